@@ -1,0 +1,72 @@
+/* A back end hashes counters and reduces the hashes into sketches. All give the same state. */
+#ifndef HC_BACKEND_BACKEND_H
+#define HC_BACKEND_BACKEND_H
+
+#include "base/isa.h"
+#include "base/lock.h"
+#include "sketch/sketch.h"
+
+/* A sketch that several threads may feed. All zeros is an empty one. It must not move while a device is open. */
+typedef struct {
+    hc_sketch sketch;
+    hc_lock lock;         /* held for every use of the other two fields */
+    uint32_t device_slot; /* the device's own note; zero again after `finish` */
+} hc_target;
+
+/* The next `count` counters go to `target`. */
+typedef struct {
+    hc_target *target;
+    size_t count;
+} hc_run;
+
+/* One thread's way into a device. */
+typedef struct hc_lane hc_lane;
+
+struct hc_lane {
+    uint64_t hashed; /* IDs that this lane's back end has hashed */
+    /* `counters` are 8 bytes each, perhaps unaligned, and free again on return. The work may still be in flight. */
+    hc_status (*add)(hc_lane *lane, const void *counters, const hc_run *runs, size_t run_count, hc_error *error);
+    /* Waits for this lane's work. Called by its own thread, or after that has ended. */
+    hc_status (*flush)(hc_lane *lane, hc_error *error);
+    /* Safe at any time: work in flight is dropped. */
+    void (*destroy)(hc_lane *lane);
+};
+
+typedef struct {
+    hc_shape shape;
+    size_t device_index;
+    size_t chunk_size; /* bytes in a pinned chunk; 0: the back end's choice */
+    size_t lanes;      /* the most that will be created */
+    hc_isa isa;
+} hc_device_options;
+
+typedef struct hc_device hc_device;
+
+struct hc_device {
+    /* On the thread that will use the lane; several may call it at once. */
+    hc_status (*create_lane)(hc_device *device, hc_lane **lane, hc_error *error);
+    /* After every lane's flush: merges what is still on the device into the targets. Work may go on afterwards. */
+    hc_status (*finish)(hc_device *device, hc_error *error);
+    /* After its lanes. */
+    void (*destroy)(hc_device *device);
+};
+
+typedef struct {
+    char name[256];
+    bool is_gpu;
+    uint64_t memory_bytes;
+    unsigned compute_units;
+} hc_device_facts;
+
+typedef struct {
+    const char *name;
+    /* Appends an hc_device_facts for each device, or fails with the reason why there is none. */
+    hc_status (*list_devices)(hc_buffer *facts, hc_error *error);
+    hc_status (*create_device)(const hc_device_options *options, hc_device **device, hc_error *error);
+} hc_backend;
+
+extern const hc_backend hc_cpu_backend;
+extern const hc_backend hc_cuda_backend;
+extern const hc_backend hc_opencl_backend;
+
+#endif

@@ -1,0 +1,79 @@
+/* Borrowed bytes, and reads that name their byte order. */
+#ifndef HC_BASE_VIEW_H
+#define HC_BASE_VIEW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "pages are hashed in place, which needs a little-endian CPU");
+
+#define HC_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define HC_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HC_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Readable bytes past the end of every buffer and of every view that a source lends, for whole-vector loads. */
+enum {
+    HC_PADDING = 64
+};
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} hc_view;
+
+static inline hc_view hc_view_of(const char *text)
+{
+    return (hc_view){(const uint8_t *)text, strlen(text)};
+}
+
+static inline int hc_view_compare(hc_view a, hc_view b)
+{
+    size_t common = HC_MIN(a.size, b.size);
+    int order = common ? memcmp(a.data, b.data, common) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool hc_view_equals(hc_view a, hc_view b)
+{
+    return a.size == b.size && hc_view_compare(a, b) == 0;
+}
+
+static inline bool hc_view_starts_with(hc_view view, hc_view prefix)
+{
+    return view.size >= prefix.size && hc_view_equals((hc_view){view.data, prefix.size}, prefix);
+}
+
+static inline uint16_t hc_load_le16(const void *at)
+{
+    uint16_t value;
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static inline uint32_t hc_load_le32(const void *at)
+{
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static inline uint64_t hc_load_le64(const void *at)
+{
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static inline uint32_t hc_load_be32(const void *at)
+{
+    return __builtin_bswap32(hc_load_le32(at));
+}
+
+static inline uint64_t hc_load_be64(const void *at)
+{
+    return __builtin_bswap64(hc_load_le64(at));
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* The proleptic Gregorian calendar, as days since 1970-01-01. */
+#ifndef HC_ID_CALENDAR_H
+#define HC_ID_CALENDAR_H
+
+#include <stdint.h>
+
+enum {
+    HC_SECONDS_PER_DAY = 86400
+};
+
+/* Years are counted from March here, which puts the leap day last. */
+enum {
+    HC_DAYS_PER_400_YEARS = 146097,
+    HC_DAYS_FROM_MARCH_0000_TO_1970 = 719468
+};
+
+typedef struct {
+    int64_t year;
+    int month; /* from 1 */
+    int day;   /* from 1 */
+} hc_date;
+
+static inline int64_t hc_floor_divide(int64_t number, int64_t positive)
+{
+    return number / positive - (number % positive < 0);
+}
+
+static inline int64_t hc_days_before_march_year(int64_t year)
+{
+    return 365 * year + hc_floor_divide(year, 4) - hc_floor_divide(year, 100) + hc_floor_divide(year, 400);
+}
+
+static inline int64_t hc_days_from_date(hc_date date)
+{
+    int month_from_march = (date.month + 9) % 12;
+    return hc_days_before_march_year(date.year - (date.month < 3)) + (153 * month_from_march + 2) / 5 + date.day - 1 -
+           HC_DAYS_FROM_MARCH_0000_TO_1970;
+}
+
+/* For any day that int64 seconds can reach. */
+static inline hc_date hc_date_from_days(int64_t days)
+{
+    days += HC_DAYS_FROM_MARCH_0000_TO_1970;
+    int64_t year = hc_floor_divide(days * 400, HC_DAYS_PER_400_YEARS) + 1;
+    while (hc_days_before_march_year(year) > days)
+        year--;
+    int day_of_year = (int)(days - hc_days_before_march_year(year));
+    int month_from_march = (5 * day_of_year + 2) / 153;
+    int month = (month_from_march + 2) % 12 + 1;
+    return (hc_date){year + (month < 3), month, day_of_year - (153 * month_from_march + 2) / 5 + 1};
+}
+
+#endif

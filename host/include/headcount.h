@@ -1,0 +1,127 @@
+/* headcount: count distinct IDs in Parquet and CSV files.
+ *
+ * A function that can fail returns an hc_status and explains a failure in the caller's hc_error. The library
+ * never prints or exits. Objects may move between threads; several threads may share one that none of them changes.
+ * Every _destroy accepts NULL. */
+#ifndef HEADCOUNT_H
+#define HEADCOUNT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HC_API __attribute__((visibility("default")))
+
+/* Later releases may add codes: treat any but HC_OK as a failure. */
+typedef enum {
+    HC_OK = 0,
+    HC_BAD_USAGE = 1,     /* an option or argument is wrong, whatever the input holds */
+    HC_BAD_INPUT = 2,     /* the data is damaged, ambiguous, or does not fit the request */
+    HC_IO_FAILED = 3,     /* a read or a write failed */
+    HC_DEVICE_FAILED = 4, /* a CUDA or OpenCL device is missing, full or lost */
+    HC_OUT_OF_MEMORY = 5, /* the "memory" option, or the machine's memory, is used up */
+    HC_CANCELLED = 6      /* the progress callback asked to stop */
+} hc_status;
+
+/* The place and the cause, then perhaps a second line of advice. Control codes from the data are escaped. */
+typedef struct {
+    char message[2048];
+} hc_error;
+
+HC_API const char *hc_version(void);
+
+/* Options
+ *
+ * They have the names and the values of the command's long flags: ("column", "user_id"), ("precision", "16").
+ * Setting a repeatable one adds to it; a switch takes the value NULL. Every function below accepts NULL for the
+ * defaults, and ignores the options that do not concern it. */
+
+typedef struct hc_options hc_options;
+
+/* Called on the caller's thread about ten times a second; the total is 0 when unknown. Return false to cancel. */
+typedef bool hc_progress_callback(void *context, uint64_t bytes_done, uint64_t bytes_total);
+/* Called on any thread, one call at a time. */
+typedef void hc_warning_callback(void *context, const char *message);
+
+HC_API hc_status hc_options_create(hc_options **options, hc_error *error);
+HC_API hc_status hc_options_set(hc_options *options, const char *name, const char *value, hc_error *error);
+HC_API void hc_options_on_progress(hc_options *options, hc_progress_callback *callback, void *context);
+HC_API void hc_options_on_warning(hc_options *options, hc_warning_callback *callback, void *context);
+HC_API void hc_options_destroy(hc_options *options);
+
+/* Mapping files is faster than reading them, but raises SIGBUS if one shrinks. Only for a program that handles
+ * that signal; its handler may call hc_mapped_file() for the name of the file that its thread was reading. */
+HC_API void hc_options_allow_mapping(hc_options *options);
+HC_API const char *hc_mapped_file(void);
+
+/* Tables
+ *
+ * Every result is a table. Its fields have the names of the command's JSON output, with a dot for nesting
+ * ("group.country"). Later releases may add fields, so find them by name. */
+
+typedef struct hc_table hc_table;
+
+typedef enum {
+    HC_FIELD_TEXT = 0,
+    HC_FIELD_COUNT = 1,
+    HC_FIELD_REAL = 2
+} hc_field_type;
+
+HC_API size_t hc_table_rows(const hc_table *table);
+HC_API size_t hc_table_fields(const hc_table *table);
+HC_API const char *hc_table_field_name(const hc_table *table, size_t field);
+HC_API hc_field_type hc_table_field_type(const hc_table *table, size_t field);
+/* SIZE_MAX if there is no such field. A cell outside the table is null. */
+HC_API size_t hc_table_find(const hc_table *table, const char *name);
+HC_API bool hc_table_is_null(const hc_table *table, size_t row, size_t field);
+/* A null, or a cell of another type, reads as 0 or NULL. A text ends in a zero byte that `size` (which may be NULL)
+ * leaves out, and may hold any bytes. */
+HC_API uint64_t hc_table_count(const hc_table *table, size_t row, size_t field);
+HC_API double hc_table_real(const hc_table *table, size_t row, size_t field);
+HC_API const char *hc_table_text(const hc_table *table, size_t row, size_t field, size_t *size);
+HC_API void hc_table_destroy(hc_table *table);
+
+/* Sketches: one for each counted column and group. This is what a .hcs file holds. */
+
+typedef struct hc_sketches hc_sketches;
+
+/* Reads files, folders, globs and URLs. `stats` may be NULL; otherwise it gets a table of one row. */
+HC_API hc_status hc_count(const char *const *inputs, size_t input_count, const hc_options *options,
+                          hc_sketches **sketches, hc_table **stats, hc_error *error);
+/* Like hc_count, but reads only the files that the sketch file at `path` does not hold yet, and saves it again. */
+HC_API hc_status hc_update(const char *path, const char *const *inputs, size_t input_count, const hc_options *options,
+                           hc_sketches **sketches, hc_table **stats, hc_error *error);
+/* Estimates and bounds, after the options "where", "by" and "window". */
+HC_API hc_status hc_report(const hc_sketches *sketches, const hc_options *options, hc_table **report, hc_error *error);
+/* Sketches that cannot be merged leave `into` as it was; after HC_OUT_OF_MEMORY it can only be destroyed. */
+HC_API hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options *options, hc_error *error);
+/* Each set is a sketch file, an input, or INPUT:COLUMN. `sets` gets a report row for each, `shared` one row. */
+HC_API hc_status hc_overlap(const char *const *names, size_t set_count, const hc_options *options, hc_table **sets,
+                            hc_table **shared, hc_error *error);
+
+HC_API hc_status hc_sketches_load(const char *path, const hc_options *options, hc_sketches **sketches, hc_error *error);
+/* Replaces the file whole or not at all. */
+HC_API hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error);
+HC_API hc_status hc_sketches_from_bytes(const void *bytes, size_t size, const hc_options *options,
+                                        hc_sketches **sketches, hc_error *error);
+/* The bytes of a .hcs file. Release them with free(). */
+HC_API hc_status hc_sketches_to_bytes(const hc_sketches *sketches, void **bytes, size_t *size, hc_error *error);
+HC_API void hc_sketches_destroy(hc_sketches *sketches);
+
+/* Looking around */
+
+/* `facts` gets one row about an input or a sketch file, `columns` a row for each of its columns. */
+HC_API hc_status hc_inspect(const char *path, const hc_options *options, hc_table **facts, hc_table **columns,
+                            hc_error *error);
+/* A row for each device, and for each back end that has none, with the reason. */
+HC_API hc_status hc_devices(hc_table **devices, hc_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

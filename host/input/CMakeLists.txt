@@ -1,0 +1,3 @@
+target_sources(headcount_objects PRIVATE file_source.c memory_source.c)
+add_subdirectory(csv)
+add_subdirectory(parquet)

@@ -1,0 +1,40 @@
+/* What readers hand out, and to whom. */
+#ifndef HC_INPUT_BATCH_H
+#define HC_INPUT_BATCH_H
+
+#include "base/error.h"
+#include "id/values.h"
+
+/* The most rows in a batch, so that the stages after a reader work in cache. */
+enum {
+    HC_BATCH_ROWS = 8192
+};
+
+/* Nulls take no place in `values` or `indices`. */
+typedef struct {
+    hc_values values;        /* those of the batch, or the whole dictionary if there are indices */
+    const uint32_t *indices; /* NULL without a dictionary; all within it */
+    const uint8_t *valid;    /* for each row, 1, or 0 for a null; NULL if there is no null */
+    size_t present;          /* rows that are not null */
+    bool new_dictionary;     /* the dictionary is not the one that this sink last got for this column */
+} hc_column;
+
+typedef struct {
+    size_t rows;
+    const hc_column *columns; /* in the order of the selection */
+} hc_batch;
+
+/* Each thread has its own. What it is given is lent for the call, and cannot be taken back. The reader puts the
+ * place before a sink's error. */
+typedef struct hc_sink hc_sink;
+
+struct hc_sink {
+    /* The short way, for a selection that is not aligned. `values` (of any length) holds each ID of `value_count`
+     * non-null values at least once, and no other: a dictionary's used entries need come only once. */
+    hc_status (*take_values)(hc_sink *sink, size_t column, const hc_values *values, uint64_t value_count,
+                             uint64_t null_count, hc_error *error);
+    /* For an aligned selection. If one row is at fault, its index is left in `failed_row`, which starts as SIZE_MAX. */
+    hc_status (*take_rows)(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error);
+};
+
+#endif

@@ -1,0 +1,161 @@
+/* Local files, read or mapped, and pipes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "input/source.h"
+
+/* Below this, setting up a mapping costs more than the copy that it saves. */
+enum {
+    LEAST_MAPPED_SIZE = 4 << 20,
+    PIPE_CAPACITY = 1 << 20
+};
+
+typedef struct {
+    hc_source base;
+    int descriptor;
+    struct timespec modified;
+    uint8_t *mapping;
+    size_t page_size;
+} file_source;
+
+static _Thread_local const char *mapped_file_name;
+
+const char *hc_mapped_file(void)
+{
+    return mapped_file_name;
+}
+
+static hc_status fail_changed(const hc_source *source, const char *change, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_INPUT, "%s: the file %s while it was read\n  Wait until its writer has finished",
+                   hc_show_name(source->name).text, change);
+}
+
+static hc_status view_by_reading(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
+                                 hc_error *error)
+{
+    HC_TRY(hc_source_check_range(source, offset, size, error));
+    HC_TRY(hc_buffer_reserve(scratch, size, error));
+    for (scratch->size = 0; scratch->size < size;) {
+        size_t done = scratch->size;
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(((file_source *)source)->descriptor, scratch->data + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return hc_fail_errno(error, source->name, "read");
+        if (got == 0)
+            return fail_changed(source, "shrank", error);
+        scratch->size += (size_t)got;
+    }
+    *view = hc_buffer_view(scratch);
+    return HC_OK;
+}
+
+static hc_status view_of_mapping(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
+                                 hc_error *error)
+{
+    (void)scratch;
+    HC_TRY(hc_source_check_range(source, offset, size, error));
+    mapped_file_name = source->name;
+    *view = (hc_view){((file_source *)source)->mapping + offset, size};
+    return HC_OK;
+}
+
+static void release_mapped_range(hc_source *source, uint64_t offset, uint64_t size)
+{
+    file_source *file = (file_source *)source;
+    if (offset >= source->size)
+        return;
+    uint64_t start = offset - offset % file->page_size;
+    madvise(file->mapping + start, offset - start + HC_MIN(size, source->size - offset), MADV_DONTNEED);
+}
+
+static hc_status read_pipe(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error)
+{
+    for (*size = 0; *size < capacity;) {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(read(((file_source *)source)->descriptor, (uint8_t *)into + *size, capacity - *size));
+        if (got < 0)
+            return hc_fail_errno(error, source->name, "read");
+        if (got == 0)
+            break;
+        *size += (size_t)got;
+    }
+    return HC_OK;
+}
+
+static hc_status check_file_unchanged(hc_source *source, hc_error *error)
+{
+    file_source *file = (file_source *)source;
+    struct stat now;
+    if (fstat(file->descriptor, &now) != 0)
+        return hc_fail_errno(error, source->name, "read");
+    if ((uint64_t)now.st_size < source->size)
+        return fail_changed(source, "shrank", error);
+    if ((uint64_t)now.st_size > source->size || now.st_mtim.tv_sec != file->modified.tv_sec ||
+        now.st_mtim.tv_nsec != file->modified.tv_nsec)
+        return fail_changed(source, "changed", error);
+    return HC_OK;
+}
+
+static void destroy_file(hc_source *source)
+{
+    file_source *file = (file_source *)source;
+    if (file->mapping)
+        munmap(file->mapping, source->size + file->page_size);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    mapped_file_name = NULL;
+    free(file);
+}
+
+/* The file is laid over a longer range of zeros, which gives its last bytes their padding. A file that cannot be
+ * mapped is read. */
+static void map_file(file_source *file)
+{
+    file->page_size = (size_t)sysconf(_SC_PAGESIZE);
+    size_t reserved = file->base.size + file->page_size;
+    void *zeros = mmap(NULL, reserved, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (zeros == MAP_FAILED)
+        return;
+    if (mmap(zeros, file->base.size, PROT_READ, MAP_SHARED | MAP_FIXED, file->descriptor, 0) == MAP_FAILED) {
+        munmap(zeros, reserved);
+        return;
+    }
+    file->mapping = zeros;
+    file->base.view = view_of_mapping;
+    file->base.release = release_mapped_range;
+}
+
+hc_status hc_file_source_create(const char *path, bool may_map, hc_source **source, hc_error *error)
+{
+    file_source *file = calloc(1, sizeof *file);
+    if (!file)
+        return hc_fail_no_memory(error);
+    bool standard_input = strcmp(path, "-") == 0;
+    file->base = (hc_source){.name = standard_input ? "standard input" : path, .destroy = destroy_file};
+    file->descriptor = standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat facts;
+    if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0) {
+        hc_status status = hc_fail_errno(error, file->base.name, "open");
+        destroy_file(&file->base);
+        return status;
+    }
+    /* Standard input may be a file of which someone else has read a part. */
+    if (S_ISREG(facts.st_mode) && (!standard_input || lseek(file->descriptor, 0, SEEK_CUR) == 0)) {
+        file->base.size = (uint64_t)facts.st_size;
+        file->base.view = view_by_reading;
+        file->base.check_unchanged = check_file_unchanged;
+        file->modified = facts.st_mtim;
+        if (may_map && facts.st_size >= LEAST_MAPPED_SIZE)
+            map_file(file);
+    } else {
+        file->base.read = read_pipe;
+        fcntl(file->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
+    }
+    *source = &file->base;
+    return HC_OK;
+}

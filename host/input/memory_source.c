@@ -1,0 +1,35 @@
+#include <stdlib.h>
+
+#include "input/source.h"
+
+typedef struct {
+    hc_source base;
+    const uint8_t *data;
+} memory_source;
+
+/* Copies, because the caller's bytes have no padding. */
+static hc_status view_memory(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
+                             hc_error *error)
+{
+    HC_TRY(hc_source_check_range(source, offset, size, error));
+    scratch->size = 0;
+    HC_TRY(hc_buffer_append(scratch, size ? ((memory_source *)source)->data + offset : NULL, size, error));
+    *view = hc_buffer_view(scratch);
+    return HC_OK;
+}
+
+static void destroy_memory(hc_source *source)
+{
+    free(source);
+}
+
+hc_status hc_memory_source_create(const char *name, hc_view bytes, hc_source **source, hc_error *error)
+{
+    memory_source *memory = malloc(sizeof *memory);
+    if (!memory)
+        return hc_fail_no_memory(error);
+    *memory =
+        (memory_source){{.name = name, .size = bytes.size, .view = view_memory, .destroy = destroy_memory}, bytes.data};
+    *source = &memory->base;
+    return HC_OK;
+}

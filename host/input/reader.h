@@ -1,0 +1,106 @@
+/* One open input, of any format: its columns, and work that any number of threads can share. */
+#ifndef HC_INPUT_READER_H
+#define HC_INPUT_READER_H
+
+#include "base/isa.h"
+#include "input/batch.h"
+#include "input/source.h"
+#include "input/tally.h"
+
+/* These outlive every reader. Zeros are the defaults. */
+typedef struct {
+    hc_isa isa;
+    size_t threads;    /* how many may share a reader, as a hint for cutting up the work */
+    size_t chunk_size; /* 0: the reader's choice */
+    uint64_t shard_index;
+    uint64_t shard_count; /* 0: no sharding */
+    hc_warner warner;
+
+    char delimiter;
+    char escape;
+    bool no_header;
+    bool skip_bad_rows;
+    uint64_t skip_rows;
+    const char *const *null_texts;
+    size_t null_text_count;
+    const char *encoding;
+} hc_read_options;
+
+typedef struct {
+    hc_view name;          /* a dotted path for a nested leaf */
+    const char *type_name; /* for people: "int64", "decimal(38,0)", "list<string>", "text" */
+    bool is_list;
+} hc_field;
+
+/* Something that `inspect` shows: a text, or a count if `text` is NULL. */
+typedef struct {
+    const char *name;
+    const char *text;
+    uint64_t count;
+} hc_fact;
+
+/* Memory that one thread reuses from step to step and from file to file. A reader makes it on first use. */
+typedef struct {
+    void *state;
+    void (*destroy)(void *state);
+} hc_scratch;
+
+typedef enum {
+    HC_FORMAT_PARQUET,
+    HC_FORMAT_TEXT,
+    HC_FORMAT_ARROW,
+    HC_FORMAT_COUNT
+} hc_format;
+
+typedef struct {
+    hc_sink *sink;
+    hc_tally tally;
+    hc_scratch scratch[HC_FORMAT_COUNT];
+} hc_read_thread;
+
+typedef struct {
+    const size_t *fields; /* no field twice; at least one */
+    size_t count;
+    bool aligned;          /* whole rows through take_rows, else take_values; never with a list */
+    uint64_t file_ordinal; /* the input's place in the sorted listing, which spreads small files over shards */
+} hc_selection;
+
+typedef struct hc_reader hc_reader;
+
+/* A reader's errors name the file and the place. */
+struct hc_reader {
+    const hc_field *fields; /* none: a text file with no header and no rows */
+    size_t field_count;
+    const hc_fact *facts; /* the first is "format" */
+    size_t fact_count;
+    const char *advice; /* added to the error when a wanted column is missing; or NULL */
+
+    /* Once, before the first step. The selection outlives the reader. */
+    hc_status (*select)(hc_reader *reader, const hc_selection *selection, hc_error *error);
+    /* Claims one unit of work, of milliseconds where the format allows, and does it; or sets `exhausted` when none is
+     * left to claim. Threads call it at once. A step may wait for one that was claimed before it, never for one that
+     * is yet to be called. When one fails, those waiting for it return HC_CANCELLED. */
+    hc_status (*step)(hc_reader *reader, hc_read_thread *thread, bool *exhausted, hc_error *error);
+    void (*destroy)(hc_reader *reader);
+};
+
+/* Tells the format from the first bytes. The source is borrowed. */
+hc_status hc_reader_create(hc_source *source, const hc_read_options *options, hc_reader **reader, hc_error *error);
+
+/* For a source that has views. */
+hc_status hc_parquet_reader_create(hc_source *source, const hc_read_options *options, hc_reader **reader,
+                                   hc_error *error);
+/* Plain, gzip or zstd. `head` is the first HC_HEAD_SIZE bytes, or all if fewer; from a pipe they are already taken. */
+enum {
+    HC_HEAD_SIZE = 16
+};
+hc_status hc_text_reader_create(hc_source *source, hc_view head, const hc_read_options *options, hc_reader **reader,
+                                hc_error *error);
+
+/* Whether this run reads the file's unit: a row group, or 0 for a file that cannot be split. */
+static inline bool hc_shard_owns(const hc_read_options *options, const hc_selection *selection, uint64_t unit)
+{
+    return !options->shard_count || (selection->file_ordinal + unit) % options->shard_count == options->shard_index;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* The few words in which CUDA, OpenCL C and host C differ. */
+#ifndef HC_KERNELS_DIALECT_H
+#define HC_KERNELS_DIALECT_H
+
+#if defined(__OPENCL_VERSION__)
+typedef uchar uint8_t;
+typedef uint uint32_t;
+typedef ulong uint64_t;
+#define HC_FUNCTION static inline
+#define hc_leading_zeros64(bits) ((uint32_t)clz(bits))
+#elif defined(__CUDACC__)
+#include <stdint.h>
+#define HC_FUNCTION static __device__ __forceinline__
+#define hc_leading_zeros64(bits) ((uint32_t)__clzll((long long)(bits)))
+#else
+#include <stdint.h>
+#define HC_FUNCTION static inline
+#define hc_leading_zeros64(bits) ((uint32_t)__builtin_clzll(bits))
+#endif
+
+#endif

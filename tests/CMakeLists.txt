@@ -1,0 +1,23 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+
+add_library(check_main OBJECT check_main.c)
+target_include_directories(check_main PUBLIC .)
+target_link_libraries(check_main PUBLIC PkgConfig::check)
+
+# hc_add_suite(NAME [THREADED] SOURCE...): one Check program. THREADED ones also run under ThreadSanitizer.
+function(hc_add_suite name)
+    cmake_parse_arguments(PARSE_ARGV 1 suite THREADED "" "")
+    add_executable(test_${name} ${suite_UNPARSED_ARGUMENTS})
+    target_link_libraries(test_${name} PRIVATE check_main headcount_static)
+    target_compile_definitions(test_${name} PRIVATE HC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    add_test(NAME ${name} COMMAND test_${name})
+    if(suite_THREADED)
+        set_tests_properties(${name} PROPERTIES LABELS threaded)
+    endif()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    cmake_path(GET suite PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
