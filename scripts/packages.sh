@@ -1,0 +1,17 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that each job needs. Python's are in requirements.txt.
+
+build_packages=(
+    gcc libc6-dev cmake ninja-build pkgconf
+    libxxhash-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libdeflate-dev libisal-dev
+    libcurl4-openssl-dev opencl-c-headers
+)
+
+test_packages=(
+    check librandom123-dev python3-venv
+    ocl-icd-opencl-dev pocl-opencl-icd oclgrind
+)
+
+lint_packages=(clang-format clang-tidy git shellcheck)
+
+integration_packages=(ca-certificates openssl)

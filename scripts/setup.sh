@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# What the other scripts share: installing and building. It all speaks on standard error and leaves standard input
+# alone, since both standard streams may belong to the command that runs next.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+# shellcheck source=scripts/packages.sh
+source "$root/scripts/packages.sh"
+
+say() {
+    printf '%s\n' "$*" >&2
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) && return
+    say "$output"
+    return 1
+}
+
+has_apt() {
+    command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# install_packages PACKAGE...: installs those that are missing. Without apt it names them, and the build then tells
+# whether they are there.
+install_packages() {
+    if ! has_apt; then
+        [[ -e $root/build/headcount ]] || say "This needs your system's equivalents of these Debian packages: $*"
+        return 0
+    fi
+    local installed package missing=() elevate=()
+    installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null) || true
+    for package in "$@"; do
+        [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}"
+            return 1
+        fi
+        elevate=(sudo)
+    fi
+    say "Installing with ${elevate[*]:+sudo }apt-get: ${missing[*]}"
+    # One dead source among several fails the update, but seldom the installation.
+    quietly "${elevate[@]}" apt-get update || true
+    quietly "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}"
+}
+
+# install_python_packages FILE: makes .venv, and installs a requirements file into it unless that has been done.
+install_python_packages() {
+    local stamp=$root/.venv/installed-${1//\//-}
+    cmp --silent "$root/$1" "$stamp" && return
+    say "Installing into .venv: $(grep -v '^#' "$root/$1" | paste -s -d ' ')"
+    [[ -x $root/.venv/bin/pip ]] || quietly python3 -m venv "$root/.venv"
+    quietly "$root/.venv/bin/pip" install --no-compile --requirement "$root/$1"
+    cp "$root/$1" "$stamp"
+}
+
+# configure FOLDER [-DNAME=VALUE...]: runs CMake, unless the folder already has these settings.
+configure() {
+    local folder=$root/$1 setting current=true generator=() output
+    shift
+    if [[ -e $folder/CMakeCache.txt ]]; then
+        [[ -e $folder/cmake_install.cmake ]] || current=false
+        for setting in "${@#-D}"; do
+            grep -qx "${setting%%=*}:[A-Z]*=${setting#*=}" "$folder/CMakeCache.txt" || current=false
+        done
+        "$current" && return
+    elif command -v ninja >/dev/null; then
+        generator=(-G Ninja)
+    fi
+    if ! output=$(cmake -S "$root" -B "$folder" "${generator[@]}" "$@" 2>&1 </dev/null); then
+        say "$output"
+        return 1
+    fi
+    grep -E '^-- .*CUDA' <<<"$output" | cut -c 4- >&2 || true
+}
+
+# build FOLDER [TARGET...]
+build() {
+    local folder=$root/$1
+    shift
+    quietly cmake --build "$folder" --parallel "$(nproc)" ${1:+--target "$@"}
+}
+
+prepare_tests() {
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    install_python_packages scripts/requirements.txt
+    configure build -DHC_TESTS=ON
+    say "Building headcount and its tests in $root/build"
+    build build
+}
+
+# run_suites FOLDER [CTEST-ARGUMENT...]
+run_suites() {
+    ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}" |
+        grep -Ev '^ +Start +[0-9]+: '
+}
+
+run_pytest() {
+    "$root/.venv/bin/python" -m pytest --quiet --numprocesses "$(nproc)" "$@"
+}
