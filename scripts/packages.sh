@@ -15,3 +15,6 @@ test_packages=(
 lint_packages=(clang-format clang-tidy git shellcheck)
 
 integration_packages=(ca-certificates openssl)
+
+# From conda-forge, since Debian has no S3 server that checks signatures.
+conda_packages=(seaweedfs)

@@ -5,6 +5,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"
+conda_prefix=$root/.venv/conda
 
 say() {
     printf '%s\n' "$*" >&2
@@ -46,7 +47,7 @@ install_packages() {
     # One dead source among several fails the update, but seldom the installation.
     quietly "${elevate[@]}" apt-get update || true
     quietly "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}"
+        apt-get install --yes --no-remove --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}"
 }
 
 # install_python_packages FILE: makes .venv, and installs a requirements file into it unless that has been done.
@@ -57,6 +58,19 @@ install_python_packages() {
     [[ -x $root/.venv/bin/pip ]] || quietly python3 -m venv "$root/.venv"
     quietly "$root/.venv/bin/pip" install --no-compile --requirement "$root/$1"
     cp "$root/$1" "$stamp"
+}
+
+# install_conda_packages PACKAGE...
+install_conda_packages() {
+    local stamp=$conda_prefix/installed
+    cmp --silent <(echo "$*") "$stamp" && return
+    if ! command -v micromamba >/dev/null; then
+        say "This needs micromamba (https://mamba.readthedocs.io), to install from conda-forge: $*"
+        return 1
+    fi
+    say "Installing from conda-forge into $conda_prefix: $*"
+    quietly micromamba create --yes --prefix "$conda_prefix" --channel conda-forge "$@"
+    echo "$*" >"$stamp"
 }
 
 # configure FOLDER [-DNAME=VALUE...]: runs CMake, unless the folder already has these settings.

@@ -4,6 +4,8 @@ add_library(check_main OBJECT check_main.c)
 target_include_directories(check_main PUBLIC .)
 target_link_libraries(check_main PUBLIC PkgConfig::check)
 
+add_custom_target(threaded_suites)
+
 # hc_add_suite(NAME [THREADED] SOURCE...): one Check program. THREADED ones also run under ThreadSanitizer.
 function(hc_add_suite name)
     cmake_parse_arguments(PARSE_ARGV 1 suite THREADED "" "")
@@ -13,6 +15,7 @@ function(hc_add_suite name)
     add_test(NAME ${name} COMMAND test_${name})
     if(suite_THREADED)
         set_tests_properties(${name} PROPERTIES LABELS threaded)
+        add_dependencies(threaded_suites test_${name})
     endif()
 endfunction()
 
