@@ -1,0 +1,170 @@
+/* The CPU back end. It hashes on the caller's thread, and holds a target's lock only to add what can still matter. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "backend/backend.h"
+#include "backend/cpu/philox.h"
+
+enum {
+    BLOCK = 1024,   /* counters hashed at a time: their hashes stay in the first-level cache */
+    LONG_RUN = 256, /* from here, asking a target for its filter first is worth the second lock */
+    RUNS_AHEAD = 8, /* among many groups, a target and then its state are each a cache miss */
+    CACHE_LINE = 64
+};
+
+typedef struct {
+    hc_device device;
+    hc_shape shape;
+    hc_isa isa;
+} cpu_device;
+
+typedef struct {
+    hc_lane lane;
+    const cpu_device *device;
+    _Alignas(CACHE_LINE) uint64_t hashes[2 * BLOCK];
+} cpu_lane;
+
+static size_t hash_and_filter(const cpu_device *device, const uint8_t *counters, size_t count, hc_filter filter,
+                              uint64_t *hashes)
+{
+    if (device->shape.profile == HC_HASH_PHILOX)
+        return hc_hash_counters(device->isa, counters, count, device->shape.seed, filter, hashes);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        hashes[kept] = hc_load_le64(counters + 8 * i);
+        kept += (hashes[kept] & filter.mask) <= filter.limit;
+    }
+    return kept;
+}
+
+static hc_filter filter_of(const hc_shape *shape, hc_target *target)
+{
+    hc_lock_acquire(&target->lock);
+    hc_filter filter = hc_sketch_filter(shape, &target->sketch);
+    hc_lock_release(&target->lock);
+    return filter;
+}
+
+static hc_status add_hashes(const hc_shape *shape, hc_target *target, const uint64_t *hashes, size_t count,
+                            hc_error *error)
+{
+    hc_lock_acquire(&target->lock);
+    hc_status status = hc_sketch_add(shape, &target->sketch, hashes, count, error);
+    hc_lock_release(&target->lock);
+    return status;
+}
+
+static hc_status add_long_run(cpu_lane *lane, const uint8_t *counters, hc_run run, hc_error *error)
+{
+    const hc_shape *shape = &lane->device->shape;
+    for (size_t done = 0; done < run.count;) {
+        hc_filter filter = filter_of(shape, run.target);
+        size_t kept = 0;
+        while (done < run.count && kept < BLOCK) {
+            size_t count = HC_MIN(run.count - done, BLOCK);
+            kept += hash_and_filter(lane->device, counters + 8 * done, count, filter, lane->hashes + kept);
+            done += count;
+        }
+        if (kept)
+            HC_TRY(add_hashes(shape, run.target, lane->hashes, kept, error));
+    }
+    return HC_OK;
+}
+
+/* Hashes their `total` counters together, since each run alone would leave the vectors nearly empty. */
+static hc_status add_short_runs(cpu_lane *lane, const uint8_t *counters, size_t total, const hc_run *runs,
+                                size_t run_count, hc_error *error)
+{
+    hash_and_filter(lane->device, counters, total, HC_FILTER_KEEPING_ALL, lane->hashes);
+    const uint64_t *hashes = lane->hashes;
+    for (size_t i = 0; i < run_count; hashes += runs[i++].count) {
+        if (i + RUNS_AHEAD < run_count)
+            __builtin_prefetch(runs[i + RUNS_AHEAD].target, 1);
+        if (runs[i].count)
+            HC_TRY(add_hashes(&lane->device->shape, runs[i].target, hashes, runs[i].count, error));
+    }
+    return HC_OK;
+}
+
+static hc_status add(hc_lane *base, const void *counters, const hc_run *runs, size_t run_count, hc_error *error)
+{
+    cpu_lane *lane = (cpu_lane *)base;
+    const uint8_t *next = counters;
+    for (size_t first = 0; first < run_count;) {
+        size_t end = first;
+        size_t total = 0;
+        while (end < run_count && runs[end].count < LONG_RUN && total < BLOCK)
+            total += runs[end++].count;
+        if (end > first) {
+            HC_TRY(add_short_runs(lane, next, total, runs + first, end - first, error));
+        } else {
+            total = runs[end++].count;
+            HC_TRY(add_long_run(lane, next, runs[first], error));
+        }
+        base->hashed += total;
+        next += 8 * total;
+        first = end;
+    }
+    return HC_OK;
+}
+
+static hc_status flush(hc_lane *lane, hc_error *error)
+{
+    (void)lane;
+    (void)error;
+    return HC_OK;
+}
+
+static void destroy_lane(hc_lane *lane)
+{
+    free(lane);
+}
+
+static hc_status create_lane(hc_device *device, hc_lane **created, hc_error *error)
+{
+    cpu_lane *lane = aligned_alloc(_Alignof(cpu_lane), sizeof *lane);
+    if (!lane)
+        return hc_fail_no_memory(error);
+    lane->lane = (hc_lane){.add = add, .flush = flush, .destroy = destroy_lane};
+    lane->device = (const cpu_device *)device;
+    *created = &lane->lane;
+    return HC_OK;
+}
+
+static hc_status finish(hc_device *device, hc_error *error)
+{
+    (void)device;
+    (void)error;
+    return HC_OK;
+}
+
+static void destroy_device(hc_device *device)
+{
+    free(device);
+}
+
+static hc_status create_device(const hc_device_options *options, hc_device **created, hc_error *error)
+{
+    if (options->device_index)
+        return hc_fail(error, HC_DEVICE_FAILED, "there is no device %zu: the cpu back end has only device 0",
+                       options->device_index);
+    cpu_device *device = malloc(sizeof *device);
+    if (!device)
+        return hc_fail_no_memory(error);
+    *device = (cpu_device){.device = {.create_lane = create_lane, .finish = finish, .destroy = destroy_device},
+                           .shape = options->shape,
+                           .isa = options->isa};
+    *created = &device->device;
+    return HC_OK;
+}
+
+static hc_status list_devices(hc_buffer *devices, hc_error *error)
+{
+    hc_device_facts facts = {.memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+                             .compute_units = (unsigned)sysconf(_SC_NPROCESSORS_ONLN)};
+    snprintf(facts.name, sizeof facts.name, "CPU (%s)", hc_isa_name(hc_best_isa()));
+    return hc_buffer_append(devices, &facts, sizeof facts, error);
+}
+
+const hc_backend hc_cpu_backend = {.name = "cpu", .list_devices = list_devices, .create_device = create_device};

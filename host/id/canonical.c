@@ -1,0 +1,212 @@
+#include "id/canonical.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "id/calendar.h"
+#include "id/digits.h"
+#include "id/text.h"
+
+enum {
+    JULIAN_DAY_OF_1970 = 2440588,
+    NANOSECOND_SCALE = 9,
+    MOST_INT64_SCALE = 18
+};
+
+static hc_id integer_id(int64_t number)
+{
+    return (hc_id){.tag = HC_TAG_INTEGER, .whole = number};
+}
+
+static hc_id text_id(hc_view text)
+{
+    return (hc_id){.tag = HC_TAG_TEXT, .text = text};
+}
+
+static hc_id id_of_spelling(hc_view text)
+{
+    int64_t number;
+    return hc_parse_plain_int64(text, &number) ? integer_id(number) : text_id(text);
+}
+
+static int64_t power_of_ten(int32_t exponent)
+{
+    int64_t power = 1;
+    while (exponent-- > 0)
+        power *= 10;
+    return power;
+}
+
+static hc_status id_of_text(hc_identifier *identifier, hc_view text, hc_id *id, hc_error *error)
+{
+    if (hc_is_rounded_number(text))
+        identifier->damage |= HC_DAMAGE_SPREADSHEET;
+    if (identifier->rule == HC_ID_AUTO) {
+        HC_TRY(hc_buffer_reserve(&identifier->scratch, HC_UUID_LENGTH, error));
+        uint8_t *lower = identifier->scratch.data;
+        text = hc_fold_uuid(text, lower) ? (hc_view){lower, HC_UUID_LENGTH} : hc_without_zero_fraction(text);
+    }
+    *id = id_of_spelling(text);
+    return HC_OK;
+}
+
+static hc_status id_of_real(hc_identifier *identifier, double number, hc_id *id, hc_error *error)
+{
+    if (number >= -0x1p63 && number < 0x1p63 && (double)(int64_t)number == number) {
+        *id = integer_id((int64_t)number);
+    } else if (!isfinite(number) || fabs(number) < 0x1p63) {
+        *id = (hc_id){.tag = HC_TAG_FLOAT, .real = number};
+    } else {
+        *id = (hc_id){.tag = HC_TAG_TEXT};
+        return hc_spell_large_double(number, &identifier->scratch, &id->text, error);
+    }
+    return HC_OK;
+}
+
+static double real_of_float16(uint16_t bits)
+{
+    int exponent = bits >> 10 & 31;
+    int fraction = bits & 1023;
+    double size = exponent ? ldexp(fraction + 1024, exponent - 25) : ldexp(fraction, -24);
+    if (exponent == 31)
+        size = fraction ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
+}
+
+static hc_status id_of_wide_decimal(hc_identifier *identifier, hc_view unscaled, int32_t scale, hc_id *id,
+                                    hc_error *error)
+{
+    hc_view text;
+    HC_TRY(hc_spell_decimal(unscaled, scale, &identifier->scratch, &text, error));
+    *id = id_of_spelling(text);
+    return HC_OK;
+}
+
+/* Whether big-endian two's complement fits int64. */
+static bool narrow_to_int64(hc_view bytes, int64_t *number)
+{
+    if (!bytes.size)
+        return false;
+    uint64_t sign = bytes.data[0] >> 7 ? UINT64_MAX : 0;
+    if (bytes.size < 8) {
+        size_t bits = 8 * bytes.size;
+        *number = (int64_t)(sign << bits | hc_load_be64(bytes.data) >> (64 - bits));
+        return true;
+    }
+    *number = (int64_t)hc_load_be64(bytes.data + bytes.size - 8);
+    bool fits = (*number < 0) == (sign != 0);
+    for (size_t i = 0; i < bytes.size - 8; i++)
+        fits &= bytes.data[i] == (uint8_t)sign;
+    return fits;
+}
+
+static hc_status id_of_decimal(hc_identifier *identifier, hc_type type, const uint8_t *value, hc_id *id,
+                               hc_error *error)
+{
+    int64_t unscaled;
+    if (type.storage == HC_STORED_INT32 || type.storage == HC_STORED_INT64)
+        unscaled = hc_signed_of_value(type, value);
+    else if (!narrow_to_int64(hc_bytes_of_value(type, value), &unscaled))
+        return id_of_wide_decimal(identifier, hc_bytes_of_value(type, value), type.scale, id, error);
+    int64_t unit = type.scale >= 0 && type.scale <= MOST_INT64_SCALE ? power_of_ten(type.scale) : 0;
+    if (unit == 1 || (unit && unscaled % unit == 0)) {
+        *id = integer_id(unit == 1 ? unscaled : unscaled / unit);
+        return HC_OK;
+    }
+    uint64_t big_endian = __builtin_bswap64((uint64_t)unscaled);
+    return id_of_wide_decimal(identifier, (hc_view){(const uint8_t *)&big_endian, 8}, type.scale, id, error);
+}
+
+static hc_status id_of_unsigned(hc_identifier *identifier, uint64_t number, hc_id *id, hc_error *error)
+{
+    if (number <= INT64_MAX) {
+        *id = integer_id((int64_t)number);
+        return HC_OK;
+    }
+    uint64_t big_endian[2] = {0, __builtin_bswap64(number)};
+    return id_of_wide_decimal(identifier, (hc_view){(const uint8_t *)big_endian + 7, 9}, 0, id, error);
+}
+
+static hc_status id_of_ticks(hc_id_tag tag, int64_t ticks, int32_t scale, hc_id *id, hc_error *error)
+{
+    if (scale < 0 || scale > NANOSECOND_SCALE)
+        return hc_fail(error, HC_BAD_INPUT, "a time has %" PRId32 " decimal places, but must have from 0 to 9", scale);
+    int64_t per_second = power_of_ten(scale);
+    int64_t rest = ticks % per_second;
+    rest += rest < 0 ? per_second : 0;
+    *id = (hc_id){.tag = tag,
+                  .whole = hc_floor_divide(ticks, per_second),
+                  .nanoseconds = (uint32_t)(rest * power_of_ten(NANOSECOND_SCALE - scale))};
+    return HC_OK;
+}
+
+static hc_status id_of_int96(const uint8_t *value, hc_id *id, hc_error *error)
+{
+    HC_TRY(id_of_ticks(HC_TAG_INSTANT, (int64_t)hc_load_le64(value), NANOSECOND_SCALE, id, error));
+    id->whole += ((int64_t)(int32_t)hc_load_le32(value + 8) - JULIAN_DAY_OF_1970) * HC_SECONDS_PER_DAY;
+    return HC_OK;
+}
+
+static hc_status id_of_date(hc_identifier *identifier, int64_t days, hc_id *id, hc_error *error)
+{
+    identifier->scratch.size = 0;
+    HC_TRY(hc_append_date(days, &identifier->scratch, error));
+    *id = text_id(hc_buffer_view(&identifier->scratch));
+    return HC_OK;
+}
+
+static hc_status id_of_uuid(hc_identifier *identifier, const uint8_t *bytes, hc_id *id, hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(&identifier->scratch, HC_UUID_LENGTH, error));
+    hc_spell_uuid(bytes, identifier->scratch.data);
+    *id = text_id((hc_view){identifier->scratch.data, HC_UUID_LENGTH});
+    return HC_OK;
+}
+
+static hc_status id_of_itself(hc_identifier *identifier, hc_type type, const uint8_t *value, hc_id *id, hc_error *error)
+{
+    switch (type.storage) {
+    case HC_STORED_BOOLEAN:
+        *id = text_id(hc_view_of(*value ? "true" : "false"));
+        return HC_OK;
+    case HC_STORED_INT32:
+    case HC_STORED_INT64:
+        *id = integer_id(hc_signed_of_value(type, value));
+        return HC_OK;
+    case HC_STORED_FLOAT:
+    case HC_STORED_DOUBLE: {
+        double number = hc_real_of_value(type, value);
+        bool is_double = type.storage == HC_STORED_DOUBLE;
+        if (isfinite(number) && fabs(number) >= (is_double ? 0x1p53 : 0x1p24))
+            identifier->damage |= is_double ? HC_DAMAGE_DOUBLE : HC_DAMAGE_FLOAT;
+        return id_of_real(identifier, number, id, error);
+    }
+    default:
+        return id_of_text(identifier, hc_bytes_of_value(type, value), id, error);
+    }
+}
+
+hc_status hc_id_of_value(hc_identifier *identifier, hc_type type, const uint8_t *value, hc_id *id, hc_error *error)
+{
+    if (type.storage == HC_STORED_INT96)
+        return id_of_int96(value, id, error);
+    switch (type.meaning) {
+    case HC_MEANS_UNSIGNED:
+        return id_of_unsigned(identifier, type.storage == HC_STORED_INT32 ? hc_load_le32(value) : hc_load_le64(value),
+                              id, error);
+    case HC_MEANS_DECIMAL:
+        return id_of_decimal(identifier, type, value, id, error);
+    case HC_MEANS_DATE:
+        return id_of_date(identifier, (int32_t)hc_load_le32(value), id, error);
+    case HC_MEANS_TIME:
+        return id_of_ticks(HC_TAG_TIME, hc_signed_of_value(type, value), type.scale, id, error);
+    case HC_MEANS_TIMESTAMP:
+        return id_of_ticks(HC_TAG_INSTANT, hc_signed_of_value(type, value), type.scale, id, error);
+    case HC_MEANS_UUID:
+        return id_of_uuid(identifier, value, id, error);
+    case HC_MEANS_FLOAT16:
+        return id_of_real(identifier, real_of_float16(hc_load_le16(value)), id, error);
+    default:
+        return id_of_itself(identifier, type, value, id, error);
+    }
+}

@@ -1,0 +1,104 @@
+/* Canonical forms, and the counters that they stand for. */
+#include <math.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "id/canonical.h"
+#include "id/text.h"
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+#define THE_ONE_NAN UINT64_C(0x7ff8000000000000)
+
+enum {
+    NUMBER_SIZE = 8,
+    CLOCK_SIZE = 12,
+    TUPLE_SEED = 6 /* follows the tags, which are the seeds of other IDs */
+};
+
+static uint64_t sortable_bits(double number)
+{
+    uint64_t bits = THE_ONE_NAN;
+    if (!isnan(number))
+        memcpy(&bits, &number, sizeof bits);
+    return bits & SIGN_BIT ? ~bits : bits ^ SIGN_BIT;
+}
+
+double hc_id_form_float(hc_view form)
+{
+    uint64_t bits = hc_load_be64(form.data + 1);
+    bits = bits & SIGN_BIT ? bits ^ SIGN_BIT : ~bits;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+static hc_view payload_of(const hc_id *id, uint8_t space[CLOCK_SIZE])
+{
+    if (id->tag == HC_TAG_TEXT)
+        return id->text;
+    uint64_t first = id->tag == HC_TAG_FLOAT ? sortable_bits(id->real) : (uint64_t)id->whole ^ SIGN_BIT;
+    first = __builtin_bswap64(first);
+    uint32_t second = __builtin_bswap32(id->nanoseconds);
+    memcpy(space, &first, sizeof first);
+    memcpy(space + sizeof first, &second, sizeof second);
+    return (hc_view){space, id->tag == HC_TAG_INSTANT || id->tag == HC_TAG_TIME ? CLOCK_SIZE : NUMBER_SIZE};
+}
+
+static uint64_t counter_of_payload(hc_id_tag tag, hc_view payload)
+{
+    return XXH64(payload.data, payload.size, tag == HC_TAG_TEXT ? 0 : tag);
+}
+
+uint64_t hc_id_counter(const hc_id *id)
+{
+    uint8_t space[CLOCK_SIZE];
+    return id->tag == HC_TAG_INTEGER ? (uint64_t)id->whole : counter_of_payload(id->tag, payload_of(id, space));
+}
+
+uint64_t hc_id_form_counter(hc_view form)
+{
+    if (form.data[0] == HC_TAG_INTEGER)
+        return (uint64_t)hc_id_form_integer(form);
+    return counter_of_payload(form.data[0], (hc_view){form.data + 1, form.size - 1});
+}
+
+uint64_t hc_id_tuple_counter(const uint64_t *parts, size_t part_count)
+{
+    return part_count == 1 ? parts[0] : XXH64(parts, part_count * sizeof *parts, TUPLE_SEED);
+}
+
+hc_status hc_id_append_form(hc_identifier *identifier, const hc_values *values, size_t index, hc_buffer *forms,
+                            hc_error *error)
+{
+    hc_id id;
+    HC_TRY(hc_id_of_value(identifier, values->type, values->data + index * values->type.width, &id, error));
+    uint8_t space[CLOCK_SIZE];
+    hc_view payload = payload_of(&id, space);
+    HC_TRY(hc_buffer_append_le(forms, id.tag, 1, error));
+    return hc_buffer_append(forms, payload.data, payload.size, error);
+}
+
+static bool is_canonical_float(hc_view form)
+{
+    double number = hc_id_form_float(form);
+    return isnan(number) ? hc_load_be64(form.data + 1) == sortable_bits(NAN) : isinf(number) || trunc(number) != number;
+}
+
+bool hc_id_form_is_valid(hc_view form)
+{
+    int64_t number;
+    switch (form.size ? form.data[0] : 0) {
+    case HC_TAG_INTEGER:
+        return form.size == 1 + NUMBER_SIZE;
+    case HC_TAG_FLOAT:
+        return form.size == 1 + NUMBER_SIZE && is_canonical_float(form);
+    case HC_TAG_INSTANT:
+    case HC_TAG_TIME:
+        return form.size == 1 + CLOCK_SIZE && hc_load_be32(form.data + 1 + NUMBER_SIZE) < 1000000000;
+    case HC_TAG_TEXT:
+        return !hc_parse_plain_int64((hc_view){form.data + 1, form.size - 1}, &number);
+    default:
+        return false;
+    }
+}

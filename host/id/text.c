@@ -1,0 +1,118 @@
+#include "id/text.h"
+
+#include <inttypes.h>
+
+#include "id/calendar.h"
+
+enum {
+    MOST_INT64_DIGITS = 19,
+    DIGITS_THAT_A_DOUBLE_KEEPS = 15
+};
+
+static size_t count_digits(hc_view text, size_t from)
+{
+    size_t end = from;
+    while (end < text.size && text.data[end] >= '0' && text.data[end] <= '9')
+        end++;
+    return end - from;
+}
+
+static bool has_at(hc_view text, size_t at, char wanted)
+{
+    return at < text.size && text.data[at] == (uint8_t)wanted;
+}
+
+size_t hc_plain_digits_length(hc_view text)
+{
+    size_t sign = has_at(text, 0, '-');
+    if (has_at(text, sign, '0'))
+        return sign ? 0 : 1;
+    size_t digits = count_digits(text, sign);
+    return digits ? sign + digits : 0;
+}
+
+bool hc_parse_plain_int64(hc_view text, int64_t *number)
+{
+    size_t sign = has_at(text, 0, '-');
+    if (!text.size || text.size - sign > MOST_INT64_DIGITS || hc_plain_digits_length(text) != text.size)
+        return false;
+    uint64_t magnitude = 0;
+    for (size_t i = sign; i < text.size; i++)
+        magnitude = magnitude * 10 + (uint64_t)(text.data[i] - '0');
+    *number = (int64_t)(sign ? 0 - magnitude : magnitude);
+    return magnitude <= (uint64_t)INT64_MAX + sign;
+}
+
+hc_view hc_without_zero_fraction(hc_view text)
+{
+    size_t end = text.size;
+    while (end && text.data[end - 1] == '0')
+        end--;
+    if (end == text.size || end < 2 || text.data[end - 1] != '.' || hc_plain_digits_length(text) != end - 1)
+        return text;
+    return (hc_view){text.data, end - 1};
+}
+
+bool hc_is_rounded_number(hc_view text)
+{
+    size_t at = has_at(text, 0, '-');
+    if (!has_at(text, text.size - 3, '+') || count_digits(text, text.size - 2) != 2 || count_digits(text, at) != 1)
+        return false;
+    at++;
+    size_t fraction = 0;
+    if (has_at(text, at, '.') || has_at(text, at, ',')) {
+        fraction = count_digits(text, at + 1);
+        at += 1 + fraction;
+    }
+    if (at + 4 != text.size || !(has_at(text, at, 'E') || has_at(text, at, 'e')))
+        return false;
+    size_t exponent = (size_t)(text.data[at + 2] - '0') * 10 + (size_t)(text.data[at + 3] - '0');
+    return exponent > HC_MIN(fraction, DIGITS_THAT_A_DOUBLE_KEEPS);
+}
+
+static bool is_uuid_dash(size_t at)
+{
+    return at == 8 || at == 13 || at == 18 || at == 23;
+}
+
+bool hc_fold_uuid(hc_view text, uint8_t lower[HC_UUID_LENGTH])
+{
+    if (text.size != HC_UUID_LENGTH)
+        return false;
+    bool is_uuid = true;
+    for (size_t i = 0; i < HC_UUID_LENGTH; i++) {
+        uint8_t byte = text.data[i];
+        lower[i] = byte | 0x20; /* digits and the dash have this bit already */
+        bool is_hex = ((uint8_t)(byte - '0') < 10) | ((uint8_t)(lower[i] - 'a') < 6);
+        is_uuid &= is_uuid_dash(i) ? byte == '-' : is_hex;
+    }
+    return is_uuid;
+}
+
+void hc_spell_uuid(const uint8_t bytes[HC_UUID_BYTES], uint8_t text[HC_UUID_LENGTH])
+{
+    static const uint8_t hex[] = "0123456789abcdef";
+    for (size_t at = 0; at < HC_UUID_LENGTH; bytes++) {
+        if (is_uuid_dash(at))
+            text[at++] = '-';
+        text[at++] = hex[*bytes >> 4];
+        text[at++] = hex[*bytes & 15];
+    }
+}
+
+hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error)
+{
+    hc_date date = hc_date_from_days(days);
+    if (date.year < 0 || date.year > 9999)
+        return hc_buffer_print(text, error, "%+05" PRId64 "-%02d-%02d", date.year, date.month, date.day);
+    /* Without printf, which would cost more than all the rest of counting a date. */
+    int digits = (int)date.year * 10000 + date.month * 100 + date.day;
+    char spelled[] = "0000-00-00";
+    for (size_t at = sizeof spelled - 1; at--;) {
+        if (spelled[at] == '-')
+            continue;
+        spelled[at] = (char)('0' + digits % 10);
+        digits /= 10;
+    }
+    return hc_buffer_append(text, spelled, sizeof spelled - 1, error);
+}

@@ -1,0 +1,28 @@
+/* The spellings of text that stand for something: whole numbers, UUIDs, dates, and a spreadsheet's rounded numbers. */
+#ifndef HC_ID_TEXT_H
+#define HC_ID_TEXT_H
+
+#include "base/buffer.h"
+
+enum {
+    HC_UUID_BYTES = 16,
+    HC_UUID_LENGTH = 36
+};
+
+/* How many bytes at the start are a whole number's plain digits: perhaps a minus, no leading zero, and not "-0". */
+size_t hc_plain_digits_length(hc_view text);
+/* Whether all of the text is the plain digits of an int64. */
+bool hc_parse_plain_int64(hc_view text, int64_t *number);
+/* "42.00" without its ".00"; any other text as it is. */
+hc_view hc_without_zero_fraction(hc_view text);
+/* Like "1.23457E+11". */
+bool hc_is_rounded_number(hc_view text);
+
+/* Whether the text is a UUID in any letter case; if so, `lower` gets it in lower case. */
+bool hc_fold_uuid(hc_view text, uint8_t lower[HC_UUID_LENGTH]);
+void hc_spell_uuid(const uint8_t bytes[HC_UUID_BYTES], uint8_t text[HC_UUID_LENGTH]);
+
+/* ISO 8601, which gives a year outside 0000 to 9999 a sign. */
+hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error);
+
+#endif
