@@ -39,6 +39,7 @@ typedef struct {
     hc_id_rule rule;
     hc_hash_profile profile;
     hc_text_as text_as;
+    unsigned register_bits; /* for HC_HASH_DATASKETCHES: the precision of `hll`, or 0 for `kmv` */
     hc_isa isa;
     unsigned damage; /* the hc_damage seen so far */
     hc_buffer scratch;
