@@ -1,2 +1,2 @@
-target_sources(headcount_objects PRIVATE canonical.c counters.c digits.c form.c label.c text.c)
+target_sources(headcount_objects PRIVATE canonical.c counters.c digits.c foreign.c form.c label.c murmur.c text.c)
 hc_use_packages(libxxhash)

@@ -176,9 +176,7 @@ static hc_status id_of_itself(hc_identifier *identifier, hc_type type, const uin
     case HC_STORED_FLOAT:
     case HC_STORED_DOUBLE: {
         double number = hc_real_of_value(type, value);
-        bool is_double = type.storage == HC_STORED_DOUBLE;
-        if (isfinite(number) && fabs(number) >= (is_double ? 0x1p53 : 0x1p24))
-            identifier->damage |= is_double ? HC_DAMAGE_DOUBLE : HC_DAMAGE_FLOAT;
+        identifier->damage |= hc_damage_of_real(type, number);
         return id_of_real(identifier, number, id, error);
     }
     default:

@@ -2,6 +2,8 @@
 #ifndef HC_ID_CANONICAL_H
 #define HC_ID_CANONICAL_H
 
+#include <math.h>
+
 #include "id/identity.h"
 
 /* A form before it is written out. */
@@ -42,6 +44,13 @@ static inline double hc_real_of_value(hc_type type, const uint8_t *value)
     double wide;
     memcpy(&wide, value, sizeof wide);
     return wide;
+}
+
+static inline unsigned hc_damage_of_real(hc_type type, double number)
+{
+    if (type.storage == HC_STORED_FLOAT)
+        return isfinite(number) && fabs(number) >= 0x1p24 ? HC_DAMAGE_FLOAT : 0;
+    return isfinite(number) && fabs(number) >= 0x1p53 ? HC_DAMAGE_DOUBLE : 0;
 }
 
 #endif

@@ -1,5 +1,6 @@
 /* Counters for a whole batch: the shortest way that its type allows. */
 #include "id/canonical.h"
+#include "id/foreign.h"
 
 void hc_identifier_free(hc_identifier *identifier)
 {
@@ -17,6 +18,7 @@ static hc_status count_one_by_one(hc_identifier *identifier, const hc_values *va
 {
     for (size_t i = 0; i < values->count; i++) {
         hc_id id;
+        identifier->failed_index = i;
         HC_TRY(hc_id_of_value(identifier, values->type, values->data + i * values->type.width, &id, error));
         counters[i] = hc_id_counter(&id);
     }
@@ -27,8 +29,9 @@ hc_status hc_id_counters(hc_identifier *identifier, const hc_values *values, uin
                          hc_error *error)
 {
     *counters = space;
+    identifier->failed_index = 0;
     if (identifier->profile != HC_HASH_PHILOX)
-        return hc_fail(error, HC_BAD_USAGE, "this build has only its own hash");
+        return hc_foreign_hashes(identifier, values, space, error);
     if (is_signed_integer(values->type, HC_STORED_INT64) && values->type.width == 8) {
         *counters = values->data;
         return HC_OK;

@@ -41,7 +41,8 @@ typedef struct {
     hc_text_as text_as;
     unsigned register_bits; /* for HC_HASH_DATASKETCHES: the precision of `hll`, or 0 for `kmv` */
     hc_isa isa;
-    unsigned damage; /* the hc_damage seen so far */
+    unsigned damage;     /* the hc_damage seen so far */
+    size_t failed_index; /* after hc_id_counters has failed: the value at fault */
     hc_buffer scratch;
 } hc_identifier;
 

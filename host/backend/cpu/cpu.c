@@ -5,6 +5,7 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/philox.h"
+#include "id/foreign.h"
 
 enum {
     BLOCK = 1024,   /* counters hashed at a time: their hashes stay in the first-level cache */
@@ -32,8 +33,10 @@ static size_t hash_and_filter(const cpu_device *device, const uint8_t *counters,
         return hc_hash_counters(device->isa, counters, count, device->shape.seed, filter, hashes);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        hashes[kept] = hc_load_le64(counters + 8 * i);
-        kept += (hashes[kept] & filter.mask) <= filter.limit;
+        uint64_t hash = hc_load_le64(counters + 8 * i);
+        bool is_id = device->shape.profile != HC_HASH_DATASKETCHES || hash != HC_DATASKETCHES_NO_ID;
+        hashes[kept] = hash;
+        kept += is_id && (hash & filter.mask) <= filter.limit;
     }
     return kept;
 }
@@ -91,10 +94,12 @@ static hc_status add(hc_lane *base, const void *counters, const hc_run *runs, si
 {
     cpu_lane *lane = (cpu_lane *)base;
     const uint8_t *next = counters;
+    /* Finished hashes gain nothing from company, and some are dropped, which would shift the runs after them. */
+    size_t long_run = lane->device->shape.profile == HC_HASH_PHILOX ? LONG_RUN : 0;
     for (size_t first = 0; first < run_count;) {
         size_t end = first;
         size_t total = 0;
-        while (end < run_count && runs[end].count < LONG_RUN && total < BLOCK)
+        while (end < run_count && runs[end].count < long_run && total < BLOCK)
             total += runs[end++].count;
         if (end > first) {
             HC_TRY(add_short_runs(lane, next, total, runs + first, end - first, error));
