@@ -1,4 +1,4 @@
-"""Fixtures of the end-to-end tests. HEADCOUNT names the binary under test."""
+"""Fixtures of the end-to-end and integration tests. HEADCOUNT names the binary under test."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 
 
 class Command:

@@ -1,0 +1,21 @@
+/* Chooses and opens the back ends of a run, and gives each thread its lane. */
+#ifndef HC_ENGINE_BACKENDS_H
+#define HC_ENGINE_BACKENDS_H
+
+#include "backend/backend.h"
+#include "engine/options.h"
+
+typedef struct hc_backends hc_backends;
+
+/* `input_bytes` is 0 if unknown. */
+hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
+                             hc_backends **backends, hc_error *error);
+/* On the thread itself, once. The lane belongs to `backends`. */
+hc_status hc_backends_lane(hc_backends *backends, size_t thread, hc_lane **lane, hc_error *error);
+/* After the threads have flushed their lanes. */
+hc_status hc_backends_finish(hc_backends *backends, hc_error *error);
+/* Adds the fields of --stats that say who did the work. */
+void hc_backends_add_stats(const hc_backends *backends, hc_table *stats);
+void hc_backends_destroy(hc_backends *backends);
+
+#endif

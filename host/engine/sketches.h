@@ -1,0 +1,67 @@
+/* The sketches of a count: one for each group and column. All threads share one table of groups. */
+#ifndef HC_ENGINE_SKETCHES_H
+#define HC_ENGINE_SKETCHES_H
+
+#include "backend/backend.h"
+#include "engine/keys.h"
+#include "engine/options.h"
+
+typedef struct {
+    hc_target target;
+    _Atomic uint64_t values;
+    _Atomic uint64_t nulls;
+} hc_cell;
+
+/* It never moves. Its key (engine/keys.h) follows its cells. */
+typedef struct {
+    uint32_t key_size;
+    uint32_t key_hash;
+    hc_cell cells[]; /* one for each column */
+} hc_group;
+
+typedef struct hc_group_index hc_group_index;
+
+struct hc_sketches {
+    hc_shape shape; /* its budget is the one below */
+    hc_id_rule id_rule;
+    bool values_unknown; /* imported, so the cells' values and nulls mean nothing */
+    hc_names columns;
+    hc_names keys; /* as typed; without any, there is one group, whose key is empty */
+
+    hc_group **groups; /* sorted by key whenever a user holds the sketches */
+    size_t group_count;
+
+    hc_budget budget;
+    hc_group_index *index;
+};
+
+typedef struct {
+    hc_shape shape;
+    hc_id_rule id_rule;
+    bool values_unknown;
+    const hc_names *columns;
+    const hc_names *keys;
+    uint64_t memory;
+} hc_sketches_layout;
+
+hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **sketches, hc_error *error);
+hc_sketches_layout hc_sketches_layout_of(const hc_sketches *sketches);
+
+/* Finds the group, or adds it. Safe on several threads. */
+hc_status hc_sketches_group(hc_sketches *sketches, hc_view key, hc_group **group, hc_error *error);
+void hc_sketches_sort(hc_sketches *sketches);
+
+static inline hc_view hc_group_key(const hc_sketches *sketches, const hc_group *group)
+{
+    return (hc_view){(const uint8_t *)(group->cells + sketches->columns.count), group->key_size};
+}
+
+/* `from_shape` may have a higher precision. */
+hc_status hc_cell_merge(const hc_shape *shape, hc_cell *cell, const hc_shape *from_shape, const hc_cell *from,
+                        hc_error *error);
+void hc_cell_clear(const hc_shape *shape, hc_cell *cell);
+
+/* Fails, naming the difference, unless IDs were hashed alike for both. */
+hc_status hc_sketches_check_alike(const hc_sketches *a, const hc_sketches *b, bool allow_downgrade, hc_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* Passes warnings from any thread to the caller's callback, a few of each topic. */
+#ifndef HC_ENGINE_WARNINGS_H
+#define HC_ENGINE_WARNINGS_H
+
+#include <pthread.h>
+
+#include "engine/options.h"
+
+enum {
+    HC_WARNING_TOPICS = 32
+};
+
+typedef struct {
+    const hc_options *options;
+    pthread_mutex_t mutex;
+    const char *topics[HC_WARNING_TOPICS];
+    uint64_t counts[HC_WARNING_TOPICS];
+} hc_warnings;
+
+/* `warnings` must outlive the warner, and needs no clean-up. */
+hc_warner hc_warnings_start(hc_warnings *warnings, const hc_options *options);
+
+#endif

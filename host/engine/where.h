@@ -1,0 +1,38 @@
+/* The tests of --where. docs/groups.md says how values of each type compare. */
+#ifndef HC_ENGINE_WHERE_H
+#define HC_ENGINE_WHERE_H
+
+#include "engine/keys.h"
+#include "engine/options.h"
+
+typedef struct {
+    const char *text; /* as typed; borrowed */
+    hc_key key;
+    unsigned outcomes; /* which of less, equal and greater pass */
+
+    hc_view value; /* a view of `text`; the rest are its readings */
+    hc_buffer form;
+    int64_t bucket_number;
+    bool is_instant;
+    hc_instant instant;
+    bool is_number;
+} hc_test;
+
+typedef struct {
+    hc_test *items;
+    size_t count;
+} hc_tests;
+
+hc_status hc_tests_create(const hc_names *texts, hc_id_rule rule, hc_tests *tests, hc_error *error);
+void hc_tests_destroy(hc_tests *tests);
+
+bool hc_test_bucket(const hc_test *test, int64_t number);
+/* `form` is the column's value, before any bucket; empty for null. A value from a decimal column has lost its trailing
+ * zeros, so it is compared as a number even for equality. Fails if the two cannot be compared. */
+hc_status hc_test_form(const hc_test *test, hc_view form, bool is_decimal, hc_buffer *scratch, bool *passes,
+                       hc_error *error);
+
+/* Appends the form of a text that has no padding. */
+hc_status hc_append_form_of_text(hc_id_rule rule, hc_view text, hc_buffer *forms, hc_error *error);
+
+#endif

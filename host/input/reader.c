@@ -1,0 +1,61 @@
+/* Chooses a reader from an input's first bytes. */
+#include "input/reader.h"
+
+static bool has_parquet_magic(hc_view head)
+{
+    return hc_view_starts_with(head, hc_view_of("PAR1")) || hc_view_starts_with(head, hc_view_of("PARE"));
+}
+
+/* Thrift follows the magic, and starts with small bytes. A header such as PARENT_ID has none. */
+static bool goes_on_as_text(hc_view head)
+{
+    for (size_t i = 0; i < head.size; i++)
+        if (head.data[i] < ' ' && head.data[i] != '\t' && head.data[i] != '\n' && head.data[i] != '\r')
+            return false;
+    return head.size > strlen("PAR1");
+}
+
+/* An encrypted file starts with noise, which may look like text, so its end is asked too. */
+static hc_status is_parquet(hc_source *source, hc_view head, hc_buffer *scratch, bool *parquet, hc_error *error)
+{
+    *parquet = has_parquet_magic(head) && !goes_on_as_text(head);
+    if (*parquet || !has_parquet_magic(head) || !source->view)
+        return HC_OK;
+    hc_view tail;
+    HC_TRY(source->view(source, source->size - strlen("PAR1"), strlen("PAR1"), scratch, &tail, error));
+    *parquet = has_parquet_magic(tail);
+    return HC_OK;
+}
+
+static hc_status choose_reader(hc_source *source, const hc_read_options *options, hc_buffer *scratch,
+                               hc_reader **reader, hc_error *error)
+{
+    uint8_t first_bytes[HC_HEAD_SIZE + HC_PADDING] = {0};
+    hc_view head = {first_bytes, 0};
+    if (!source->view) {
+        HC_TRY(source->read(source, first_bytes, HC_HEAD_SIZE, &head.size, error));
+    } else if (source->size) {
+        hc_view lent;
+        HC_TRY(source->view(source, 0, HC_MIN(source->size, HC_HEAD_SIZE), scratch, &lent, error));
+        memcpy(first_bytes, lent.data, lent.size);
+        head.size = lent.size;
+    }
+    bool parquet;
+    HC_TRY(is_parquet(source, head, scratch, &parquet, error));
+    if (!parquet)
+        return hc_text_reader_create(source, head, options, reader, error);
+    if (!source->view)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "%s: Parquet cannot be read through a pipe, because its index is at its end\n"
+                       "  Name the file itself",
+                       hc_show_name(source->name).text);
+    return hc_parquet_reader_create(source, options, reader, error);
+}
+
+hc_status hc_reader_create(hc_source *source, const hc_read_options *options, hc_reader **reader, hc_error *error)
+{
+    hc_buffer scratch = {0};
+    hc_status status = choose_reader(source, options, &scratch, reader, error);
+    hc_buffer_free(&scratch);
+    return status;
+}
