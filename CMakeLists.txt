@@ -28,6 +28,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(host)
+add_subdirectory(bench)
 if(HC_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -16,5 +16,7 @@ lint_packages=(clang-format clang-tidy git shellcheck)
 
 integration_packages=(ca-certificates openssl)
 
+bench_packages=(gzip python3-venv time)
+
 # From conda-forge, since Debian has no S3 server that checks signatures.
 conda_packages=(seaweedfs)

@@ -1,0 +1,6 @@
+foreach(package snappy libzstd libisal)
+    pkg_check_modules(bench_${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+add_executable(bench_floor EXCLUDE_FROM_ALL floor.c)
+target_link_libraries(bench_floor PRIVATE headcount_static PkgConfig::bench_snappy PkgConfig::bench_libzstd
+                                          PkgConfig::bench_libisal)
