@@ -2,7 +2,8 @@
  *
  *     bench_floor pread|map|snappy|zstd|gzip|hash THREADS FILE < PIECES
  *
- * A piece is four 64-bit numbers: its offset, its size in the file, its size decompressed, and the IDs in it. */
+ * A piece is four 64-bit numbers: its offset, its size in the file, its size decompressed (0 if it is not
+ * compressed), and the IDs in it. */
 #include <err.h>
 #include <fcntl.h>
 #include <isa-l/igzip_lib.h>
@@ -69,14 +70,18 @@ static void expand_snappy(worker *self, piece next)
 {
     size_t size = BUFFER_SIZE;
     const char *page = (const char *)self->job->mapping + next.offset;
-    if (next.size < next.plain_size && snappy_uncompress(page, next.size, (char *)self->buffer, &size) != SNAPPY_OK)
+    if (next.size >= next.plain_size)
+        touch_piece(self, next);
+    else if (snappy_uncompress(page, next.size, (char *)self->buffer, &size) != SNAPPY_OK)
         errx(EXIT_FAILURE, "bad Snappy page");
 }
 
 static void expand_zstd(worker *self, piece next)
 {
     const uint8_t *page = self->job->mapping + next.offset;
-    if (ZSTD_decompressDCtx(self->zstd, self->buffer, BUFFER_SIZE, page, next.size) != next.plain_size)
+    if (next.plain_size == 0)
+        touch_piece(self, next);
+    else if (ZSTD_decompressDCtx(self->zstd, self->buffer, BUFFER_SIZE, page, next.size) != next.plain_size)
         errx(EXIT_FAILURE, "bad zstd page");
 }
 
