@@ -29,6 +29,10 @@ typedef struct {
 const hc_kind_facts *hc_kind_facts_of(hc_kind kind);
 /* The least precision whose relative standard error is at most `wanted`; HC_BAD_USAGE if there is none. */
 hc_status hc_precision_for_error(hc_kind kind, double wanted, unsigned *precision, hc_error *error);
+/* In theory, for `count` IDs; 0 where the answer is exact. */
+double hc_kind_relative_error(hc_kind kind, unsigned precision, double count);
+/* The bytes that a sketch of very many IDs takes in a file; 0 for `exact`, which has no such limit. */
+uint64_t hc_kind_full_size(hc_kind kind, unsigned precision);
 
 /* What all the sketches of one count share, kept out of each because there may be millions. */
 typedef struct {
@@ -42,10 +46,11 @@ typedef struct {
 /* All zeros is an empty sketch, and it may be moved by assignment. The fields belong to sketch/. */
 typedef struct {
     void *state;
-    uint32_t count;
-    uint8_t form;
-    uint8_t size_bits;
-    uint8_t floor;
+    uint64_t count : 40;
+    uint64_t form : 7;
+    uint64_t has_zero : 1;
+    uint64_t size_bits : 8;
+    uint64_t floor : 8;
 } hc_sketch;
 
 void hc_sketch_free(const hc_shape *shape, hc_sketch *sketch);

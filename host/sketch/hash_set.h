@@ -1,0 +1,47 @@
+/* A set of 64-bit hashes: the small sets, the sample of `kmv`, and the integers of `exact`. */
+#ifndef HC_SKETCH_HASH_SET_H
+#define HC_SKETCH_HASH_SET_H
+
+#include "sketch/sketch.h"
+
+/* It uses the sketch's own fields, so that a group of ten IDs needs only one small block. All zeros is empty. */
+typedef hc_sketch hc_hash_set;
+
+void hc_hash_set_free(hc_budget *budget, hc_hash_set *set);
+
+/* Adds from the front of `hashes`, and stops early once the set holds more than `most`. */
+hc_status hc_hash_set_add_up_to(hc_budget *budget, hc_hash_set *set, size_t most, const uint64_t *hashes, size_t count,
+                                size_t *taken, hc_error *error);
+hc_status hc_hash_set_add(hc_budget *budget, hc_hash_set *set, const uint64_t *hashes, size_t count, hc_error *error);
+/* Makes room for `count` in all. Needed before adding in another set's order, which would crowd the first buckets. */
+hc_status hc_hash_set_reserve(hc_budget *budget, hc_hash_set *set, size_t count, hc_error *error);
+hc_status hc_hash_set_merge(hc_budget *budget, hc_hash_set *set, const hc_hash_set *other, hc_error *error);
+
+/* Reads a set a block at a time, in no useful order. Start with `position` at zero. */
+typedef struct {
+    size_t position;
+    size_t count;
+    uint64_t hashes[1024];
+} hc_hash_block;
+
+bool hc_hash_set_next(const hc_hash_set *set, hc_hash_block *block);
+
+/* A set's hashes in ascending order. */
+typedef struct {
+    uint64_t *hashes;
+    size_t count;
+    size_t allocated; /* bytes; 0 while `few` is enough */
+    uint64_t few[64];
+} hc_sorted_hashes;
+
+hc_status hc_hash_set_sort(hc_budget *budget, const hc_hash_set *set, hc_sorted_hashes *sorted, hc_error *error);
+void hc_sorted_hashes_free(hc_budget *budget, hc_sorted_hashes *sorted);
+
+/* The number of hashes plus one, as a varint, then the hashes in ascending order: at most the `most` smallest. */
+hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error);
+hc_status hc_hash_set_decode(hc_budget *budget, hc_view *cursor, size_t most, hc_hash_set *set, hc_error *error);
+
+/* A second spelling of a number would be a second encoding of a state. */
+hc_status hc_take_shortest_varint(hc_view *cursor, uint64_t *value, hc_error *error);
+
+#endif

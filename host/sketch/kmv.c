@@ -1,0 +1,166 @@
+/* K minimum values (Bar-Yossef and others, 2002; Beyer and others, 2007): the k = 2^p smallest hashes, a uniform
+ * sample of the IDs. In memory there may be up to twice as many, so that dropping the rest is seldom needed. */
+#include "sketch/estimators.h"
+#include "sketch/family.h"
+#include "sketch/hash_set.h"
+
+typedef struct {
+    hc_hash_set set;
+    uint64_t limit; /* the k-th smallest hash when the rest were last dropped */
+} sample;
+
+static size_t k_of(const hc_shape *shape)
+{
+    return (size_t)1 << shape->precision;
+}
+
+static hc_hash_set *set_in(hc_sketch *sketch)
+{
+    return sketch->form == HC_FORM_SAMPLE ? &((sample *)sketch->state)->set : sketch;
+}
+
+const hc_hash_set *hc_kmv_hashes(const hc_sketch *sketch)
+{
+    return sketch->form == HC_FORM_SAMPLE ? &((const sample *)sketch->state)->set : sketch;
+}
+
+static uint64_t limit_of(const hc_sketch *sketch)
+{
+    return sketch->form == HC_FORM_SAMPLE ? ((const sample *)sketch->state)->limit : UINT64_MAX;
+}
+
+static void kmv_free(const hc_shape *shape, hc_sketch *sketch)
+{
+    hc_hash_set_free(shape->budget, set_in(sketch));
+    if (sketch->form == HC_FORM_SAMPLE)
+        hc_budget_free(shape->budget, sketch->state, sizeof(sample));
+}
+
+static hc_status keep_smallest(const hc_shape *shape, hc_sketch *sketch, const uint64_t *sorted, hc_error *error)
+{
+    size_t k = k_of(shape);
+    void *memory;
+    HC_TRY(hc_budget_alloc(shape->budget, sizeof(sample), &memory, error));
+    kmv_free(shape, sketch);
+    *sketch = (hc_sketch){.state = memory, .form = HC_FORM_SAMPLE};
+    sample *kept = memory;
+    kept->limit = sorted[k - 1];
+    HC_TRY(hc_hash_set_reserve(shape->budget, &kept->set, 2 * k, error));
+    return hc_hash_set_add(shape->budget, &kept->set, sorted, k, error);
+}
+
+static size_t most_in_memory(const hc_shape *shape)
+{
+    return k_of(shape) + k_of(shape) / 2;
+}
+
+static hc_status drop_surplus(const hc_shape *shape, hc_sketch *sketch, hc_error *error)
+{
+    if (set_in(sketch)->count <= most_in_memory(shape))
+        return HC_OK;
+    hc_sorted_hashes sorted;
+    HC_TRY(hc_hash_set_sort(shape->budget, set_in(sketch), &sorted, error));
+    hc_status status = keep_smallest(shape, sketch, sorted.hashes, error);
+    hc_sorted_hashes_free(shape->budget, &sorted);
+    return status;
+}
+
+static size_t copy_up_to(uint64_t limit, const uint64_t *hashes, size_t count, uint64_t *passed)
+{
+    size_t passed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        passed[passed_count] = hashes[i];
+        passed_count += hashes[i] <= limit;
+    }
+    return passed_count;
+}
+
+static hc_status kmv_add(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count,
+                         hc_error *error)
+{
+    uint64_t passed[256];
+    for (size_t at = 0; at < count; at += HC_LENGTH(passed)) {
+        size_t passed_count = copy_up_to(limit_of(sketch), hashes + at, HC_MIN(count - at, HC_LENGTH(passed)), passed);
+        HC_TRY(hc_hash_set_add(shape->budget, set_in(sketch), passed, passed_count, error));
+        HC_TRY(drop_surplus(shape, sketch, error));
+    }
+    return HC_OK;
+}
+
+static hc_status kmv_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape,
+                           const hc_sketch *other, hc_error *error)
+{
+    (void)other_shape;
+    const hc_hash_set *others = hc_kmv_hashes(other);
+    hc_hash_block block;
+    size_t most = set_in(sketch)->count;
+    for (block.position = 0; hc_hash_set_next(others, &block);)
+        most += copy_up_to(limit_of(sketch), block.hashes, block.count, block.hashes);
+    HC_TRY(hc_hash_set_reserve(shape->budget, set_in(sketch), most, error));
+    for (block.position = 0; hc_hash_set_next(others, &block);) {
+        size_t count = copy_up_to(limit_of(sketch), block.hashes, block.count, block.hashes);
+        HC_TRY(hc_hash_set_add(shape->budget, set_in(sketch), block.hashes, count, error));
+    }
+    return drop_surplus(shape, sketch, error);
+}
+
+static hc_filter kmv_filter(const hc_shape *shape, const hc_sketch *sketch)
+{
+    (void)shape;
+    return (hc_filter){UINT64_MAX, limit_of(sketch)};
+}
+
+/* Wilson and Hilferty: the cube root of a gamma variable is close to normal. */
+static double gamma_quantile(double shape, double deviations)
+{
+    if (shape <= 0)
+        return 0;
+    return shape * pow(fmax(1 - 1 / (9 * shape) + deviations / (3 * sqrt(shape)), 0), 3);
+}
+
+hc_estimate hc_kmv_estimate(double k, uint64_t last)
+{
+    double share = ldexp((double)last + 1, -64);
+    double value = fmax(k > 1 ? (k - 1) / share : 1 / share - 1, k);
+    /* The IDs outside the sample are negative binomial: nearly a gamma variable with the same mean and variance. */
+    double shape = k * (1 - share);
+    double low = k + gamma_quantile(shape, -HC_DEVIATIONS_95) / share;
+    double high = k + gamma_quantile(shape + share / 2, HC_DEVIATIONS_95) / share;
+    return (hc_estimate){value, fmin(low, value), fmax(high, value), hc_kind_facts_of(HC_KIND_KMV)->name};
+}
+
+double hc_kmv_error(double size, double count)
+{
+    if (count < size)
+        return 0;
+    return size > 2 ? sqrt((count - size + 1) / (count * (size - 2))) : INFINITY;
+}
+
+static hc_status kmv_estimate(const hc_shape *shape, const hc_sketch *sketch, hc_estimator estimator, uint64_t values,
+                              hc_estimate *estimate, hc_error *error)
+{
+    (void)estimator;
+    (void)values;
+    const hc_hash_set *set = hc_kmv_hashes(sketch);
+    if (set->count < k_of(shape)) {
+        *estimate = hc_exactly((double)set->count);
+        return HC_OK;
+    }
+    hc_sorted_hashes sorted;
+    HC_TRY(hc_hash_set_sort(shape->budget, set, &sorted, error));
+    *estimate = hc_kmv_estimate((double)k_of(shape), sorted.hashes[k_of(shape) - 1]);
+    hc_sorted_hashes_free(shape->budget, &sorted);
+    return HC_OK;
+}
+
+static hc_status kmv_encode(const hc_shape *shape, const hc_sketch *sketch, hc_buffer *bytes, hc_error *error)
+{
+    return hc_hash_set_encode(shape->budget, hc_kmv_hashes(sketch), k_of(shape), bytes, error);
+}
+
+static hc_status kmv_decode(const hc_shape *shape, hc_view *cursor, hc_sketch *sketch, hc_error *error)
+{
+    return hc_hash_set_decode(shape->budget, cursor, k_of(shape), sketch, error);
+}
+
+const hc_family hc_kmv_family = {kmv_free, kmv_add, kmv_merge, kmv_filter, kmv_estimate, kmv_encode, kmv_decode};

@@ -1,0 +1,95 @@
+/* The state of `hll`, `loglog` and `superloglog`: a byte for each register, with the highest rank seen, or 0.
+ * Files hold six bits for each, packed from the low bit. */
+#include "kernels/hash.h"
+#include "sketch/bytes.h"
+#include "sketch/family.h"
+
+static void add(void *state, unsigned precision, const uint64_t *hashes, size_t count)
+{
+    uint8_t *ranks = state;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *highest = &ranks[hc_register_of(hashes[i], precision)];
+        uint8_t rank = (uint8_t)hc_rank_of(hashes[i], precision);
+        *highest = HC_MAX(*highest, rank);
+    }
+}
+
+static void merge(void *restrict state, const void *restrict other, unsigned precision)
+{
+    uint8_t *ranks = state;
+    const uint8_t *others = other;
+    for (size_t at = 0; at < (size_t)1 << precision; at += HC_BYTE_LANES)
+        for (size_t lane = 0; lane < HC_BYTE_LANES; lane++)
+            ranks[at + lane] = HC_MAX(ranks[at + lane], others[at + lane]);
+}
+
+static void fold(void *state, unsigned precision, const void *other, unsigned other_precision)
+{
+    uint8_t *ranks = state;
+    const uint8_t *others = other;
+    unsigned dropped = other_precision - precision;
+    for (uint32_t at = 0; at < 1U << other_precision; at++) {
+        if (others[at] == 0)
+            continue;
+        uint32_t low_bits = at & ((1U << dropped) - 1);
+        uint8_t rank = (uint8_t)(low_bits ? hc_rank_in_dropped_bits(low_bits, dropped) : others[at] + dropped);
+        ranks[at >> dropped] = HC_MAX(ranks[at >> dropped], rank);
+    }
+}
+
+static void absorb(void *restrict state, unsigned precision, const uint32_t *restrict words)
+{
+    uint8_t *ranks = state;
+    for (size_t at = 0; at < (size_t)1 << precision; at += HC_BYTE_LANES)
+        for (size_t lane = 0; lane < HC_BYTE_LANES; lane++)
+            ranks[at + lane] = HC_MAX(ranks[at + lane], (uint8_t)words[at + lane]);
+}
+
+static unsigned lowest_rank(const void *state, unsigned precision)
+{
+    return hc_byte_range_of(state, (size_t)1 << precision).least;
+}
+
+/* Eight registers at a time: close the gaps between pairs, then between fours, then between the halves. */
+static void pack(const void *state, unsigned precision, uint8_t *bytes)
+{
+    const uint8_t *ranks = state;
+    for (size_t at = 0; at < (size_t)1 << precision; at += 8, bytes += 6) {
+        uint64_t word = hc_load_le64(ranks + at);
+        word = (word & 0x003f003f003f003f) | (word & 0x3f003f003f003f00) >> 2;
+        word = (word & 0x00000fff00000fff) | (word & 0x0fff00000fff0000) >> 4;
+        word = (word & 0x0000000000ffffff) | (word & 0x00ffffff00000000) >> 8;
+        memcpy(bytes, &word, sizeof word);
+    }
+}
+
+static void unpack(const uint8_t *bytes, unsigned precision, void *state)
+{
+    uint8_t *ranks = state;
+    for (size_t at = 0; at < (size_t)1 << precision; at += 8, bytes += 6) {
+        uint64_t word = hc_load_le32(bytes) | (uint64_t)hc_load_le16(bytes + 4) << 32;
+        word = (word & 0x0000000000ffffff) | (word << 8 & 0x00ffffff00000000);
+        word = (word & 0x00000fff00000fff) | (word << 4 & 0x0fff00000fff0000);
+        word = (word & 0x003f003f003f003f) | (word << 2 & 0x3f003f003f003f00);
+        memcpy(ranks + at, &word, sizeof word);
+    }
+}
+
+static bool is_possible(const void *state, unsigned precision)
+{
+    return hc_byte_range_of(state, (size_t)1 << precision).most <= hc_highest_rank(precision);
+}
+
+const hc_array_state hc_max_ranks = {
+    .reduction = HC_REDUCE_MAX_RANK,
+    .bits_in_memory = 8,
+    .bits_encoded = 6,
+    .add = add,
+    .merge = merge,
+    .fold = fold,
+    .absorb = absorb,
+    .floor = lowest_rank,
+    .pack = pack,
+    .unpack = unpack,
+    .is_possible = is_possible,
+};

@@ -1,0 +1,11 @@
+/* Zeroed memory for states, charged to the budget. Large blocks are reached at random, so they ask for huge pages. */
+#ifndef HC_SKETCH_MEMORY_H
+#define HC_SKETCH_MEMORY_H
+
+#include "base/budget.h"
+
+hc_status hc_state_alloc(hc_budget *budget, size_t size, void **memory, hc_error *error);
+/* `size` is the one that was allocated. */
+void hc_state_free(hc_budget *budget, void *memory, size_t size);
+
+#endif

@@ -1,0 +1,54 @@
+#include "sketch/sketch.h"
+
+#include <assert.h>
+
+#include "sketch/family.h"
+
+_Static_assert(sizeof(hc_sketch) == 16, "there may be millions of sketches");
+
+static const hc_family *family_of(const hc_shape *shape)
+{
+    return hc_kind_entry_of(shape->kind)->family;
+}
+
+void hc_sketch_free(const hc_shape *shape, hc_sketch *sketch)
+{
+    family_of(shape)->free(shape, sketch);
+    *sketch = (hc_sketch){0};
+}
+
+hc_status hc_sketch_add(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count, hc_error *error)
+{
+    return count ? family_of(shape)->add(shape, sketch, hashes, count, error) : HC_OK;
+}
+
+hc_status hc_sketch_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape, const hc_sketch *other,
+                          hc_error *error)
+{
+    assert(shape->kind == other_shape->kind && shape->precision <= other_shape->precision);
+    return sketch == other ? HC_OK : family_of(shape)->merge(shape, sketch, other_shape, other, error);
+}
+
+hc_filter hc_sketch_filter(const hc_shape *shape, const hc_sketch *sketch)
+{
+    return family_of(shape)->filter(shape, sketch);
+}
+
+hc_status hc_sketch_estimate(const hc_shape *shape, const hc_sketch *sketch, hc_estimator estimator, uint64_t values,
+                             hc_estimate *estimate, hc_error *error)
+{
+    return family_of(shape)->estimate(shape, sketch, estimator, values, estimate, error);
+}
+
+hc_status hc_sketch_encode(const hc_shape *shape, const hc_sketch *sketch, hc_buffer *bytes, hc_error *error)
+{
+    return family_of(shape)->encode(shape, sketch, bytes, error);
+}
+
+hc_status hc_sketch_decode(const hc_shape *shape, hc_view *cursor, hc_sketch *sketch, hc_error *error)
+{
+    hc_status status = family_of(shape)->decode(shape, cursor, sketch, error);
+    if (status != HC_OK)
+        hc_sketch_free(shape, sketch);
+    return status;
+}

@@ -1,0 +1,1 @@
+hc_add_suite(sketch_states test_states.c)
