@@ -214,5 +214,19 @@ static hc_status array_decode(const hc_shape *shape, hc_view *cursor, hc_sketch 
     return HC_OK;
 }
 
+const uint8_t *hc_sketch_ranks(const hc_sketch *sketch)
+{
+    return sketch->form == HC_FORM_ARRAY ? sketch->state : NULL;
+}
+
+hc_status hc_sketch_merge_ranks(const hc_shape *shape, hc_sketch *sketch, const uint8_t *ranks, hc_error *error)
+{
+    if (is_all_zero((hc_view){ranks, size_in_memory(shape)}))
+        return HC_OK;
+    HC_TRY(become_array(shape, sketch, error));
+    hc_max_ranks.merge(sketch->state, ranks, shape->precision);
+    return HC_OK;
+}
+
 const hc_family hc_array_family = {array_free,     array_add,    array_merge, array_filter,
                                    array_estimate, array_encode, array_decode};

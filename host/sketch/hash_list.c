@@ -78,15 +78,19 @@ void hc_sorted_hashes_free(hc_budget *budget, hc_sorted_hashes *sorted)
     sorted->allocated = 0;
 }
 
-hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error)
+hc_status hc_hash_set_append(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error)
 {
-    size_t count = HC_MIN((size_t)set->count, most);
-    HC_TRY(hc_buffer_append_varint(bytes, count + 1, error));
     hc_sorted_hashes sorted;
     HC_TRY(hc_hash_set_sort(budget, set, &sorted, error));
-    hc_status status = hc_buffer_append(bytes, sorted.hashes, count * sizeof(uint64_t), error);
+    hc_status status = hc_buffer_append(bytes, sorted.hashes, HC_MIN(sorted.count, most) * sizeof(uint64_t), error);
     hc_sorted_hashes_free(budget, &sorted);
     return status;
+}
+
+hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error)
+{
+    HC_TRY(hc_buffer_append_varint(bytes, HC_MIN((size_t)set->count, most) + 1, error));
+    return hc_hash_set_append(budget, set, most, bytes, error);
 }
 
 hc_status hc_take_shortest_varint(hc_view *cursor, uint64_t *value, hc_error *error)

@@ -37,7 +37,9 @@ typedef struct {
 hc_status hc_hash_set_sort(hc_budget *budget, const hc_hash_set *set, hc_sorted_hashes *sorted, hc_error *error);
 void hc_sorted_hashes_free(hc_budget *budget, hc_sorted_hashes *sorted);
 
-/* The number of hashes plus one, as a varint, then the hashes in ascending order: at most the `most` smallest. */
+/* Appends the hashes in ascending order: at most the `most` smallest. */
+hc_status hc_hash_set_append(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error);
+/* The same, after their number plus one as a varint. */
 hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error);
 hc_status hc_hash_set_decode(hc_budget *budget, hc_view *cursor, size_t most, hc_hash_set *set, hc_error *error);
 

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "sketch/family.h"
+#include "sketch/hash_set.h"
 
 _Static_assert(sizeof(hc_sketch) == 16, "there may be millions of sketches");
 
@@ -51,4 +52,12 @@ hc_status hc_sketch_decode(const hc_shape *shape, hc_view *cursor, hc_sketch *sk
     if (status != HC_OK)
         hc_sketch_free(shape, sketch);
     return status;
+}
+
+hc_status hc_sketch_hashes(const hc_shape *shape, const hc_sketch *sketch, hc_buffer *hashes, hc_error *error)
+{
+    if (shape->kind == HC_KIND_KMV)
+        return hc_hash_set_append(shape->budget, hc_kmv_hashes(sketch), (size_t)1 << shape->precision, hashes, error);
+    assert(sketch->form == HC_FORM_HASHES);
+    return hc_hash_set_append(shape->budget, sketch, SIZE_MAX, hashes, error);
 }

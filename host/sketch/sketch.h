@@ -108,4 +108,11 @@ hc_status hc_sketch_encode(const hc_shape *shape, const hc_sketch *sketch, hc_bu
 /* Takes one encoding off the cursor, into an empty sketch, and refuses any that hc_sketch_encode would not write. */
 hc_status hc_sketch_decode(const hc_shape *shape, hc_view *cursor, hc_sketch *sketch, hc_error *error);
 
+/* The registers of a kind that keeps highest ranks, a byte for each; NULL while the sketch is a small set. */
+const uint8_t *hc_sketch_ranks(const hc_sketch *sketch);
+/* Merges 2^p such bytes, each at most 65 - p. Unless all are zero, the sketch is no small set afterwards. */
+hc_status hc_sketch_merge_ranks(const hc_shape *shape, hc_sketch *sketch, const uint8_t *ranks, hc_error *error);
+/* Appends the hashes of a small set, or the k smallest of `kmv`, as ascending 64-bit numbers. */
+hc_status hc_sketch_hashes(const hc_shape *shape, const hc_sketch *sketch, hc_buffer *hashes, hc_error *error);
+
 #endif
