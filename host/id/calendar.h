@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 enum {
-    HC_SECONDS_PER_DAY = 86400
+    HC_SECONDS_PER_DAY = 86400,
+    HC_NANOSECONDS_PER_SECOND = 1000000000
 };
 
 /* Years are counted from March here, which puts the leap day last. */

@@ -10,7 +10,8 @@
 enum {
     JULIAN_DAY_OF_1970 = 2440588,
     NANOSECOND_SCALE = 9,
-    MOST_INT64_SCALE = 18
+    MOST_INT64_SCALE = 18,
+    MOST_UINT64_DIGITS = 20
 };
 
 static hc_id integer_id(int64_t number)
@@ -95,8 +96,11 @@ static bool narrow_to_int64(hc_view bytes, int64_t *number)
     }
     *number = (int64_t)hc_load_be64(bytes.data + bytes.size - 8);
     bool fits = (*number < 0) == (sign != 0);
-    for (size_t i = 0; i < bytes.size - 8; i++)
-        fits &= bytes.data[i] == (uint8_t)sign;
+    size_t at = 0;
+    for (; at + 16 <= bytes.size; at += 8)
+        fits &= hc_load_le64(bytes.data + at) == sign;
+    for (; at + 8 < bytes.size; at++)
+        fits &= bytes.data[at] == (uint8_t)sign;
     return fits;
 }
 
@@ -123,20 +127,34 @@ static hc_status id_of_unsigned(hc_identifier *identifier, uint64_t number, hc_i
         *id = integer_id((int64_t)number);
         return HC_OK;
     }
-    uint64_t big_endian[2] = {0, __builtin_bswap64(number)};
-    return id_of_wide_decimal(identifier, (hc_view){(const uint8_t *)big_endian + 7, 9}, 0, id, error);
+    HC_TRY(hc_buffer_reserve(&identifier->scratch, MOST_UINT64_DIGITS, error));
+    uint8_t *end = identifier->scratch.data + MOST_UINT64_DIGITS;
+    const uint8_t *start = hc_spell_unsigned(number, end);
+    *id = text_id((hc_view){start, (size_t)(end - start)});
+    return HC_OK;
+}
+
+static inline hc_id split_ticks(hc_id_tag tag, int64_t ticks, int64_t per_second)
+{
+    int64_t seconds = hc_floor_divide(ticks, per_second);
+    uint64_t rest = (uint64_t)ticks - (uint64_t)seconds * (uint64_t)per_second;
+    return (hc_id){
+        .tag = tag, .whole = seconds, .nanoseconds = (uint32_t)(rest * (HC_NANOSECONDS_PER_SECOND / per_second))};
 }
 
 static hc_status id_of_ticks(hc_id_tag tag, int64_t ticks, int32_t scale, hc_id *id, hc_error *error)
 {
     if (scale < 0 || scale > NANOSECOND_SCALE)
         return hc_fail(error, HC_BAD_INPUT, "a time has %" PRId32 " decimal places, but must have from 0 to 9", scale);
-    int64_t per_second = power_of_ten(scale);
-    int64_t rest = ticks % per_second;
-    rest += rest < 0 ? per_second : 0;
-    *id = (hc_id){.tag = tag,
-                  .whole = hc_floor_divide(ticks, per_second),
-                  .nanoseconds = (uint32_t)(rest * power_of_ten(NANOSECOND_SCALE - scale))};
+    /* The usual units are spelled out, because dividing by a constant is many times as fast. */
+    if (scale == 3)
+        *id = split_ticks(tag, ticks, 1000);
+    else if (scale == 6)
+        *id = split_ticks(tag, ticks, 1000000);
+    else if (scale == 9)
+        *id = split_ticks(tag, ticks, 1000000000);
+    else
+        *id = split_ticks(tag, ticks, power_of_ten(scale));
     return HC_OK;
 }
 

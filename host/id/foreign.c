@@ -62,10 +62,7 @@ static void set_bits(hash_input *input, uint64_t bits, size_t size)
 static void set_digits(hash_input *input, bool is_negative, uint64_t magnitude)
 {
     uint8_t *end = input->space + sizeof input->space - HC_PADDING;
-    uint8_t *start = end;
-    do
-        *--start = (uint8_t)('0' + magnitude % 10);
-    while (magnitude /= 10);
+    uint8_t *start = hc_spell_unsigned(magnitude, end);
     if (is_negative)
         *--start = '-';
     input->bytes = (hc_view){start, (size_t)(end - start)};

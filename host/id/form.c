@@ -4,6 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/text.h"
 
@@ -95,7 +96,7 @@ bool hc_id_form_is_valid(hc_view form)
         return form.size == 1 + NUMBER_SIZE && is_canonical_float(form);
     case HC_TAG_INSTANT:
     case HC_TAG_TIME:
-        return form.size == 1 + CLOCK_SIZE && hc_load_be32(form.data + 1 + NUMBER_SIZE) < 1000000000;
+        return form.size == 1 + CLOCK_SIZE && hc_load_be32(form.data + 1 + NUMBER_SIZE) < HC_NANOSECONDS_PER_SECOND;
     case HC_TAG_TEXT:
         return !hc_parse_plain_int64((hc_view){form.data + 1, form.size - 1}, &number);
     default:

@@ -10,10 +10,6 @@
 #include "id/identity.h"
 #include "id/text.h"
 
-enum {
-    NANOSECONDS_PER_SECOND = 1000000000
-};
-
 static hc_status append_real(double number, hc_buffer *text, hc_error *error)
 {
     if (isnan(number))
@@ -63,7 +59,7 @@ static hc_status append_time(int64_t seconds, uint32_t nanoseconds, hc_buffer *t
         return append_clock((uint64_t)seconds, nanoseconds, text, error);
     HC_TRY(hc_buffer_append(text, "-", 1, error));
     return append_clock(0 - (uint64_t)seconds - (nanoseconds > 0),
-                        (NANOSECONDS_PER_SECOND - nanoseconds) % NANOSECONDS_PER_SECOND, text, error);
+                        (HC_NANOSECONDS_PER_SECOND - nanoseconds) % HC_NANOSECONDS_PER_SECOND, text, error);
 }
 
 hc_status hc_id_append_label(hc_view form, hc_buffer *text, hc_error *error)

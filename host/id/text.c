@@ -22,7 +22,8 @@ static bool has_at(hc_view text, size_t at, char wanted)
     return at < text.size && text.data[at] == (uint8_t)wanted;
 }
 
-size_t hc_plain_digits_length(hc_view text)
+/* How many bytes at the start are a whole number's plain digits. */
+static size_t plain_digits_length(hc_view text)
 {
     size_t sign = has_at(text, 0, '-');
     if (has_at(text, sign, '0'))
@@ -34,11 +35,15 @@ size_t hc_plain_digits_length(hc_view text)
 bool hc_parse_plain_int64(hc_view text, int64_t *number)
 {
     size_t sign = has_at(text, 0, '-');
-    if (!text.size || text.size - sign > MOST_INT64_DIGITS || hc_plain_digits_length(text) != text.size)
+    if (text.size == sign || text.size - sign > MOST_INT64_DIGITS || (text.data[sign] == '0' && text.size > 1))
         return false;
     uint64_t magnitude = 0;
-    for (size_t i = sign; i < text.size; i++)
-        magnitude = magnitude * 10 + (uint64_t)(text.data[i] - '0');
+    for (size_t i = sign; i < text.size; i++) {
+        unsigned digit = (unsigned)text.data[i] - '0';
+        if (digit > 9)
+            return false;
+        magnitude = magnitude * 10 + digit;
+    }
     *number = (int64_t)(sign ? 0 - magnitude : magnitude);
     return magnitude <= (uint64_t)INT64_MAX + sign;
 }
@@ -48,7 +53,7 @@ hc_view hc_without_zero_fraction(hc_view text)
     size_t end = text.size;
     while (end && text.data[end - 1] == '0')
         end--;
-    if (end == text.size || end < 2 || text.data[end - 1] != '.' || hc_plain_digits_length(text) != end - 1)
+    if (end == text.size || end < 2 || text.data[end - 1] != '.' || plain_digits_length(text) != end - 1)
         return text;
     return (hc_view){text.data, end - 1};
 }
@@ -70,34 +75,49 @@ bool hc_is_rounded_number(hc_view text)
     return exponent > HC_MIN(fraction, DIGITS_THAT_A_DOUBLE_KEEPS);
 }
 
-static bool is_uuid_dash(size_t at)
+static const uint8_t UUID_PATTERN[] = "00000000-0000-0000-0000-000000000000";
+
+/* Sixteen bytes and no branch, so that a compiler can use the vectors that every CPU has. */
+static bool fold_uuid_part(const uint8_t *restrict text, const uint8_t *pattern, uint8_t *restrict lower)
 {
-    return at == 8 || at == 13 || at == 18 || at == 23;
+    uint8_t faults = 0;
+    for (size_t i = 0; i < 16; i++) {
+        lower[i] = text[i] | 0x20; /* digits and the dash have this bit already */
+        uint8_t is_hex = ((uint8_t)(text[i] - '0') < 10) | ((uint8_t)(lower[i] - 'a') < 6);
+        faults |= ((text[i] == '-') ^ (pattern[i] == '-')) | ((is_hex | (text[i] == '-')) ^ 1);
+    }
+    return !faults;
 }
 
 bool hc_fold_uuid(hc_view text, uint8_t lower[HC_UUID_LENGTH])
 {
-    if (text.size != HC_UUID_LENGTH)
-        return false;
-    bool is_uuid = true;
-    for (size_t i = 0; i < HC_UUID_LENGTH; i++) {
-        uint8_t byte = text.data[i];
-        lower[i] = byte | 0x20; /* digits and the dash have this bit already */
-        bool is_hex = ((uint8_t)(byte - '0') < 10) | ((uint8_t)(lower[i] - 'a') < 6);
-        is_uuid &= is_uuid_dash(i) ? byte == '-' : is_hex;
-    }
-    return is_uuid;
+    return text.size == HC_UUID_LENGTH && fold_uuid_part(text.data, UUID_PATTERN, lower) &&
+           fold_uuid_part(text.data + 20, UUID_PATTERN + 20, lower + 20) &&
+           fold_uuid_part(text.data + 16, UUID_PATTERN + 16, lower + 16);
 }
 
 void hc_spell_uuid(const uint8_t bytes[HC_UUID_BYTES], uint8_t text[HC_UUID_LENGTH])
 {
     static const uint8_t hex[] = "0123456789abcdef";
-    for (size_t at = 0; at < HC_UUID_LENGTH; bytes++) {
-        if (is_uuid_dash(at))
-            text[at++] = '-';
-        text[at++] = hex[*bytes >> 4];
-        text[at++] = hex[*bytes & 15];
+    static const uint8_t places[] = {0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
+    memcpy(text, UUID_PATTERN, HC_UUID_LENGTH);
+    for (size_t i = 0; i < HC_UUID_BYTES; i++) {
+        text[places[i]] = hex[bytes[i] >> 4];
+        text[places[i] + 1] = hex[bytes[i] & 15];
     }
+}
+
+uint8_t *hc_spell_unsigned(uint64_t number, uint8_t *end)
+{
+    for (; number >= 100; number /= 100) {
+        unsigned pair = number % 100;
+        *--end = (uint8_t)('0' + pair % 10);
+        *--end = (uint8_t)('0' + pair / 10);
+    }
+    *--end = (uint8_t)('0' + number % 10);
+    if (number >= 10)
+        *--end = (uint8_t)('0' + number / 10);
+    return end;
 }
 
 hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error)

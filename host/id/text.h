@@ -9,9 +9,7 @@ enum {
     HC_UUID_LENGTH = 36
 };
 
-/* How many bytes at the start are a whole number's plain digits: perhaps a minus, no leading zero, and not "-0". */
-size_t hc_plain_digits_length(hc_view text);
-/* Whether all of the text is the plain digits of an int64. */
+/* Whether all of the text is the plain digits of an int64: perhaps a minus, no leading zero, and not "-0". */
 bool hc_parse_plain_int64(hc_view text, int64_t *number);
 /* "42.00" without its ".00"; any other text as it is. */
 hc_view hc_without_zero_fraction(hc_view text);
@@ -21,6 +19,8 @@ bool hc_is_rounded_number(hc_view text);
 /* Whether the text is a UUID in any letter case; if so, `lower` gets it in lower case. */
 bool hc_fold_uuid(hc_view text, uint8_t lower[HC_UUID_LENGTH]);
 void hc_spell_uuid(const uint8_t bytes[HC_UUID_BYTES], uint8_t text[HC_UUID_LENGTH]);
+/* Writes backwards from `end`, and returns the start. */
+uint8_t *hc_spell_unsigned(uint64_t number, uint8_t *end);
 
 /* ISO 8601, which gives a year outside 0000 to 9999 a sign. */
 hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error);

@@ -1,0 +1,192 @@
+/* Every shortcut for a batch, on every instruction set, against the rules for one value. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "check_main.h"
+#include "id/identity.h"
+
+enum {
+    MOST_VALUES = 200,
+    MOST_BYTES = 300
+};
+
+static void assert_batch_agrees_with_forms(const hc_values *values, hc_id_rule rule)
+{
+    hc_error error;
+    hc_identifier plain = {.rule = rule};
+    hc_buffer form = {0};
+    uint64_t expected[MOST_VALUES];
+    for (size_t i = 0; i < values->count; i++) {
+        form.size = 0;
+        if (hc_id_append_form(&plain, values, i, &form, &error) != HC_OK || !hc_id_form_is_valid(hc_buffer_view(&form)))
+            ck_abort_msg("value %zu has no valid form", i);
+        expected[i] = hc_id_form_counter(hc_buffer_view(&form));
+    }
+    for (hc_isa isa = HC_ISA_PORTABLE; isa <= hc_best_isa(); isa++) {
+        hc_identifier identifier = {.rule = rule, .isa = isa};
+        uint64_t *space = malloc(values->count * sizeof *space);
+        const void *counters;
+        ASSERT_OK(hc_id_counters(&identifier, values, space, &counters, &error));
+        for (size_t i = 0; i < values->count; i++)
+            if (hc_load_le64((const uint8_t *)counters + 8 * i) != expected[i])
+                ck_abort_msg("%s, value %zu: %s", hc_isa_name(isa), i,
+                             values->type.storage == HC_STORED_VIEW
+                                 ? hc_show(((const hc_view *)(const void *)values->data)[i]).text
+                                 : "");
+        ck_assert_uint_eq(identifier.damage, plain.damage);
+        free(space);
+        hc_identifier_free(&identifier);
+    }
+    hc_buffer_free(&form);
+    hc_identifier_free(&plain);
+}
+
+static size_t fill(char *text, size_t size, const char *alphabet, uint64_t *seed)
+{
+    for (size_t i = 0; i < size; i++)
+        text[i] = alphabet[next_random(seed) % strlen(alphabet)];
+    return size;
+}
+
+static size_t make_uuid(char *text, const char *alphabet, uint64_t *seed)
+{
+    fill(text, 36, alphabet, seed);
+    text[8] = text[13] = text[18] = text[23] = '-';
+    return 36;
+}
+
+enum {
+    STYLES = 10
+};
+
+static size_t make_text(char *text, unsigned style, size_t usual_size, uint64_t *seed)
+{
+    static const char *const edges[] = {"9223372036854775807",
+                                        "9223372036854775808",
+                                        "-9223372036854775808",
+                                        "-9223372036854775809",
+                                        "9999999999999999999",
+                                        "18446744073709551616",
+                                        "10000000000000000000",
+                                        "0",
+                                        "-0",
+                                        "00",
+                                        "-",
+                                        "1.23457E+11",
+                                        "1E+15"};
+    static const char *const fractions[] = {"", ".0", ".00", ".000", ".", ".000000000000000000000000000000"};
+    uint64_t random = next_random(seed);
+    int64_t number = (int64_t)next_random(seed) / (INT64_C(1) << random % 63);
+    const char *fraction = fractions[(random >> 8) % HC_LENGTH(fractions)];
+    switch (style) {
+    case 0:
+        return (size_t)snprintf(text, MOST_BYTES, "%" PRId64, number);
+    case 1:
+        return (size_t)snprintf(text, MOST_BYTES, "%" PRId64 "%s", number, fraction);
+    case 2:
+        return (size_t)snprintf(text, MOST_BYTES, "%s%s", edges[random % HC_LENGTH(edges)], fraction);
+    case 3:
+        return make_uuid(text, "0123456789abcdef", seed);
+    case 4:
+        return make_uuid(text, "0123456789abcdefABCDEF", seed);
+    case 5:
+        return fill(text, random % 8, "001-.+E", seed);
+    case 6:
+        return fill(text, random % 40, "0123456789", seed);
+    case 7:
+        return fill(text, usual_size, "0123456789abcdefXYZ\xff\x01", seed);
+    case 8:
+        return fill(text, random % (usual_size + 1), "abcdefXYZ\x80", seed);
+    default:
+        return (size_t)snprintf(text, MOST_BYTES, "%" PRId64 ".0", number);
+    }
+}
+
+/* Each text has an allocation of its own, so that a sanitizer sees any read beyond the padding. What lies in the
+ * padding looks like more of the text. */
+static hc_view padded_copy(const char *text, size_t size, uint64_t *seed)
+{
+    char *copy = malloc(size + HC_PADDING);
+    memcpy(copy, text, size);
+    memset(copy + size, "0.-A"[next_random(seed) % 4], HC_PADDING);
+    return (hc_view){(const uint8_t *)copy, size};
+}
+
+START_TEST(texts_count_alike_on_every_instruction_set)
+{
+    uint64_t seed = 1;
+    for (size_t trial = 0; trial < 3000; trial++) {
+        hc_view views[MOST_VALUES];
+        size_t count = 1 + next_random(&seed) % MOST_VALUES;
+        bool is_mixed = next_random(&seed) % 4 == 0;
+        bool is_mangled = next_random(&seed) % 2;
+        for (size_t i = 0; i < count; i++) {
+            char text[MOST_BYTES];
+            size_t size = make_text(text, (is_mixed ? next_random(&seed) : trial) % STYLES, trial / STYLES, &seed);
+            uint64_t random = next_random(&seed);
+            if (is_mangled && size && random % 2)
+                text[(random >> 16) % size] = (char)(random >> 8);
+            views[i] = padded_copy(text, size, &seed);
+        }
+        hc_values values = {HC_TYPE_TEXT, (const uint8_t *)views, count};
+        assert_batch_agrees_with_forms(&values, next_random(&seed) % 3 ? HC_ID_AUTO : HC_ID_TEXT);
+        for (size_t i = 0; i < count; i++)
+            free((void *)views[i].data);
+    }
+}
+END_TEST
+
+START_TEST(every_byte_in_every_place_of_a_uuid_or_a_number_is_judged_alike)
+{
+    const char *originals[] = {"123E4567-E89B-12D3-A456-42661417AF00", "-1234567890123456789"};
+    static uint8_t texts[128 * 36 + HC_PADDING];
+    for (size_t i = 0; i < HC_LENGTH(originals); i++) {
+        size_t size = strlen(originals[i]);
+        for (size_t trial = 0; trial < 2 * size; trial++) {
+            for (size_t byte = 0; byte < 128; byte++) {
+                memcpy(texts + byte * size, originals[i], size);
+                texts[byte * size + trial / 2] = (uint8_t)(byte + trial % 2 * 128);
+            }
+            hc_values values = {{HC_STORED_FIXED, HC_MEANS_ITSELF, (uint32_t)size, 0}, texts, 128};
+            assert_batch_agrees_with_forms(&values, HC_ID_AUTO);
+        }
+    }
+}
+END_TEST
+
+START_TEST(every_fixed_width_type_counts_as_its_forms_do)
+{
+#define TYPE(storage, meaning, width, scale)                  \
+    {                                                         \
+        HC_STORED_##storage, HC_MEANS_##meaning, width, scale \
+    }
+    const hc_type types[] = {TYPE(INT32, ITSELF, 4, 0),   TYPE(INT64, ITSELF, 8, 0),    TYPE(INT32, UNSIGNED, 4, 0),
+                             TYPE(INT64, UNSIGNED, 8, 0), TYPE(FLOAT, ITSELF, 4, 0),    TYPE(DOUBLE, ITSELF, 8, 0),
+                             TYPE(INT32, DECIMAL, 4, 0),  TYPE(INT64, DECIMAL, 8, 0),   TYPE(INT64, DECIMAL, 8, 1),
+                             TYPE(FIXED, DECIMAL, 16, 0), TYPE(FIXED, DECIMAL, 5, 2),   TYPE(INT32, DATE, 4, 0),
+                             TYPE(INT32, TIME, 4, 3),     TYPE(INT64, TIMESTAMP, 8, 6), TYPE(INT96, TIMESTAMP, 12, 9),
+                             TYPE(FIXED, UUID, 16, 0),    TYPE(FIXED, FLOAT16, 2, 0),   TYPE(FIXED, ITSELF, 0, 0),
+                             TYPE(FIXED, ITSELF, 1, 0),   TYPE(FIXED, ITSELF, 16, 0)};
+    uint64_t seed = 2;
+    for (size_t trial = 0; trial < 20 * HC_LENGTH(types); trial++) {
+        uint64_t words[2 * MOST_VALUES + HC_PADDING];
+        for (size_t i = 0; i < HC_LENGTH(words); i++) {
+            words[i] = next_random(&seed);
+            double whole = (int32_t)words[i];
+            if (i % 2)
+                memcpy(&words[i], &whole, sizeof whole);
+        }
+        const uint8_t *start = (const uint8_t *)words + next_random(&seed) % 2;
+        hc_values values = {types[trial % HC_LENGTH(types)], start, 1 + next_random(&seed) % MOST_VALUES};
+        assert_batch_agrees_with_forms(&values, HC_ID_AUTO);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, texts_count_alike_on_every_instruction_set);
+    tcase_add_test(tests, every_byte_in_every_place_of_a_uuid_or_a_number_is_judged_alike);
+    tcase_add_test(tests, every_fixed_width_type_counts_as_its_forms_do);
+}
