@@ -1,0 +1,154 @@
+#include "input/parquet/codec.h"
+
+#include <brotli/decode.h>
+#include <libdeflate.h>
+#include <lz4.h>
+#include <snappy-c.h>
+#include <zstd.h>
+
+/* Each says whether `stored` is sound and fills `out` exactly. */
+typedef bool expander(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size);
+
+static bool expand_snappy(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
+{
+    (void)codecs;
+    size_t made = size;
+    return snappy_uncompress((const char *)stored.data, stored.size, (char *)out, &made) == SNAPPY_OK && made == size;
+}
+
+static bool expand_gzip(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
+{
+    while (stored.size) {
+        size_t used = 0;
+        size_t made = 0;
+        if (libdeflate_gzip_decompress_ex(codecs->deflate, stored.data, stored.size, out, size, &used, &made) !=
+            LIBDEFLATE_SUCCESS)
+            return false;
+        stored = (hc_view){stored.data + used, stored.size - used};
+        out += made;
+        size -= made;
+    }
+    return size == 0;
+}
+
+static bool expand_brotli(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
+{
+    (void)codecs;
+    size_t made = size;
+    return BrotliDecoderDecompress(stored.size, stored.data, &made, out) == BROTLI_DECODER_RESULT_SUCCESS &&
+           made == size;
+}
+
+static bool expand_zstd(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
+{
+    return ZSTD_decompressDCtx(codecs->zstd, out, size, stored.data, stored.size) == size;
+}
+
+static bool expand_lz4_raw(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
+{
+    (void)codecs;
+    return LZ4_decompress_safe((const char *)stored.data, (char *)out, (int)stored.size, (int)size) == (int)size;
+}
+
+static bool take_hadoop_length(hc_view *stored, size_t *length)
+{
+    if (stored->size < sizeof(uint32_t))
+        return false;
+    *length = hc_load_be32(stored->data);
+    *stored = (hc_view){stored->data + sizeof(uint32_t), stored->size - sizeof(uint32_t)};
+    return true;
+}
+
+/* Hadoop's framing: each block states its full size, and has one or more parts that state their stored sizes. */
+static bool expand_hadoop_lz4(hc_view stored, uint8_t *out, size_t size)
+{
+    while (stored.size) {
+        size_t block = 0;
+        if (!take_hadoop_length(&stored, &block) || block > size)
+            return false;
+        size -= block;
+        while (block) {
+            size_t part = 0;
+            if (!take_hadoop_length(&stored, &part) || part > stored.size)
+                return false;
+            int made = LZ4_decompress_safe((const char *)stored.data, (char *)out, (int)part, (int)block);
+            if (made < 0)
+                return false;
+            stored = (hc_view){stored.data + part, stored.size - part};
+            out += made;
+            block -= (size_t)made;
+        }
+    }
+    return size == 0;
+}
+
+/* Writers disagreed on what this codec means, and nothing in a file says which was meant. */
+static bool expand_lz4(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
+{
+    return expand_hadoop_lz4(stored, out, size) || expand_lz4_raw(codecs, stored, out, size);
+}
+
+/* `most_ratio` is what the codec's format can reach, so that a false size is refused before memory is taken. */
+static const struct {
+    const char *name;
+    expander *expand;
+    uint64_t most_ratio;
+} codec_table[] = {
+    [HC_PQ_UNCOMPRESSED] = {"none", NULL, 1},
+    [HC_PQ_SNAPPY] = {"snappy", expand_snappy, 22},
+    [HC_PQ_GZIP] = {"gzip", expand_gzip, 1032},
+    [HC_PQ_LZO] = {"lzo", NULL, 0},
+    [HC_PQ_BROTLI] = {"brotli", expand_brotli, 1 << 23},
+    [HC_PQ_LZ4] = {"lz4", expand_lz4, 255},
+    [HC_PQ_ZSTD] = {"zstd", expand_zstd, 1 << 15},
+    [HC_PQ_LZ4_RAW] = {"lz4_raw", expand_lz4_raw, 255},
+    [HC_PQ_CODEC_COUNT] = {"unknown", NULL, 0},
+};
+
+const char *hc_pq_codec_name(hc_pq_codec codec)
+{
+    return codec_table[codec].name;
+}
+
+void hc_pq_codecs_free(hc_pq_codecs *codecs)
+{
+    ZSTD_freeDCtx(codecs->zstd);
+    libdeflate_free_decompressor(codecs->deflate);
+    *codecs = (hc_pq_codecs){0};
+}
+
+static bool make_decompressor(hc_pq_codecs *codecs, hc_pq_codec codec)
+{
+    if (codec == HC_PQ_ZSTD && !codecs->zstd) {
+        codecs->zstd = ZSTD_createDCtx();
+        return codecs->zstd != NULL;
+    }
+    if (codec == HC_PQ_GZIP && !codecs->deflate) {
+        codecs->deflate = libdeflate_alloc_decompressor();
+        return codecs->deflate != NULL;
+    }
+    return true;
+}
+
+hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
+                           hc_view *bytes, hc_error *error)
+{
+    /* Of no bytes, some writers store a stream that expands to nothing, and others store nothing. */
+    if (!size || (codec == HC_PQ_UNCOMPRESSED && size == stored.size)) {
+        *bytes = (hc_view){stored.data, size};
+        return HC_OK;
+    }
+    if (codec == HC_PQ_LZO)
+        return hc_fail(error, HC_BAD_INPUT, "the LZO codec is not supported\n  Write the file with zstd or Snappy");
+    if (codec == HC_PQ_UNCOMPRESSED || size > stored.size * codec_table[codec].most_ratio)
+        return hc_fail(error, HC_BAD_INPUT, "its header is damaged: %zu bytes cannot expand to %zu (codec: %s)",
+                       stored.size, size, hc_pq_codec_name(codec));
+    if (!make_decompressor(codecs, codec))
+        return hc_fail_no_memory(error);
+    HC_TRY(hc_buffer_reserve(memory, size, error));
+    if (!codec_table[codec].expand(codecs, stored, memory->data, size))
+        return hc_fail(error, HC_BAD_INPUT, "its %s data is damaged, or does not expand to the stated %zu bytes",
+                       hc_pq_codec_name(codec), size);
+    *bytes = (hc_view){memory->data, size};
+    return HC_OK;
+}

@@ -1,0 +1,22 @@
+/* Decompression of whole pages. */
+#ifndef HC_PARQUET_CODEC_H
+#define HC_PARQUET_CODEC_H
+
+#include "base/buffer.h"
+#include "input/parquet/format.h"
+
+/* One thread's decompressors, each made on first use. All zeros is none. */
+typedef struct {
+    struct ZSTD_DCtx_s *zstd;
+    struct libdeflate_decompressor *deflate;
+} hc_pq_codecs;
+
+void hc_pq_codecs_free(hc_pq_codecs *codecs);
+/* "unknown" for HC_PQ_CODEC_COUNT. */
+const char *hc_pq_codec_name(hc_pq_codec codec);
+
+/* Fails unless `stored` expands to exactly `size` bytes. They lie in `memory`, or in `stored` if no copy is needed. */
+hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
+                           hc_view *bytes, hc_error *error);
+
+#endif

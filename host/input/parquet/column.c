@@ -1,0 +1,142 @@
+#include "input/parquet/column.h"
+
+#include <libdeflate.h>
+
+#include "base/cursor.h"
+
+enum {
+    LEAST_READ = 64 << 10,
+    /* Read with a page, so that the next header needs no read of its own. */
+    NEXT_HEADER_BYTES = 256
+};
+
+static hc_status verify_checksum(const hc_pq_page *page, hc_view stored, hc_error *error)
+{
+    if (page->has_checksum && libdeflate_crc32(0, stored.data, stored.size) != page->checksum)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "its checksum does not match\n  The file is damaged: copy or write it again");
+    return HC_OK;
+}
+
+static hc_status fetch(const hc_pq_step *step, const hc_pq_chunk *chunk, hc_pq_window *window, const hc_pq_page *page,
+                       hc_view *stored, hc_error *error)
+{
+    size_t size = (size_t)page->stored_size;
+    hc_tally_enter(step->tally, HC_STAGE_READ);
+    HC_TRY(hc_pq_window_view(step->file, window, page->body_offset, size, HC_MAX(size + NEXT_HEADER_BYTES, LEAST_READ),
+                             stored, error));
+    step->tally->bytes_read += hc_pq_page_end(page) - page->offset;
+    return hc_pq_at_page(verify_checksum(page, *stored, error), step->file, chunk, page->offset, error);
+}
+
+hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view *stored,
+                             hc_error *error)
+{
+    return fetch(step, column->chunk, &column->window, page, stored, error);
+}
+
+static hc_status decompress(const hc_pq_step *step, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
+                            hc_view *bytes, hc_error *error)
+{
+    hc_tally_enter(step->tally, HC_STAGE_DECOMPRESS);
+    hc_status status = hc_pq_decompress(step->codecs, codec, stored, size, memory, bytes, error);
+    hc_tally_enter(step->tally, HC_STAGE_DECODE);
+    return status;
+}
+
+static bool lies_in(hc_view bytes, const hc_buffer *memory)
+{
+    return (uintptr_t)bytes.data - (uintptr_t)memory->data <= memory->capacity;
+}
+
+static hc_status decode_dictionary(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view stored,
+                                   hc_error *error)
+{
+    if (page->encoding != HC_PQ_PLAIN && !hc_pq_page_uses_dictionary(page))
+        return hc_fail(error, HC_BAD_INPUT, "the encoding of the dictionary, number %d, is not PLAIN", page->encoding);
+    hc_buffer *memory = &column->dictionary_memory;
+    hc_view bytes;
+    HC_TRY(decompress(step, column->chunk->codec, stored, (size_t)page->size, memory, &bytes, error));
+    /* The window moves on, and the dictionary must stay. */
+    if (lies_in(bytes, &column->window.memory)) {
+        memory->size = 0;
+        HC_TRY(hc_buffer_append(memory, bytes.data, bytes.size, error));
+        bytes = hc_buffer_view(memory);
+    }
+    HC_TRY(hc_pq_decoder_open(&column->dictionary_decoder, column->chunk->leaf->type, HC_PQ_PLAIN, bytes,
+                              (size_t)page->entries, step->file->options->isa, error));
+    HC_TRY(hc_pq_decoder_read(&column->dictionary_decoder, (size_t)page->entries, &column->dictionary, error));
+    column->has_dictionary = true;
+    return HC_OK;
+}
+
+hc_status hc_pq_column_load_dictionary(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page,
+                                       hc_error *error)
+{
+    if (column->has_dictionary || !page->offset)
+        return HC_OK;
+    hc_pq_window *window = &column->window;
+    if (hc_pq_window_peek(step->file, window, page->body_offset).size <= (size_t)page->stored_size) {
+        window = &column->dictionary_window;
+        hc_pq_window_reset(window, hc_pq_page_end(page));
+    }
+    hc_view stored;
+    HC_TRY(fetch(step, column->chunk, window, page, &stored, error));
+    return hc_pq_at_page(decode_dictionary(step, column, page, stored, error), step->file, column->chunk, page->offset,
+                         error);
+}
+
+static hc_status open_indices(hc_pq_column *column, hc_view bytes, hc_isa isa, hc_error *error)
+{
+    uint64_t width = 0;
+    if (column->levels.values) {
+        if (!column->has_dictionary)
+            return hc_fail(error, HC_BAD_INPUT, "it refers to a dictionary, but none comes before it");
+        HC_TRY(hc_take_le(&bytes, 1, &width, error));
+    }
+    if (width > 32)
+        return hc_fail(error, HC_BAD_INPUT, "its dictionary indices claim %" PRIu64 " bits each", width);
+    column->indices = hc_pq_runs_of(bytes, (unsigned)width, isa);
+    return HC_OK;
+}
+
+static hc_status open_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view stored,
+                           hc_error *error)
+{
+    const hc_pq_leaf *leaf = column->chunk->leaf;
+    hc_isa isa = step->file->options->isa;
+    size_t level_size = (size_t)page->repetition_size + (size_t)page->definition_size;
+    hc_view v2_levels;
+    hc_view bytes;
+    HC_TRY(hc_take(&stored, level_size, &v2_levels, error));
+    HC_TRY(decompress(step, page->compressed ? column->chunk->codec : HC_PQ_UNCOMPRESSED, stored,
+                      (size_t)page->size - level_size, &column->page_memory, &bytes, error));
+    HC_TRY(hc_pq_levels_take(page->type == HC_PQ_DATA_PAGE_V2 ? &v2_levels : &bytes, page, leaf, isa,
+                             &column->level_memory, &column->levels, error));
+    if (hc_pq_page_uses_dictionary(page))
+        return open_indices(column, bytes, isa, error);
+    return hc_pq_decoder_open(&column->decoder, leaf->type, page->encoding, bytes, column->levels.values, isa, error);
+}
+
+hc_status hc_pq_column_open_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view stored,
+                                 hc_error *error)
+{
+    return hc_pq_at_page(open_page(step, column, page, stored, error), step->file, column->chunk, page->offset, error);
+}
+
+hc_status hc_pq_fail_index(const hc_pq_column *column, uint32_t index, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_INPUT, "it refers to entry %" PRIu32 " of a dictionary of %zu", index,
+                   column->dictionary.count);
+}
+
+void hc_pq_column_free(hc_pq_column *column)
+{
+    hc_buffer_free(&column->window.memory);
+    hc_pq_decoder_free(&column->decoder);
+    hc_buffer_free(&column->page_memory);
+    hc_buffer_free(&column->level_memory);
+    hc_pq_decoder_free(&column->dictionary_decoder);
+    hc_buffer_free(&column->dictionary_memory);
+    hc_buffer_free(&column->dictionary_window.memory);
+}

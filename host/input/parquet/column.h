@@ -1,0 +1,56 @@
+/* Opens the pages of one column for one thread: checksum, decompression, levels, dictionary. */
+#ifndef HC_PARQUET_COLUMN_H
+#define HC_PARQUET_COLUMN_H
+
+#include "input/parquet/codec.h"
+#include "input/parquet/decoder.h"
+#include "input/parquet/levels.h"
+
+/* What one step of one thread works with. */
+typedef struct {
+    const hc_pq_file *file;
+    hc_sink *sink;
+    hc_tally *tally;
+    hc_pq_codecs *codecs;
+} hc_pq_step;
+
+/* All zeros at first. Its memory is kept from page to page, and from file to file. */
+typedef struct {
+    const hc_pq_chunk *chunk;
+    hc_pq_window window;
+
+    /* The open data page. Its values come from `indices` if it uses the dictionary, and else from `decoder`. */
+    hc_pq_levels levels;
+    hc_pq_runs indices;
+    hc_pq_decoder decoder;
+    hc_buffer page_memory;
+    hc_buffer level_memory;
+
+    bool has_dictionary;
+    hc_values dictionary;
+    hc_pq_decoder dictionary_decoder;
+    hc_buffer dictionary_memory;
+    hc_pq_window dictionary_window;
+} hc_pq_column;
+
+static inline void hc_pq_column_start(hc_pq_column *column, const hc_pq_chunk *chunk)
+{
+    column->chunk = chunk;
+    column->has_dictionary = false;
+}
+
+void hc_pq_column_free(hc_pq_column *column);
+
+/* These three name the place in their errors. The first does nothing if the dictionary is loaded, or if `page` is
+ * a finder's sign that there is none. */
+hc_status hc_pq_column_load_dictionary(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page,
+                                       hc_error *error);
+/* Lends a page's body as it is stored, with its checksum verified. */
+hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view *stored,
+                             hc_error *error);
+hc_status hc_pq_column_open_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view stored,
+                                 hc_error *error);
+
+hc_status hc_pq_fail_index(const hc_pq_column *column, uint32_t index, hc_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* The short way: each column by itself, with no regard to rows. */
+#ifndef HC_PARQUET_VALUE_SCAN_H
+#define HC_PARQUET_VALUE_SCAN_H
+
+#include "input/parquet/used_entries.h"
+
+typedef struct hc_pq_value_scan hc_pq_value_scan;
+
+/* One thread's; all zeros at first. */
+typedef struct {
+    hc_pq_column column;
+    hc_pq_used_entries used;
+} hc_pq_value_memory;
+
+hc_status hc_pq_value_scan_create(const hc_pq_file *file, hc_pq_value_scan **scan, hc_error *error);
+hc_status hc_pq_value_scan_step(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
+                                bool *exhausted, hc_error *error);
+void hc_pq_value_scan_destroy(hc_pq_value_scan *scan);
+void hc_pq_value_memory_free(hc_pq_value_memory *memory);
+
+#endif
