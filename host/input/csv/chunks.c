@@ -1,0 +1,144 @@
+#include "input/csv/chunks.h"
+
+#include "base/clock.h"
+
+enum {
+    /* Staged values point into the chunk, so it should still be in the second-level cache when they are hashed. */
+    FILE_CHUNK_SIZE = 256 << 10,
+    /* A stream stands still while it passes from one thread to the next. */
+    STREAM_CHUNK_SIZE = 2 << 20,
+    LARGEST_CHUNK_SIZE = 8 << 20,
+    RELEASE_SIZE = 8 << 20
+};
+
+#define FAILED UINT64_MAX
+/* A turn usually comes sooner than a sleeping thread could be woken. */
+#define SPIN_SECONDS 50e-6
+
+void hc_csv_chunks_init(hc_csv_chunks *chunks, hc_source *source, hc_stream *stream, const hc_read_options *options)
+{
+    size_t size = stream ? STREAM_CHUNK_SIZE : HC_MAX((size_t)FILE_CHUNK_SIZE, source->least_fetch);
+    size = HC_MIN(options->chunk_size ? options->chunk_size : size, (size_t)LARGEST_CHUNK_SIZE);
+    *chunks = (hc_csv_chunks){.source = source,
+                              .stream = stream,
+                              .chunk_size = size,
+                              .release_lag = (uint64_t)size * (options->threads + 1),
+                              .supply_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .ended = true,
+                              .turn_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .turn_changed = PTHREAD_COND_INITIALIZER};
+}
+
+void hc_csv_chunks_start(hc_csv_chunks *chunks, const hc_csv_header *header, uint64_t start, uint64_t end)
+{
+    chunks->next_offset = start;
+    chunks->end = end;
+    chunks->released = start;
+    chunks->read_ahead = header->body_start;
+    chunks->after_cr = header->body.after_cr;
+    chunks->ended = false;
+}
+
+void hc_csv_chunks_free(hc_csv_chunks *chunks)
+{
+    pthread_mutex_destroy(&chunks->supply_lock);
+    pthread_mutex_destroy(&chunks->turn_lock);
+    pthread_cond_destroy(&chunks->turn_changed);
+}
+
+static hc_status read_from_stream(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
+                                  hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(space, chunks->chunk_size, error));
+    size_t size = HC_MIN(chunks->read_ahead.size, chunks->chunk_size);
+    memcpy(space->data, chunks->read_ahead.data, size);
+    chunks->read_ahead = hc_csv_from(chunks->read_ahead, size);
+
+    hc_tally_enter(tally, chunks->stream->inner ? HC_STAGE_DECOMPRESS : HC_STAGE_READ);
+    size_t more = 0;
+    if (size < chunks->chunk_size)
+        HC_TRY(chunks->stream->read(chunks->stream, space->data + size, chunks->chunk_size - size, &more, error));
+    chunk->text = (hc_view){space->data, size + more};
+    chunk->last = chunk->text.size < chunks->chunk_size;
+    chunk->after_cr = chunks->after_cr;
+    chunks->after_cr = !chunk->last && space->data[chunk->text.size - 1] == '\r';
+
+    uint64_t taken = hc_stream_source_bytes(chunks->stream) - chunks->tallied;
+    chunks->tallied += taken;
+    tally->bytes_read += taken;
+    tally->bytes_passed += taken;
+    return HC_OK;
+}
+
+static hc_status read_from_file(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
+                                hc_error *error)
+{
+    hc_tally_enter(tally, HC_STAGE_READ);
+    tally->bytes_read += chunk->text.size;
+    tally->bytes_passed += chunk->text.size + (chunk->number == 0 ? chunk->offset : 0) +
+                           (chunk->last ? chunks->source->size - chunks->end : 0);
+    return chunks->source->view(chunks->source, chunk->offset, chunk->text.size, space, &chunk->text, error);
+}
+
+hc_status hc_csv_claim_chunk(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
+                             bool *exhausted, hc_error *error)
+{
+    hc_status status = HC_OK;
+    hc_tally_enter(tally, HC_STAGE_WAIT);
+    pthread_mutex_lock(&chunks->supply_lock);
+    *exhausted = chunks->ended;
+    if (!*exhausted) {
+        *chunk = (hc_csv_chunk){.number = chunks->next_number++, .offset = chunks->next_offset};
+        if (chunks->stream) {
+            status = read_from_stream(chunks, space, tally, chunk, error);
+        } else {
+            chunk->text.size =
+                HC_MIN(chunks->chunk_size - chunk->offset % chunks->chunk_size, chunks->end - chunk->offset);
+            chunk->last = chunk->offset + chunk->text.size == chunks->end;
+        }
+        chunks->next_offset += chunk->text.size;
+        chunks->ended = chunk->last || status != HC_OK;
+    }
+    pthread_mutex_unlock(&chunks->supply_lock);
+    return *exhausted || chunks->stream ? status : read_from_file(chunks, space, tally, chunk, error);
+}
+
+bool hc_csv_await_turn(hc_csv_chunks *chunks, const hc_csv_chunk *chunk)
+{
+    if (chunks->turn < chunk->number) {
+        double deadline = hc_now() + SPIN_SECONDS;
+        while (chunks->turn < chunk->number && hc_now() < deadline)
+            continue;
+    }
+    if (chunks->turn < chunk->number) {
+        pthread_mutex_lock(&chunks->turn_lock);
+        while (chunks->turn < chunk->number)
+            pthread_cond_wait(&chunks->turn_changed, &chunks->turn_lock);
+        pthread_mutex_unlock(&chunks->turn_lock);
+    }
+    return chunks->turn != FAILED;
+}
+
+void hc_csv_end_turn(hc_csv_chunks *chunks, const hc_csv_chunk *chunk, bool failed)
+{
+    pthread_mutex_lock(&chunks->turn_lock);
+    chunks->turn = failed ? FAILED : chunk->number + 1;
+    pthread_mutex_unlock(&chunks->turn_lock);
+    pthread_cond_broadcast(&chunks->turn_changed);
+}
+
+/* Mapped pages go back in large ranges, well behind the front. A thread that was slower than that has mapped its chunk
+ * again, and gives it back itself. */
+void hc_csv_release_chunk(hc_csv_chunks *chunks, const hc_csv_chunk *chunk)
+{
+    if (chunks->stream)
+        return;
+    uint64_t released = chunks->released;
+    if (chunk->offset < released) {
+        hc_source_release(chunks->source, chunk->offset, chunk->text.size);
+    } else if (chunk->offset - released >= chunks->release_lag + RELEASE_SIZE) {
+        uint64_t end = chunk->offset - chunks->release_lag;
+        if (atomic_compare_exchange_strong(&chunks->released, &released, end))
+            hc_source_release(chunks->source, released, end - released);
+    }
+}

@@ -1,0 +1,53 @@
+/* Deals out the text below the header in numbered chunks, cut at any byte, and gives them turns in that order. */
+#ifndef HC_INPUT_CSV_CHUNKS_H
+#define HC_INPUT_CSV_CHUNKS_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "input/csv/header.h"
+
+typedef struct {
+    uint64_t number;
+    uint64_t offset;
+    hc_view text;  /* padded */
+    bool after_cr; /* only from a stream */
+    bool last;
+} hc_csv_chunk;
+
+typedef struct {
+    hc_source *source;
+    hc_stream *stream; /* NULL for a plain file, whose chunks are read at the same time */
+    size_t chunk_size;
+    uint64_t release_lag; /* about what all threads have in hand */
+
+    pthread_mutex_t supply_lock;
+    uint64_t next_number;
+    uint64_t next_offset;
+    uint64_t end;       /* of a plain file's range */
+    hc_view read_ahead; /* what the header took from the stream */
+    uint64_t tallied;   /* source bytes */
+    bool after_cr;
+    bool ended;
+    _Atomic uint64_t released;
+
+    pthread_mutex_t turn_lock;
+    pthread_cond_t turn_changed;
+    _Atomic uint64_t turn; /* a chunk's number; UINT64_MAX after a failure */
+} hc_csv_chunks;
+
+void hc_csv_chunks_init(hc_csv_chunks *chunks, hc_source *source, hc_stream *stream, const hc_read_options *options);
+/* Until this is called, there are no chunks. `end` is for a plain file. */
+void hc_csv_chunks_start(hc_csv_chunks *chunks, const hc_csv_header *header, uint64_t start, uint64_t end);
+void hc_csv_chunks_free(hc_csv_chunks *chunks);
+
+/* Unless it sets `exhausted`, the caller has a chunk, and must await and end its turn, after a failure too. */
+hc_status hc_csv_claim_chunk(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
+                             bool *exhausted, hc_error *error);
+/* False if an earlier chunk has failed; then there is no turn to end. */
+bool hc_csv_await_turn(hc_csv_chunks *chunks, const hc_csv_chunk *chunk);
+void hc_csv_end_turn(hc_csv_chunks *chunks, const hc_csv_chunk *chunk, bool failed);
+/* When the chunk's text is no longer needed. */
+void hc_csv_release_chunk(hc_csv_chunks *chunks, const hc_csv_chunk *chunk);
+
+#endif

@@ -1,0 +1,19 @@
+/* The words for what is wrong with a row. Each failure is HC_BAD_INPUT, and still lacks its place. */
+#ifndef HC_INPUT_CSV_FAULTS_H
+#define HC_INPUT_CSV_FAULTS_H
+
+#include "input/csv/scan.h"
+
+/* `text` starts with the row. */
+hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_read_options *options, hc_view text,
+                              hc_error *error);
+/* The file ends in `state`, within quotes or after an escape. */
+hc_status hc_csv_fail_unfinished_row(const hc_csv_dialect *dialect, hc_csv_state state, hc_view row, hc_error *error);
+hc_status hc_csv_fail_long_row(hc_csv_state state, hc_error *error);
+
+/* Puts FILE:LINE before the message. */
+void hc_csv_name_place(const char *file, uint64_t line, hc_error *error);
+/* "comma", "tab", "none", or the character. */
+hc_shown hc_csv_delimiter_name(uint8_t delimiter);
+
+#endif

@@ -1,0 +1,159 @@
+#include "input/csv/grammar.h"
+
+/* A CR and an LF each end a row, so CRLF is a row end and then a blank line, which is no row. */
+#define GO(text, space, delimiter, line_end, quote, escape)                                                   \
+    {                                                                                                         \
+        HC_CSV_##text, HC_CSV_##space, HC_CSV_##delimiter, HC_CSV_##line_end, HC_CSV_##quote, HC_CSV_##escape \
+    }
+
+/* clang-format off */
+static const uint8_t transitions[HC_CSV_STATE_COUNT][HC_CSV_CLASS_COUNT] = {
+    /*                            text      space        delimiter    line end   quote       escape */
+    [HC_CSV_ROW_START]       = GO(UNQUOTED, FIELD_START, FIELD_START, ROW_START, QUOTED,     UNQUOTED_ESCAPE),
+    [HC_CSV_FIELD_START]     = GO(UNQUOTED, FIELD_START, FIELD_START, ROW_START, QUOTED,     UNQUOTED_ESCAPE),
+    [HC_CSV_UNQUOTED]        = GO(UNQUOTED, UNQUOTED,    FIELD_START, ROW_START, UNQUOTED,   UNQUOTED_ESCAPE),
+    [HC_CSV_UNQUOTED_ESCAPE] = GO(UNQUOTED, UNQUOTED,    UNQUOTED,    UNQUOTED,  UNQUOTED,   UNQUOTED),
+    [HC_CSV_QUOTED]          = GO(QUOTED,   QUOTED,      QUOTED,      QUOTED,    QUOTE_SEEN, QUOTED_ESCAPE),
+    [HC_CSV_QUOTED_ESCAPE]   = GO(QUOTED,   QUOTED,      QUOTED,      QUOTED,    QUOTED,     QUOTED),
+    [HC_CSV_QUOTE_SEEN]      = GO(UNQUOTED, CLOSED,      FIELD_START, ROW_START, QUOTED,     UNQUOTED_ESCAPE),
+    [HC_CSV_CLOSED]          = GO(UNQUOTED, CLOSED,      FIELD_START, ROW_START, UNQUOTED,   UNQUOTED_ESCAPE),
+};
+/* clang-format on */
+
+void hc_csv_dialect_init(hc_csv_dialect *dialect, uint8_t delimiter, uint8_t escape)
+{
+    *dialect = (hc_csv_dialect){.delimiter = delimiter, .escape = escape == '"' ? 0 : escape};
+    dialect->classes[' '] = HC_CSV_SPACE;
+    dialect->classes['\n'] = HC_CSV_LINE_END;
+    dialect->classes['\r'] = HC_CSV_LINE_END;
+    dialect->classes['"'] = HC_CSV_QUOTE;
+    if (dialect->delimiter)
+        dialect->classes[dialect->delimiter] = HC_CSV_DELIMITER;
+    if (dialect->escape)
+        dialect->classes[dialect->escape] = HC_CSV_ESCAPE;
+}
+
+static hc_csv_state next_state(const hc_csv_dialect *dialect, hc_csv_state state, uint8_t byte)
+{
+    return transitions[state][dialect->classes[byte]];
+}
+
+hc_view hc_csv_trim(hc_view raw)
+{
+    while (raw.size && raw.data[0] == ' ')
+        raw = hc_csv_from(raw, 1);
+    while (raw.size && raw.data[raw.size - 1] == ' ')
+        raw.size--;
+    return raw;
+}
+
+static void add_field(hc_csv_row *row, hc_view raw, hc_view *raw_fields, size_t capacity)
+{
+    if (row->fields < capacity)
+        raw_fields[row->fields] = raw;
+    row->fields++;
+    hc_view trimmed = hc_csv_trim(raw);
+    row->blank = row->fields == 1 && !trimmed.size;
+    if (trimmed.size && !hc_view_equals(trimmed, hc_view_of("\"\"")))
+        row->filled = row->fields;
+}
+
+hc_csv_row hc_csv_read_row(const hc_csv_dialect *dialect, hc_view text, hc_view *raw_fields, size_t capacity)
+{
+    hc_csv_row row = {0};
+    hc_csv_state state = HC_CSV_FIELD_START;
+    size_t field_start = 0;
+    for (; row.size < text.size; row.size++) {
+        hc_csv_class class = dialect->classes[text.data[row.size]];
+        if (class == HC_CSV_TEXT && (state == HC_CSV_UNQUOTED || state == HC_CSV_QUOTED))
+            continue;
+        bool was_closed = state == HC_CSV_QUOTE_SEEN || state == HC_CSV_CLOSED;
+        row.has_stray_quote |= state == HC_CSV_UNQUOTED && class == HC_CSV_QUOTE;
+        state = transitions[state][class];
+        if (state == HC_CSV_ROW_START)
+            break;
+        if (was_closed && !row.spoiled_field && (state == HC_CSV_UNQUOTED || state == HC_CSV_UNQUOTED_ESCAPE))
+            row.spoiled_field = row.fields + 1;
+        if (state == HC_CSV_FIELD_START && class == HC_CSV_DELIMITER) {
+            add_field(&row, (hc_view){text.data + field_start, row.size - field_start}, raw_fields, capacity);
+            field_start = row.size + 1;
+        }
+    }
+    add_field(&row, (hc_view){text.data + field_start, row.size - field_start}, raw_fields, capacity);
+    row.ended_in = state;
+    return row;
+}
+
+size_t hc_csv_finish_row(const hc_csv_dialect *dialect, hc_csv_state *state, hc_view text)
+{
+    hc_csv_state now = *state;
+    size_t at = 0;
+    while (at < text.size) {
+        if (now == HC_CSV_QUOTED && !dialect->escape) {
+            const uint8_t *quote = memchr(text.data + at, '"', text.size - at);
+            if (!quote)
+                break;
+            at = (size_t)(quote - text.data);
+        }
+        now = next_state(dialect, now, text.data[at++]);
+        if (now == HC_CSV_ROW_START)
+            break;
+    }
+    *state = now;
+    return now == HC_CSV_ROW_START ? at : text.size;
+}
+
+static size_t find_byte(hc_view text, size_t from, uint8_t byte)
+{
+    const uint8_t *found = memchr(text.data + from, byte, text.size - from);
+    return found ? (size_t)(found - text.data) : text.size;
+}
+
+hc_csv_state hc_csv_advance(const hc_csv_dialect *dialect, hc_csv_state state, hc_view text)
+{
+    size_t quote = 0;
+    size_t escape = dialect->escape ? 0 : text.size;
+    for (size_t at = 0; at < text.size;) {
+        state = next_state(dialect, state, text.data[at++]);
+        if (state == HC_CSV_UNQUOTED_ESCAPE || state == HC_CSV_QUOTED_ESCAPE)
+            continue;
+        if (quote < at)
+            quote = find_byte(text, at, '"');
+        if (escape < at)
+            escape = find_byte(text, at, dialect->escape);
+        /* Up to the next quote or escape, the last byte that is no space decides the state alone. */
+        size_t stop = HC_MIN(quote, escape);
+        size_t last = stop;
+        while (last > at && dialect->classes[text.data[last - 1]] == HC_CSV_SPACE)
+            last--;
+        if (last > at)
+            state = next_state(dialect, state, text.data[last - 1]);
+        if (last < stop)
+            state = next_state(dialect, state, ' ');
+        at = stop;
+    }
+    return state;
+}
+
+hc_view hc_csv_field_value(const hc_csv_dialect *dialect, hc_view raw, uint8_t **spare)
+{
+    hc_view value = hc_csv_trim(raw);
+    bool quoted = value.size >= 2 && value.data[0] == '"';
+    if (quoted)
+        value = (hc_view){value.data + 1, value.size - 2};
+    if (!(quoted && memchr(value.data, '"', value.size)) &&
+        !(dialect->escape && memchr(value.data, dialect->escape, value.size)))
+        return value;
+
+    uint8_t *start = *spare;
+    size_t size = 0;
+    for (size_t at = 0; at < value.size; at++) {
+        hc_csv_class class = dialect->classes[value.data[at]];
+        /* An escape before an ordinary byte stays, so that a\b and ab remain two IDs. */
+        if (at + 1 < value.size && (class == HC_CSV_ESCAPE || (quoted && class == HC_CSV_QUOTE)))
+            at += dialect->classes[value.data[at + 1]] >= HC_CSV_DELIMITER;
+        start[size++] = value.data[at];
+    }
+    *spare += size;
+    return (hc_view){start, size};
+}

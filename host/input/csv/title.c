@@ -1,0 +1,105 @@
+#include "input/csv/title.h"
+
+enum {
+    SAMPLE_ROWS = 40,
+    SAMPLE_FIELDS = 16,
+    UUID_SIZE = 36
+};
+
+typedef struct {
+    size_t offset;
+    size_t fields;
+    size_t filled;
+    bool has_data;
+} row_shape;
+
+static bool is_made_of(hc_view text, const char *alphabet)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!text.data[i] || !strchr(alphabet, text.data[i]))
+            return false;
+    return true;
+}
+
+bool hc_csv_looks_like_data(hc_view raw_field)
+{
+    hc_view text = hc_csv_trim(raw_field);
+    if (text.size >= 2 && text.data[0] == '"')
+        text = (hc_view){text.data + 1, text.size - 2};
+    if (!text.size)
+        return false;
+    if (is_made_of(text, "0123456789+-./: TZ"))
+        return !is_made_of(text, "+-./: TZ");
+    if (text.size == UUID_SIZE && text.data[8] == '-' && is_made_of(text, "0123456789abcdefABCDEF-"))
+        return true;
+    const uint8_t *at_sign = memchr(text.data + 1, '@', text.size - 1);
+    return at_sign && !memchr(text.data, ' ', text.size) &&
+           memchr(at_sign, '.', text.size - (size_t)(at_sign - text.data));
+}
+
+static size_t read_shapes(hc_view sample, uint8_t delimiter, uint8_t escape, row_shape *shapes)
+{
+    hc_csv_dialect dialect;
+    hc_csv_dialect_init(&dialect, delimiter, escape);
+    size_t count = 0;
+    for (size_t at = 0; at < sample.size && count < SAMPLE_ROWS;) {
+        hc_view fields[SAMPLE_FIELDS];
+        hc_csv_row row = hc_csv_read_row(&dialect, hc_csv_from(sample, at), fields, SAMPLE_FIELDS);
+        row_shape shape = {at, row.fields, row.filled, false};
+        for (size_t i = 0; i < HC_MIN(row.fields, SAMPLE_FIELDS) && !shape.has_data; i++)
+            shape.has_data = hc_csv_looks_like_data(fields[i]);
+        if (row.filled || !count)
+            shapes[count++] = shape;
+        at = hc_csv_skip_line_ends(sample, at + row.size);
+    }
+    return count;
+}
+
+/* How many fields the table has, going by the second half of the rows; 0 if those disagree. */
+static size_t table_width(const row_shape *shapes, size_t count)
+{
+    const row_shape *middle = &shapes[count * 3 / 4];
+    size_t alike = 0;
+    size_t width = 0;
+    for (size_t i = count / 2; i < count; i++) {
+        if (shapes[i].fields == middle->fields) {
+            alike++;
+            width = HC_MAX(width, shapes[i].filled);
+        }
+    }
+    return 2 * alike > count - count / 2 ? width : 0;
+}
+
+/* In a list of numbers or UUIDs, the header is the last row that is none. */
+static size_t find_header_of_list(const row_shape *shapes, size_t count)
+{
+    size_t data = 1;
+    while (data < count && !shapes[data].has_data)
+        data++;
+    for (size_t i = data; i < count; i++)
+        if (!shapes[i].has_data)
+            return 0;
+    return data < count ? shapes[data - 1].offset : 0;
+}
+
+size_t hc_csv_find_header_below_title(hc_view sample, uint8_t delimiter, uint8_t escape)
+{
+    const char named[] = {(char)delimiter, 0};
+    row_shape shapes[SAMPLE_ROWS];
+    size_t best_width = 1;
+    size_t header = 0;
+    for (const char *tried = delimiter ? named : HC_CSV_USUAL_DELIMITERS; *tried; tried++) {
+        if (!memchr(sample.data, *tried, sample.size))
+            continue;
+        size_t count = read_shapes(sample, (uint8_t)*tried, escape, shapes);
+        size_t width = count ? table_width(shapes, count) : 0;
+        if (width <= best_width)
+            continue;
+        size_t first = 0;
+        while (first + 1 < count && shapes[first].filled < width)
+            first++;
+        best_width = width;
+        header = shapes[first].has_data ? 0 : shapes[first].offset;
+    }
+    return best_width > 1 ? header : find_header_of_list(shapes, read_shapes(sample, delimiter, escape, shapes));
+}
