@@ -26,18 +26,40 @@ struct hc_lane {
     uint64_t hashed; /* IDs that this lane's back end has hashed */
     /* `counters` are 8 bytes each, perhaps unaligned, and free again on return. The work may still be in flight. */
     hc_status (*add)(hc_lane *lane, const void *counters, const hc_run *runs, size_t run_count, hc_error *error);
+    /* Only for a device with `morris`: event number first_event + i happened to the ID indices[i], which is in range.
+     */
+    hc_status (*increment)(hc_lane *lane, const uint64_t *indices, size_t count, uint64_t first_event, hc_error *error);
     /* Waits for this lane's work. Called by its own thread, or after that has ended. */
     hc_status (*flush)(hc_lane *lane, hc_error *error);
     /* Safe at any time: work in flight is dropped. */
     void (*destroy)(hc_lane *lane);
 };
 
+/* Morris counters: ID i has the `copies` bytes from i * copies. A device works on its own copy, which it takes when it
+ * is created and writes back in `finish`. */
+typedef struct {
+    uint8_t *counters;
+    uint64_t size; /* in bytes */
+    uint32_t copies;
+    uint32_t seed;
+    const uint64_t *thresholds; /* 256, as kernels/morris.h defines them */
+} hc_morris_array;
+
+/* For benchmarks, and for tests that force a memory tier. Zeros are the back end's choice. */
+typedef struct {
+    unsigned block_threads;
+    size_t most_local_bytes; /* for a block's registers; larger ones are updated in device memory */
+    size_t most_pool_bytes;  /* for registers in device memory; sketches that find no room have their hashes emitted */
+} hc_device_tuning;
+
 typedef struct {
     hc_shape shape;
+    const hc_morris_array *morris; /* if not NULL, lanes take `increment` in place of `add`; outlives the device */
     size_t device_index;
     size_t chunk_size; /* bytes in a pinned chunk; 0: the back end's choice */
     size_t lanes;      /* the most that will be created */
     hc_isa isa;
+    hc_device_tuning tuning;
 } hc_device_options;
 
 typedef struct hc_device hc_device;

@@ -1,0 +1,29 @@
+/* The CUDA back end of a build that had no nvcc. */
+#include "backend/device/driver.h"
+
+static hc_status refuse(hc_error *error)
+{
+    return hc_fail(error, HC_DEVICE_FAILED,
+                   "this build has no CUDA back end, because it was made without nvcc\n"
+                   "  Install the CUDA toolkit and build again, or use --backend opencl");
+}
+
+hc_status hc_cuda_driver_create(size_t device_index, hc_driver **driver, hc_error *error)
+{
+    (void)device_index, (void)driver;
+    return refuse(error);
+}
+
+static hc_status list_devices(hc_buffer *list, hc_error *error)
+{
+    (void)list;
+    return refuse(error);
+}
+
+static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
+{
+    (void)options, (void)device;
+    return refuse(error);
+}
+
+const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device};

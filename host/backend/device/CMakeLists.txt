@@ -1,0 +1,26 @@
+add_subdirectory(${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/kernels)
+add_dependencies(headcount_objects kernels)
+get_target_property(built kernels FOLDER_BUILT)
+get_target_property(cuda_headers kernels CUDA_HEADERS)
+
+# Source properties belong to the folder that defines the target.
+function(embed source file)
+    set_source_files_properties(${source} TARGET_DIRECTORY headcount_objects PROPERTIES
+        OBJECT_DEPENDS ${built}/${file} COMPILE_DEFINITIONS HC_KERNELS_BUILT="${built}")
+endfunction()
+
+target_sources(headcount_objects PRIVATE bank.c chunk.c device.c driver.c lane.c)
+
+# Only the headers: the loader is opened at run time.
+find_path(HC_OPENCL_HEADERS CL/cl.h REQUIRED)
+target_include_directories(headcount_objects SYSTEM PRIVATE ${HC_OPENCL_HEADERS})
+target_sources(headcount_objects PRIVATE ../opencl/api.c ../opencl/opencl.c ../opencl/queue.c)
+embed(../opencl/opencl.c kernels.cl)
+
+if(cuda_headers)
+    target_include_directories(headcount_objects SYSTEM PRIVATE ${cuda_headers})
+    target_sources(headcount_objects PRIVATE ../cuda/api.c ../cuda/cuda.c ../cuda/stream.c)
+    embed(../cuda/cuda.c kernels.fatbin)
+else()
+    target_sources(headcount_objects PRIVATE ../cuda/absent.c)
+endif()

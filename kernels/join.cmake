@@ -1,0 +1,21 @@
+# cmake -DROOT=folder -DOUTPUT=file -P join.cmake: the kernels as one text, since OpenCL's compiler sees no files.
+cmake_minimum_required(VERSION 3.20)
+
+function(append_expanded path)
+    get_property(seen GLOBAL PROPERTY seen)
+    if("${path}" IN_LIST seen)
+        return()
+    endif()
+    set_property(GLOBAL APPEND PROPERTY seen "${path}")
+    file(READ "${ROOT}/${path}" text)
+    string(REGEX MATCHALL "#include \"kernels/[a-z0-9_]+\\.h\"" includes "${text}")
+    foreach(line IN LISTS includes)
+        string(REGEX MATCH "kernels/[^\"]+" included "${line}")
+        append_expanded("${included}")
+        string(REPLACE "${line}" "" text "${text}")
+    endforeach()
+    file(APPEND "${OUTPUT}" "#line 1 \"${path}\"\n${text}")
+endfunction()
+
+file(WRITE "${OUTPUT}" "")
+append_expanded(kernels/kernels.h)

@@ -1,0 +1,61 @@
+/* How the threads of a kernel find their place, share memory and meet, in CUDA and in OpenCL C. A host program that
+ * runs the kernels defines these words itself, before it includes this file.
+ *
+ * A block has one area of local memory, `hc_local`, whose size is chosen at launch. hc_peek is a plain read of a word
+ * that only ever grows: a stale value costs an atomic operation, and never a result. Race checkers cannot know that,
+ * so HC_CHECKING makes the read atomic. */
+#ifndef HC_KERNELS_THREADS_H
+#define HC_KERNELS_THREADS_H
+
+#include "kernels/dialect.h"
+
+#if defined(__OPENCL_VERSION__)
+#define HC_GLOBAL __global
+#define HC_LOCAL __local
+#define HC_KERNEL(name, ...) __kernel void name(__VA_ARGS__, __local uint32_t *hc_local)
+#define hc_thread() ((uint32_t)get_local_id(0))
+#define hc_threads() ((uint32_t)get_local_size(0))
+#define hc_block() ((uint32_t)get_group_id(0))
+#define hc_blocks() ((uint32_t)get_num_groups(0))
+#define hc_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define hc_atomic_add atomic_add
+#define hc_atomic_max atomic_max
+#define hc_atomic_or atomic_or
+#define hc_atomic_xor atomic_xor
+#define hc_atomic_exchange_if atomic_cmpxchg
+#define hc_count_ones(bits) ((uint32_t)popcount(bits))
+typedef ulong2 hc_pair;
+#elif defined(__CUDACC__)
+#define HC_GLOBAL
+#define HC_LOCAL
+#define HC_KERNEL(name, ...) extern "C" __global__ void __launch_bounds__(1024) name(__VA_ARGS__)
+extern __shared__ uint32_t hc_local[];
+#define hc_thread() threadIdx.x
+#define hc_threads() blockDim.x
+#define hc_block() blockIdx.x
+#define hc_blocks() gridDim.x
+#define hc_barrier() __syncthreads()
+#define hc_atomic_add atomicAdd
+#define hc_atomic_max atomicMax
+#define hc_atomic_or atomicOr
+#define hc_atomic_xor atomicXor
+#define hc_atomic_exchange_if atomicCAS
+#define hc_count_ones(bits) ((uint32_t)__popc(bits))
+typedef ulonglong2 hc_pair;
+#endif
+
+#ifdef HC_CHECKING
+#define hc_peek(word) hc_atomic_or(word, 0U)
+#else
+#define hc_peek(word) (*(word))
+#endif
+
+#define hc_grid_thread() (hc_block() * hc_threads() + hc_thread())
+#define hc_grid_threads() (hc_blocks() * hc_threads())
+
+HC_FUNCTION uint32_t hc_least(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+#endif

@@ -1,0 +1,26 @@
+set(suite fixture.c reduce.c)
+
+hc_add_suite(opencl ${suite})
+target_compile_definitions(test_opencl PRIVATE TEST_OPENCL)
+
+get_target_property(cuda_headers kernels CUDA_HEADERS)
+if(NOT cuda_headers)
+    return()
+endif()
+
+# Named like NVIDIA's driver. A program that is linked to it, or has its folder in LD_LIBRARY_PATH, gets it instead.
+add_library(stand_in SHARED stand_in/device.c stand_in/grid.c stand_in/streams.c)
+set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in)
+target_include_directories(stand_in PRIVATE $<TARGET_PROPERTY:headcount_objects,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(stand_in SYSTEM PUBLIC ${cuda_headers})
+target_link_libraries(stand_in PRIVATE Threads::Threads)
+# ThreadSanitizer cannot follow coroutines, and they run under the stand-in's one lock.
+set_source_files_properties(stand_in/grid.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+
+hc_add_suite(cuda_stand_in THREADED ${suite} failures.c)
+target_compile_definitions(test_cuda_stand_in PRIVATE TEST_STAND_IN)
+target_link_libraries(test_cuda_stand_in PRIVATE stand_in)
+
+# For scripts/gpu-check: the same suite, on whichever driver the machine has.
+add_executable(test_cuda EXCLUDE_FROM_ALL ${suite})
+target_link_libraries(test_cuda PRIVATE check_main headcount_static)

@@ -1,0 +1,121 @@
+#include "fixture.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+size_t sized(size_t usual, size_t small)
+{
+    return getenv("HC_TEST_SMALL") ? small : usual;
+}
+
+#ifdef TEST_OPENCL
+static void keep_open(hc_driver *driver)
+{
+    (void)driver;
+}
+
+/* One driver serves every test, since building the program takes longer than any of them. */
+hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error)
+{
+    static hc_driver *driver;
+    static char *changed_source;
+    const char *path = getenv("HC_TEST_KERNELS");
+    if (path && !changed_source) {
+        FILE *file = fopen(path, "r");
+        ck_assert(file && getdelim(&changed_source, &(size_t){0}, '\0', file) > 0);
+        fclose(file);
+    }
+    if (!driver)
+        HC_TRY(hc_opencl_driver_create(0, path ? changed_source : hc_opencl_source(), &driver, error));
+    driver->destroy = keep_open;
+    return hc_pipeline_create(driver, options, device, error);
+}
+
+/* PoCL, and the compiler inside it, leak at exit. */
+const char *__lsan_default_suppressions(void);
+HC_API const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang\n";
+}
+#else
+hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error)
+{
+    return hc_cuda_backend.create_device(options, device, error);
+}
+#endif
+
+hc_device *open_device(const hc_device_options *options)
+{
+    hc_error error;
+    hc_device *device = NULL;
+    ASSERT_OK(try_device(options, &device, &error));
+    return device;
+}
+
+hc_lane *open_lane(hc_device *device)
+{
+    hc_error error;
+    hc_lane *lane = NULL;
+    ASSERT_OK(device->create_lane(device, &lane, &error));
+    return lane;
+}
+
+void close_device(hc_device *device, hc_lane *lane)
+{
+    hc_error error;
+    ASSERT_OK(lane->flush(lane, &error));
+    ASSERT_OK(device->finish(device, &error));
+    lane->destroy(lane);
+    device->destroy(device);
+}
+
+uint64_t *random_counters(size_t count, uint64_t seed)
+{
+    uint64_t *counters = malloc(count * sizeof *counters + HC_PADDING);
+    ck_assert_ptr_nonnull(counters);
+    for (size_t i = 0; i < count; i++)
+        counters[i] = next_random(&seed);
+    return counters;
+}
+
+void expect_sketch_of(const hc_shape *shape, hc_target *target, const uint64_t *counters, size_t count)
+{
+    hc_error error;
+    hc_device *cpu = NULL;
+    hc_target expected = {0};
+    ASSERT_OK(hc_cpu_backend.create_device(&(hc_device_options){.shape = *shape, .lanes = 1}, &cpu, &error));
+    hc_lane *lane = open_lane(cpu);
+    ASSERT_OK(lane->add(lane, counters, &(hc_run){&expected, count}, 1, &error));
+    close_device(cpu, lane);
+
+    hc_buffer wanted = {0};
+    hc_buffer got = {0};
+    ASSERT_OK(hc_sketch_encode(shape, &expected.sketch, &wanted, &error));
+    ASSERT_OK(hc_sketch_encode(shape, &target->sketch, &got, &error));
+    ck_assert_msg(hc_view_equals(hc_buffer_view(&wanted), hc_buffer_view(&got)),
+                  "the %s sketch of %zu IDs at p = %u is not the CPU's", hc_kind_facts_of(shape->kind)->name, count,
+                  shape->precision);
+    ck_assert_uint_eq(target->device_slot, 0);
+    hc_buffer_free(&wanted);
+    hc_buffer_free(&got);
+    hc_sketch_free(shape, &expected.sketch);
+    hc_sketch_free(shape, &target->sketch);
+}
+
+void add_loop(TCase *tests, const TTest *test, size_t count)
+{
+    const char *only = getenv("HC_TEST_ONLY");
+    if (!only || strstr(test->name, only))
+        tcase_add_loop_test(tests, test, 0, (int)count);
+}
+
+void add_tests(TCase *tests)
+{
+#ifdef TEST_OPENCL
+    setenv("CK_FORK", "no", 1); /* so that the tests can share the driver */
+#endif
+    add_reduce_tests(tests);
+#ifdef TEST_STAND_IN
+    add_stand_in_tests(tests);
+#endif
+}

@@ -1,0 +1,29 @@
+/* The device under test, and the CPU back end's answers to compare it with. The same suites are built for OpenCL, for
+ * CUDA on the stand-in driver, and for CUDA on a real card. */
+#ifndef HC_TESTS_DEVICE_FIXTURE_H
+#define HC_TESTS_DEVICE_FIXTURE_H
+
+#include "backend/device/driver.h"
+#include "check_main.h"
+
+/* Under HC_TEST_SMALL, as a simulator needs it, the tests take `small` in place of `usual`. */
+size_t sized(size_t usual, size_t small);
+
+/* For OpenCL, HC_TEST_KERNELS may name a file to use in place of the embedded source. */
+hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error);
+hc_device *open_device(const hc_device_options *options);
+hc_lane *open_lane(hc_device *device);
+/* Flushes, finishes and destroys both. */
+void close_device(hc_device *device, hc_lane *lane);
+
+uint64_t *random_counters(size_t count, uint64_t seed);
+/* Fails unless the target is, byte for byte, what the CPU makes of these counters. Frees its sketch. */
+void expect_sketch_of(const hc_shape *shape, hc_target *target, const uint64_t *counters, size_t count);
+
+/* Adds a test unless HC_TEST_ONLY is set and is no part of its name. */
+void add_loop(TCase *tests, const TTest *test, size_t count);
+
+void add_reduce_tests(TCase *tests);
+void add_stand_in_tests(TCase *tests);
+
+#endif

@@ -1,0 +1,256 @@
+/* Every kind, in every memory tier, comes out of a device as it does out of the CPU. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "fixture.h"
+
+static const hc_device_tuning tiers[] = {
+    {0},                                          /* banks, and the pool for groups */
+    {.most_local_bytes = 1},                      /* the pool alone */
+    {.most_local_bytes = 1, .most_pool_bytes = 1} /* emitting alone */
+};
+
+static const hc_shape shapes[] = {
+    {.kind = HC_KIND_HLL, .precision = 6, .seed = 0xfeedbeef},
+    {.kind = HC_KIND_ULL, .precision = 5},
+    {.kind = HC_KIND_LINEAR, .precision = 12},
+    {.kind = HC_KIND_KMV, .precision = 6},
+    /* The rest repeat the kernels' paths, at other sizes. */
+    {.kind = HC_KIND_HLL, .precision = 4},
+    {.kind = HC_KIND_HLL, .precision = 14},
+    {.kind = HC_KIND_HLL, .precision = 18},
+    {.kind = HC_KIND_ULL, .precision = 13},
+    {.kind = HC_KIND_PCSA, .precision = 10},
+    {.kind = HC_KIND_LOGLOG, .precision = 10},
+    {.kind = HC_KIND_SUPERLOGLOG, .precision = 11},
+    {.kind = HC_KIND_LINEAR, .precision = 22},
+    {.kind = HC_KIND_KMV, .precision = 0},
+    {.kind = HC_KIND_EXACT},
+};
+
+enum {
+    DISTINCT_SHAPES = 4
+};
+
+static void add_one_run(hc_lane *lane, hc_target *target, const void *counters, size_t count)
+{
+    hc_error error;
+    ASSERT_OK(lane->add(lane, counters, &(hc_run){target, count}, 1, &error));
+}
+
+START_TEST(one_sketch_is_the_cpus_in_every_tier)
+{
+    hc_device_options options = {.shape = shapes[(size_t)_i / HC_LENGTH(tiers)],
+                                 .tuning = tiers[(size_t)_i % HC_LENGTH(tiers)],
+                                 .chunk_size = sized(160000, 2000)};
+    size_t count = sized(200001, 1501);
+    uint64_t *counters = random_counters(count, (uint64_t)_i);
+    hc_target target = {0};
+    hc_device *device = open_device(&options);
+    hc_lane *lane = open_lane(device);
+    for (size_t done = 0, step = 1; done < count; done += step, step *= 3)
+        add_one_run(lane, &target, counters + done, HC_MIN(step, count - done));
+    hc_error error;
+    ASSERT_OK(lane->flush(lane, &error));
+    ck_assert_uint_eq(lane->hashed, count);
+    close_device(device, lane);
+    expect_sketch_of(&options.shape, &target, counters, count);
+    free(counters);
+}
+END_TEST
+
+/* The counter with this hash under seed 0: Philox's rounds, backwards. */
+static uint64_t counter_that_hashes_to(uint64_t hash)
+{
+    uint32_t inverse = 0xd256d193U;
+    for (int i = 0; i < 5; i++)
+        inverse *= 2 - 0xd256d193U * inverse;
+    uint32_t word0 = (uint32_t)hash;
+    uint32_t word1 = (uint32_t)(hash >> 32);
+    for (uint32_t round = 10; round--;) {
+        uint32_t before = word1 * inverse;
+        word1 = word0 ^ (uint32_t)((uint64_t)before * 0xd256d193U >> 32) ^ (round * 0x9e3779b9U);
+        word0 = before;
+    }
+    return (uint64_t)word1 << 32 | word0;
+}
+
+START_TEST(the_highest_ranks_reach_their_registers)
+{
+    ck_assert_uint_eq(counter_that_hashes_to(0x48b7c649ba9696bd), 42);
+    static const hc_kind kinds[] = {HC_KIND_HLL, HC_KIND_ULL, HC_KIND_PCSA};
+    hc_device_options options = {.shape = {.kind = kinds[_i / 2], .precision = 6}, .tuning = tiers[_i % 2]};
+    uint64_t *counters = random_counters(300, 1);
+    for (uint64_t chosen = 0; chosen < 64; chosen++)
+        counters[236 + chosen] = counter_that_hashes_to(chosen << 58 | (UINT64_C(1) << 57) >> chosen);
+    hc_error error;
+    hc_target target = {0};
+    hc_device *device = open_device(&options);
+    hc_lane *lane = open_lane(device);
+    add_one_run(lane, &target, counters, 236);
+    ASSERT_OK(lane->flush(lane, &error));
+    ck_assert_int_ne(hc_sketch_reduction(&options.shape, &target.sketch), HC_REDUCE_EMIT);
+    add_one_run(lane, &target, counters + 236, 64);
+    close_device(device, lane);
+    expect_sketch_of(&options.shape, &target, counters, 300);
+    free(counters);
+}
+END_TEST
+
+/* Each ID is the only one in its register, so a single one that the kernel's loops miss would show. */
+START_TEST(no_id_is_missed_at_any_length)
+{
+    hc_device_options options = {.shape = {.kind = HC_KIND_LINEAR, .precision = 15}, .tuning = tiers[_i]};
+    hc_device *device = open_device(&options);
+    hc_lane *lane = open_lane(device);
+    enum {
+        PRIMING = 1000
+    };
+    uint64_t *counters = random_counters(1 << 15, 0);
+    for (uint64_t i = 0; i < 1 << 15; i++)
+        counters[i] = counter_that_hashes_to(i << 49);
+    for (size_t count = 1; count < sized(30000, 3); count += 1 + count * 3 / 4) {
+        hc_error error;
+        hc_target target = {0};
+        add_one_run(lane, &target, counters, PRIMING);
+        ASSERT_OK(lane->flush(lane, &error));
+        ck_assert_int_ne(hc_sketch_reduction(&options.shape, &target.sketch), HC_REDUCE_EMIT);
+        add_one_run(lane, &target, counters + PRIMING, count);
+        ASSERT_OK(lane->flush(lane, &error));
+        ASSERT_OK(device->finish(device, &error));
+        expect_sketch_of(&options.shape, &target, counters, PRIMING + count);
+    }
+    close_device(device, lane);
+    free(counters);
+}
+END_TEST
+
+enum {
+    GROUPS = 40,
+    LANES = 3
+};
+
+/* Group g has the counters from g * stride, and ever fewer of them, so that some groups are dense and some tiny. */
+typedef struct {
+    hc_lane *lane;
+    hc_target *targets;
+    const uint64_t *counters;
+    size_t stride;
+    size_t number;
+    hc_status status;
+    hc_error error;
+} feeder;
+
+static size_t size_of_group(size_t stride, size_t group)
+{
+    return stride / (1 + group * group);
+}
+
+static void *feed_groups(void *argument)
+{
+    feeder *self = argument;
+    for (size_t piece = self->number; piece * 5 < self->stride && self->status == HC_OK; piece += LANES) {
+        uint64_t batch[5 * GROUPS];
+        hc_run runs[GROUPS];
+        size_t total = 0;
+        for (size_t group = 0; group < GROUPS; group++) {
+            size_t size = size_of_group(self->stride, group);
+            runs[group] = (hc_run){&self->targets[group], HC_MIN(5, size - HC_MIN(size, piece * 5))};
+            memcpy(batch + total, self->counters + group * self->stride + piece * 5, runs[group].count * 8);
+            total += runs[group].count;
+        }
+        self->status = self->lane->add(self->lane, batch, runs, GROUPS, &self->error);
+    }
+    if (self->status == HC_OK)
+        self->status = self->lane->flush(self->lane, &self->error);
+    return NULL;
+}
+
+START_TEST(groups_fed_by_several_threads_are_the_cpus)
+{
+    hc_device_options options = {.shape = shapes[_i / 2], .chunk_size = sized(8192, 1024), .lanes = LANES};
+    options.tuning.most_pool_bytes = _i % 2 ? 1024 : 1 << 16; /* too little for all the dense groups, or enough */
+    size_t stride = sized(20000, 800);
+    uint64_t *counters = random_counters(GROUPS * stride, (uint64_t)_i);
+    hc_target targets[GROUPS] = {0};
+    feeder feeders[LANES];
+    pthread_t threads[LANES];
+    hc_device *device = open_device(&options);
+    bool in_parallel = sized(true, false); /* Oclgrind is not thread-safe */
+    for (size_t i = 0; i < LANES; i++) {
+        feeders[i] = (feeder){open_lane(device), targets, counters, stride, i, HC_OK, {{0}}};
+        if (in_parallel)
+            ck_assert_int_eq(pthread_create(&threads[i], NULL, feed_groups, &feeders[i]), 0);
+        else
+            feed_groups(&feeders[i]);
+    }
+    for (size_t i = 0; i < LANES; i++) {
+        if (in_parallel)
+            pthread_join(threads[i], NULL);
+        ck_assert_msg(feeders[i].status == HC_OK, "%s", feeders[i].error.message);
+        if (i)
+            feeders[i].lane->destroy(feeders[i].lane);
+    }
+    close_device(device, feeders[0].lane);
+    for (size_t group = 0; group < GROUPS; group++)
+        expect_sketch_of(&options.shape, &targets[group], counters + group * stride, size_of_group(stride, group));
+    free(counters);
+}
+END_TEST
+
+START_TEST(more_columns_than_banks_and_work_after_finish_are_counted)
+{
+    enum {
+        COLUMNS = 7,
+        CHUNK = 128,
+        ROUNDS = 12
+    };
+    hc_device_options options = {.shape = shapes[0], .chunk_size = CHUNK * 8, .tuning.most_pool_bytes = 1 << 16};
+    size_t rounds = sized(ROUNDS, 4);
+    uint64_t *counters = random_counters(COLUMNS * CHUNK * rounds, 5);
+    hc_target targets[COLUMNS] = {0};
+    hc_device *device = open_device(&options);
+    hc_lane *lane = open_lane(device);
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t column = 0; column < COLUMNS; column++)
+            add_one_run(lane, &targets[column], counters + (column * rounds + round) * CHUNK, CHUNK);
+        hc_error error;
+        if (round % 6 == 5) {
+            ASSERT_OK(lane->flush(lane, &error));
+            ASSERT_OK(device->finish(device, &error));
+        }
+    }
+    close_device(device, lane);
+    for (size_t column = 0; column < COLUMNS; column++)
+        expect_sketch_of(&options.shape, &targets[column], counters + column * rounds * CHUNK, rounds * CHUNK);
+    free(counters);
+}
+END_TEST
+
+START_TEST(a_sketch_that_outgrows_the_budget_stops_the_lane)
+{
+    hc_budget budget = {.limit = 1000};
+    hc_device_options options = {.shape = {.kind = HC_KIND_EXACT, .budget = &budget}};
+    uint64_t *counters = random_counters(500, 6);
+    hc_error error;
+    hc_target target = {0};
+    hc_device *device = open_device(&options);
+    hc_lane *lane = open_lane(device);
+    add_one_run(lane, &target, counters, 500);
+    ck_assert_int_eq(lane->flush(lane, &error), HC_OUT_OF_MEMORY);
+    lane->destroy(lane);
+    device->destroy(device);
+    hc_sketch_free(&options.shape, &target.sketch);
+    free(counters);
+}
+END_TEST
+
+void add_reduce_tests(TCase *tests)
+{
+    add_loop(tests, one_sketch_is_the_cpus_in_every_tier, sized(HC_LENGTH(shapes), DISTINCT_SHAPES) * HC_LENGTH(tiers));
+    add_loop(tests, the_highest_ranks_reach_their_registers, 6);
+    add_loop(tests, no_id_is_missed_at_any_length, 2);
+    add_loop(tests, groups_fed_by_several_threads_are_the_cpus, 2 * sized(DISTINCT_SHAPES, 2));
+    add_loop(tests, more_columns_than_banks_and_work_after_finish_are_counted, 1);
+    add_loop(tests, a_sketch_that_outgrows_the_budget_stops_the_lane, 1);
+}

@@ -1,0 +1,49 @@
+/* A stand-in for NVIDIA's driver, libcuda.so.1, so that the CUDA host code can be tested where there is no GPU.
+ * It is a test double: a run on it is no GPU run, and its times mean nothing.
+ *
+ * It does as little as the driver may: a command runs only when something waits for it, and new memory holds junk.
+ * It aborts on what the driver would forbid or leave undefined, and on a leak. It runs the real kernel source.
+ * HC_STAND_IN_FAIL=FUNCTION:CODE makes every call of one function fail with that CUresult. */
+#ifndef HC_TESTS_STAND_IN_H
+#define HC_TESTS_STAND_IN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "backend/device/driver.h"
+
+/* The call after `calls` more fails with this CUresult. If it is not "out of memory", so does every later one, until
+ * the context is released. */
+HC_API void stand_in_fail_after(long calls, int result);
+HC_API bool stand_in_has_failed(void);
+HC_API size_t stand_in_launches(hc_kernel kernel);
+/* The most streams that have had unfinished commands at once. */
+HC_API size_t stand_in_most_busy_streams(void);
+HC_API bool stand_in_is_released(void);
+
+/* Between its own files. */
+
+enum {
+    STAND_IN_THREADS = 32, /* the most in a block */
+    STAND_IN_JOB_BYTES = 128
+};
+
+typedef struct {
+    _Alignas(uint64_t) uint8_t job[STAND_IN_JOB_BYTES];
+    void *buffers[HC_MOST_KERNEL_BUFFERS];
+    hc_kernel kernel;
+    unsigned blocks;
+    unsigned threads;
+    size_t local_bytes;
+} stand_in_launch;
+
+void stand_in_run_grid(const stand_in_launch *launch);
+_Noreturn void stand_in_abort(const char *fault);
+
+static inline void stand_in_require(bool holds, const char *fault)
+{
+    if (!holds)
+        stand_in_abort(fault);
+}
+
+#endif
