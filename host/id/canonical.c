@@ -14,20 +14,25 @@ enum {
     MOST_UINT64_DIGITS = 20
 };
 
-static hc_id integer_id(int64_t number)
+/* Field by field: a whole struct is built on the stack and copied, and that stalls for longer than hashing takes. */
+static hc_status set_integer(int64_t number, hc_id *id)
 {
-    return (hc_id){.tag = HC_TAG_INTEGER, .whole = number};
+    id->tag = HC_TAG_INTEGER;
+    id->whole = number;
+    return HC_OK;
 }
 
-static hc_id text_id(hc_view text)
+static hc_status set_text(hc_view text, hc_id *id)
 {
-    return (hc_id){.tag = HC_TAG_TEXT, .text = text};
+    id->tag = HC_TAG_TEXT;
+    id->text = text;
+    return HC_OK;
 }
 
-static hc_id id_of_spelling(hc_view text)
+static hc_status id_of_spelling(hc_view text, hc_id *id)
 {
     int64_t number;
-    return hc_parse_plain_int64(text, &number) ? integer_id(number) : text_id(text);
+    return hc_parse_plain_int64(text, &number) ? set_integer(number, id) : set_text(text, id);
 }
 
 static int64_t power_of_ten(int32_t exponent)
@@ -47,20 +52,19 @@ static hc_status id_of_text(hc_identifier *identifier, hc_view text, hc_id *id, 
         uint8_t *lower = identifier->scratch.data;
         text = hc_fold_uuid(text, lower) ? (hc_view){lower, HC_UUID_LENGTH} : hc_without_zero_fraction(text);
     }
-    *id = id_of_spelling(text);
-    return HC_OK;
+    return id_of_spelling(text, id);
 }
 
 static hc_status id_of_real(hc_identifier *identifier, double number, hc_id *id, hc_error *error)
 {
-    if (number >= -0x1p63 && number < 0x1p63 && (double)(int64_t)number == number) {
-        *id = integer_id((int64_t)number);
-    } else if (!isfinite(number) || fabs(number) < 0x1p63) {
-        *id = (hc_id){.tag = HC_TAG_FLOAT, .real = number};
-    } else {
-        *id = (hc_id){.tag = HC_TAG_TEXT};
+    if (number >= -0x1p63 && number < 0x1p63 && (double)(int64_t)number == number)
+        return set_integer((int64_t)number, id);
+    if (isfinite(number) && fabs(number) >= 0x1p63) {
+        id->tag = HC_TAG_TEXT;
         return hc_spell_large_double(number, &identifier->scratch, &id->text, error);
     }
+    id->tag = HC_TAG_FLOAT;
+    id->real = number;
     return HC_OK;
 }
 
@@ -79,8 +83,7 @@ static hc_status id_of_wide_decimal(hc_identifier *identifier, hc_view unscaled,
 {
     hc_view text;
     HC_TRY(hc_spell_decimal(unscaled, scale, &identifier->scratch, &text, error));
-    *id = id_of_spelling(text);
-    return HC_OK;
+    return id_of_spelling(text, id);
 }
 
 /* Whether big-endian two's complement fits int64. */
@@ -113,48 +116,43 @@ static hc_status id_of_decimal(hc_identifier *identifier, hc_type type, const ui
     else if (!narrow_to_int64(hc_bytes_of_value(type, value), &unscaled))
         return id_of_wide_decimal(identifier, hc_bytes_of_value(type, value), type.scale, id, error);
     int64_t unit = type.scale >= 0 && type.scale <= MOST_INT64_SCALE ? power_of_ten(type.scale) : 0;
-    if (unit == 1 || (unit && unscaled % unit == 0)) {
-        *id = integer_id(unit == 1 ? unscaled : unscaled / unit);
-        return HC_OK;
-    }
+    if (unit == 1 || (unit && unscaled % unit == 0))
+        return set_integer(unit == 1 ? unscaled : unscaled / unit, id);
     uint64_t big_endian = __builtin_bswap64((uint64_t)unscaled);
     return id_of_wide_decimal(identifier, (hc_view){(const uint8_t *)&big_endian, 8}, type.scale, id, error);
 }
 
 static hc_status id_of_unsigned(hc_identifier *identifier, uint64_t number, hc_id *id, hc_error *error)
 {
-    if (number <= INT64_MAX) {
-        *id = integer_id((int64_t)number);
-        return HC_OK;
-    }
+    if (number <= INT64_MAX)
+        return set_integer((int64_t)number, id);
     HC_TRY(hc_buffer_reserve(&identifier->scratch, MOST_UINT64_DIGITS, error));
     uint8_t *end = identifier->scratch.data + MOST_UINT64_DIGITS;
     const uint8_t *start = hc_spell_unsigned(number, end);
-    *id = text_id((hc_view){start, (size_t)(end - start)});
-    return HC_OK;
+    return set_text((hc_view){start, (size_t)(end - start)}, id);
 }
 
-static inline hc_id split_ticks(hc_id_tag tag, int64_t ticks, int64_t per_second)
+static inline void split_ticks(int64_t ticks, int64_t per_second, hc_id *id)
 {
-    int64_t seconds = hc_floor_divide(ticks, per_second);
-    uint64_t rest = (uint64_t)ticks - (uint64_t)seconds * (uint64_t)per_second;
-    return (hc_id){
-        .tag = tag, .whole = seconds, .nanoseconds = (uint32_t)(rest * (HC_NANOSECONDS_PER_SECOND / per_second))};
+    id->whole = hc_floor_divide(ticks, per_second);
+    uint64_t rest = (uint64_t)ticks - (uint64_t)id->whole * (uint64_t)per_second;
+    id->nanoseconds = (uint32_t)(rest * (HC_NANOSECONDS_PER_SECOND / per_second));
 }
 
 static hc_status id_of_ticks(hc_id_tag tag, int64_t ticks, int32_t scale, hc_id *id, hc_error *error)
 {
     if (scale < 0 || scale > NANOSECOND_SCALE)
         return hc_fail(error, HC_BAD_INPUT, "a time has %" PRId32 " decimal places, but must have from 0 to 9", scale);
+    id->tag = tag;
     /* The usual units are spelled out, because dividing by a constant is many times as fast. */
     if (scale == 3)
-        *id = split_ticks(tag, ticks, 1000);
+        split_ticks(ticks, 1000, id);
     else if (scale == 6)
-        *id = split_ticks(tag, ticks, 1000000);
+        split_ticks(ticks, 1000000, id);
     else if (scale == 9)
-        *id = split_ticks(tag, ticks, 1000000000);
+        split_ticks(ticks, 1000000000, id);
     else
-        *id = split_ticks(tag, ticks, power_of_ten(scale));
+        split_ticks(ticks, power_of_ten(scale), id);
     return HC_OK;
 }
 
@@ -169,28 +167,24 @@ static hc_status id_of_date(hc_identifier *identifier, int64_t days, hc_id *id, 
 {
     identifier->scratch.size = 0;
     HC_TRY(hc_append_date(days, &identifier->scratch, error));
-    *id = text_id(hc_buffer_view(&identifier->scratch));
-    return HC_OK;
+    return set_text(hc_buffer_view(&identifier->scratch), id);
 }
 
 static hc_status id_of_uuid(hc_identifier *identifier, const uint8_t *bytes, hc_id *id, hc_error *error)
 {
     HC_TRY(hc_buffer_reserve(&identifier->scratch, HC_UUID_LENGTH, error));
     hc_spell_uuid(bytes, identifier->scratch.data);
-    *id = text_id((hc_view){identifier->scratch.data, HC_UUID_LENGTH});
-    return HC_OK;
+    return set_text((hc_view){identifier->scratch.data, HC_UUID_LENGTH}, id);
 }
 
 static hc_status id_of_itself(hc_identifier *identifier, hc_type type, const uint8_t *value, hc_id *id, hc_error *error)
 {
     switch (type.storage) {
     case HC_STORED_BOOLEAN:
-        *id = text_id(hc_view_of(*value ? "true" : "false"));
-        return HC_OK;
+        return set_text(hc_view_of(*value ? "true" : "false"), id);
     case HC_STORED_INT32:
     case HC_STORED_INT64:
-        *id = integer_id(hc_signed_of_value(type, value));
-        return HC_OK;
+        return set_integer(hc_signed_of_value(type, value), id);
     case HC_STORED_FLOAT:
     case HC_STORED_DOUBLE: {
         double number = hc_real_of_value(type, value);

@@ -1,7 +1,5 @@
 /* Canonical forms, and the counters that they stand for. */
 #include <math.h>
-
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "id/calendar.h"
@@ -40,10 +38,12 @@ static hc_view payload_of(const hc_id *id, uint8_t space[CLOCK_SIZE])
         return id->text;
     uint64_t first = id->tag == HC_TAG_FLOAT ? sortable_bits(id->real) : (uint64_t)id->whole ^ SIGN_BIT;
     first = __builtin_bswap64(first);
-    uint32_t second = __builtin_bswap32(id->nanoseconds);
     memcpy(space, &first, sizeof first);
+    if (id->tag == HC_TAG_INTEGER || id->tag == HC_TAG_FLOAT)
+        return (hc_view){space, NUMBER_SIZE};
+    uint32_t second = __builtin_bswap32(id->nanoseconds);
     memcpy(space + sizeof first, &second, sizeof second);
-    return (hc_view){space, id->tag == HC_TAG_INSTANT || id->tag == HC_TAG_TIME ? CLOCK_SIZE : NUMBER_SIZE};
+    return (hc_view){space, CLOCK_SIZE};
 }
 
 static uint64_t counter_of_payload(hc_id_tag tag, hc_view payload)

@@ -8,7 +8,7 @@
 #include "id/foreign.h"
 
 enum {
-    BLOCK = 1024,   /* counters hashed at a time: their hashes stay in the first-level cache */
+    BLOCK = 2048,   /* counters hashed at a time: their hashes stay in the first-level cache */
     LONG_RUN = 256, /* from here, asking a target for its filter first is worth the second lock */
     RUNS_AHEAD = 8, /* among many groups, a target and then its state are each a cache miss */
     CACHE_LINE = 64
@@ -30,7 +30,7 @@ static size_t hash_and_filter(const cpu_device *device, const uint8_t *counters,
                               uint64_t *hashes)
 {
     if (device->shape.profile == HC_HASH_PHILOX)
-        return hc_hash_counters(device->isa, counters, count, device->shape.seed, filter, hashes);
+        return hc_hash_and_filter(device->isa, counters, count, device->shape.seed, filter, hashes);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = hc_load_le64(counters + 8 * i);
@@ -79,7 +79,7 @@ static hc_status add_long_run(cpu_lane *lane, const uint8_t *counters, hc_run ru
 static hc_status add_short_runs(cpu_lane *lane, const uint8_t *counters, size_t total, const hc_run *runs,
                                 size_t run_count, hc_error *error)
 {
-    hash_and_filter(lane->device, counters, total, HC_FILTER_KEEPING_ALL, lane->hashes);
+    hc_hash_counters(lane->device->isa, counters, total, lane->device->shape.seed, lane->hashes);
     const uint64_t *hashes = lane->hashes;
     for (size_t i = 0; i < run_count; hashes += runs[i++].count) {
         if (i + RUNS_AHEAD < run_count)

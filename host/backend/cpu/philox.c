@@ -2,34 +2,88 @@
 
 #include "kernels/hash.h"
 
-static size_t hash_portably(const uint8_t *counters, size_t count, uint32_t key, hc_filter filter, uint64_t *hashes)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = hc_philox(hc_load_le64(counters + 8 * i), key);
-        hashes[kept] = hash;
-        kept += (hash & filter.mask) <= filter.limit;
-    }
-    return kept;
-}
-
-size_t hc_hash_counters(hc_isa isa, const uint8_t *counters, size_t count, uint32_t key, hc_filter filter,
-                        uint64_t *hashes)
+void hc_hash_counters(hc_isa isa, const void *counters, size_t count, uint32_t key, uint64_t *hashes)
 {
     size_t done = 0;
-    size_t kept = 0;
 #ifdef HC_X86
-    if (isa >= HC_ISA_AVX512 && count >= HC_PHILOX_AVX512_STEP) {
-        done = count - count % HC_PHILOX_AVX512_STEP;
-        kept = hc_hash_counters_avx512(counters, done, key, filter, hashes);
-    }
-    if (isa >= HC_ISA_AVX2 && count - done >= HC_PHILOX_AVX2_STEP) {
-        size_t more = count - done - (count - done) % HC_PHILOX_AVX2_STEP;
-        kept += hc_hash_counters_avx2(counters + 8 * done, more, key, filter, hashes + kept);
-        done += more;
+    if (isa >= HC_ISA_AVX2 && count >= HC_PHILOX_STEP) {
+        done = count - count % HC_PHILOX_STEP;
+        (isa == HC_ISA_AVX512 ? hc_hash_counters_avx512 : hc_hash_counters_avx2)(counters, done, key, hashes);
     }
 #else
     (void)isa;
 #endif
-    return kept + hash_portably(counters + 8 * done, count - done, key, filter, hashes + kept);
+    for (; done < count; done++)
+        hashes[done] = hc_philox(hc_load_le64((const uint8_t *)counters + 8 * done), key);
+}
+
+#ifdef HC_X86
+enum {
+    STEPS_AT_A_TIME = 32,
+    FEWEST_ZEROS_TO_SIFT = 5 /* with fewer, so many pass that hashing them again costs more than sifting saves */
+};
+
+/* The bits in the high half of a hash that must be zero if it is to pass. */
+static uint32_t zeros_of(hc_filter filter)
+{
+    uint64_t may_be_set = filter.limit ? UINT64_MAX >> __builtin_clzll(filter.limit) : 0;
+    return (uint32_t)((filter.mask & ~may_be_set) >> 32);
+}
+
+/* Copies the counters that passed. The first of a step is copied without a branch, which could not be predicted. */
+static size_t gather(const uint8_t *counters, const uint64_t *passed, size_t steps, uint64_t *kept)
+{
+    size_t count = 0;
+    for (size_t step = 0; step < steps; step++, counters += 8 * HC_PHILOX_STEP) {
+        uint64_t bits = passed[step];
+        do {
+            kept[count] = hc_load_le64(counters + 8 * (size_t)__builtin_ctzll(bits | UINT64_C(1) << 63));
+            count += bits != 0;
+            bits &= bits - 1;
+        } while (bits);
+    }
+    return count;
+}
+
+static size_t sift(hc_isa isa, const uint8_t *counters, size_t steps, uint32_t key, uint32_t zeros, uint64_t *kept)
+{
+    size_t count = 0;
+    for (size_t step = 0; step < steps; step += STEPS_AT_A_TIME) {
+        uint64_t passed[STEPS_AT_A_TIME];
+        size_t taken = HC_MIN(steps - step, STEPS_AT_A_TIME);
+        const uint8_t *first = counters + 8 * HC_PHILOX_STEP * step;
+        (isa == HC_ISA_AVX512 ? hc_sift_counters_avx512 : hc_sift_counters_avx2)(first, taken * HC_PHILOX_STEP, key,
+                                                                                 zeros, passed);
+        count += gather(first, passed, taken, kept + count);
+    }
+    return count;
+}
+#endif
+
+size_t hc_hash_and_filter(hc_isa isa, const void *counters, size_t count, uint32_t key, hc_filter filter,
+                          uint64_t *hashes)
+{
+#ifdef HC_X86
+    if (isa >= HC_ISA_AVX2 && __builtin_popcount(zeros_of(filter)) >= FEWEST_ZEROS_TO_SIFT) {
+        size_t sifted = sift(isa, counters, count / HC_PHILOX_STEP, key, zeros_of(filter), hashes);
+        size_t rest = count % HC_PHILOX_STEP;
+        memcpy(hashes + sifted, (const uint8_t *)counters + 8 * (count - rest), 8 * rest);
+        /* A whole step costs less than a few counters alone, so stale ones fill it up if there is room. */
+        size_t kept = sifted + rest;
+        size_t filled = HC_MIN(count, (kept + HC_PHILOX_STEP - 1) / HC_PHILOX_STEP * HC_PHILOX_STEP);
+        hc_hash_counters(isa, hashes, filled, key, hashes);
+        return kept;
+    }
+#endif
+    hc_hash_counters(isa, counters, count, key, hashes);
+    /* Unless most are dropped, this pass would cost more than it spares the sketch. */
+    if (filter.limit >= filter.mask >> 2)
+        return count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = hashes[i];
+        hashes[kept] = hash;
+        kept += (hash & filter.mask) <= filter.limit;
+    }
+    return kept;
 }

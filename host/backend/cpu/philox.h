@@ -5,20 +5,34 @@
 #include "base/isa.h"
 #include "sketch/sketch.h"
 
-#define HC_FILTER_KEEPING_ALL ((hc_filter){0, 0})
-
-/* Writes the hashes that pass the filter, in order, and returns their number. `hashes` has room for `count`. */
-size_t hc_hash_counters(hc_isa isa, const uint8_t *counters, size_t count, uint32_t key, hc_filter filter,
-                        uint64_t *hashes);
+/* `hashes` may be the counters themselves. */
+void hc_hash_counters(hc_isa isa, const void *counters, size_t count, uint32_t key, uint64_t *hashes);
+/* Writes, in order, the hashes that pass the filter and perhaps others, and returns their number. `hashes` has room
+ * for `count`. */
+size_t hc_hash_and_filter(hc_isa isa, const void *counters, size_t count, uint32_t key, hc_filter filter,
+                          uint64_t *hashes);
 
 /* Philox is a chain of dependent multiplies, so the vector routines work on several vectors at once. They take
  * whole steps only. */
 enum {
-    HC_PHILOX_AVX2_STEP = 16,
-    HC_PHILOX_AVX512_STEP = 64
+    HC_PHILOX_STEP = 64
 };
 
-size_t hc_hash_counters_avx2(const uint8_t *counters, size_t count, uint32_t key, hc_filter filter, uint64_t *hashes);
-size_t hc_hash_counters_avx512(const uint8_t *counters, size_t count, uint32_t key, hc_filter filter, uint64_t *hashes);
+void hc_hash_counters_avx2(const uint8_t *counters, size_t count, uint32_t key, uint64_t *hashes);
+void hc_hash_counters_avx512(const uint8_t *counters, size_t count, uint32_t key, uint64_t *hashes);
+
+/* For each step, a bit for each counter whose hash has none of the bits `zeros` in its high half. That half is ready
+ * before the last round is over, and nothing has to be packed, so this is cheaper than hashing. */
+void hc_sift_counters_avx2(const uint8_t *counters, size_t count, uint32_t key, uint32_t zeros, uint64_t *passed);
+void hc_sift_counters_avx512(const uint8_t *counters, size_t count, uint32_t key, uint32_t zeros, uint64_t *passed);
+
+/* The CPU's own prefetching stops at the end of each page, and mapped files come in small pages. */
+static inline void hc_prefetch_counters(const uint8_t *counters)
+{
+    enum {
+        BYTES_AHEAD = 4096
+    };
+    __builtin_prefetch(counters + BYTES_AHEAD);
+}
 
 #endif

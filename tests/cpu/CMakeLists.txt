@@ -1,0 +1,1 @@
+hc_add_suite(cpu_backend THREADED cpu_test.c)
