@@ -25,7 +25,7 @@ static const hc_array_state *array_of(const hc_shape *shape)
 }
 
 /* Bitmaps are read in whole 64-bit words. */
-static size_t size_in_memory(const hc_shape *shape)
+size_t hc_array_size(const hc_shape *shape)
 {
     return HC_MAX(((size_t)array_of(shape)->bits_in_memory << shape->precision) / 8, sizeof(uint64_t));
 }
@@ -33,7 +33,7 @@ static size_t size_in_memory(const hc_shape *shape)
 static void array_free(const hc_shape *shape, hc_sketch *sketch)
 {
     if (sketch->form == HC_FORM_ARRAY)
-        hc_state_free(shape->budget, sketch->state, size_in_memory(shape));
+        hc_state_free(shape->budget, sketch->state, hc_array_size(shape));
     else
         hc_hash_set_free(shape->budget, sketch);
 }
@@ -60,12 +60,12 @@ static void add_set_to_array(const hc_shape *shape, hc_sketch *sketch, const hc_
         add_to_array(shape, sketch, block.hashes, block.count);
 }
 
-static hc_status become_array(const hc_shape *shape, hc_sketch *sketch, hc_error *error)
+hc_status hc_become_array(const hc_shape *shape, hc_sketch *sketch, hc_error *error)
 {
     if (sketch->form == HC_FORM_ARRAY)
         return HC_OK;
     hc_sketch dense = {.form = HC_FORM_ARRAY};
-    HC_TRY(hc_state_alloc(shape->budget, size_in_memory(shape), &dense.state, error));
+    HC_TRY(hc_state_alloc(shape->budget, hc_array_size(shape), &dense.state, error));
     add_set_to_array(shape, &dense, sketch);
     hc_hash_set_free(shape->budget, sketch);
     *sketch = dense;
@@ -81,7 +81,7 @@ static hc_status array_add(const hc_shape *shape, hc_sketch *sketch, const uint6
         HC_TRY(hc_hash_set_add_up_to(shape->budget, sketch, limit, hashes, count, &taken, error));
         if (sketch->count <= limit)
             return HC_OK;
-        HC_TRY(become_array(shape, sketch, error));
+        HC_TRY(hc_become_array(shape, sketch, error));
     }
     add_to_array(shape, sketch, hashes + taken, count - taken);
     return HC_OK;
@@ -92,9 +92,9 @@ static hc_status merge_small_set(const hc_shape *shape, hc_sketch *sketch, const
     size_t limit = hc_small_set_limit(shape->kind, shape->precision);
     if (sketch->form == HC_FORM_HASHES && other->count <= limit) {
         HC_TRY(hc_hash_set_merge(shape->budget, sketch, other, error));
-        return sketch->count <= limit ? HC_OK : become_array(shape, sketch, error);
+        return sketch->count <= limit ? HC_OK : hc_become_array(shape, sketch, error);
     }
-    HC_TRY(become_array(shape, sketch, error));
+    HC_TRY(hc_become_array(shape, sketch, error));
     add_set_to_array(shape, sketch, other);
     return HC_OK;
 }
@@ -104,7 +104,7 @@ static hc_status array_merge(const hc_shape *shape, hc_sketch *sketch, const hc_
 {
     if (other->form == HC_FORM_HASHES)
         return merge_small_set(shape, sketch, other, error);
-    HC_TRY(become_array(shape, sketch, error));
+    HC_TRY(hc_become_array(shape, sketch, error));
     if (other_shape->precision == shape->precision) {
         array_of(shape)->merge(sketch->state, other->state, shape->precision);
         sketch->floor = HC_MAX(sketch->floor, other->floor);
@@ -204,7 +204,7 @@ static hc_status array_decode(const hc_shape *shape, hc_view *cursor, hc_sketch 
     HC_TRY(hc_take(cursor, hc_kind_full_size(shape->kind, shape->precision), &packed, error));
     if (is_all_zero(packed))
         return hc_fail(error, HC_BAD_INPUT, "a sketch has registers, but all are empty");
-    HC_TRY(become_array(shape, sketch, error));
+    HC_TRY(hc_become_array(shape, sketch, error));
     if (array->unpack)
         array->unpack(packed.data, shape->precision, sketch->state);
     else
@@ -221,9 +221,9 @@ const uint8_t *hc_sketch_ranks(const hc_sketch *sketch)
 
 hc_status hc_sketch_merge_ranks(const hc_shape *shape, hc_sketch *sketch, const uint8_t *ranks, hc_error *error)
 {
-    if (is_all_zero((hc_view){ranks, size_in_memory(shape)}))
+    if (is_all_zero((hc_view){ranks, hc_array_size(shape)}))
         return HC_OK;
-    HC_TRY(become_array(shape, sketch, error));
+    HC_TRY(hc_become_array(shape, sketch, error));
     hc_max_ranks.merge(sketch->state, ranks, shape->precision);
     return HC_OK;
 }

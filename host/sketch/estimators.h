@@ -47,6 +47,14 @@ double hc_superloglog_error(double size, double count);
 hc_estimate hc_pcsa_estimate(const void *state, unsigned precision, hc_estimator estimator);
 double hc_pcsa_error(double size, double count);
 
+/* Of all hashes. */
+static inline double hc_share_up_to(uint64_t hash)
+{
+    return ldexp((double)hash + 1, -64);
+}
+
+/* For IDs that were each sampled with the chance `share`. */
+hc_estimate hc_estimate_from_sample(double sampled, double share);
 /* `last` is the k-th smallest hash. */
 hc_estimate hc_kmv_estimate(double k, uint64_t last);
 double hc_kmv_error(double size, double count);

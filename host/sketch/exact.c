@@ -18,12 +18,12 @@ static hc_hash_set *integers_to_change(hc_sketch *sketch)
     return sketch->form == HC_FORM_WITH_TEXTS ? &((both_sets *)sketch->state)->integers : sketch;
 }
 
-static const hc_hash_set *integers_in(const hc_sketch *sketch)
+const hc_hash_set *hc_exact_integers(const hc_sketch *sketch)
 {
     return sketch->form == HC_FORM_WITH_TEXTS ? &((const both_sets *)sketch->state)->integers : sketch;
 }
 
-static const hc_text_set *texts_in(const hc_sketch *sketch)
+const hc_text_set *hc_exact_texts(const hc_sketch *sketch)
 {
     static const hc_text_set none;
     return sketch->form == HC_FORM_WITH_TEXTS ? &((const both_sets *)sketch->state)->texts : &none;
@@ -63,19 +63,19 @@ hc_status hc_sketch_add_forms(const hc_shape *shape, hc_sketch *sketch, const hc
         return HC_OK;
     hc_text_set *texts;
     HC_TRY(texts_to_change(shape, sketch, &texts, error));
-    return hc_text_set_add(shape->budget, texts, forms, count, error);
+    return hc_text_set_add(shape->budget, texts, forms, count, NULL, error);
 }
 
 static hc_status exact_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape,
                              const hc_sketch *other, hc_error *error)
 {
     (void)other_shape;
-    HC_TRY(hc_hash_set_merge(shape->budget, integers_to_change(sketch), integers_in(other), error));
-    if (texts_in(other)->count == 0)
+    HC_TRY(hc_hash_set_merge(shape->budget, integers_to_change(sketch), hc_exact_integers(other), error));
+    if (hc_exact_texts(other)->count == 0)
         return HC_OK;
     hc_text_set *texts;
     HC_TRY(texts_to_change(shape, sketch, &texts, error));
-    return hc_text_set_merge(shape->budget, texts, texts_in(other), error);
+    return hc_text_set_merge(shape->budget, texts, hc_exact_texts(other), error);
 }
 
 static hc_filter exact_filter(const hc_shape *shape, const hc_sketch *sketch)
@@ -92,7 +92,7 @@ static hc_status exact_estimate(const hc_shape *shape, const hc_sketch *sketch, 
     (void)estimator;
     (void)values;
     (void)error;
-    *estimate = hc_exactly((double)integers_in(sketch)->count + (double)texts_in(sketch)->count);
+    *estimate = hc_exactly((double)hc_exact_integers(sketch)->count + (double)hc_exact_texts(sketch)->count);
     return HC_OK;
 }
 
@@ -113,8 +113,8 @@ static hc_status append_sorted(hc_view *texts, size_t count, hc_buffer *bytes, h
 
 static hc_status exact_encode(const hc_shape *shape, const hc_sketch *sketch, hc_buffer *bytes, hc_error *error)
 {
-    const hc_text_set *set = texts_in(sketch);
-    HC_TRY(hc_hash_set_encode(shape->budget, integers_in(sketch), SIZE_MAX, bytes, error));
+    const hc_text_set *set = hc_exact_texts(sketch);
+    HC_TRY(hc_hash_set_encode(shape->budget, hc_exact_integers(sketch), SIZE_MAX, bytes, error));
     HC_TRY(hc_buffer_append_varint(bytes, set->count, error));
     if (set->count == 0)
         return HC_OK;

@@ -2,7 +2,8 @@
 #ifndef HC_SKETCH_FAMILY_H
 #define HC_SKETCH_FAMILY_H
 
-#include "sketch/sketch.h"
+#include "sketch/hash_set.h"
+#include "sketch/text_set.h"
 
 /* What hc_sketch.state points to. */
 typedef enum {
@@ -66,8 +67,19 @@ const hc_kind_entry *hc_kind_entry_of(hc_kind kind);
 /* The most hashes that a sketch of the array family keeps as they are. */
 size_t hc_small_set_limit(hc_kind kind, unsigned precision);
 
-/* The hc_hash_set in a `kmv` sketch: its k smallest hashes, and perhaps some more. */
-const hc_sketch *hc_kmv_hashes(const hc_sketch *sketch);
+/* Its bytes in memory. */
+size_t hc_array_size(const hc_shape *shape);
+/* Turns a small set into its array, whatever its size. */
+hc_status hc_become_array(const hc_shape *shape, hc_sketch *sketch, hc_error *error);
+
+/* The k smallest hashes, and perhaps some more. */
+const hc_hash_set *hc_kmv_hashes(const hc_sketch *sketch);
+/* The k-th smallest hash, of a sketch that has so many. */
+hc_status hc_kmv_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error);
+
+/* Both also accept a small set. */
+const hc_hash_set *hc_exact_integers(const hc_sketch *sketch);
+const hc_text_set *hc_exact_texts(const hc_sketch *sketch);
 
 static inline hc_estimate hc_exactly(double count)
 {

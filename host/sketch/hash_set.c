@@ -60,6 +60,20 @@ static inline unsigned search_portable(const uint64_t *bucket, uint64_t hash)
     return passed;
 }
 
+/* The slot that holds the hash, or the empty one where it belongs. */
+HC_ALWAYS_INLINE uint64_t *find(bucket_search *search, uint64_t *slots, size_t buckets, uint64_t hash)
+{
+    uint64_t *bucket = home_bucket(slots, buckets, hash);
+    for (;;) {
+        unsigned slot = search(bucket, hash);
+        if (slot < BUCKET_SLOTS)
+            return bucket + slot;
+        bucket += BUCKET_SLOTS;
+        if (bucket == slots + buckets * BUCKET_SLOTS)
+            bucket = slots;
+    }
+}
+
 HC_ALWAYS_INLINE void prefetch_bucket(const uint64_t *bucket)
 {
     /* A small table comes from malloc, so its buckets may straddle two lines. */
@@ -70,8 +84,7 @@ HC_ALWAYS_INLINE void prefetch_bucket(const uint64_t *bucket)
 HC_ALWAYS_INLINE void insert_with(bucket_search *search, hc_hash_set *set, const uint64_t *hashes, size_t count)
 {
     uint64_t *slots = set->state;
-    uint64_t *end = slots + slots_of(set->size_bits);
-    size_t buckets = (size_t)(end - slots) / BUCKET_SLOTS;
+    size_t buckets = slots_of(set->size_bits) / BUCKET_SLOTS;
     size_t added = 0;
     for (size_t i = 0; i < HC_MIN(count, PREFETCH_DISTANCE); i++)
         prefetch_bucket(home_bucket(slots, buckets, hashes[i]));
@@ -84,14 +97,9 @@ HC_ALWAYS_INLINE void insert_with(bucket_search *search, hc_hash_set *set, const
             set->has_zero = 1;
             continue;
         }
-        uint64_t *bucket = home_bucket(slots, buckets, hash);
-        unsigned slot = search(bucket, hash);
-        while (slot == BUCKET_SLOTS) {
-            bucket = bucket + BUCKET_SLOTS == end ? slots : bucket + BUCKET_SLOTS;
-            slot = search(bucket, hash);
-        }
-        added += bucket[slot] == 0;
-        bucket[slot] = hash;
+        uint64_t *slot = find(search, slots, buckets, hash);
+        added += *slot == 0;
+        *slot = hash;
     }
     set->count += added;
 }
@@ -191,6 +199,13 @@ static bool list_holds(const hc_hash_set *set, uint64_t hash)
         if (list[at] == hash)
             return true;
     return false;
+}
+
+bool hc_hash_set_holds(const hc_hash_set *set, uint64_t hash)
+{
+    if (is_list(set->size_bits))
+        return list_holds(set, hash);
+    return hash ? *find(search_portable, set->state, slots_of(set->size_bits) / BUCKET_SLOTS, hash) : set->has_zero;
 }
 
 /* How many hashes surely fit. A table may run an eighth over its capacity, so that a full one takes them in bulk. */

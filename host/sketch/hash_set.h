@@ -17,6 +17,8 @@ hc_status hc_hash_set_add(hc_budget *budget, hc_hash_set *set, const uint64_t *h
 hc_status hc_hash_set_reserve(hc_budget *budget, hc_hash_set *set, size_t count, hc_error *error);
 hc_status hc_hash_set_merge(hc_budget *budget, hc_hash_set *set, const hc_hash_set *other, hc_error *error);
 
+bool hc_hash_set_holds(const hc_hash_set *set, uint64_t hash);
+
 /* Reads a set a block at a time, in no useful order. Start with `position` at zero. */
 typedef struct {
     size_t position;

@@ -118,15 +118,36 @@ static double gamma_quantile(double shape, double deviations)
     return shape * pow(fmax(1 - 1 / (9 * shape) + deviations / (3 * sqrt(shape)), 0), 3);
 }
 
+hc_estimate hc_estimate_from_sample(double sampled, double share)
+{
+    /* The IDs outside the sample are negative binomial: nearly a gamma variable with the same mean and variance. */
+    double shape = (sampled + 0.5) * (1 - share);
+    double value = sampled / share;
+    double low = sampled + gamma_quantile(shape, -HC_DEVIATIONS_95) / share;
+    double high = sampled + gamma_quantile(shape, HC_DEVIATIONS_95) / share;
+    /* Of this many IDs, none is sampled one time in twenty. */
+    high = fmax(high, sampled + log(0.05) / log1p(-share));
+    return (hc_estimate){value, fmin(low, value), fmax(high, value), hc_kind_facts_of(HC_KIND_KMV)->name};
+}
+
 hc_estimate hc_kmv_estimate(double k, uint64_t last)
 {
-    double share = ldexp((double)last + 1, -64);
+    double share = hc_share_up_to(last);
     double value = fmax(k > 1 ? (k - 1) / share : 1 / share - 1, k);
-    /* The IDs outside the sample are negative binomial: nearly a gamma variable with the same mean and variance. */
+    /* As above, but here the sample's size is fixed, and its share is what varies. */
     double shape = k * (1 - share);
     double low = k + gamma_quantile(shape, -HC_DEVIATIONS_95) / share;
     double high = k + gamma_quantile(shape + share / 2, HC_DEVIATIONS_95) / share;
     return (hc_estimate){value, fmin(low, value), fmax(high, value), hc_kind_facts_of(HC_KIND_KMV)->name};
+}
+
+hc_status hc_kmv_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error)
+{
+    hc_sorted_hashes sorted;
+    HC_TRY(hc_hash_set_sort(shape->budget, hc_kmv_hashes(sketch), &sorted, error));
+    *last = sorted.hashes[k_of(shape) - 1];
+    hc_sorted_hashes_free(shape->budget, &sorted);
+    return HC_OK;
 }
 
 double hc_kmv_error(double size, double count)
@@ -146,10 +167,9 @@ static hc_status kmv_estimate(const hc_shape *shape, const hc_sketch *sketch, hc
         *estimate = hc_exactly((double)set->count);
         return HC_OK;
     }
-    hc_sorted_hashes sorted;
-    HC_TRY(hc_hash_set_sort(shape->budget, set, &sorted, error));
-    *estimate = hc_kmv_estimate((double)k_of(shape), sorted.hashes[k_of(shape) - 1]);
-    hc_sorted_hashes_free(shape->budget, &sorted);
+    uint64_t last;
+    HC_TRY(hc_kmv_last(shape, sketch, &last, error));
+    *estimate = hc_kmv_estimate((double)k_of(shape), last);
     return HC_OK;
 }
 

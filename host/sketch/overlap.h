@@ -12,6 +12,7 @@ typedef struct {
     hc_estimate only_second;
 } hc_overlap_estimate;
 
+/* Two or more sketches of one shape. Where all are exact, so is the answer, and its methods say "exact". */
 hc_status hc_sketch_overlap(const hc_shape *shape, const hc_sketch *sketches, size_t count,
                             hc_overlap_estimate *overlap, hc_error *error);
 

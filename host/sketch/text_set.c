@@ -92,9 +92,9 @@ static hc_status double_slots(hc_budget *budget, hc_text_set *set, hc_error *err
 
 static hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_view text, hc_error *error)
 {
-    size_t needed = set->entries_size + sizeof(uint32_t) + text.size;
+    size_t needed = set->entries_size + sizeof(uint32_t) + text.size + set->payload_size;
     if (text.size > UINT32_MAX || needed >= POSITION_MASK)
-        return hc_fail(error, HC_OUT_OF_MEMORY, "an exact count holds at most 1 TiB of text, and 4 GiB for one ID");
+        return hc_fail(error, HC_OUT_OF_MEMORY, "a table of IDs holds at most 1 TiB of text, and 4 GiB for one ID");
     if (needed > set->entries_capacity) {
         size_t capacity = needed + needed / 4;
         HC_TRY(hc_budget_take(budget, capacity - set->entries_capacity, error));
@@ -110,12 +110,14 @@ static hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_view text,
     memcpy(set->entries + set->entries_size, &size, sizeof size);
     if (size)
         memcpy(set->entries + set->entries_size + sizeof size, text.data, size);
+    memset(set->entries + needed - set->payload_size, 0, set->payload_size);
     set->entries_size = needed;
     set->count++;
     return HC_OK;
 }
 
-static hc_status add_batch(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, hc_error *error)
+static hc_status add_batch(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, size_t *payloads,
+                           hc_error *error)
 {
     while (set->count + count > set->slot_count / 4 * 3)
         HC_TRY(double_slots(budget, set, error));
@@ -131,20 +133,28 @@ static hc_status add_batch(hc_budget *budget, hc_text_set *set, const hc_view *t
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t *slot = find(set, texts[i], hashes[i]);
-        if (*slot)
-            continue;
-        size_t position = set->entries_size;
-        HC_TRY(append_entry(budget, set, texts[i], error));
-        point_at(slot, hashes[i], position);
+        if (*slot == 0) {
+            size_t position = set->entries_size;
+            HC_TRY(append_entry(budget, set, texts[i], error));
+            point_at(slot, hashes[i], position);
+        }
+        if (payloads)
+            payloads[i] = position_in(*slot) + sizeof(uint32_t) + texts[i].size;
     }
     return HC_OK;
 }
 
-hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, hc_error *error)
+hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, size_t *payloads,
+                          hc_error *error)
 {
     for (size_t at = 0; at < count; at += BATCH)
-        HC_TRY(add_batch(budget, set, texts + at, HC_MIN(count - at, BATCH), error));
+        HC_TRY(add_batch(budget, set, texts + at, HC_MIN(count - at, BATCH), payloads ? payloads + at : NULL, error));
     return HC_OK;
+}
+
+bool hc_text_set_holds(const hc_text_set *set, hc_view text)
+{
+    return set->count && *find(set, text, XXH3_64bits(text.data, text.size));
 }
 
 hc_status hc_text_set_merge(hc_budget *budget, hc_text_set *set, const hc_text_set *other, hc_error *error)
@@ -152,7 +162,7 @@ hc_status hc_text_set_merge(hc_budget *budget, hc_text_set *set, const hc_text_s
     for (size_t position = 0; position < other->entries_size;) {
         hc_view texts[BATCH];
         size_t count = next_batch(other, &position, texts);
-        HC_TRY(add_batch(budget, set, texts, count, error));
+        HC_TRY(add_batch(budget, set, texts, count, NULL, error));
     }
     return HC_OK;
 }
