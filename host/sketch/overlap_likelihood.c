@@ -219,7 +219,8 @@ static double bound_towards(const fit *best, int quantity, double value, double 
         return end;
     double third = value + copysign(reach / 3, end - value);
     double variance = third * (quantity == JACCARD ? 1 - third : 1) / ids;
-    double left = sqrt(fmax(reach * reach - HC_DEVIATIONS_95 * HC_DEVIATIONS_95 * variance, 0));
+    /* Where that is nearly all of the variance, the difference is too rough to trust. */
+    double left = sqrt(fmax(reach * reach - HC_DEVIATIONS_95 * HC_DEVIATIONS_95 * variance, reach * reach / 16));
     return value + copysign(left + 0.5 / ids, end - value);
 }
 
