@@ -4,17 +4,17 @@
 build_packages=(
     gcc libc6-dev cmake ninja-build pkgconf
     libxxhash-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libdeflate-dev libisal-dev
-    libcurl4-openssl-dev opencl-c-headers
+    libcurl4-openssl-dev libexpat1-dev opencl-c-headers
 )
 
 test_packages=(
-    check librandom123-dev python3-venv
+    check librandom123-dev openssl python3-venv
     ocl-icd-opencl-dev pocl-opencl-icd oclgrind
 )
 
 lint_packages=(clang-format clang-tidy git shellcheck)
 
-integration_packages=(ca-certificates openssl)
+integration_packages=(ca-certificates)
 
 bench_packages=(gzip python3-venv time)
 

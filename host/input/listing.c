@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "input/remote/remote.h"
+#include "input/remote/url.h"
 #include "input/table_folder.h"
-
-#define GLOB_CHARACTERS "*?["
 
 /* The folders that are being walked, innermost first, to notice a link that leads back up. */
 typedef struct ancestor {
@@ -43,7 +43,8 @@ static void leave(lister *walk, size_t size)
         walk->path.data[size] = '\0';
 }
 
-static hc_status add_file(hc_listing *listing, const char *path, const struct stat *facts, bool found, hc_error *error)
+hc_status hc_listing_add(hc_listing *listing, const char *path, const char *version, hc_listed_file **file,
+                         hc_error *error)
 {
     if (listing->count == listing->capacity) {
         size_t capacity = 2 * listing->capacity + 8;
@@ -53,17 +54,22 @@ static hc_status add_file(hc_listing *listing, const char *path, const struct st
         listing->files = files;
         listing->capacity = capacity;
     }
-    hc_listed_file *file = &listing->files[listing->count++];
-    *file = (hc_listed_file){.path = strdup(path), .found = found};
-    if (facts && S_ISREG(facts->st_mode)) {
-        char modified[48];
+    *file = &listing->files[listing->count++];
+    **file = (hc_listed_file){.path = strdup(path), .version = version ? strdup(version) : NULL};
+    return (*file)->path && (!version || (*file)->version) ? HC_OK : hc_fail_no_memory(error);
+}
+
+static hc_status add_file(hc_listing *listing, const char *path, const struct stat *facts, bool found, hc_error *error)
+{
+    bool is_regular = facts && S_ISREG(facts->st_mode);
+    char modified[48];
+    if (is_regular)
         snprintf(modified, sizeof modified, "%jd.%09ld", (intmax_t)facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec);
-        file->size = (uint64_t)facts->st_size;
-        file->version = strdup(modified);
-        if (!file->version)
-            return hc_fail_no_memory(error);
-    }
-    return file->path ? HC_OK : hc_fail_no_memory(error);
+    hc_listed_file *file;
+    HC_TRY(hc_listing_add(listing, path, is_regular ? modified : NULL, &file, error));
+    file->size = is_regular ? (uint64_t)facts->st_size : 0;
+    file->found = found;
+    return HC_OK;
 }
 
 static hc_status visit(lister *walk, const char *pattern, hc_error *error);
@@ -82,6 +88,11 @@ static bool is_hidden(const char *name)
     return name[0] == '_' || name[0] == '.';
 }
 
+bool hc_name_matches(const char *pattern, const char *name)
+{
+    return (!is_hidden(name) || is_hidden(pattern)) && fnmatch(pattern, name, 0) == 0;
+}
+
 static int is_child(const struct dirent *entry)
 {
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
@@ -97,7 +108,7 @@ static hc_status visit_children(lister *walk, const char *name_pattern, const ch
     hc_status status = HC_OK;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (status == HC_OK && (!is_hidden(name) || is_hidden(name_pattern)) && fnmatch(name_pattern, name, 0) == 0)
+        if (status == HC_OK && hc_name_matches(name_pattern, name))
             status = visit_child(walk, hc_view_of(name), pattern, error);
         free(entries[i]);
     }
@@ -112,7 +123,7 @@ static hc_status visit_folder(lister *walk, const char *pattern, hc_error *error
         return visit_children(walk, "*", "", error);
     size_t size = strcspn(pattern, "/");
     const char *rest = pattern + size + strspn(pattern + size, "/");
-    if (strcspn(pattern, GLOB_CHARACTERS) >= size)
+    if (strcspn(pattern, HC_GLOB_CHARACTERS) >= size)
         return visit_child(walk, (hc_view){(const uint8_t *)pattern, size}, rest, error);
     if (size == 2 && strncmp(pattern, "**", 2) == 0) {
         HC_TRY(visit_folder(walk, rest, error));
@@ -184,12 +195,35 @@ static void drop_repeats(hc_listing *listing, size_t first)
 /* `fixed` bytes of the input name a folder, and the rest is a pattern. */
 static hc_status search(lister *walk, const char *input, size_t fixed, hc_error *error)
 {
-    size_t first = walk->listing->count;
-    walk->filtered = false;
     leave(walk, 0);
     HC_TRY(enter(walk, (hc_view){(const uint8_t *)input, fixed}, error));
     HC_TRY(hc_refuse_part_of_table(path_of(walk), error));
-    HC_TRY(visit(walk, input + fixed, error));
+    return visit(walk, input + fixed, error);
+}
+
+static hc_status find_files(lister *walk, const char *input, hc_error *error)
+{
+    if (hc_is_url(input))
+        return hc_remote_list(walk->listing, input, walk->filter, &walk->filtered, error);
+    if (strcmp(input, "-") == 0)
+        return add_file(walk->listing, input, NULL, false, error);
+    struct stat facts;
+    if (stat(input, &facts) == 0)
+        return S_ISDIR(facts.st_mode) ? search(walk, input, strlen(input), error)
+                                      : add_file(walk->listing, input, &facts, false, error);
+    size_t fixed = strcspn(input, HC_GLOB_CHARACTERS);
+    if (!input[fixed])
+        return hc_fail_errno(error, input, "open");
+    while (fixed && input[fixed - 1] != '/')
+        fixed--;
+    return search(walk, input, fixed, error);
+}
+
+static hc_status list_input(lister *walk, const char *input, hc_error *error)
+{
+    size_t first = walk->listing->count;
+    walk->filtered = false;
+    HC_TRY(find_files(walk, input, error));
     if (walk->listing->count > first)
         drop_repeats(walk->listing, first);
     else if (!walk->filtered)
@@ -197,22 +231,6 @@ static hc_status search(lister *walk, const char *input, size_t fixed, hc_error 
                        "%s: no file to read\n  Empty files, and names that start with _ or a dot, are passed over",
                        hc_show_name(input).text);
     return HC_OK;
-}
-
-static hc_status list_input(lister *walk, const char *input, hc_error *error)
-{
-    if (strcmp(input, "-") == 0)
-        return add_file(walk->listing, input, NULL, false, error);
-    struct stat facts;
-    if (stat(input, &facts) == 0)
-        return S_ISDIR(facts.st_mode) ? search(walk, input, strlen(input), error)
-                                      : add_file(walk->listing, input, &facts, false, error);
-    size_t fixed = strcspn(input, GLOB_CHARACTERS);
-    if (!input[fixed])
-        return hc_fail_errno(error, input, "open");
-    while (fixed && input[fixed - 1] != '/')
-        fixed--;
-    return search(walk, input, fixed, error);
 }
 
 hc_status hc_listing_create(const char *const *inputs, size_t input_count, const hc_folder_filter *filter,
@@ -248,6 +266,7 @@ void hc_listed_file_free(hc_listed_file *file)
 {
     free(file->path);
     free(file->version);
+    free(file->remote);
 }
 
 void hc_listing_destroy(hc_listing *listing)
@@ -255,21 +274,33 @@ void hc_listing_destroy(hc_listing *listing)
     for (size_t i = 0; i < listing->count; i++)
         hc_listed_file_free(&listing->files[i]);
     free(listing->files);
+    hc_remote_destroy(listing->remote);
     *listing = (hc_listing){0};
 }
 
 hc_status hc_listed_file_open(const hc_listed_file *file, bool may_map, hc_source **source, hc_error *error)
 {
-    return hc_file_source_create(file->path, may_map, source, error);
+    return file->remote ? hc_remote_open(file, source, error)
+                        : hc_file_source_create(file->path, may_map, source, error);
 }
 
 hc_status hc_listed_file_identity(const hc_listed_file *file, char **identity, hc_error *error)
 {
+    if (file->remote)
+        return hc_remote_identity(file, identity, error);
     *identity = realpath(file->path, NULL);
     return *identity ? HC_OK : hc_fail_errno(error, file->path, "resolve the path");
 }
 
 bool hc_input_may_exist(const char *input)
 {
-    return strcmp(input, "-") == 0 || !hc_is_absent(input) || strpbrk(input, GLOB_CHARACTERS);
+    return strcmp(input, "-") == 0 || hc_is_url(input) || !hc_is_absent(input) || strpbrk(input, HC_GLOB_CHARACTERS);
+}
+
+hc_status hc_input_name(const char *input, char **name, hc_error *error)
+{
+    if (hc_is_url(input))
+        return hc_url_name(input, name, error);
+    *name = strdup(input);
+    return *name ? HC_OK : hc_fail_no_memory(error);
 }

@@ -8,6 +8,14 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+const hc_table_format hc_table_formats[] = {
+    {"Delta", "_delta_log", "*"}, {"Iceberg", "metadata", "*.metadata.json*"}, {"Hudi", ".hoodie", "*"}};
+
+bool hc_may_be_part_of_table(const char *name)
+{
+    return strchr(name, '=') || strcmp(name, "data") == 0;
+}
+
 bool hc_is_absent(const char *path)
 {
     struct stat facts;
@@ -28,24 +36,19 @@ static bool has_log(const char *folder, const char *log_name, const char *entry_
     return entry != NULL;
 }
 
-hc_status hc_fail_table_folder(const char *folder, const char *format, hc_error *error)
+hc_status hc_fail_table_folder(const char *folder, const hc_table_format *format, hc_error *error)
 {
     return hc_fail(error, HC_BAD_INPUT,
                    "%s: the folder of %s %s table also holds replaced and deleted files, so its count would be wrong\n"
                    "  Export the table's current rows to Parquet, and count those",
-                   hc_show_name(folder).text, format[0] == 'I' ? "an" : "a", format);
+                   hc_show_name(folder).text, format->name[0] == 'I' ? "an" : "a", format->name);
 }
 
 hc_status hc_refuse_table_folder(const char *folder, hc_error *error)
 {
-    static const struct {
-        const char *format;
-        const char *log_name;
-        const char *entry_pattern;
-    } formats[] = {{"Delta", "_delta_log", "*"}, {"Iceberg", "metadata", "*.metadata.json*"}, {"Hudi", ".hoodie", "*"}};
-    for (size_t i = 0; i < HC_LENGTH(formats); i++)
-        if (has_log(folder, formats[i].log_name, formats[i].entry_pattern))
-            return hc_fail_table_folder(folder, formats[i].format, error);
+    for (size_t i = 0; i < HC_LENGTH(hc_table_formats); i++)
+        if (has_log(folder, hc_table_formats[i].log_name, hc_table_formats[i].entry_pattern))
+            return hc_fail_table_folder(folder, &hc_table_formats[i], error);
     return HC_OK;
 }
 
@@ -54,7 +57,7 @@ hc_status hc_refuse_part_of_table(const char *folder, hc_error *error)
     char path[PATH_MAX];
     if (!realpath(folder, path))
         return HC_OK; /* the walk reports it */
-    for (char *slash; (slash = strrchr(path, '/')) && (strchr(slash, '=') || strcmp(slash, "/data") == 0);) {
+    for (char *slash; (slash = strrchr(path, '/')) && hc_may_be_part_of_table(slash + 1);) {
         *slash = '\0';
         HC_TRY(hc_refuse_table_folder(path, error));
     }

@@ -5,11 +5,21 @@
 
 #include "base/error.h"
 
+typedef struct {
+    const char *name;
+    const char *log_name;      /* a folder in the table's own */
+    const char *entry_pattern; /* a glob for something in that log */
+} hc_table_format;
+
+extern const hc_table_format hc_table_formats[3];
+
+/* Whether a folder of this name may lie inside a table: a partition, or Iceberg's data folder. */
+bool hc_may_be_part_of_table(const char *name);
+
 hc_status hc_refuse_table_folder(const char *folder, hc_error *error);
 /* For a table's partition, or its data folder. */
 hc_status hc_refuse_part_of_table(const char *folder, hc_error *error);
-/* `format` is "Delta", "Iceberg" or "Hudi". */
-hc_status hc_fail_table_folder(const char *folder, const char *format, hc_error *error);
+hc_status hc_fail_table_folder(const char *folder, const hc_table_format *format, hc_error *error);
 
 /* True only if there is surely nothing of that name, not even a broken link. */
 bool hc_is_absent(const char *path);

@@ -1,0 +1,7 @@
+target_sources(headcount_objects PRIVATE http.c key_glob.c libcurl.c object.c remote.c s3.c s3_listing.c s3_page.c stream.c
+                                         transfer.c url.c)
+hc_use_packages(expat)
+
+# Only its headers: the library itself is opened at run time.
+pkg_check_modules(libcurl REQUIRED libcurl>=7.78)
+target_include_directories(headcount_objects SYSTEM PUBLIC ${libcurl_INCLUDE_DIRS})

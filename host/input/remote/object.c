@@ -1,0 +1,202 @@
+#include "input/remote/object.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    /* Headers and footers are asked for in small pieces, so both ends are fetched at once and kept. */
+    END_SIZE = 64 << 10,
+    LARGEST_KEPT_WHOLE = 512 << 10,
+    /* A store takes about as long to answer as one connection takes to carry this much. */
+    LEAST_PART = 2 << 20
+};
+
+typedef struct {
+    hc_source base;
+    const hc_listed_file *file;
+    hc_address address;
+    hc_buffer head;
+    hc_buffer tail;
+} object_source;
+
+static hc_status add_file(hc_http *http, const hc_address *address, const char *version, hc_listing *listing,
+                          hc_listed_file **file, hc_error *error)
+{
+    HC_TRY(hc_listing_add(listing, address->name, *version ? version : NULL, file, error));
+    size_t url_size = strlen(address->url) + 1;
+    hc_remote_file *remote = calloc(1, sizeof *remote + url_size);
+    if (!remote)
+        return hc_fail_no_memory(error);
+    remote->http = http;
+    if (address->bucket)
+        remote->bucket = *address->bucket;
+    memcpy(remote->url, address->url, url_size);
+    (*file)->remote = remote;
+    return HC_OK;
+}
+
+hc_status hc_object_add_file(hc_http *http, const hc_address *address, uint64_t size, const char *etag,
+                             hc_listing *listing, hc_error *error)
+{
+    hc_listed_file *file;
+    HC_TRY(add_file(http, address, etag, listing, &file, error));
+    file->size = size;
+    file->found = true;
+    return HC_OK;
+}
+
+hc_status hc_probe_send(hc_http *http, const hc_address *address, hc_probe *probe, hc_error *error)
+{
+    probe->transfer = (hc_transfer){.address = address, .size = sizeof probe->first_bytes, .into = probe->first_bytes};
+    return hc_http_fetch(http, &probe->transfer, 1, error);
+}
+
+bool hc_probe_found_content(const hc_probe *probe)
+{
+    return hc_answer_is_content(&probe->transfer.answer) && probe->transfer.answer.received;
+}
+
+static bool starts_like(const hc_probe *probe, const char *start)
+{
+    size_t size = probe->transfer.answer.received;
+    size_t at = 0;
+    while (at < size && probe->first_bytes[at] <= ' ')
+        at++;
+    return size - at >= strlen(start) && strncasecmp((const char *)probe->first_bytes + at, start, strlen(start)) == 0;
+}
+
+hc_status hc_probe_add_file(const hc_probe *probe, hc_http *http, hc_listing *listing, hc_error *error)
+{
+    const hc_address *address = probe->transfer.address;
+    const hc_answer *answer = &probe->transfer.answer;
+    bool is_empty = answer->code == HC_HTTP_BAD_RANGE || (hc_answer_is_content(answer) && !answer->received);
+    if (!is_empty && !hc_answer_is_content(answer))
+        return hc_transfer_fail(&probe->transfer, "open", error);
+    /* Links that need a login, or that show a file instead of sending it, answer with a page and no error. */
+    if (!is_empty && (starts_like(probe, "<!doctype html") || starts_like(probe, "<html")))
+        return hc_fail(error, HC_BAD_INPUT,
+                       "%s: the server sends a web page\n  Use the address that downloads the file itself",
+                       hc_show_name(address->name).text);
+    bool is_stream = !is_empty && (answer->code == HC_HTTP_OK || answer->whole_size == HC_UNKNOWN_SIZE);
+    if (is_stream && starts_like(probe, "PAR1\x15"))
+        return hc_fail(error, HC_BAD_INPUT,
+                       "%s: the server does not send byte ranges, which Parquet needs\n  Download the file first",
+                       hc_show_name(address->name).text);
+    hc_listed_file *file;
+    const char *version = *answer->etag ? answer->etag : answer->modified;
+    HC_TRY(add_file(http, address, is_stream ? "" : version, listing, &file, error));
+    file->size = is_empty || is_stream ? 0 : answer->whole_size;
+    file->remote->is_stream = is_stream;
+    file->remote->is_versioned_by_time = !*answer->etag;
+    return HC_OK;
+}
+
+hc_address hc_object_address(const hc_listed_file *file)
+{
+    const hc_remote_file *remote = file->remote;
+    return (hc_address){file->path, remote->url, remote->bucket.settings ? &remote->bucket : NULL};
+}
+
+static bool shows_change(const hc_listed_file *file, const hc_answer *answer)
+{
+    if (!hc_answer_is_content(answer))
+        return answer->code == HC_HTTP_BAD_RANGE || answer->code == HC_HTTP_NOT_FOUND;
+    const char *version = file->remote->is_versioned_by_time ? answer->modified : answer->etag;
+    return (file->version && *version && strcmp(version, file->version) != 0) ||
+           (answer->whole_size != HC_UNKNOWN_SIZE && answer->whole_size != file->size);
+}
+
+/* Every answer is checked, so no two ranges can come from different versions. */
+static hc_status check_part(const hc_listed_file *file, const hc_transfer *part, hc_error *error)
+{
+    const hc_answer *answer = &part->answer;
+    if (shows_change(file, answer))
+        return hc_fail(error, HC_IO_FAILED, "%s: the file %s while it was read\n  Wait until its writer has finished",
+                       hc_show_name(file->path).text, answer->code == HC_HTTP_NOT_FOUND ? "was deleted" : "changed");
+    if (!hc_answer_is_content(answer))
+        return hc_transfer_fail(part, "read", error);
+    if (answer->first_byte != part->offset || answer->received != part->size || answer->overflowed)
+        return hc_fail(error, HC_IO_FAILED, "%s: asked for %zu bytes at offset %ju, the server sends other bytes",
+                       hc_show_name(file->path).text, part->size, (uintmax_t)part->offset);
+    return HC_OK;
+}
+
+static hc_status fetch_parts(const object_source *object, hc_transfer *parts, size_t count, hc_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        parts[i].address = &object->address;
+    HC_TRY(hc_http_fetch(object->file->remote->http, parts, count, error));
+    for (size_t i = 0; i < count; i++)
+        HC_TRY(check_part(object->file, &parts[i], error));
+    return HC_OK;
+}
+
+static hc_status view_object(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
+                             hc_error *error)
+{
+    const object_source *object = (object_source *)source;
+    HC_TRY(hc_source_check_range(source, offset, size, error));
+    uint64_t tail_offset = source->size - object->tail.size;
+    if (offset + size <= object->head.size) {
+        *view = (hc_view){object->head.data + offset, size};
+        return HC_OK;
+    }
+    if (offset >= tail_offset || size == 0) {
+        *view = (hc_view){object->tail.data + (size ? offset - tail_offset : 0), size};
+        return HC_OK;
+    }
+    HC_TRY(hc_buffer_reserve(scratch, size, error));
+    hc_transfer parts[HC_CHANNEL_WIDTH];
+    size_t count = HC_MAX(1, HC_MIN(size / LEAST_PART, HC_CHANNEL_WIDTH));
+    for (size_t i = 0; i < count; i++) {
+        size_t start = size * i / count;
+        parts[i] = (hc_transfer){
+            .offset = offset + start, .size = size * (i + 1) / count - start, .into = scratch->data + start};
+    }
+    HC_TRY(fetch_parts(object, parts, count, error));
+    scratch->size = size;
+    *view = hc_buffer_view(scratch);
+    return HC_OK;
+}
+
+static hc_status fetch_ends(object_source *object, hc_error *error)
+{
+    uint64_t size = object->base.size;
+    size_t head_size = size <= LARGEST_KEPT_WHOLE ? size : END_SIZE;
+    size_t tail_size = size <= LARGEST_KEPT_WHOLE ? 0 : END_SIZE;
+    HC_TRY(hc_buffer_reserve(&object->head, head_size, error));
+    HC_TRY(hc_buffer_reserve(&object->tail, tail_size, error));
+    object->head.size = head_size;
+    object->tail.size = tail_size;
+    hc_transfer ends[] = {{.offset = 0, .size = head_size, .into = object->head.data},
+                          {.offset = size - tail_size, .size = tail_size, .into = object->tail.data}};
+    return size ? fetch_parts(object, ends, tail_size ? 2 : 1, error) : HC_OK;
+}
+
+static void destroy_object(hc_source *source)
+{
+    object_source *object = (object_source *)source;
+    hc_buffer_free(&object->head);
+    hc_buffer_free(&object->tail);
+    free(object);
+}
+
+hc_status hc_object_source_create(const hc_listed_file *file, hc_source **source, hc_error *error)
+{
+    object_source *object = malloc(sizeof *object);
+    if (!object)
+        return hc_fail_no_memory(error);
+    *object = (object_source){.base = {.name = file->path,
+                                       .size = file->size,
+                                       .least_fetch = HC_CHANNEL_WIDTH * LEAST_PART,
+                                       .view = view_object,
+                                       .destroy = destroy_object},
+                              .file = file,
+                              .address = hc_object_address(file)};
+    hc_status status = fetch_ends(object, error);
+    if (status == HC_OK)
+        *source = &object->base;
+    else
+        destroy_object(&object->base);
+    return status;
+}

@@ -1,0 +1,123 @@
+#include "input/remote/s3.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "input/remote/url.h"
+
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
+#define BUCKET_CHARACTERS HOST_CHARACTERS "._ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static bool is_made_of(const char *text, const char *characters)
+{
+    return text[strspn(text, characters)] == '\0';
+}
+
+static bool is_region(const char *text)
+{
+    return *text && strlen(text) < HC_REGION_SIZE && is_made_of(text, HOST_CHARACTERS "_ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+}
+
+const char *hc_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Leaves a value that is already there. These go into headers, and a file saved on Windows leaves a CR in each. */
+static hc_status read_word(const char *name, const char **value, hc_error *error)
+{
+    if (!*value)
+        *value = hc_variable(name);
+    for (const uint8_t *byte = (const uint8_t *)*value; byte && *byte; byte++)
+        if (*byte <= ' ')
+            return hc_fail(error, HC_BAD_USAGE, "%s holds a space, a line break or another control code", name);
+    return HC_OK;
+}
+
+hc_status hc_s3_read_settings(hc_s3_settings *settings, hc_error *error)
+{
+    *settings = (hc_s3_settings){.ca_bundle = hc_variable("AWS_CA_BUNDLE")};
+    HC_TRY(read_word("AWS_ACCESS_KEY_ID", &settings->key_id, error));
+    HC_TRY(read_word("AWS_SECRET_ACCESS_KEY", &settings->secret_key, error));
+    HC_TRY(read_word("AWS_SESSION_TOKEN", &settings->session_token, error));
+    HC_TRY(read_word("AWS_ENDPOINT_URL_S3", &settings->endpoint, error));
+    HC_TRY(read_word("AWS_ENDPOINT_URL", &settings->endpoint, error));
+    HC_TRY(read_word("AWS_REGION", &settings->region, error));
+    HC_TRY(read_word("AWS_DEFAULT_REGION", &settings->region, error));
+    if (!settings->region)
+        settings->region = "us-east-1";
+    if (!settings->key_id != !settings->secret_key)
+        return hc_fail(error, HC_BAD_USAGE, "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
+    if (settings->endpoint && !hc_url_is_http(settings->endpoint))
+        return hc_fail(error, HC_BAD_USAGE, "the S3 endpoint in AWS_ENDPOINT_URL must start with https:// or http://");
+    if (!is_region(settings->region))
+        return hc_fail(error, HC_BAD_USAGE, "'%s' is not the name of an AWS region",
+                       hc_show_name(settings->region).text);
+    return HC_OK;
+}
+
+hc_status hc_s3_parse(const char *url, const hc_s3_settings *settings, hc_s3_bucket *bucket, const char **key,
+                      hc_error *error)
+{
+    const char *name = url + strlen("s3://");
+    size_t size = strcspn(name, "/");
+    if (size == 0 || size >= HC_BUCKET_SIZE || strspn(name, BUCKET_CHARACTERS) != size)
+        return hc_fail(error, HC_BAD_USAGE,
+                       "s3:// must be followed by the name of one bucket\n"
+                       "  Keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, a host in AWS_ENDPOINT_URL");
+    *bucket = (hc_s3_bucket){.settings = settings};
+    memcpy(bucket->name, name, size);
+    hc_s3_move_bucket(bucket, settings->region);
+    *key = name + size + (name[size] == '/');
+    return HC_OK;
+}
+
+bool hc_s3_move_bucket(hc_s3_bucket *bucket, const char *region)
+{
+    if (!is_region(region) || strcmp(region, bucket->region) == 0)
+        return false;
+    snprintf(bucket->region, sizeof bucket->region, "%s", region);
+    return true;
+}
+
+/* Ends in a slash. AWS wants the bucket in the host name, but its certificates do not cover names with dots. */
+static hc_status start_url(const hc_s3_bucket *bucket, hc_buffer *url, hc_error *error)
+{
+    url->size = 0;
+    const char *endpoint = bucket->settings->endpoint;
+    if (endpoint) {
+        const char *slash = endpoint[strlen(endpoint) - 1] == '/' ? "" : "/";
+        return hc_buffer_print(url, error, "%s%s%s/", endpoint, slash, bucket->name);
+    }
+    const char *domain = strncmp(bucket->region, "cn-", strlen("cn-")) == 0 ? "amazonaws.com.cn" : "amazonaws.com";
+    if (is_made_of(bucket->name, HOST_CHARACTERS))
+        return hc_buffer_print(url, error, "https://%s.s3.%s.%s/", bucket->name, bucket->region, domain);
+    return hc_buffer_print(url, error, "https://s3.%s.%s/%s/", bucket->region, domain, bucket->name);
+}
+
+hc_status hc_s3_object_url(const hc_s3_bucket *bucket, const char *key, hc_buffer *url, hc_error *error)
+{
+    HC_TRY(start_url(bucket, url, error));
+    return hc_url_append(url, key, HC_KEEP_IN_PATH, error);
+}
+
+hc_status hc_s3_listing_url(const hc_s3_bucket *bucket, const char *prefix, const char *token, const char *start_after,
+                            hc_buffer *url, hc_error *error)
+{
+    const char *const query[][2] = {{"continuation-token", token},
+                                    {"encoding-type", "url"},
+                                    {"list-type", "2"},
+                                    {"prefix", *prefix ? prefix : NULL},
+                                    {"start-after", start_after}};
+    HC_TRY(start_url(bucket, url, error));
+    char separator = '?';
+    for (size_t i = 0; i < HC_LENGTH(query); i++) {
+        if (!query[i][1])
+            continue;
+        HC_TRY(hc_buffer_print(url, error, "%c%s=", separator, query[i][0]));
+        HC_TRY(hc_url_append(url, query[i][1], HC_KEEP_IN_QUERY, error));
+        separator = '&';
+    }
+    return HC_OK;
+}

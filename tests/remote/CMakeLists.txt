@@ -1,0 +1,1 @@
+hc_add_suite(remote test_addresses.c)
