@@ -3,8 +3,9 @@
 #include <brotli/decode.h>
 #include <libdeflate.h>
 #include <lz4.h>
-#include <snappy-c.h>
 #include <zstd.h>
+
+#include "input/parquet/snappy.h"
 
 /* Each says whether `stored` is sound and fills `out` exactly. */
 typedef bool expander(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size);
@@ -12,8 +13,7 @@ typedef bool expander(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t
 static bool expand_snappy(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
 {
     (void)codecs;
-    size_t made = size;
-    return snappy_uncompress((const char *)stored.data, stored.size, (char *)out, &made) == SNAPPY_OK && made == size;
+    return hc_pq_snappy_expand(stored, out, size);
 }
 
 static bool expand_gzip(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
@@ -138,6 +138,12 @@ hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stor
         *bytes = (hc_view){stored.data, size};
         return HC_OK;
     }
+    hc_view literals;
+    if (codec == HC_PQ_SNAPPY && hc_pq_snappy_only_literals(stored, size, &literals)) {
+        *bytes = hc_pq_snappy_take_literal(&literals);
+        if (bytes->size == size)
+            return HC_OK;
+    }
     if (codec == HC_PQ_LZO)
         return hc_fail(error, HC_BAD_INPUT, "the LZO codec is not supported\n  Write the file with zstd or Snappy");
     if (codec == HC_PQ_UNCOMPRESSED || size > stored.size * codec_table[codec].most_ratio)
@@ -145,7 +151,7 @@ hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stor
                        stored.size, size, hc_pq_codec_name(codec));
     if (!make_decompressor(codecs, codec))
         return hc_fail_no_memory(error);
-    HC_TRY(hc_buffer_reserve(memory, size, error));
+    HC_TRY(hc_buffer_reserve(memory, size + (codec == HC_PQ_SNAPPY ? HC_PQ_SNAPPY_SLACK : 0), error));
     if (!codec_table[codec].expand(codecs, stored, memory->data, size))
         return hc_fail(error, HC_BAD_INPUT, "its %s data is damaged, or does not expand to the stated %zu bytes",
                        hc_pq_codec_name(codec), size);

@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 
 #include "base/cursor.h"
+#include "input/parquet/snappy.h"
 
 enum {
     LEAST_READ = 64 << 10,
@@ -100,6 +101,23 @@ static hc_status open_indices(hc_pq_column *column, hc_view bytes, hc_isa isa, h
     return HC_OK;
 }
 
+/* Random IDs do not compress, and most writers pass them through Snappy all the same. Says whether the page's values
+ * can be read from its literals in place, with any levels among them whole in the first. */
+static bool find_literals(const hc_pq_column *column, const hc_pq_page *page, hc_view stored, size_t size,
+                          hc_view *first, hc_view *literals)
+{
+    const hc_pq_leaf *leaf = column->chunk->leaf;
+    if (!column->any_batches || column->chunk->codec != HC_PQ_SNAPPY || !page->compressed ||
+        page->encoding != HC_PQ_PLAIN || leaf->type.storage == HC_STORED_VIEW ||
+        leaf->type.storage == HC_STORED_BOOLEAN || !size || !hc_pq_snappy_only_literals(stored, size, literals))
+        return false;
+    *first = hc_pq_snappy_take_literal(literals);
+    if (page->type == HC_PQ_DATA_PAGE_V2 || !leaf->value_level)
+        return true;
+    return !leaf->list_depth && page->definition_encoding == HC_PQ_RLE && first->size &&
+           sizeof(uint32_t) + hc_load_le32(first->data) <= first->size;
+}
+
 static hc_status open_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view stored,
                            hc_error *error)
 {
@@ -109,12 +127,20 @@ static hc_status open_page(const hc_pq_step *step, hc_pq_column *column, const h
     hc_view v2_levels;
     hc_view bytes;
     HC_TRY(hc_take(&stored, level_size, &v2_levels, error));
-    HC_TRY(decompress(step, page->compressed ? column->chunk->codec : HC_PQ_UNCOMPRESSED, stored,
-                      (size_t)page->size - level_size, &column->page_memory, &bytes, error));
+    size_t size = (size_t)page->size - level_size;
+    hc_view literals;
+    hc_pq_codec codec = page->compressed ? column->chunk->codec : HC_PQ_UNCOMPRESSED;
+    hc_tally_enter(step->tally, HC_STAGE_DECODE);
+    if (!find_literals(column, page, stored, size, &bytes, &literals))
+        HC_TRY(decompress(step, codec, stored, size, &column->page_memory, &bytes, error));
+    size_t in_later_literals = size - bytes.size;
     HC_TRY(hc_pq_levels_take(page->type == HC_PQ_DATA_PAGE_V2 ? &v2_levels : &bytes, page, leaf, isa,
                              &column->level_memory, &column->levels, error));
     if (hc_pq_page_uses_dictionary(page))
         return open_indices(column, bytes, isa, error);
+    if (in_later_literals)
+        return hc_pq_decoder_open_literals(&column->decoder, leaf->type, bytes, literals,
+                                           bytes.size + in_later_literals, column->levels.values, error);
     return hc_pq_decoder_open(&column->decoder, leaf->type, page->encoding, bytes, column->levels.values, isa, error);
 }
 

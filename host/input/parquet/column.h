@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const hc_pq_chunk *chunk;
     hc_pq_window window;
+    bool any_batches; /* the values may come in batches of uneven size, if that saves a copy */
 
     /* The open data page. Its values come from `indices` if it uses the dictionary, and else from `decoder`. */
     hc_pq_levels levels;

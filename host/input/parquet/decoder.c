@@ -3,12 +3,13 @@
 #include "base/cursor.h"
 #include "input/batch.h"
 #include "input/parquet/format.h"
+#include "input/parquet/snappy.h"
 
-static hc_status check_size(const hc_pq_decoder *decoder, uint64_t needed, hc_error *error)
+static hc_status check_size(const hc_pq_decoder *decoder, uint64_t needed, size_t size, hc_error *error)
 {
-    if (needed > decoder->rest.size)
+    if (needed > size)
         return hc_fail(error, HC_BAD_INPUT, "its %zu values need %" PRIu64 " bytes, but it has %zu", decoder->count,
-                       needed, decoder->rest.size);
+                       needed, size);
     return HC_OK;
 }
 
@@ -37,11 +38,11 @@ static hc_status open_plain(hc_pq_decoder *decoder, hc_error *error)
         return hc_pq_open_plain_byte_arrays(decoder, error);
     if (decoder->type.storage == HC_STORED_BOOLEAN) {
         decoder->read = read_plain_booleans;
-        return check_size(decoder, (decoder->count + 7) / 8, error);
+        return check_size(decoder, (decoder->count + 7) / 8, decoder->rest.size, error);
     }
     decoder->read = read_in_place;
     decoder->most_at_once = decoder->count;
-    return check_size(decoder, (uint64_t)decoder->count * decoder->type.width, error);
+    return check_size(decoder, (uint64_t)decoder->count * decoder->type.width, decoder->rest.size, error);
 }
 
 static hc_status read_boolean_runs(hc_pq_decoder *decoder, size_t count, const uint8_t **data, hc_error *error)
@@ -177,6 +178,49 @@ hc_status hc_pq_decoder_open(hc_pq_decoder *decoder, hc_type type, int32_t encod
     if (!(encodings[encoding].storages & 1U << type.storage))
         return hc_fail(error, HC_BAD_INPUT, "the encoding %s is not supported for this type", encodings[encoding].name);
     return encodings[encoding].open(decoder, error);
+}
+
+/* A value that is split between literals is put together, and comes alone. */
+static hc_status join_split_value(hc_pq_decoder *decoder, const uint8_t **data, hc_error *error)
+{
+    for (decoder->values.size = 0; decoder->values.size < decoder->type.width;) {
+        if (!decoder->rest.size)
+            decoder->rest = hc_pq_snappy_take_literal(&decoder->literals);
+        size_t missing = decoder->type.width - decoder->values.size;
+        hc_view part;
+        HC_TRY(hc_take(&decoder->rest, HC_MAX(HC_MIN(missing, decoder->rest.size), 1), &part, error));
+        HC_TRY(hc_buffer_append(&decoder->values, part.data, part.size, error));
+    }
+    *data = decoder->values.data;
+    return HC_OK;
+}
+
+static hc_status read_literals(hc_pq_decoder *decoder, size_t count, const uint8_t **data, hc_error *error)
+{
+    size_t width = decoder->type.width;
+    if (decoder->rest.size < width) {
+        HC_TRY(join_split_value(decoder, data, error));
+    } else {
+        hc_view values;
+        HC_TRY(hc_take(&decoder->rest, count * width, &values, error));
+        *data = values.data;
+    }
+    if (!decoder->rest.size)
+        decoder->rest = hc_pq_snappy_take_literal(&decoder->literals);
+    decoder->most_at_once = HC_MAX(decoder->rest.size / width, 1);
+    return HC_OK;
+}
+
+hc_status hc_pq_decoder_open_literals(hc_pq_decoder *decoder, hc_type type, hc_view first, hc_view literals,
+                                      size_t size, size_t count, hc_error *error)
+{
+    decoder->read = read_literals;
+    decoder->type = type;
+    decoder->rest = first;
+    decoder->literals = literals;
+    decoder->count = count;
+    decoder->most_at_once = HC_MAX(first.size / type.width, 1);
+    return check_size(decoder, (uint64_t)count * type.width, size, error);
 }
 
 hc_status hc_pq_decoder_read(hc_pq_decoder *decoder, size_t count, hc_values *values, hc_error *error)

@@ -19,6 +19,7 @@ struct hc_pq_decoder {
     hc_view rest;
     size_t count;
     size_t passed;
+    hc_view literals; /* Snappy elements that go on where `rest` ends */
     hc_pq_runs booleans;
     hc_pq_deltas deltas; /* of the values, or of their lengths */
     hc_pq_deltas prefixes;
@@ -30,6 +31,10 @@ struct hc_pq_decoder {
 
 hc_status hc_pq_decoder_open(hc_pq_decoder *decoder, hc_type type, int32_t encoding, hc_view bytes, size_t count,
                              hc_isa isa, hc_error *error);
+/* For PLAIN values of a fixed width, which start in `first` and go on through Snappy's `literals`, `size` bytes in all.
+ * Each read changes `most_at_once`, and none may ask for more. */
+hc_status hc_pq_decoder_open_literals(hc_pq_decoder *decoder, hc_type type, hc_view first, hc_view literals,
+                                      size_t size, size_t count, hc_error *error);
 /* Lends the next values, no more than are left, until the next call. Only PLAIN may be asked for more than
  * `most_at_once`. */
 hc_status hc_pq_decoder_read(hc_pq_decoder *decoder, size_t count, hc_values *values, hc_error *error);

@@ -101,7 +101,6 @@ static ancestry descend(ancestry line, const hc_pq_node *node)
     return line;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): HC_PQ_MOST_NESTING bounds it
 static hc_status visit_children(tree_walk *walk, const hc_pq_node *parent, node_role parent_role, ancestry above,
                                 hc_error *error)
 {

@@ -123,7 +123,6 @@ size_t hc_thrift_struct_list(hc_thrift *thrift, hc_thrift_field field)
     return expect(thrift, !length || element == HC_THRIFT_STRUCT) ? length : 0;
 }
 
-// NOLINTBEGIN(misc-no-recursion): MOST_DEPTH bounds it
 static void skip_value(hc_thrift *thrift, hc_thrift_type type, unsigned depth);
 
 /* A boolean takes no byte as a field, but one as an element. */
@@ -165,7 +164,6 @@ static void skip_value(hc_thrift *thrift, hc_thrift_type type, unsigned depth)
     else
         take(thrift, type == HC_THRIFT_BINARY ? take_varint(thrift) : fixed_sizes[type]);
 }
-// NOLINTEND(misc-no-recursion)
 
 void hc_thrift_skip(hc_thrift *thrift, hc_thrift_field field)
 {

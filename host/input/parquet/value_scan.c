@@ -65,7 +65,8 @@ static hc_status take_open_page(const hc_pq_step *step, hc_pq_value_memory *memo
 {
     hc_pq_column *column = &memory->column;
     if (column->levels.nulls) {
-        hc_values none = {column->chunk->leaf->type, step->file->footer.tail.data, 0};
+        _Alignas(hc_view) static const uint8_t no_bytes[HC_PADDING];
+        hc_values none = {column->chunk->leaf->type, no_bytes, 0};
         HC_TRY(step->sink->take_values(step->sink, column->chunk->column, &none, 0, column->levels.nulls, error));
     }
     if (hc_pq_page_uses_dictionary(page))
@@ -161,6 +162,7 @@ static hc_status scan_chunk(const hc_pq_value_scan *scan, const hc_pq_step *step
     const hc_pq_chunk *chunk = memory->column.chunk;
     page_run run;
     memory->used.uses = 0;
+    memory->column.any_batches = true;
     *finished = false;
     for (uint64_t runs = 0, most = RUNS_PER_STEP; !*finished && (!large || runs < most); runs++) {
         HC_TRY(claim_run(scan, step, shared, &memory->column.window, &run, error));

@@ -1,0 +1,25 @@
+# Every NAME_fuzzer.c here is a libFuzzer target. scripts/fuzz builds and runs them.
+option(HC_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.c)
+if(NOT HC_FUZZ)
+    # Compiled all the same, so that they keep up with the library and are linted.
+    add_library(fuzzers_unlinked OBJECT ${fuzzers})
+    target_include_directories(fuzzers_unlinked PRIVATE ..)
+    target_link_libraries(fuzzers_unlinked PRIVATE headcount_objects)
+    return()
+endif()
+
+if(NOT CMAKE_C_COMPILER_ID MATCHES Clang)
+    message(FATAL_ERROR "HC_FUZZ needs clang: configure with -DCMAKE_C_COMPILER=clang")
+endif()
+target_compile_options(headcount_objects PRIVATE -fsanitize=fuzzer-no-link)
+foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_include_directories(${name} PRIVATE ..)
+    target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(${name} PRIVATE headcount_static)
+endforeach()
+target_link_libraries(snappy_fuzzer PRIVATE snappy)

@@ -1,0 +1,31 @@
+/* The Snappy decoder must accept what libsnappy accepts, and make the same bytes. */
+#include <snappy-c.h>
+#include <stdlib.h>
+
+#include "fuzzer.h"
+#include "input/parquet/snappy.h"
+
+enum {
+    MOST_SIZE = 1 << 18
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    size_t expanded_size = 0;
+    if (snappy_uncompressed_length((const char *)data, size, &expanded_size) != SNAPPY_OK || expanded_size > MOST_SIZE)
+        return 0;
+    uint8_t *padded = calloc(1, size + HC_PADDING);
+    uint8_t *ours = malloc(expanded_size + HC_PQ_SNAPPY_SLACK);
+    char *theirs = malloc(expanded_size + 1);
+    if (!padded || !ours || !theirs)
+        abort();
+    memcpy(padded, data, size);
+    bool sound = hc_pq_snappy_expand((hc_view){padded, size}, ours, expanded_size);
+    bool also_sound = snappy_uncompress((const char *)data, size, theirs, &expanded_size) == SNAPPY_OK;
+    if (sound != also_sound || (sound && memcmp(ours, theirs, expanded_size) != 0))
+        abort();
+    free(padded);
+    free(ours);
+    free(theirs);
+    return 0;
+}

@@ -1,0 +1,99 @@
+/* A sink that reads every value it is given, and sums them up in a way that neither order nor repetition changes. */
+#ifndef HC_TESTS_PARQUET_DIGEST_H
+#define HC_TESTS_PARQUET_DIGEST_H
+
+#include <stdlib.h>
+
+#include "input/reader.h"
+
+typedef struct {
+    hc_sink sink;
+    uint64_t effort_left; /* a few bytes can stand for billions of values, so it cancels when this runs out */
+    uint64_t values;
+    uint64_t nulls;
+    uint64_t seen[16];
+} digest;
+
+static inline bool digest_spend(digest *sum, uint64_t effort)
+{
+    sum->effort_left -= HC_MIN(effort, sum->effort_left);
+    return sum->effort_left > 0;
+}
+
+static inline bool digest_add(digest *sum, const hc_values *values, size_t index)
+{
+    hc_view value = {values->data + index * values->type.width, values->type.width};
+    if (values->type.storage == HC_STORED_VIEW)
+        value = ((const hc_view *)values->data)[index];
+    uint64_t hash = value.size;
+    for (size_t i = 0; i < value.size; i++)
+        hash = (hash ^ value.data[i]) * 0x9e3779b97f4a7c15U;
+    sum->seen[hash >> 60] |= UINT64_C(1) << (hash >> 54 & 63);
+    (void)*(const volatile uint8_t *)(value.data + value.size + HC_PADDING - 1); /* the promised padding */
+    return digest_spend(sum, 1 + value.size);
+}
+
+static inline hc_status digest_values(hc_sink *sink, size_t column, const hc_values *values, uint64_t value_count,
+                                      uint64_t null_count, hc_error *error)
+{
+    (void)column;
+    digest *sum = (digest *)sink;
+    if (value_count < values->count)
+        abort();
+    sum->values += value_count;
+    sum->nulls += null_count;
+    for (size_t i = 0; i < values->count; i++)
+        if (!digest_add(sum, values, i))
+            return hc_fail(error, HC_CANCELLED, "enough");
+    return HC_OK;
+}
+
+/* Of the first column. */
+static inline hc_status digest_rows(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error)
+{
+    (void)failed_row;
+    digest *sum = (digest *)sink;
+    const hc_column *column = batch->columns;
+    size_t present = column->valid ? 0 : batch->rows;
+    for (size_t i = 0; column->valid && i < batch->rows; i++)
+        present += column->valid[i];
+    if (!batch->rows || batch->rows > HC_BATCH_ROWS || present != column->present)
+        abort();
+    sum->values += present;
+    sum->nulls += batch->rows - present;
+    bool going = digest_spend(sum, batch->rows);
+    for (size_t i = 0; i < present && going; i++)
+        going = digest_add(sum, &column->values, column->indices ? column->indices[i] : i);
+    return going ? HC_OK : hc_fail(error, HC_CANCELLED, "enough");
+}
+
+static inline digest digest_start(void)
+{
+    return (digest){.sink = {.take_values = digest_values, .take_rows = digest_rows}, .effort_left = 1 << 18};
+}
+
+static inline bool digests_agree(const digest *a, const digest *b)
+{
+    return a->values == b->values && a->nulls == b->nulls && memcmp(a->seen, b->seen, sizeof a->seen) == 0;
+}
+
+static inline hc_status digest_column(hc_source *source, size_t field, bool aligned, const hc_read_options *options,
+                                      digest *sum, hc_error *error)
+{
+    *sum = digest_start();
+    hc_reader *reader = NULL;
+    HC_TRY(hc_parquet_reader_create(source, options, &reader, error));
+    hc_read_thread thread = {.sink = &sum->sink};
+    field %= HC_MAX(reader->field_count, 1);
+    hc_selection selection = {&field, 1, aligned && reader->field_count && !reader->fields[field].is_list, 0};
+    hc_status status = reader->field_count ? reader->select(reader, &selection, error) : HC_OK;
+    for (bool exhausted = !reader->field_count; status == HC_OK && !exhausted;)
+        status = reader->step(reader, &thread, &exhausted, error);
+    hc_scratch *scratch = &thread.scratch[HC_FORMAT_PARQUET];
+    if (scratch->state)
+        scratch->destroy(scratch->state);
+    reader->destroy(reader);
+    return status;
+}
+
+#endif
