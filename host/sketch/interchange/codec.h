@@ -1,0 +1,71 @@
+/* Each system's byte layout, and what they share. */
+#ifndef HC_SKETCH_INTERCHANGE_CODEC_H
+#define HC_SKETCH_INTERCHANGE_CODEC_H
+
+#include "base/cursor.h"
+#include "id/foreign.h"
+#include "sketch/interchange/interchange.h"
+#include "sketch/interchange/profile.h"
+
+/* An encoder may change the sketch that it is given. Its hashes are ascending. */
+hc_status hc_datasketches_hll_encode(hc_foreign_sketch *foreign, hc_buffer *bytes, hc_error *error);
+hc_status hc_theta_encode(const hc_foreign_sketch *foreign, hc_buffer *bytes, hc_error *error);
+hc_status hc_postgres_encode(hc_foreign_sketch *foreign, const hc_postgres_type *type, hc_buffer *bytes,
+                             hc_error *error);
+hc_status hc_redis_encode(hc_foreign_sketch *foreign, hc_buffer *bytes, hc_error *error);
+
+/* A decoder is given an empty `hll`. */
+hc_status hc_datasketches_hll_decode(hc_view bytes, hc_foreign_sketch *foreign, hc_error *error);
+hc_status hc_theta_decode(hc_view bytes, hc_foreign_sketch *foreign, hc_error *error);
+hc_status hc_postgres_decode(hc_view bytes, hc_foreign_sketch *foreign, hc_error *error);
+hc_status hc_redis_decode(hc_view bytes, hc_foreign_sketch *foreign, hc_error *error);
+
+/* The third byte of whatever DataSketches writes. */
+enum {
+    HC_FAMILY_COMPACT_THETA = 3,
+    HC_FAMILY_HLL = 7
+};
+
+/* Gives it 2^precision registers, all zero. */
+hc_status hc_foreign_start_ranks(hc_foreign_sketch *foreign, unsigned precision, hc_error *error);
+/* Makes registers of the hashes, unless it has registers already. */
+hc_status hc_foreign_make_dense(hc_hash_profile profile, hc_foreign_sketch *foreign, hc_error *error);
+
+static inline size_t hc_foreign_hash_count(const hc_foreign_sketch *foreign)
+{
+    return foreign->hashes.size / sizeof(uint64_t);
+}
+
+static inline uint64_t *hc_foreign_hashes_of(const hc_foreign_sketch *foreign)
+{
+    return (uint64_t *)(void *)foreign->hashes.data;
+}
+
+/* Sorts the hashes, and drops any that come twice. */
+void hc_foreign_sort_hashes(hc_foreign_sketch *foreign);
+
+/* Appends `size` zeros, and points at them. */
+hc_status hc_append_zeros(hc_buffer *bytes, size_t size, uint8_t **zeros, hc_error *error);
+
+/* The field at `index` among fields of `width` bits, packed from the high bit of the first byte. */
+static inline uint64_t hc_high_first_field(const uint8_t *packed, size_t index, unsigned width)
+{
+    uint64_t field = 0;
+    for (size_t bit = index * width, end = bit + width; bit < end;) {
+        unsigned taken = (unsigned)HC_MIN(8 - bit % 8, end - bit);
+        field = field << taken | (uint8_t)(packed[bit / 8] << bit % 8) >> (8 - taken);
+        bit += taken;
+    }
+    return field;
+}
+
+/* Six-bit registers, packed from the low bit: four in three bytes. */
+static inline void hc_unpack_six_bit_ranks(const uint8_t *packed, hc_buffer *ranks)
+{
+    for (size_t i = 0; i < ranks->size; i++) {
+        const uint8_t *three = packed + i / 4 * 3;
+        ranks->data[i] = (three[0] | three[1] << 8 | three[2] << 16) >> i % 4 * 6 & 63;
+    }
+}
+
+#endif
