@@ -47,6 +47,22 @@ size_t hc_names_find(const hc_names *names, const char *name)
     return SIZE_MAX;
 }
 
+bool hc_names_equal(const hc_names *a, const hc_names *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->items[i], b->items[i]) == 0;
+    return same;
+}
+
+hc_status hc_names_refuse_repeats(const hc_names *names, const char *what, hc_error *error)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (hc_names_find(names, names->items[i]) != i)
+            return hc_fail(error, HC_BAD_USAGE, "the %s '%s' is named twice", what, hc_show_name(names->items[i]).text);
+    return HC_OK;
+}
+
 void hc_names_free(hc_names *names)
 {
     for (size_t i = 0; i < names->count; i++)

@@ -16,6 +16,9 @@ hc_status hc_names_add_all(hc_names *names, const hc_names *more, hc_error *erro
 hc_status hc_names_add_parts(hc_names *names, const char *list, hc_error *error);
 /* SIZE_MAX if it is not there. */
 size_t hc_names_find(const hc_names *names, const char *name);
+bool hc_names_equal(const hc_names *a, const hc_names *b);
+/* A usage error if a name occurs twice. `what` is "column" or "key". */
+hc_status hc_names_refuse_repeats(const hc_names *names, const char *what, hc_error *error);
 void hc_names_free(hc_names *names);
 
 /* Appends " 'a', 'b'", or " none", to a message. */

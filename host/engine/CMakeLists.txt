@@ -1,13 +1,29 @@
 target_sources(headcount_objects PRIVATE
     backends.c
+    count.c
+    grouper.c
+    inspect.c
+    key_coder.c
     keys.c
+    ledger.c
     merge.c
     open_input.c
     options.c
+    overlap.c
+    prune.c
+    report.c
+    roll_up.c
+    row_sink.c
     scan.c
+    sketch_file_read.c
+    sketch_file_write.c
     sketches.c
+    stats.c
     table.c
     times.c
+    update.c
+    value_sink.c
     warnings.c
     where.c
+    window.c
 )

@@ -54,15 +54,14 @@ hc_status hc_backends_finish(hc_backends *backends, hc_error *error)
     return backends->device->finish(backends->device, error);
 }
 
-void hc_backends_add_stats(const hc_backends *backends, hc_table *stats)
+void hc_backends_add_stats(const hc_backends *backends, hc_stats *stats)
 {
     uint64_t hashed = 0;
     for (size_t i = 0; i < backends->threads; i++)
         hashed += backends->lanes[i] ? backends->lanes[i]->hashed : 0;
-    for (hc_backend_choice choice = HC_BACKEND_CPU; choice < HC_LENGTH(all_backends); choice++) {
-        hc_table_add_field(stats, HC_FIELD_COUNT, "hashed.%s", all_backends[choice]->name);
-        hc_table_put_count(stats, all_backends[choice] == backends->backend ? hashed : 0);
-    }
+    for (hc_backend_choice choice = HC_BACKEND_CPU; choice < HC_LENGTH(all_backends); choice++)
+        hc_stats_count(stats, "hashed", all_backends[choice]->name,
+                       all_backends[choice] == backends->backend ? hashed : 0);
 }
 
 void hc_backends_destroy(hc_backends *backends)

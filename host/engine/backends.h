@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "engine/options.h"
+#include "engine/stats.h"
 
 typedef struct hc_backends hc_backends;
 
@@ -15,7 +16,7 @@ hc_status hc_backends_lane(hc_backends *backends, size_t thread, hc_lane **lane,
 /* After the threads have flushed their lanes. */
 hc_status hc_backends_finish(hc_backends *backends, hc_error *error);
 /* Adds the fields of --stats that say who did the work. */
-void hc_backends_add_stats(const hc_backends *backends, hc_table *stats);
+void hc_backends_add_stats(const hc_backends *backends, hc_stats *stats);
 void hc_backends_destroy(hc_backends *backends);
 
 #endif

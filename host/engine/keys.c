@@ -15,6 +15,13 @@ hc_key hc_parse_key(hc_view text)
     return (hc_key){text, HC_BUCKET_NONE};
 }
 
+hc_status hc_check_keys(const hc_names *keys, hc_error *error)
+{
+    if (keys->count > HC_MOST_KEYS)
+        return hc_fail(error, HC_BAD_USAGE, "--by takes at most %d keys", HC_MOST_KEYS);
+    return hc_names_refuse_repeats(keys, "key", error);
+}
+
 hc_view hc_form_of_bucket(int64_t number, hc_bucket_form *space)
 {
     uint64_t ordered = __builtin_bswap64((uint64_t)number ^ (UINT64_C(1) << 63));

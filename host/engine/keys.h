@@ -5,6 +5,7 @@
 #ifndef HC_ENGINE_KEYS_H
 #define HC_ENGINE_KEYS_H
 
+#include "base/text.h"
 #include "engine/times.h"
 
 enum {
@@ -19,6 +20,7 @@ typedef struct {
 } hc_key;
 
 hc_key hc_parse_key(hc_view text);
+hc_status hc_check_keys(const hc_names *keys, hc_error *error);
 
 typedef struct {
     uint8_t bytes[HC_INTEGER_FORM_SIZE];

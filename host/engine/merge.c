@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/sketches.h"
+#include "sketch/interchange/profile.h"
 
 static hc_status fail_unlike(const char *what, const char *a, const char *b, hc_error *error)
 {
@@ -25,6 +26,10 @@ hc_status hc_sketches_check_alike(const hc_sketches *a, const hc_sketches *b, bo
                        "the sketches differ in seed (--seed): %" PRIu32 " and %" PRIu32
                        "\n  Count one of them again to match",
                        a->shape.seed, b->shape.seed);
+    if (a->shape.precision != b->shape.precision && !hc_profile_can_downgrade(&a->shape))
+        return hc_fail(error, HC_BAD_INPUT,
+                       "the sketches differ in precision (-p): %u and %u, and those of --hash %s cannot be downgraded",
+                       a->shape.precision, b->shape.precision, hc_profile_name(a->shape.profile));
     if (a->shape.precision != b->shape.precision && !allow_downgrade)
         return hc_fail(
             error, HC_BAD_INPUT,
@@ -44,12 +49,9 @@ static hc_status fail_names(const char *what, const hc_names *a, const hc_names 
 
 static hc_status check_names(const hc_sketches *a, const hc_sketches *b, hc_error *error)
 {
-    bool same = a->keys.count == b->keys.count;
-    for (size_t i = 0; same && i < a->keys.count; i++)
-        same = strcmp(a->keys.items[i], b->keys.items[i]) == 0;
-    if (!same)
+    if (!hc_names_equal(&a->keys, &b->keys))
         return fail_names("keys (--by)", &a->keys, &b->keys, error);
-    same = a->columns.count == b->columns.count;
+    bool same = a->columns.count == b->columns.count;
     for (size_t i = 0; same && a->columns.count > 1 && i < a->columns.count; i++)
         same = hc_names_find(&b->columns, a->columns.items[i]) != SIZE_MAX;
     return same ? HC_OK : fail_names("columns", &a->columns, &b->columns, error);

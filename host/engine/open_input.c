@@ -229,5 +229,6 @@ hc_sink *hc_relay_for(hc_relay *relay, const hc_open_input *input)
 {
     relay->base = (hc_sink){.take_values = relay_values, .take_rows = relay_rows};
     relay->input = input;
+    relay->next->from_text = input->reader->is_text;
     return input->needs_relaying ? &relay->base : relay->next;
 }

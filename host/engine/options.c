@@ -289,6 +289,11 @@ const char *hc_id_rule_name(hc_id_rule rule)
     return id_rules[rule];
 }
 
+const char *hc_text_as_name(hc_text_as meaning)
+{
+    return text_meanings[meaning];
+}
+
 static uint64_t given_or(uint64_t value, uint64_t fallback)
 {
     return value == HC_UNSET ? fallback : value;

@@ -129,6 +129,8 @@ static hc_status fail_several_columns(const hc_open_input *input, hc_error *erro
         status = hc_fail(error, HC_BAD_USAGE,
                          "%s: say with -c which column to count\n  Its columns:", hc_show_name(input->name).text);
         hc_error_append_names(error, &names);
+        if (input->reader->advice)
+            hc_error_append(error, "\n  %s", input->reader->advice);
     }
     hc_names_free(&names);
     return status;
@@ -347,15 +349,6 @@ static void watch_progress(hc_scan *scan)
     }
 }
 
-static void add_tally(hc_tally *sum, const hc_tally *part)
-{
-    sum->bytes_read += part->bytes_read;
-    sum->bytes_passed += part->bytes_passed;
-    sum->skipped_rows += part->skipped_rows;
-    for (hc_stage stage = 0; stage < HC_STAGE_COUNT; stage++)
-        sum->seconds[stage] += part->seconds[stage];
-}
-
 hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
 {
     size_t threads = scan->reading.threads;
@@ -381,7 +374,7 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
     pthread_mutex_unlock(&scan->mutex);
     for (size_t i = 0; i < started; i++) {
         pthread_join(scan->workers[i].handle, NULL);
-        add_tally(&scan->tally, &scan->workers[i].reading.tally);
+        hc_tally_add(&scan->tally, &scan->workers[i].reading.tally);
     }
     free(scan->workers);
 
@@ -395,6 +388,11 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
 hc_tally hc_scan_tally(const hc_scan *scan)
 {
     return scan->tally;
+}
+
+size_t hc_scan_threads(const hc_scan *scan)
+{
+    return scan->reading.threads;
 }
 
 const hc_warner *hc_scan_warner(const hc_scan *scan)

@@ -12,7 +12,7 @@ typedef struct hc_scan hc_scan;
 
 typedef struct {
     hc_wanted wanted;
-    /* Both run on the thread that they name, from 0 to hc_options_threads() - 1. `finish` only if all went well. */
+    /* Both run on the thread that they name, from 0 to hc_scan_threads() - 1. `finish` only if all went well. */
     hc_status (*start)(void *context, size_t thread, hc_tally *tally, hc_sink **sink, hc_error *error);
     hc_status (*finish)(void *context, size_t thread, hc_error *error);
     void *context;
@@ -33,6 +33,7 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error);
 
 /* The sum over all threads, after the run. */
 hc_tally hc_scan_tally(const hc_scan *scan);
+size_t hc_scan_threads(const hc_scan *scan);
 const hc_warner *hc_scan_warner(const hc_scan *scan);
 /* One warning for each hc_damage in `damage`. */
 void hc_scan_warn_of_damage(const hc_scan *scan, const char *column, unsigned damage);

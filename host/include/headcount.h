@@ -101,9 +101,11 @@ HC_API hc_status hc_report(const hc_sketches *sketches, const hc_options *option
 HC_API hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options *options, hc_error *error);
 /* Each set is a sketch file, an input, or INPUT:COLUMN. `sets` gets a report row for each, `shared` one row. */
 HC_API hc_status hc_overlap(const char *const *names, size_t set_count, const hc_options *options, hc_table **sets,
-                            hc_table **shared, hc_error *error);
+                            hc_table **shared, hc_table **stats, hc_error *error);
 
-HC_API hc_status hc_sketches_load(const char *path, const hc_options *options, hc_sketches **sketches, hc_error *error);
+/* Merges all the sketch files that the paths, folders, globs and URLs name. */
+HC_API hc_status hc_sketches_load(const char *const *paths, size_t path_count, const hc_options *options,
+                                  hc_sketches **sketches, hc_error *error);
 /* Replaces the file whole or not at all. */
 HC_API hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error);
 HC_API hc_status hc_sketches_from_bytes(const void *bytes, size_t size, const hc_options *options,

@@ -35,6 +35,7 @@ struct hc_sink {
                              uint64_t null_count, hc_error *error);
     /* For an aligned selection. If one row is at fault, its index is left in `failed_row`, which starts as SIZE_MAX. */
     hc_status (*take_rows)(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error);
+    bool from_text; /* the input is a text file, which does not say what type its values have */
 };
 
 #endif

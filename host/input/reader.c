@@ -42,8 +42,11 @@ static hc_status choose_reader(hc_source *source, const hc_read_options *options
     }
     bool parquet;
     HC_TRY(is_parquet(source, head, scratch, &parquet, error));
-    if (!parquet)
-        return hc_text_reader_create(source, head, options, reader, error);
+    if (!parquet) {
+        HC_TRY(hc_text_reader_create(source, head, options, reader, error));
+        (*reader)->is_text = true;
+        return HC_OK;
+    }
     if (!source->view)
         return hc_fail(error, HC_BAD_INPUT,
                        "%s: Parquet cannot be read through a pipe, because its index is at its end\n"

@@ -74,6 +74,7 @@ struct hc_reader {
     const hc_fact *facts; /* the first is "format" */
     size_t fact_count;
     const char *advice; /* added to the error when a wanted column is missing; or NULL */
+    bool is_text;       /* set by hc_reader_create */
 
     /* Once, before the first step. The selection outlives the reader. */
     hc_status (*select)(hc_reader *reader, const hc_selection *selection, hc_error *error);

@@ -42,4 +42,13 @@ static inline hc_stage hc_tally_enter(hc_tally *tally, hc_stage stage)
     return before;
 }
 
+static inline void hc_tally_add(hc_tally *sum, const hc_tally *part)
+{
+    sum->bytes_read += part->bytes_read;
+    sum->bytes_passed += part->bytes_passed;
+    sum->skipped_rows += part->skipped_rows;
+    for (hc_stage stage = 0; stage < HC_STAGE_COUNT; stage++)
+        sum->seconds[stage] += part->seconds[stage];
+}
+
 #endif

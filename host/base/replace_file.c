@@ -1,0 +1,90 @@
+#include "base/replace_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *hc_hidden_sibling(const char *path, const char *suffix)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    char *sibling;
+    return asprintf(&sibling, "%.*s.%.200s.%s", (int)(name - path), path, name, suffix) < 0 ? NULL : sibling;
+}
+
+char *hc_follow_links(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : strdup(path);
+}
+
+hc_status hc_replacement_begin(hc_replacement *file, const char *path, hc_error *error)
+{
+    *file = (hc_replacement){.name = path, .descriptor = -1};
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return file->descriptor < 0 ? hc_fail_errno(error, path, "write") : HC_OK;
+    }
+    /* mkstemp would ignore the umask, and make a file that the next job's user cannot read. */
+    uint64_t nonce;
+    if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce)
+        return hc_fail_errno(error, path, "choose a temporary name");
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, "%016" PRIx64 ".tmp", nonce);
+    file->path = hc_follow_links(path);
+    file->temporary = file->path ? hc_hidden_sibling(file->path, suffix) : NULL;
+    if (!file->temporary)
+        return hc_fail_no_memory(error);
+    file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (file->descriptor < 0)
+        return hc_fail_errno(error, path, "write");
+    if (exists)
+        fchmod(file->descriptor, old.st_mode & ACCESSPERMS);
+    return HC_OK;
+}
+
+hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *error)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(file->descriptor, bytes.data + done, bytes.size - done));
+        if (written < 0)
+            return hc_fail_errno(error, file->name, "write");
+        done += (size_t)written;
+    }
+    return HC_OK;
+}
+
+/* Makes the rename last. The file is already in place, so a file system that refuses is no failure. */
+static void sync_folder_of(char *path)
+{
+    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+hc_status hc_replacement_end(hc_replacement *file, hc_status status, hc_error *error)
+{
+    if (status == HC_OK && file->temporary && fsync(file->descriptor) != 0)
+        status = hc_fail_errno(error, file->name, "write");
+    if (file->descriptor >= 0 && close(file->descriptor) != 0 && status == HC_OK)
+        status = hc_fail_errno(error, file->name, "write");
+    if (status == HC_OK && file->temporary && rename(file->temporary, file->path) != 0)
+        status = hc_fail_errno(error, file->name, "write");
+    if (file->temporary && status == HC_OK)
+        sync_folder_of(file->path);
+    else if (file->temporary && file->descriptor >= 0)
+        unlink(file->temporary);
+    free(file->temporary);
+    free(file->path);
+    return status;
+}

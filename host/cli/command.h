@@ -1,0 +1,73 @@
+/* What the commands share: how they are described, and what they are given. */
+#ifndef HC_CLI_COMMAND_H
+#define HC_CLI_COMMAND_H
+
+#include "base/error.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+
+/* The flags that a command takes, in families. Those of FLAGS_ALWAYS need not be named. */
+typedef enum {
+    FLAGS_ALWAYS = 0,
+    FLAGS_COLUMN = 1 << 0,
+    FLAGS_TUPLE = 1 << 1,
+    FLAGS_BY = 1 << 2,
+    FLAGS_WHERE = 1 << 3,
+    FLAGS_SKETCH = 1 << 4,
+    FLAGS_PRECISION = 1 << 5,
+    FLAGS_SEED = 1 << 6,
+    FLAGS_ESTIMATOR = 1 << 7,
+    FLAGS_DOWNGRADE = 1 << 8,
+    FLAGS_OUTPUT = 1 << 9,
+    FLAGS_INPUT = 1 << 10,
+    FLAGS_COUNT = 1 << 11,
+    FLAGS_REPORT = 1 << 12
+} flag_family;
+
+enum {
+    MOST_FLAGS = 64
+};
+
+typedef struct {
+    hc_options *options; /* has every flag that the library knows */
+    const char *const *operands;
+    size_t operand_count;
+    output_format format;
+    const char *values[MOST_FLAGS];
+    progress_bar progress;
+} invocation;
+
+typedef struct {
+    const char *name;
+    const char *usage; /* what follows the name */
+    const char *summary;
+    const char *examples; /* lines, each with its line end */
+    unsigned flags;
+    size_t least_operands;
+    size_t most_operands;
+    hc_status (*run)(invocation *call, hc_error *error);
+} command;
+
+extern const command count_command;
+extern const command merge_command;
+extern const command report_command;
+extern const command overlap_command;
+extern const command inspect_command;
+extern const command devices_command;
+
+/* `argv[0]` is the command's name. */
+hc_status parse_flags(const command *chosen, int argc, char **argv, invocation *call, hc_error *error);
+void print_flags(const command *chosen);
+/* The flag's last value: "" for a switch, NULL if it was not given. */
+const char *flag_value(const invocation *call, const char *name);
+
+/* Fails now if -o names a place that could not be written after a long scan. */
+hc_status check_output(const invocation *call, hc_error *error);
+/* Prints a row for each column and group. With `save`, writes them to -o first, if that was given. */
+hc_status print_sketches(invocation *call, const hc_sketches *sketches, bool save, hc_error *error);
+/* Clears the progress bar, so that a result can be printed. */
+void begin_result(invocation *call);
+/* To standard error. Takes the table over; it may be NULL. */
+void print_stats(const invocation *call, hc_table *stats);
+
+#endif

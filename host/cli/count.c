@@ -1,0 +1,34 @@
+#include "cli/command.h"
+
+static hc_status run(invocation *call, hc_error *error)
+{
+    const char *path = flag_value(call, "output");
+    bool update = flag_value(call, "update") != NULL;
+    if (update && !path)
+        return hc_fail(error, HC_BAD_USAGE, "--update needs -o FILE.hcs");
+    HC_TRY(check_output(call, error));
+    hc_sketches *sketches;
+    hc_table *stats = NULL;
+    hc_table **wanted_stats = flag_value(call, "stats") ? &stats : NULL;
+    HC_TRY(update ? hc_update(path, call->operands, call->operand_count, call->options, &sketches, wanted_stats, error)
+                  : hc_count(call->operands, call->operand_count, call->options, &sketches, wanted_stats, error));
+    hc_status status = print_sketches(call, sketches, !update, error);
+    hc_sketches_destroy(sketches);
+    print_stats(call, stats);
+    return status;
+}
+
+const command count_command = {
+    .name = "count",
+    .usage = "INPUT... [-c COLUMN]... [FLAG]...",
+    .summary = "Count the distinct IDs in files, folders, globs, URLs or standard input",
+    .examples = "  headcount count visits.parquet -c user_id\n"
+                "  headcount count 'logs/*.csv.gz' -c user_id -c page --where 'country = DE'\n"
+                "  headcount count events/ -c user_id --by ts:day,country -o users.hcs --update\n"
+                "  cut -f1 ids.tsv | headcount count - --no-header --format plain\n",
+    .flags = FLAGS_COLUMN | FLAGS_TUPLE | FLAGS_BY | FLAGS_WHERE | FLAGS_SKETCH | FLAGS_PRECISION | FLAGS_SEED |
+             FLAGS_ESTIMATOR | FLAGS_OUTPUT | FLAGS_INPUT | FLAGS_COUNT,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

@@ -1,0 +1,147 @@
+/* The one list of flags, for parsing and for --help. */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+
+typedef struct {
+    const char *name;
+    const char *value; /* what --help calls it; NULL for a switch */
+    const char *help;
+    unsigned family;
+    char letter;
+    bool own; /* the command's business, not the library's */
+} flag;
+
+static const flag flags[] = {
+    {"column", "COLUMN", "the column of IDs; a dotted path for a nested one", FLAGS_COLUMN, 'c', false},
+    {"key", "A,B", "count the combinations of these columns", FLAGS_TUPLE, 0, false},
+    {"all-columns", NULL, "count every column", FLAGS_COUNT, 0, false},
+    {"by", "KEY,...", "a count for each group: a column, or ts:hour, ts:day, ts:week, ts:month", FLAGS_BY, 0, false},
+    {"all-keys", NULL, "group by every key that the sketches have", FLAGS_REPORT, 0, false},
+    {"where", "TEST", "only where KEY OP VALUE holds; OP is = != < <= > or >=", FLAGS_WHERE, 0, false},
+    {"window", "KEY:N", "each bucket together with the N-1 before it, such as ts:day:30", FLAGS_REPORT, 0, false},
+    {"sketch", "KIND", "hll, ull, kmv, linear, pcsa, loglog, superloglog or exact", FLAGS_SKETCH, 0, false},
+    {"precision", "BITS", "the size, as a power of two; 14 gives hll an error of 0.81%", FLAGS_PRECISION, 'p', false},
+    {"error", "PERCENT", "choose the size for this standard error, such as 0.5%", FLAGS_SKETCH, 0, false},
+    {"estimator", "NAME", "classic: the 2007 rule for hll", FLAGS_ESTIMATOR, 0, false},
+    {"seed", "N", "the hash's key (default 0)", FLAGS_SEED, 0, false},
+    {"hash", "PROFILE", "philox, or for export: datasketches, postgres or redis", FLAGS_SKETCH, 0, false},
+    {"text-as", "TYPE", "what text stands for under such a hash: text, int32 or int64", FLAGS_SKETCH, 0, false},
+    {"allow-downgrade", NULL, "join sketches of different precisions at the lowest", FLAGS_DOWNGRADE, 0, false},
+    {"output", "FILE.hcs", "save the sketches", FLAGS_OUTPUT, 'o', true},
+    {"update", NULL, "add to -o only the files that it does not hold yet", FLAGS_COUNT, 0, true},
+    {"shard", "I/N", "read only part I (from 0) of N of the input", FLAGS_COUNT, 0, false},
+
+    {"id", "RULE", "auto: 42.0 is 42, and a UUID's case is ignored; text: bytes only", FLAGS_INPUT, 0, false},
+    {"delimiter", "C", "the separator in text, if the header does not show it; 'tab' for a tab", FLAGS_INPUT, 0, false},
+    {"escape", "C", "the character that escapes a quote, such as '\\'", FLAGS_INPUT, 0, false},
+    {"no-header", NULL, "the first line is data; columns are named 1, 2, ...", FLAGS_INPUT, 0, false},
+    {"skip-rows", "N", "pass over N lines before the header", FLAGS_INPUT, 0, false},
+    {"null", "TEXT", "one more spelling of null", FLAGS_INPUT, 0, false},
+    {"encoding", "NAME", "convert text from this encoding, such as utf-16", FLAGS_INPUT, 0, false},
+    {"on-bad-row", "ACTION", "fail (the default) or skip", FLAGS_INPUT, 0, false},
+
+    {"format", "FORMAT", "table (the default), csv, json or plain", FLAGS_ALWAYS, 0, true},
+    {"stats", NULL, "print who hashed, and where the time went, to standard error", FLAGS_ALWAYS, 0, true},
+    {"quiet", NULL, "no progress bar and no warnings", FLAGS_ALWAYS, 'q', true},
+    {"backend", "NAME", "auto (the default), cuda, opencl or cpu", FLAGS_ALWAYS, 0, false},
+    {"device", "N", "the back end's device, as `headcount devices` numbers them", FLAGS_ALWAYS, 0, false},
+    {"isa", "NAME", "use no more of the CPU than avx512, avx2 or portable", FLAGS_ALWAYS, 0, false},
+    {"threads", "N", "default: one for each core", FLAGS_ALWAYS, 0, false},
+    {"chunk-size", "BYTES", "how much is read, or sent to a device, at once", FLAGS_ALWAYS, 0, false},
+    {"memory", "BYTES", "the most that sketches may take, such as 4G (default: 3/4 of all)", FLAGS_ALWAYS, 0, false},
+    {"help", NULL, "show this", FLAGS_ALWAYS, 'h', true},
+};
+
+_Static_assert(HC_LENGTH(flags) <= MOST_FLAGS, "an invocation has a place for each flag");
+
+/* getopt_long returns this plus a long flag's place in the list. */
+enum {
+    FIRST_LONG_CODE = 256,
+    HELP_COLUMN = 26
+};
+
+static bool takes(const command *chosen, const flag *which)
+{
+    return which->family == FLAGS_ALWAYS || (chosen->flags & which->family);
+}
+
+const char *flag_value(const invocation *call, const char *name)
+{
+    for (size_t i = 0; i < HC_LENGTH(flags); i++)
+        if (strcmp(flags[i].name, name) == 0 && call->values[i])
+            return call->values[i];
+    return NULL;
+}
+
+void print_flags(const command *chosen)
+{
+    for (const flag *each = flags; each < flags + HC_LENGTH(flags); each++) {
+        if (!takes(chosen, each))
+            continue;
+        int width = each->letter ? printf("  -%c, ", each->letter) : printf("      ");
+        width += printf("--%s %s", each->name, each->value ? each->value : "");
+        printf("%*s%s\n", HC_MAX(HELP_COLUMN - width, 1), "", each->help);
+    }
+}
+
+static void describe_for_getopt(const command *chosen, struct option *longs, char *letters)
+{
+    *letters++ = ':';
+    for (const flag *each = flags; each < flags + HC_LENGTH(flags); each++) {
+        if (!takes(chosen, each))
+            continue;
+        *longs++ = (struct option){each->name, each->value ? required_argument : no_argument, NULL,
+                                   FIRST_LONG_CODE + (int)(each - flags)};
+        if (each->letter)
+            *letters++ = each->letter;
+        if (each->letter && each->value)
+            *letters++ = ':';
+    }
+}
+
+static const flag *flag_of(const command *chosen, int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &flags[code - FIRST_LONG_CODE];
+    for (const flag *each = flags; each < flags + HC_LENGTH(flags); each++)
+        if (each->letter == code && takes(chosen, each))
+            return each;
+    return NULL;
+}
+
+static hc_status fail_unknown(const command *chosen, const char *word, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_USAGE, "%s has no flag '%s'\n  See: headcount %s --help", chosen->name,
+                   hc_show_name(word).text, chosen->name);
+}
+
+static hc_status use_flag(const command *chosen, int code, char **argv, invocation *call, hc_error *error)
+{
+    const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+    if (code == ':')
+        return hc_fail(error, HC_BAD_USAGE, "%s needs a value", hc_show_name(argv[optind - 1]).text);
+    const flag *found = flag_of(chosen, code);
+    if (!found)
+        return fail_unknown(chosen, optopt && optopt < FIRST_LONG_CODE ? (char[]){'-', (char)optopt, '\0'} : word,
+                            error);
+    /* getopt_long takes any unique prefix, but a script that used one would break when a flag is added. */
+    if (code >= FIRST_LONG_CODE && strcspn(word, "=") != strlen("--") + strlen(found->name))
+        return fail_unknown(chosen, word, error);
+    call->values[found - flags] = found->value ? optarg : "";
+    return found->own ? HC_OK : hc_options_set(call->options, found->name, found->value ? optarg : NULL, error);
+}
+
+hc_status parse_flags(const command *chosen, int argc, char **argv, invocation *call, hc_error *error)
+{
+    struct option longs[HC_LENGTH(flags) + 1] = {{0}};
+    char letters[2 * HC_LENGTH(flags) + 2] = "";
+    describe_for_getopt(chosen, longs, letters);
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;)
+        HC_TRY(use_flag(chosen, code, argv, call, error));
+    call->operands = (const char *const *)argv + optind;
+    call->operand_count = (size_t)(argc - optind);
+    const char *format = flag_value(call, "format");
+    return format ? parse_format(format, &call->format, error) : HC_OK;
+}

@@ -1,0 +1,127 @@
+/* Chooses the command, and turns its outcome into a message and an exit status. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/utf8.h"
+#include "cli/command.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const command *const commands[] = {
+    &count_command, &merge_command, &report_command, &overlap_command, &inspect_command, &devices_command,
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("headcount counts distinct IDs in Parquet and CSV files.\n\nUsage: headcount COMMAND [ARGUMENT]...\n\n", out);
+    for (size_t i = 0; i < HC_LENGTH(commands); i++)
+        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
+    fprintf(out, "\nExamples:\n%s\nFor a command's flags: headcount COMMAND --help\n", count_command.examples);
+}
+
+static void print_help(const command *chosen)
+{
+    printf("Usage: headcount %s %s\n\n%s.\n\nExamples:\n%s\nFlags:\n", chosen->name, chosen->usage, chosen->summary,
+           chosen->examples);
+    print_flags(chosen);
+}
+
+static void write_to_standard_error(const char *text, size_t size)
+{
+    if (write(STDERR_FILENO, text, size) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+/* Only what is safe in a signal handler. Several threads may fault at once, and one of them speaks. */
+static void report_lost_mapping(int number)
+{
+    static const char cause[] = ": the file shrank while it was read, or its disk failed\n";
+    static volatile bool spoken;
+    const char *name = hc_mapped_file();
+    if (!name) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    while (__atomic_test_and_set(&spoken, __ATOMIC_RELAXED))
+        pause();
+    write_to_standard_error("headcount: ", strlen("headcount: "));
+    for (size_t left = strlen(name), length; left; name += length, left -= length) {
+        size_t printable = hc_printable_length((const uint8_t *)name, left);
+        length = printable ? printable : 1;
+        write_to_standard_error(printable ? name : "?", length);
+    }
+    write_to_standard_error(cause, sizeof cause - 1);
+    _exit(EXIT_FAILURE);
+}
+
+static void print_warning(void *progress, const char *message)
+{
+    progress_print_above(progress, "headcount: warning: ", message);
+}
+
+static hc_status run(const command *chosen, int argc, char **argv, invocation *call, hc_error *error)
+{
+    HC_TRY(hc_options_create(&call->options, error));
+    HC_TRY(parse_flags(chosen, argc, argv, call, error));
+    if (flag_value(call, "help")) {
+        print_help(chosen);
+        return HC_OK;
+    }
+    if (call->operand_count < chosen->least_operands || call->operand_count > chosen->most_operands)
+        return hc_fail(error, HC_BAD_USAGE, "usage: headcount %s %s\n  See: headcount %s --help", chosen->name,
+                       chosen->usage, chosen->name);
+    if (!flag_value(call, "quiet")) {
+        hc_options_on_warning(call->options, print_warning, &call->progress);
+        if (isatty(STDERR_FILENO))
+            hc_options_on_progress(call->options, progress_update, &call->progress);
+    }
+    signal(SIGBUS, report_lost_mapping);
+    hc_options_allow_mapping(call->options);
+    /* A size limit then fails the write like a full disk, and the temporary file is removed. */
+    signal(SIGXFSZ, SIG_IGN);
+    return chosen->run(call, error);
+}
+
+static hc_status dispatch(int argc, char **argv, invocation *call, hc_error *error)
+{
+    bool wants_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
+    const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
+    for (size_t i = 0; i < HC_LENGTH(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0) {
+            if (!wants_help)
+                return run(commands[i], argc - 1, argv + 1, call, error);
+            print_help(commands[i]);
+            return HC_OK;
+        }
+    if (wants_help)
+        print_overview(stdout);
+    else if (strcmp(name, "--version") == 0)
+        printf("headcount %s\n", hc_version());
+    else
+        return hc_fail(error, HC_BAD_USAGE, "there is no command '%s'\n  See: headcount --help",
+                       hc_show_name(name).text);
+    return HC_OK;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    invocation call = {.progress = progress_start()};
+    hc_error error;
+    hc_status status = dispatch(argc, argv, &call, &error);
+    hc_options_destroy(call.options);
+    if (status == HC_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = hc_fail_errno(&error, "standard output", "write");
+    if (status == HC_OK)
+        return EXIT_SUCCESS;
+    progress_print_above(&call.progress, "headcount: ", error.message);
+    return status == HC_BAD_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,25 @@
+#include "cli/command.h"
+
+static hc_status run(invocation *call, hc_error *error)
+{
+    if (!flag_value(call, "output"))
+        return hc_fail(error, HC_BAD_USAGE, "merge needs -o FILE.hcs\n  To see the counts without saving them: report");
+    HC_TRY(check_output(call, error));
+    hc_sketches *sketches;
+    HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
+    hc_status status = print_sketches(call, sketches, true, error);
+    hc_sketches_destroy(sketches);
+    return status;
+}
+
+const command merge_command = {
+    .name = "merge",
+    .usage = "FILE.hcs... -o FILE.hcs [FLAG]...",
+    .summary = "Merge sketch files into one, as if their inputs had been counted together",
+    .examples = "  headcount merge monday.hcs tuesday.hcs -o week.hcs\n"
+                "  headcount merge shards/ -o all.hcs --allow-downgrade\n",
+    .flags = FLAGS_OUTPUT | FLAGS_DOWNGRADE | FLAGS_ESTIMATOR,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};
