@@ -184,7 +184,7 @@ static void see_staging(const hc_csv_staging *staging, size_t count, outcome *se
 static void scan_body(hc_view text, const hc_csv_header *header, const hc_read_options *options, outcome *seen)
 {
     hc_selection selection = select_all(header->field_count, true);
-    hc_csv_scanner scanner = {&header->layout, &selection, options};
+    hc_csv_scanner scanner = {.layout = &header->layout, .selection = &selection, .options = options};
     uint8_t *ended = must_have(calloc(text.size + 1 + HC_PADDING, 1));
     memcpy(ended, text.data, text.size);
     ended[text.size] = '\n';

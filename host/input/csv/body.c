@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "input/csv/faults.h"
-#include "input/csv/index.h"
+#include "input/csv/guess.h"
 #include "input/csv/seek.h"
 
 enum {
@@ -18,14 +18,14 @@ enum {
 typedef struct {
     hc_view text;
     hc_csv_place place;
+    size_t start; /* of the first whole row */
     hc_csv_staging staging;
 } passage;
 
 typedef struct {
     hc_buffer chunk_space;
     passage chunk;
-    size_t start;           /* of the chunk's first whole row */
-    hc_csv_state end_state; /* if the scan began there */
+    hc_csv_state end_state; /* if the chunk's scan began at the right place */
     uint64_t lines;         /* in the chunk, if it is from a stream */
 
     hc_buffer seam_space;
@@ -85,7 +85,7 @@ static hc_status check_rows(const hc_csv_body *body, const passage *rows, hc_err
 static hc_status scan_chunk(const hc_csv_body *body, workspace *work, size_t start, hc_error *error)
 {
     passage *chunk = &work->chunk;
-    work->start = start;
+    work->chunk.start = start;
     HC_TRY(hc_csv_scan(&body->scanner, chunk->text, start, &chunk->staging, error));
     if (!chunk->staging.met_bad_row)
         work->end_state = hc_csv_advance(&body->scanner.layout->dialect, HC_CSV_ROW_START,
@@ -137,7 +137,7 @@ static hc_status take_turn(hc_csv_body *body, workspace *work, bool is_first, hc
     size_t start = 0;
     if (!is_first)
         HC_TRY(continue_open_row(body, work, &start, error));
-    if (start != work->start)
+    if (start != work->chunk.start)
         HC_TRY(scan_chunk(body, work, start, error));
     HC_TRY(check_rows(body, chunk, error));
 
@@ -206,8 +206,10 @@ static hc_status deliver_rows(const hc_csv_body *body, workspace *work, const pa
             slice_column(&staging->columns[i], staging->rows, first, batch.rows, &columns[i]);
         size_t failed_row = SIZE_MAX;
         hc_status status = sink->take_rows(sink, &batch, &failed_row, error);
-        if (status != HC_OK && failed_row < batch.rows)
-            return fail_at(body, rows, ((const uint32_t *)staging->row_starts.data)[first + failed_row], status, error);
+        if (status != HC_OK && failed_row < batch.rows) {
+            size_t offset = hc_csv_find_staged_row(&body->scanner, rows->text, rows->start, first + failed_row);
+            return fail_at(body, rows, offset, status, error);
+        }
         if (status != HC_OK)
             return fail_in_sink(body, status, error);
     }

@@ -1,5 +1,11 @@
 #include "input/csv/grammar.h"
 
+#include "base/text.h"
+
+enum {
+    LINE_SEARCH_STEP = 1024 /* a text may have no LF at all, or no CR */
+};
+
 /* A CR and an LF each end a row, so CRLF is a row end and then a blank line, which is no row. */
 #define GO(text, space, delimiter, line_end, quote, escape)                                                   \
     {                                                                                                         \
@@ -38,21 +44,12 @@ static hc_csv_state next_state(const hc_csv_dialect *dialect, hc_csv_state state
     return transitions[state][dialect->classes[byte]];
 }
 
-hc_view hc_csv_trim(hc_view raw)
-{
-    while (raw.size && raw.data[0] == ' ')
-        raw = hc_csv_from(raw, 1);
-    while (raw.size && raw.data[raw.size - 1] == ' ')
-        raw.size--;
-    return raw;
-}
-
 static void add_field(hc_csv_row *row, hc_view raw, hc_view *raw_fields, size_t capacity)
 {
     if (row->fields < capacity)
         raw_fields[row->fields] = raw;
     row->fields++;
-    hc_view trimmed = hc_csv_trim(raw);
+    hc_view trimmed = hc_trim_spaces(raw);
     row->blank = row->fields == 1 && !trimmed.size;
     if (trimmed.size && !hc_view_equals(trimmed, hc_view_of("\"\"")))
         row->filled = row->fields;
@@ -82,25 +79,6 @@ hc_csv_row hc_csv_read_row(const hc_csv_dialect *dialect, hc_view text, hc_view 
     add_field(&row, (hc_view){text.data + field_start, row.size - field_start}, raw_fields, capacity);
     row.ended_in = state;
     return row;
-}
-
-size_t hc_csv_finish_row(const hc_csv_dialect *dialect, hc_csv_state *state, hc_view text)
-{
-    hc_csv_state now = *state;
-    size_t at = 0;
-    while (at < text.size) {
-        if (now == HC_CSV_QUOTED && !dialect->escape) {
-            const uint8_t *quote = memchr(text.data + at, '"', text.size - at);
-            if (!quote)
-                break;
-            at = (size_t)(quote - text.data);
-        }
-        now = next_state(dialect, now, text.data[at++]);
-        if (now == HC_CSV_ROW_START)
-            break;
-    }
-    *state = now;
-    return now == HC_CSV_ROW_START ? at : text.size;
 }
 
 static size_t find_byte(hc_view text, size_t from, uint8_t byte)
@@ -135,9 +113,34 @@ hc_csv_state hc_csv_advance(const hc_csv_dialect *dialect, hc_csv_state state, h
     return state;
 }
 
+size_t hc_csv_line_size(hc_view text)
+{
+    size_t size = 0;
+    for (size_t searched = 0; size == searched && searched < text.size;) {
+        searched = HC_MIN(searched + LINE_SEARCH_STEP, text.size);
+        size_t feed = find_byte((hc_view){text.data, searched}, size, '\n');
+        size = find_byte((hc_view){text.data, feed}, size, '\r');
+    }
+    return size;
+}
+
+size_t hc_csv_finish_row(const hc_csv_dialect *dialect, hc_csv_state *state, hc_view text)
+{
+    size_t at = 0;
+    do {
+        if (*state == HC_CSV_QUOTED && !dialect->escape)
+            at = find_byte(text, at, '"');
+        size_t size = hc_csv_line_size(hc_csv_from(text, at));
+        size += at + size < text.size;
+        *state = hc_csv_advance(dialect, *state, (hc_view){text.data + at, size});
+        at += size;
+    } while (at < text.size && *state != HC_CSV_ROW_START);
+    return at;
+}
+
 hc_view hc_csv_field_value(const hc_csv_dialect *dialect, hc_view raw, uint8_t **spare)
 {
-    hc_view value = hc_csv_trim(raw);
+    hc_view value = hc_trim_spaces(raw);
     bool quoted = value.size >= 2 && value.data[0] == '"';
     if (quoted)
         value = (hc_view){value.data + 1, value.size - 2};

@@ -65,7 +65,8 @@ hc_csv_state hc_csv_advance(const hc_csv_dialect *dialect, hc_csv_state state, h
 /* The value of a raw field of a valid row. If it has to be rewritten, that happens at `*spare`, which moves on by
  * at most the field's size. */
 hc_view hc_csv_field_value(const hc_csv_dialect *dialect, hc_view raw, uint8_t **spare);
-hc_view hc_csv_trim(hc_view raw);
+/* The offset of the first line end, or the text's size. */
+size_t hc_csv_line_size(hc_view text);
 
 static inline bool hc_csv_is_line_end(uint8_t byte)
 {
@@ -80,15 +81,6 @@ static inline bool hc_csv_in_quotes(hc_csv_state state)
 static inline hc_view hc_csv_from(hc_view text, size_t offset)
 {
     return (hc_view){text.data + offset, text.size - offset};
-}
-
-/* The offset of the first line end, or the text's size. */
-static inline size_t hc_csv_line_size(hc_view text)
-{
-    size_t size = 0;
-    while (size < text.size && !hc_csv_is_line_end(text.data[size]))
-        size++;
-    return size;
 }
 
 static inline size_t hc_csv_skip_line_ends(hc_view text, size_t at)

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "input/csv/faults.h"
 #include "input/csv/foreign.h"
-#include "input/csv/index.h"
 #include "input/csv/title.h"
 
 enum {
@@ -24,6 +24,12 @@ typedef struct {
     bool ended;
     uint8_t named_delimiter; /* by the user or by a sep= line */
 } top_reader;
+
+typedef struct {
+    size_t filled; /* the most of any row */
+    size_t usual_fields;
+    bool all_fit;
+} row_sample;
 
 static hc_status fail_here(const top_reader *top, hc_status status, hc_error *error)
 {
@@ -91,7 +97,7 @@ static hc_status pass_preamble(top_reader *top, hc_error *error)
         if (!size) {
             size = hc_csv_line_size(top->rest);
             bool skipped = top->header->body.line <= top->options->skip_rows;
-            if (!skipped && hc_csv_trim((hc_view){top->rest.data, size}).size)
+            if (!skipped && hc_trim_spaces((hc_view){top->rest.data, size}).size)
                 return HC_OK;
         }
         at_line_start = size < top->rest.size;
@@ -172,21 +178,23 @@ static hc_status find_delimiter(top_reader *top, uint8_t *delimiter, hc_error *e
     return fail_here(top, HC_BAD_INPUT, error);
 }
 
-/* The most fields that any of the next few rows fills, and whether they all fit the layout. */
-static size_t sample_rows(const top_reader *top, size_t at, size_t rows, bool *all_fit)
+static row_sample sample_rows(const top_reader *top, size_t at, size_t rows)
 {
     const hc_csv_layout *layout = &top->header->layout;
-    size_t filled = 0;
-    *all_fit = true;
+    row_sample sample = {.all_fit = true, .usual_fields = layout->most_fields};
     for (size_t i = 0; i < rows && (at = hc_csv_skip_line_ends(top->rest, at)) < top->rest.size; i++) {
         hc_csv_row row = hc_csv_read_row(&layout->dialect, hc_csv_from(top->rest, at), NULL, 0);
         if (row.ended_in != HC_CSV_ROW_START && !top->ended)
             break;
-        filled = HC_MAX(filled, row.filled);
-        *all_fit &= row.blank || hc_csv_row_fits(layout, &row);
         at += row.size;
+        if (row.blank)
+            continue;
+        sample.filled = HC_MAX(sample.filled, row.filled);
+        sample.all_fit &= hc_csv_row_fits(layout, &row);
+        if (hc_csv_row_fits(layout, &row) && row.fields <= HC_CSV_MAX_COLUMNS)
+            sample.usual_fields = row.fields;
     }
-    return filled;
+    return sample;
 }
 
 /* Separators at the end of a header make no columns, unless rows have something under them. */
@@ -194,8 +202,7 @@ static size_t count_columns(const top_reader *top, const hc_csv_row *row)
 {
     if (top->options->no_header || row->filled == row->fields)
         return row->fields;
-    bool all_fit;
-    size_t filled_below = sample_rows(top, row->size, ROWS_TO_FIND_UNNAMED_COLUMNS, &all_fit);
+    size_t filled_below = sample_rows(top, row->size, ROWS_TO_FIND_UNNAMED_COLUMNS).filled;
     return HC_MAX(HC_MAX(row->filled, 1), HC_MIN(filled_below, row->fields));
 }
 
@@ -220,15 +227,13 @@ static hc_status name_columns(top_reader *top, size_t row_size, const hc_view *r
     return HC_OK;
 }
 
-static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *raw_fields)
+static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *raw_fields, const row_sample *below)
 {
     hc_csv_header *header = top->header;
     hc_view written = {top->rest.data, row->size};
-    bool all_fit;
-    size_t filled_below = sample_rows(top, row->size, ROWS_TO_TRUST_HEADER, &all_fit);
-    if ((!all_fit || row->filled <= 1 || row->filled < row->fields) && advise_of_title(top)) {
+    if ((!below->all_fit || row->filled <= 1 || row->filled < row->fields) && advise_of_title(top)) {
         /* A single word above a list is far more often its header. */
-        if (filled_below > row->filled || memchr(written.data, ' ', written.size))
+        if (below->filled > row->filled || memchr(written.data, ' ', written.size))
             header->warning_topic = "title";
         return;
     }
@@ -237,7 +242,7 @@ static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *
             snprintf(header->advice, sizeof header->advice,
                      "The header looks like data (%.100s). If the file has no header, add --no-header: the columns "
                      "are then named 1, 2, ...",
-                     hc_show(hc_csv_trim(raw_fields[i])).text);
+                     hc_show(hc_trim_spaces(raw_fields[i])).text);
             header->warning_topic = "header like data";
             /* Then a row like it is data too. */
             header->layout.header.size = 0;
@@ -282,7 +287,9 @@ static hc_status read_columns(top_reader *top, hc_error *error)
         return hc_fail_no_memory(error);
     hc_csv_read_row(&layout->dialect, top->rest, raw_fields, row.fields);
     hc_status status = name_columns(top, row.size, raw_fields, error);
-    doubt_header(top, &row, raw_fields);
+    row_sample below = sample_rows(top, row.size, ROWS_TO_TRUST_HEADER);
+    layout->usual_fields = below.usual_fields;
+    doubt_header(top, &row, raw_fields, &below);
     free(raw_fields);
     if (!top->options->no_header)
         pass(top, HC_MIN(row.size + 1, top->rest.size));

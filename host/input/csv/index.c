@@ -1,6 +1,11 @@
 /* Each class of byte becomes a 64-bit mask, and a prefix XOR of the quotes gives the quoted stretches (Langdale and
  * Lemire, "Parsing gigabytes of JSON per second", 2019). That alone would take the quote of 12" for an opening one, so
- * each opening quote is checked against its place, and a stray one is taken out of the mask. */
+ * each opening quote is checked against its place, and a stray one is taken out of the mask.
+ *
+ * Depositing the rhythm's bits onto a block's separators tells which of them must be line ends, and which are wanted.
+ * So one comparison checks the field count of every row in the block, and unwanted fields cost nothing.
+ *
+ * Bytes past the end of the text are read like any others: they bear only on bits above their own. */
 #include "input/csv/index.h"
 
 #ifdef HC_X86
@@ -8,72 +13,82 @@
 #endif
 
 enum {
-    BLOCK = 64,
+    BLOCK = HC_CSV_BLOCK,
     PREFETCH_DISTANCE = 2048
 };
 
 /* All that differs between instruction sets. */
 typedef uint64_t match_function(const uint8_t *block, uint8_t byte);
 typedef uint64_t prefix_xor_function(uint64_t bits);
+typedef uint64_t deposit_function(uint64_t bits, uint64_t places);
 typedef uint32_t lowest_function(uint64_t bits); /* any number for 0 */
+
+typedef struct {
+    uint64_t quotes;
+    uint64_t separators; /* in quotes or not */
+    uint64_t inside;     /* from each opening quote to the byte before its closing one */
+    uint64_t spoiled;    /* text after a closing quote */
+} block_masks;
 
 /* What a block needs to know of the bytes before it. Each is 0 or 1, but for `inside`. */
 typedef struct {
-    uint64_t inside;      /* all ones within quotes */
-    uint64_t field_start; /* a separator, then perhaps spaces */
-    uint64_t closing;     /* a closing quote */
-    uint64_t closed;      /* a closing quote, then spaces */
-    uint64_t escape;      /* an escape that is not itself escaped */
-    uint64_t escapes_seen;
-    uint64_t spoiled_seen;
+    uint64_t inside; /* all ones within quotes */
+    uint64_t separator;
+    uint64_t closing; /* a closing quote */
+    uint64_t closed;  /* a closing quote, then spaces */
+    uint64_t escape;  /* an escape that is not itself escaped */
+    bool escapes_seen;
 } quote_carry;
 
 typedef struct {
-    uint32_t *field_ends;
-    uint32_t *row_end;
-    uint32_t fields;
+    const hc_csv_rhythm *next;
+    uint32_t *mark;
     uint64_t after_line_end;
+    size_t fault; /* its offset */
 } index_writer;
 
-HC_ALWAYS_INLINE uint64_t live_bytes(size_t left)
+/* Marks are written whether they exist or not: that is cheaper than a mispredicted branch. The stores are volatile
+ * only to keep GCC from gathering them into a vector, which is slower. */
+HC_ALWAYS_INLINE void write_marks(uint32_t *mark, size_t offset, uint64_t wanted, lowest_function *lowest)
 {
-    return left >= BLOCK ? UINT64_MAX : (UINT64_C(1) << left) - 1;
+    volatile uint32_t *next = mark;
+    do {
+#pragma GCC unroll 3
+        for (int i = 0; i < 3; i++) {
+            *next++ = (uint32_t)offset + lowest(wanted);
+            wanted &= wanted - 1;
+        }
+    } while (__builtin_expect(wanted != 0, 0));
 }
 
-/* Writes several entries whether they exist or not: that is cheaper than a mispredicted branch. */
-HC_ALWAYS_INLINE void write_block(index_writer *writer, uint32_t offset, uint64_t separators, uint64_t line_ends,
-                                  lowest_function *lowest)
+/* False at a fault, once the marks before it are written. */
+HC_ALWAYS_INLINE bool write_block(index_writer *writer, size_t offset, uint64_t separators, uint64_t line_ends,
+                                  uint64_t faults, deposit_function *deposit, lowest_function *lowest)
 {
     uint64_t empty_lines = line_ends & (line_ends << 1 | writer->after_line_end);
     writer->after_line_end = line_ends >> 63;
     separators ^= empty_lines;
     line_ends ^= empty_lines;
 
-    uint32_t *row_end = writer->row_end;
-    writer->row_end += __builtin_popcountll(line_ends);
-    do {
-#pragma GCC unroll 2
-        for (int i = 0; i < 2; i++) {
-            *row_end++ = writer->fields + (uint32_t)__builtin_popcountll(separators & (line_ends ^ (line_ends - 1)));
-            line_ends &= line_ends - 1;
-        }
-    } while (line_ends);
-
-    uint32_t *field_end = writer->field_ends + writer->fields;
-    writer->fields += (uint32_t)__builtin_popcountll(separators);
-    do {
-#pragma GCC unroll 6
-        for (int i = 0; i < 6; i++) {
-            *field_end++ = offset + lowest(separators);
-            separators &= separators - 1;
-        }
-    } while (separators);
+    faults |= deposit(writer->next->row_ends, separators) ^ line_ends;
+    uint64_t wanted = deposit(writer->next->wanted, separators);
+    if (__builtin_expect(faults != 0, 0)) {
+        wanted &= ~faults & (faults - 1);
+        write_marks(writer->mark, offset, wanted, lowest);
+        writer->mark += __builtin_popcountll(wanted);
+        writer->fault = offset + lowest(faults);
+        return false;
+    }
+    writer->next = writer->next->first + __builtin_popcountll(separators);
+    write_marks(writer->mark, offset, wanted, lowest);
+    writer->mark += __builtin_popcountll(wanted);
+    return true;
 }
 
 HC_ALWAYS_INLINE uint64_t find_escaped(uint64_t escapes, quote_carry *carry)
 {
     uint64_t escaped = carry->escape;
-    carry->escapes_seen |= escapes;
+    carry->escapes_seen |= escapes != 0;
     carry->escape = 0;
     for (escapes &= ~escaped; escapes;) {
         uint64_t first = escapes & -escapes;
@@ -84,82 +99,102 @@ HC_ALWAYS_INLINE uint64_t find_escaped(uint64_t escapes, quote_carry *carry)
     return escaped;
 }
 
-/* Moves each mark past the run of spaces that it starts. One that leaves the block comes out in `overflow`. */
-HC_ALWAYS_INLINE uint64_t past_spaces(uint64_t marks, uint64_t spaces, uint64_t *overflow)
-{
-    uint64_t sum = spaces + marks;
-    *overflow = sum < spaces;
-    return sum & ~spaces;
-}
-
-HC_ALWAYS_INLINE uint64_t find_quoted(uint64_t quotes, uint64_t separators, uint64_t spaces, uint64_t live,
-                                      quote_carry *carry, prefix_xor_function *prefix_xor)
-{
-    uint64_t field_starts = past_spaces(separators << 1 | carry->field_start, spaces, &carry->field_start);
-    carry->field_start |= separators >> 63;
-
-    uint64_t inside = prefix_xor(quotes) ^ carry->inside;
-    uint64_t after_closing;
-    for (;;) {
-        after_closing = (quotes & ~inside) << 1 | carry->closing;
-        uint64_t strays = quotes & inside & ~(field_starts | after_closing);
-        if (__builtin_expect(!strays, 1))
-            break;
-        /* Only the first is certain: it has turned everything after it inside out. */
-        uint64_t first = strays & -strays;
-        quotes ^= first;
-        inside ^= -first;
-    }
-    uint64_t doubled = after_closing & quotes;
-    uint64_t followers = past_spaces(after_closing | carry->closed, spaces, &carry->closed);
-    carry->spoiled_seen |= followers & ~(separators | doubled) & live;
-    carry->escapes_seen |= doubled;
-    carry->closing = (quotes & ~inside) >> 63;
-    carry->inside = -(inside >> 63);
-    return inside;
-}
-
-/* For a place with no quote and no escape before it. */
-static bool is_field_start(const hc_csv_dialect *dialect, const uint8_t *text, size_t at)
+/* Whether nothing but spaces lies between a separator, or the start, and `at`. */
+HC_ALWAYS_INLINE bool follows_separator(const hc_csv_dialect *dialect, const uint8_t *text, size_t at)
 {
     while (at && dialect->classes[text[at - 1]] == HC_CSV_SPACE)
         at--;
-    return !at || dialect->classes[text[at - 1]] != HC_CSV_TEXT;
+    if (!at--)
+        return true;
+    bool found = dialect->classes[text[at]] == HC_CSV_DELIMITER || dialect->classes[text[at]] == HC_CSV_LINE_END;
+    bool escaped = false;
+    while (found && at && dialect->classes[text[--at]] == HC_CSV_ESCAPE)
+        escaped = !escaped;
+    return found && !escaped;
 }
 
-HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, hc_view text, hc_csv_index *index,
-                                 match_function *match, prefix_xor_function *prefix_xor, lowest_function *lowest)
+/* Whether all quotes stand right at the borders of fields. */
+HC_ALWAYS_INLINE bool are_quotes_plain(const block_masks *masks, const quote_carry *carry)
 {
-    const uint8_t delimiter = dialect->delimiter ? dialect->delimiter : '\n';
-    const uint8_t escape = dialect->escape;
-    index_writer writer = {index->field_ends, index->row_ends, 0, 1};
-    size_t at = 0;
+    uint64_t after_separator = masks->separators << 1 | carry->separator;
+    uint64_t after_closing = (masks->quotes & ~masks->inside) << 1 | carry->closing;
+    return !((masks->quotes & masks->inside & ~after_separator) | (after_closing & ~masks->separators) | carry->closed);
+}
 
-    /* Until the first quote, there is less to do. */
-    for (size_t end = escape ? 0 : text.size - text.size % BLOCK; at < end; at += BLOCK) {
+/* Sorts out doubled and stray quotes, and spaces around quotes. Adding a mark to a run of spaces carries it past. */
+HC_ALWAYS_INLINE void settle_quotes(block_masks *masks, uint64_t spaces, bool at_field_start, quote_carry *carry)
+{
+    uint64_t field_starts = (spaces + (masks->separators << 1 | at_field_start)) & ~spaces;
+    uint64_t after_closing;
+    for (;;) {
+        after_closing = (masks->quotes & ~masks->inside) << 1 | carry->closing;
+        uint64_t strays = masks->quotes & masks->inside & ~(field_starts | after_closing);
+        if (!strays)
+            break;
+        /* Only the first is certain: it has turned everything after it inside out. */
+        uint64_t first = strays & -strays;
+        masks->quotes ^= first;
+        masks->inside ^= -first;
+    }
+    uint64_t doubled = after_closing & masks->quotes;
+    uint64_t followers = spaces + (after_closing | carry->closed);
+    carry->closed = followers < spaces;
+    carry->escapes_seen |= doubled != 0;
+    masks->spoiled = followers & ~(spaces | masks->separators | doubled);
+}
+
+/* Until the first quote, there is less to do. Returns where it stopped. */
+HC_ALWAYS_INLINE size_t index_unquoted(uint8_t delimiter, hc_view text, index_writer *writer, match_function *match,
+                                       deposit_function *deposit, lowest_function *lowest)
+{
+    for (size_t at = 0; at < text.size; at += BLOCK) {
         const uint8_t *block = text.data + at;
         __builtin_prefetch(block + PREFETCH_DISTANCE);
         if (match(block, '"'))
-            break;
+            return at;
         uint64_t line_ends = match(block, '\n') | match(block, '\r');
-        write_block(&writer, (uint32_t)at, line_ends | match(block, delimiter), line_ends, lowest);
+        if (!write_block(writer, at, line_ends | match(block, delimiter), line_ends, 0, deposit, lowest))
+            break;
     }
+    return text.size;
+}
 
-    quote_carry carry = {.field_start = is_field_start(dialect, text.data, at)};
+HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+                                 hc_csv_index *index, match_function *match, prefix_xor_function *prefix_xor,
+                                 deposit_function *deposit, lowest_function *lowest)
+{
+    const uint8_t delimiter = dialect->delimiter ? dialect->delimiter : '\n';
+    const uint8_t escape = dialect->escape;
+    index_writer writer = {rhythm, index->marks, .after_line_end = 1, .fault = SIZE_MAX};
+    size_t at = escape ? 0 : index_unquoted(delimiter, text, &writer, match, deposit, lowest);
+
+    quote_carry carry = {0};
     for (; at < text.size; at += BLOCK) {
         const uint8_t *block = text.data + at;
         __builtin_prefetch(block + PREFETCH_DISTANCE);
-        uint64_t live = live_bytes(text.size - at);
-        uint64_t plain = escape ? live & ~find_escaped(match(block, escape) & live, &carry) : live;
-        uint64_t line_ends = (match(block, '\n') | match(block, '\r')) & plain;
-        uint64_t separators = line_ends | (match(block, delimiter) & plain);
-        uint64_t spaces = match(block, ' ') & plain & ~separators;
-        uint64_t outside = ~find_quoted(match(block, '"') & plain, separators, spaces, live, &carry, prefix_xor);
-        write_block(&writer, (uint32_t)at, separators & outside, line_ends & outside, lowest);
+        uint64_t line_ends = match(block, '\n') | match(block, '\r');
+        block_masks masks = {.quotes = match(block, '"'), .separators = line_ends | match(block, delimiter)};
+        if (__builtin_expect(escape, 0)) {
+            uint64_t escaped = find_escaped(match(block, escape), &carry);
+            masks.quotes &= ~escaped;
+            masks.separators &= ~escaped;
+        }
+        masks.inside = prefix_xor(masks.quotes) ^ carry.inside;
+        if (__builtin_expect(!are_quotes_plain(&masks, &carry), 0))
+            settle_quotes(&masks, delimiter == ' ' ? 0 : match(block, ' '),
+                          masks.quotes && follows_separator(dialect, text.data, at), &carry);
+        carry.separator = masks.separators >> 63;
+        carry.closing = (masks.quotes & ~masks.inside) >> 63;
+        carry.inside = -(masks.inside >> 63);
+        uint64_t separators = masks.separators & ~masks.inside;
+        if (!write_block(&writer, at, separators, line_ends & separators, masks.spoiled, deposit, lowest))
+            break;
     }
-    index->rows = (size_t)(writer.row_end - index->row_ends);
-    index->has_escapes = carry.escapes_seen != 0;
-    index->has_spoiled_field = carry.spoiled_seen != 0;
+    while (writer.mark > index->marks && writer.mark[-1] >= text.size)
+        writer.mark--;
+    index->mark_count = (size_t)(writer.mark - index->marks);
+    index->stopped = writer.fault < text.size;
+    index->has_escapes = carry.escapes_seen;
 }
 
 HC_ALWAYS_INLINE uint64_t count_lines(hc_view text, uint64_t after_cr, match_function *match)
@@ -167,8 +202,10 @@ HC_ALWAYS_INLINE uint64_t count_lines(hc_view text, uint64_t after_cr, match_fun
     uint64_t lines = 0;
     for (size_t at = 0; at < text.size; at += BLOCK) {
         uint64_t returns = match(text.data + at, '\r');
-        uint64_t lone_feeds = match(text.data + at, '\n') & ~(returns << 1 | after_cr);
-        lines += (uint64_t)__builtin_popcountll((returns | lone_feeds) & live_bytes(text.size - at));
+        uint64_t ends = returns | (match(text.data + at, '\n') & ~(returns << 1 | after_cr));
+        if (text.size - at < BLOCK)
+            ends &= (UINT64_C(1) << (text.size - at)) - 1;
+        lines += (uint64_t)__builtin_popcountll(ends);
         after_cr = returns >> 63;
     }
     return lines;
@@ -192,6 +229,14 @@ static inline uint64_t prefix_xor_portable(uint64_t bits)
     for (unsigned shift = 1; shift < 64; shift *= 2)
         bits ^= bits << shift;
     return bits;
+}
+
+static inline uint64_t deposit_portable(uint64_t bits, uint64_t places)
+{
+    uint64_t deposited = 0;
+    for (; places; places &= places - 1, bits >>= 1)
+        deposited |= places & -places & -(bits & 1);
+    return deposited;
 }
 
 static inline uint32_t lowest_portable(uint64_t bits)
@@ -224,14 +269,25 @@ HC_TARGET_AVX2 static inline uint32_t lowest_bmi(uint64_t bits)
     return (uint32_t)_tzcnt_u64(bits);
 }
 
-HC_TARGET_AVX2 static void index_text_avx2(const hc_csv_dialect *dialect, hc_view text, hc_csv_index *index)
+HC_TARGET_AVX2 static inline uint64_t deposit_bmi(uint64_t bits, uint64_t places)
 {
-    index_text(dialect, text, index, match_avx2, prefix_xor_clmul, lowest_bmi);
+    return _pdep_u64(bits, places);
 }
 
-HC_TARGET_AVX512 static void index_text_avx512(const hc_csv_dialect *dialect, hc_view text, hc_csv_index *index)
+HC_TARGET_AVX2 static void index_text_avx2(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+                                           hc_csv_index *index)
 {
-    index_text(dialect, text, index, match_avx512, prefix_xor_clmul, lowest_bmi);
+    /* Zen and Zen 2 run PDEP in microcode. */
+    if (__builtin_cpu_is("amdfam17h"))
+        index_text(dialect, rhythm, text, index, match_avx2, prefix_xor_clmul, deposit_portable, lowest_bmi);
+    else
+        index_text(dialect, rhythm, text, index, match_avx2, prefix_xor_clmul, deposit_bmi, lowest_bmi);
+}
+
+HC_TARGET_AVX512 static void index_text_avx512(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+                                               hc_csv_index *index)
+{
+    index_text(dialect, rhythm, text, index, match_avx512, prefix_xor_clmul, deposit_bmi, lowest_bmi);
 }
 
 HC_TARGET_AVX2 static uint64_t count_lines_avx2(hc_view text, bool after_cr)
@@ -240,16 +296,17 @@ HC_TARGET_AVX2 static uint64_t count_lines_avx2(hc_view text, bool after_cr)
 }
 #endif
 
-void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, hc_view text, hc_csv_index *index)
+void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+                       hc_csv_index *index)
 {
 #ifdef HC_X86
     if (isa != HC_ISA_PORTABLE) {
-        (isa == HC_ISA_AVX512 ? index_text_avx512 : index_text_avx2)(dialect, text, index);
+        (isa == HC_ISA_AVX512 ? index_text_avx512 : index_text_avx2)(dialect, rhythm, text, index);
         return;
     }
 #endif
     (void)isa;
-    index_text(dialect, text, index, match_portable, prefix_xor_portable, lowest_portable);
+    index_text(dialect, rhythm, text, index, match_portable, prefix_xor_portable, deposit_portable, lowest_portable);
 }
 
 uint64_t hc_csv_count_lines(hc_isa isa, hc_view text, bool after_cr)

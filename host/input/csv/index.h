@@ -1,26 +1,33 @@
-/* Finds the separators of a piece of text, 64 bytes at a time. */
+/* Checks rows and finds their wanted fields, 64 bytes at a time. */
 #ifndef HC_INPUT_CSV_INDEX_H
 #define HC_INPUT_CSV_INDEX_H
 
 #include "base/isa.h"
 #include "input/csv/grammar.h"
 
-/* Entries past the last may be overwritten. */
 enum {
-    HC_CSV_INDEX_SLACK = 16
+    HC_CSV_BLOCK = 64,
+    HC_CSV_INDEX_SLACK = 2 * HC_CSV_BLOCK
 };
 
-/* The caller gives each array room for one entry per byte, and the slack. */
+/* A separator is a delimiter or a line end, outside quotes. For a place in a row, this tells of the next 64 of them,
+ * one bit each, what they are if all rows have the same number of fields. */
+typedef struct hc_csv_rhythm {
+    uint64_t row_ends;
+    uint64_t wanted;
+    const struct hc_csv_rhythm *first; /* the first entry for this place in a row */
+} hc_csv_rhythm;
+
 typedef struct {
-    uint32_t *field_ends; /* offsets of delimiters and line ends outside quotes, without those of empty lines */
-    uint32_t *row_ends;   /* for each row, how many fields have ended by its end */
-    size_t rows;
-    bool has_escapes;       /* or doubled quotes: a value may need rewriting */
-    bool has_spoiled_field; /* text follows some closing quote */
+    uint32_t *marks; /* offsets of the wanted separators; the caller gives room for one per byte, and the slack */
+    size_t mark_count;
+    bool stopped;     /* early, in a row with another number of fields, or with text after a closing quote */
+    bool has_escapes; /* or doubled quotes: a value may need rewriting */
 } hc_csv_index;
 
-/* `text` starts at a row start. */
-void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, hc_view text, hc_csv_index *index);
+/* `text` starts at a row start. `rhythm` has an entry for each field of a row, and for 64 more. */
+void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+                       hc_csv_index *index);
 
 /* LF, CRLF and CR count once each, in quotes or not. `after_cr` tells of the byte before the text. */
 uint64_t hc_csv_count_lines(hc_isa isa, hc_view text, bool after_cr);

@@ -41,7 +41,6 @@ static hc_status select_fields(hc_reader *reader, const hc_selection *selection,
                 hc_show_name(text->source->name).text, header->line,
                 options->no_header ? "first of the table" : "header", header->advice);
 
-    text->body.scanner = (hc_csv_scanner){&header->layout, selection, options};
     text->body.advice = reader->advice;
     text->body.line = header->body.line;
     bool is_stream = text->body.chunks.stream != NULL;
@@ -49,6 +48,7 @@ static hc_status select_fields(hc_reader *reader, const hc_selection *selection,
     uint64_t end = text->source->size;
     if (!header->field_count || (is_stream && !hc_shard_owns(options, selection, 0)))
         return HC_OK;
+    HC_TRY(hc_csv_scanner_init(&text->body.scanner, &header->layout, selection, options, error));
     if (!is_stream && options->shard_count) {
         HC_TRY(find_shard_border(text, options->shard_index, &start, error));
         HC_TRY(find_shard_border(text, options->shard_index + 1, &end, error));
@@ -67,6 +67,7 @@ static void destroy(hc_reader *reader)
     text_reader *text = (text_reader *)reader;
     if (text->body.chunks.source)
         hc_csv_chunks_free(&text->body.chunks);
+    hc_csv_scanner_free(&text->body.scanner);
     hc_buffer_free(&text->body.open_row);
     hc_csv_header_free(&text->header);
     hc_stream_destroy(text->stream);

@@ -1,5 +1,7 @@
 #include "input/csv/title.h"
 
+#include "base/text.h"
+
 enum {
     SAMPLE_ROWS = 40,
     SAMPLE_FIELDS = 16,
@@ -23,7 +25,7 @@ static bool is_made_of(hc_view text, const char *alphabet)
 
 bool hc_csv_looks_like_data(hc_view raw_field)
 {
-    hc_view text = hc_csv_trim(raw_field);
+    hc_view text = hc_trim_spaces(raw_field);
     if (text.size >= 2 && text.data[0] == '"')
         text = (hc_view){text.data + 1, text.size - 2};
     if (!text.size)
