@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "input/csv/header.h"
+#include "input/csv/staging.h"
 
 enum {
     MOST_THREADS = 8
@@ -14,6 +15,7 @@ typedef struct {
     hc_sink sink;
     hc_reader *reader;
     const reading *how;
+    size_t column_count;
     outcome seen;
 } worker;
 
@@ -57,7 +59,7 @@ static hc_status take_values(hc_sink *sink, size_t column, const hc_values *valu
 static hc_status take_rows(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error)
 {
     worker *self = (worker *)sink;
-    size_t count = self->reader->field_count;
+    size_t count = self->column_count;
     size_t *taken = must_have(calloc(count, sizeof *taken));
     for (size_t row = 0; row < batch->rows; row++) {
         for (size_t i = 0; i < count; i++) {
@@ -103,13 +105,13 @@ static void add_outcome(outcome *sum, const outcome *part)
     list(sum, hc_view_of(part->listing));
 }
 
-static void run_workers(hc_reader *reader, const reading *how, outcome *sum)
+static void run_workers(hc_reader *reader, const reading *how, size_t column_count, outcome *sum)
 {
     size_t count = HC_MIN(HC_MAX(how->options.threads, 1), MOST_THREADS);
     worker workers[MOST_THREADS];
     pthread_t handles[MOST_THREADS];
     for (size_t i = 0; i < count; i++) {
-        workers[i] = (worker){{.take_values = take_values, .take_rows = take_rows}, reader, how, {0}};
+        workers[i] = (worker){{.take_values = take_values, .take_rows = take_rows}, reader, how, column_count, {0}};
         if (i && pthread_create(&handles[i], NULL, work, &workers[i]) != 0)
             abort();
     }
@@ -121,12 +123,14 @@ static void run_workers(hc_reader *reader, const reading *how, outcome *sum)
     }
 }
 
-static hc_selection select_all(size_t count, bool aligned)
+static hc_selection select_wanted(size_t field_count, const reading *how)
 {
-    size_t *fields = must_have(calloc(count + 1, sizeof *fields));
-    for (size_t i = 0; i < count; i++)
-        fields[i] = i;
-    return (hc_selection){.fields = fields, .count = count, .aligned = aligned};
+    size_t *fields = must_have(calloc(field_count + 1, sizeof *fields));
+    size_t count = 0;
+    for (size_t i = 0; i < field_count; i++)
+        if (i >= 8 || !(how->unwanted >> i & 1) || (!count && i + 1 == field_count))
+            fields[count++] = i;
+    return (hc_selection){.fields = fields, .count = count, .aligned = !how->unaligned};
 }
 
 static hc_status read_pipe(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error)
@@ -150,9 +154,9 @@ outcome read_text(hc_view bytes, const reading *how)
     hc_reader *reader;
     sum.status = hc_text_reader_create(how->through_pipe ? &pipe.base : file, head, &how->options, &reader, &sum.error);
     if (sum.status == HC_OK) {
-        hc_selection selection = select_all(reader->field_count, !how->unaligned);
+        hc_selection selection = select_wanted(reader->field_count, how);
         if (selection.count && (sum.status = reader->select(reader, &selection, &sum.error)) == HC_OK)
-            run_workers(reader, how, &sum);
+            run_workers(reader, how, selection.count, &sum);
         reader->destroy(reader);
         free((void *)selection.fields);
     }
@@ -181,16 +185,21 @@ static void see_staging(const hc_csv_staging *staging, size_t count, outcome *se
     }
 }
 
-static void scan_body(hc_view text, const hc_csv_header *header, const hc_read_options *options, outcome *seen)
+static void scan_body(hc_view text, const hc_csv_header *header, const reading *how, outcome *seen)
 {
-    hc_selection selection = select_all(header->field_count, true);
-    hc_csv_scanner scanner = {.layout = &header->layout, .selection = &selection, .options = options};
+    hc_selection selection = select_wanted(header->field_count, how);
+    hc_csv_scanner scanner = {.layout = &header->layout, .selection = &selection, .options = &how->options};
     uint8_t *ended = must_have(calloc(text.size + 1 + HC_PADDING, 1));
     memcpy(ended, text.data, text.size);
     ended[text.size] = '\n';
     hc_csv_staging staging = {0};
-    if (hc_csv_scan_plainly(&scanner, (hc_view){ended, text.size + 1}, header->body.offset, &staging, &seen->error))
-        abort();
+    hc_status status =
+        hc_csv_staging_begin(&staging, &scanner, (hc_view){ended, text.size + 1}, header->body.offset, &seen->error);
+    for (size_t before = HC_CSV_NOWHERE; status == HC_OK && staging.end != before;) {
+        before = staging.end;
+        status = hc_csv_stage_row(&staging, &seen->error);
+    }
+    seen->status = status;
     see_staging(&staging, selection.count, seen);
     if (staging.end <= text.size) {
         size_t line = 1;
@@ -203,7 +212,7 @@ static void scan_body(hc_view text, const hc_csv_header *header, const hc_read_o
     free((void *)selection.fields);
 }
 
-outcome read_plainly(hc_view text, const hc_read_options *options)
+outcome read_plainly(hc_view text, const reading *how)
 {
     outcome seen = {0};
     hc_source *source;
@@ -212,9 +221,9 @@ outcome read_plainly(hc_view text, const hc_read_options *options)
         hc_source_stream_create(source, (hc_view){0}, &stream, &seen.error) != HC_OK)
         abort();
     hc_csv_header header = {0};
-    seen.status = hc_csv_header_read(stream, options, &header, &seen.error);
+    seen.status = hc_csv_header_read(stream, &how->options, &header, &seen.error);
     if (seen.status == HC_OK && header.field_count)
-        scan_body(text, &header, options, &seen);
+        scan_body(text, &header, how, &seen);
     hc_csv_header_free(&header);
     hc_stream_destroy(stream);
     hc_source_destroy(source);

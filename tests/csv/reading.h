@@ -8,6 +8,7 @@ typedef struct {
     hc_read_options options; /* `threads` of them run */
     bool through_pipe;
     bool unaligned;
+    uint8_t unwanted;          /* a bit for each of the first columns that is not selected */
     const char *refused_value; /* the sink fails at a row that holds it */
 } reading;
 
@@ -20,10 +21,10 @@ typedef struct {
     char listing[256]; /* from one thread, the first rows: "a|b/c|-/", with - for a null */
 } outcome;
 
-/* All columns of a file named t.csv. */
+/* The file is named t.csv. */
 outcome read_text(hc_view bytes, const reading *how);
 /* Plain text in one piece, with no vector code, no guess and no seam. Of an error, only "t.csv:LINE: " is given. */
-outcome read_plainly(hc_view text, const hc_read_options *options);
+outcome read_plainly(hc_view text, const reading *how);
 bool outcomes_agree(const outcome *plain, const outcome *other);
 /* Adds up all shards; the first failure stands for the whole. */
 outcome read_in_shards(hc_view bytes, reading how, uint64_t shard_count);

@@ -88,8 +88,8 @@ START_TEST(every_instruction_set_agrees_at_every_chunk_size)
     for (int seed = 0; seed < 60; seed++) {
         uint64_t random = (uint64_t)seed;
         hc_buffer text = random_table(&random, 12, 1 + (size_t)seed % 30);
-        reading how = {.options = random_options(&random)};
-        outcome plain = read_plainly(hc_buffer_view(&text), &how.options);
+        reading how = {.options = random_options(&random), .unwanted = next_random(&random) % 8};
+        outcome plain = read_plainly(hc_buffer_view(&text), &how);
         for (how.options.chunk_size = 1; how.options.chunk_size <= text.size; how.options.chunk_size++) {
             how.options.isa = how.options.chunk_size % (hc_best_isa() + 1);
             how.through_pipe = next_random(&random) % 2;
@@ -105,8 +105,8 @@ START_TEST(threads_and_shards_agree_on_long_tables)
     for (int seed = 0; seed < 30; seed++) {
         uint64_t random = (uint64_t)seed;
         hc_buffer text = random_table(&random, 9000, 1 + (size_t)seed);
-        reading how = {.options = random_options(&random), .unaligned = seed % 2};
-        outcome plain = read_plainly(hc_buffer_view(&text), &how.options);
+        reading how = {.options = random_options(&random), .unwanted = next_random(&random) % 8, .unaligned = seed % 2};
+        outcome plain = read_plainly(hc_buffer_view(&text), &how);
         for (how.options.isa = 0; how.options.isa < hc_best_isa(); how.options.isa++)
             expect_agreement(&plain, read_text(hc_buffer_view(&text), &how), seed);
         expect_agreement(&plain, read_in_shards(hc_buffer_view(&text), how, 2 + (uint64_t)seed % 5), seed);
@@ -129,7 +129,7 @@ START_TEST(text_that_is_valid_either_way_is_not_misread)
     append(&text, "\"\n", 1);
     append(&text, repeated[_i], 50000);
     reading how = {.options = {.isa = hc_best_isa(), .threads = 3, .chunk_size = 30001}, .unaligned = true};
-    outcome plain = read_plainly(hc_buffer_view(&text), &how.options);
+    outcome plain = read_plainly(hc_buffer_view(&text), &how);
     ck_assert_uint_eq(plain.rows, 50001);
     expect_agreement(&plain, read_text(hc_buffer_view(&text), &how), _i);
     expect_agreement(&plain, read_in_shards(hc_buffer_view(&text), how, 7), _i);
@@ -147,7 +147,7 @@ START_TEST(rows_longer_than_a_strip_are_read)
         append(&text, "\"\n2,3\n", 1);
     }
     reading how = {.options = {.isa = hc_best_isa(), .chunk_size = 1 << 20}};
-    outcome plain = read_plainly(hc_buffer_view(&text), &how.options);
+    outcome plain = read_plainly(hc_buffer_view(&text), &how);
     ck_assert_uint_eq(plain.rows, 10);
     expect_agreement(&plain, read_text(hc_buffer_view(&text), &how), 0);
     hc_buffer_free(&text);

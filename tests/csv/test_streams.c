@@ -79,7 +79,7 @@ START_TEST(all_members_are_read_by_file_and_by_pipe_and_by_one_shard)
     size_t unused;
     pack_in_members(packers[_i], &text, &packed, &unused);
     reading how = {0};
-    outcome plain = read_plainly(hc_buffer_view(&text), &how.options);
+    outcome plain = read_plainly(hc_buffer_view(&text), &how);
     ck_assert_uint_eq(plain.rows, 20000);
     for (unsigned turn = 0; turn < 4; turn++) {
         how = (reading){.options = {.threads = 3, .chunk_size = turn < 2 ? 0 : 4099}, .through_pipe = turn % 2};
@@ -144,7 +144,7 @@ START_TEST(a_character_may_straddle_pieces_of_input)
             hc_buffer_append(&utf16, "\x3d\xd8\x00\xde\n\0", 6, &error) != HC_OK)
             abort();
     const reading how = {.options = {.encoding = "utf-16", .chunk_size = 4099}};
-    outcome plain = read_plainly(hc_buffer_view(&utf8), &how.options);
+    outcome plain = read_plainly(hc_buffer_view(&utf8), &how);
     outcome got = read_text(hc_buffer_view(&utf16), &how);
     ck_assert_msg(got.rows == 40000 && outcomes_agree(&plain, &got), "%s", got.error.message);
     got = read_text((hc_view){utf16.data, utf16.size - 4}, &how);

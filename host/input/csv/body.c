@@ -8,6 +8,7 @@
 
 #include "input/csv/faults.h"
 #include "input/csv/guess.h"
+#include "input/csv/scan.h"
 #include "input/csv/seek.h"
 
 enum {
@@ -18,7 +19,6 @@ enum {
 typedef struct {
     hc_view text;
     hc_csv_place place;
-    size_t start; /* of the first whole row */
     hc_csv_staging staging;
 } passage;
 
@@ -85,7 +85,6 @@ static hc_status check_rows(const hc_csv_body *body, const passage *rows, hc_err
 static hc_status scan_chunk(const hc_csv_body *body, workspace *work, size_t start, hc_error *error)
 {
     passage *chunk = &work->chunk;
-    work->chunk.start = start;
     HC_TRY(hc_csv_scan(&body->scanner, chunk->text, start, &chunk->staging, error));
     if (!chunk->staging.met_bad_row)
         work->end_state = hc_csv_advance(&body->scanner.layout->dialect, HC_CSV_ROW_START,
@@ -137,7 +136,7 @@ static hc_status take_turn(hc_csv_body *body, workspace *work, bool is_first, hc
     size_t start = 0;
     if (!is_first)
         HC_TRY(continue_open_row(body, work, &start, error));
-    if (start != work->chunk.start)
+    if (start != chunk->staging.start)
         HC_TRY(scan_chunk(body, work, start, error));
     HC_TRY(check_rows(body, chunk, error));
 
@@ -207,7 +206,7 @@ static hc_status deliver_rows(const hc_csv_body *body, workspace *work, const pa
         size_t failed_row = SIZE_MAX;
         hc_status status = sink->take_rows(sink, &batch, &failed_row, error);
         if (status != HC_OK && failed_row < batch.rows) {
-            size_t offset = hc_csv_find_staged_row(&body->scanner, rows->text, rows->start, first + failed_row);
+            size_t offset = hc_csv_find_staged_row(staging, first + failed_row);
             return fail_at(body, rows, offset, status, error);
         }
         if (status != HC_OK)

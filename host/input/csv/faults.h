@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_CSV_FAULTS_H
 #define HC_INPUT_CSV_FAULTS_H
 
-#include "input/csv/scan.h"
+#include "input/csv/scanner.h"
 
 /* `text` starts with the row. */
 hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_read_options *options, hc_view text,

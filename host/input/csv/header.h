@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_CSV_HEADER_H
 #define HC_INPUT_CSV_HEADER_H
 
-#include "input/csv/scan.h"
+#include "input/csv/scanner.h"
 #include "input/csv/stream.h"
 
 /* A place in the text, after decompression and conversion. */

@@ -1,0 +1,68 @@
+#include "input/csv/scanner.h"
+
+#include <stdlib.h>
+
+static void number_marks(hc_csv_scanner *scanner)
+{
+    const hc_csv_layout *layout = scanner->layout;
+    uint32_t *marks = scanner->mark_of_field;
+    marks[layout->usual_fields - 1] = 1;
+    if (layout->usual_fields > layout->most_fields)
+        marks[layout->most_fields - 1] = 1;
+    for (size_t i = 0; i < scanner->selection->count; i++) {
+        size_t field = scanner->selection->fields[i];
+        marks[field] = 1;
+        marks[field - (field > 0)] = 1;
+    }
+    for (size_t field = 0; field < layout->usual_fields; field++)
+        marks[field] = marks[field] ? (uint32_t)scanner->marks_in_row++ : UINT32_MAX;
+}
+
+static void compose_rhythm(hc_csv_scanner *scanner)
+{
+    size_t fields = scanner->layout->usual_fields;
+    hc_csv_rhythm next = {0};
+    for (size_t place = fields + (size_t)2 * HC_CSV_BLOCK; place-- > 0;) {
+        size_t field = place % fields;
+        next.row_ends = next.row_ends << 1 | (field == fields - 1);
+        next.wanted = next.wanted << 1 | (scanner->mark_of_field[field] != UINT32_MAX);
+        next.first = scanner->rhythm + field;
+        if (place < fields + HC_CSV_BLOCK)
+            scanner->rhythm[place] = next;
+    }
+}
+
+static void note_telling_bytes(hc_csv_scanner *scanner)
+{
+    for (size_t byte = 0; byte < HC_LENGTH(scanner->is_special); byte++)
+        scanner->is_special[byte] = scanner->layout->dialect.classes[byte] != HC_CSV_TEXT || byte == '\\';
+    for (size_t i = 0; i < scanner->options->null_text_count; i++)
+        scanner->is_special[(uint8_t)scanner->options->null_texts[i][0]] = true;
+
+    hc_view header = scanner->layout->header;
+    scanner->header_tail = !header.size; /* which no row matches under an empty mask */
+    for (size_t i = header.size - HC_MIN(header.size, sizeof(uint64_t)); i < header.size; i++) {
+        scanner->header_tail_mask = scanner->header_tail_mask >> 8 | UINT64_C(0xff) << 56;
+        scanner->header_tail = scanner->header_tail >> 8 | (uint64_t)header.data[i] << 56;
+    }
+}
+
+hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layout, const hc_selection *selection,
+                              const hc_read_options *options, hc_error *error)
+{
+    *scanner = (hc_csv_scanner){.layout = layout, .selection = selection, .options = options};
+    scanner->rhythm = calloc(layout->usual_fields + HC_CSV_BLOCK, sizeof *scanner->rhythm);
+    scanner->mark_of_field = calloc(layout->usual_fields, sizeof *scanner->mark_of_field);
+    if (!scanner->rhythm || !scanner->mark_of_field)
+        return hc_fail_no_memory(error);
+    number_marks(scanner);
+    compose_rhythm(scanner);
+    note_telling_bytes(scanner);
+    return HC_OK;
+}
+
+void hc_csv_scanner_free(hc_csv_scanner *scanner)
+{
+    free(scanner->rhythm);
+    free(scanner->mark_of_field);
+}
