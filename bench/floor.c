@@ -111,8 +111,8 @@ static void hash_piece(worker *self, piece next)
     hc_isa isa = hc_best_isa();
     hc_filter one_in_1024 = {.mask = UINT64_MAX >> 14, .limit = UINT64_MAX >> 24};
     for (uint64_t done = 0; done < next.ids; done += HASH_BATCH)
-        hc_hash_counters(isa, (const uint8_t *)counters, HC_MIN(next.ids - done, HASH_BATCH), 0, one_in_1024,
-                         (uint64_t *)self->buffer);
+        hc_hash_and_filter(isa, (const uint8_t *)counters, HC_MIN(next.ids - done, HASH_BATCH), 0, one_in_1024,
+                           (uint64_t *)self->buffer);
 }
 
 static void *run_worker(void *context)
