@@ -1,4 +1,5 @@
 add_executable(headcount
+    chart.c
     count.c
     csv.c
     devices.c
