@@ -14,7 +14,7 @@ test_packages=(
 
 lint_packages=(clang-format clang-tidy git shellcheck)
 
-integration_packages=(ca-certificates)
+integration_packages=(ca-certificates postgresql-15 postgresql-15-hll redis-server)
 
 bench_packages=(gzip python3-venv time)
 

@@ -3,7 +3,9 @@ add_executable(headcount
     count.c
     csv.c
     devices.c
+    export.c
     flags.c
+    import.c
     inspect.c
     json.c
     main.c

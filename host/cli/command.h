@@ -21,7 +21,9 @@ typedef enum {
     FLAGS_OUTPUT = 1 << 9,
     FLAGS_INPUT = 1 << 10,
     FLAGS_COUNT = 1 << 11,
-    FLAGS_REPORT = 1 << 12
+    FLAGS_REPORT = 1 << 12,
+    FLAGS_EXPORT = 1 << 13,
+    FLAGS_IMPORT = 1 << 14
 } flag_family;
 
 enum {
@@ -52,6 +54,8 @@ extern const command count_command;
 extern const command merge_command;
 extern const command report_command;
 extern const command overlap_command;
+extern const command export_command;
+extern const command import_command;
 extern const command inspect_command;
 extern const command devices_command;
 

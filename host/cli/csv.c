@@ -9,8 +9,7 @@ static bool is_one_of(uint8_t byte, const char *set)
     return byte && strchr(set, byte);
 }
 
-/* A spreadsheet would run such a text, unless an apostrophe comes first. */
-static bool looks_like_formula(hc_view text)
+bool looks_like_formula(hc_view text)
 {
     double number;
     return text.size && is_one_of(text.data[0], "=+-@\t\r") && !hc_parse_real(text, &number);

@@ -12,7 +12,8 @@ enum {
 };
 
 static const command *const commands[] = {
-    &count_command, &merge_command, &report_command, &overlap_command, &inspect_command, &devices_command,
+    &count_command,  &merge_command,  &report_command,  &overlap_command,
+    &export_command, &import_command, &inspect_command, &devices_command,
 };
 
 static void print_overview(FILE *out)

@@ -29,6 +29,8 @@ void print_csv(FILE *out, const hc_table *table);
  * no `out`, that is all it does. */
 size_t print_cell(FILE *out, const hc_table *table, size_t row, size_t field, bool grouped);
 
+/* A spreadsheet would run such a text, so CSV gives it an apostrophe in front. */
+bool looks_like_formula(hc_view text);
 hc_view cell_text(const hc_table *table, size_t row, size_t field);
 /* A group's key goes without its "group.", unless another field has that name. */
 const char *field_heading(const hc_table *table, size_t field);

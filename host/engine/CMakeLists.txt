@@ -1,7 +1,10 @@
 target_sources(headcount_objects PRIVATE
     backends.c
     count.c
+    export.c
     grouper.c
+    import.c
+    import_table.c
     inspect.c
     key_coder.c
     keys.c

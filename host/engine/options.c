@@ -158,6 +158,7 @@ static const char *const profiles[] = {"philox", "datasketches", "postgres", "re
 static const char *const id_rules[] = {"auto", "text", NULL};
 static const char *const text_meanings[] = {"unsaid", "text", "int32", "int64", NULL};
 static const char *const estimators[] = {"default", "classic", NULL};
+static const char *const sketch_spellings[] = {"bytes", "hex", NULL};
 static const char *const backends[] = {"auto", "cpu", "cuda", "opencl", NULL};
 static const char *const bad_row_actions[] = {"fail", "skip", NULL};
 
@@ -189,6 +190,8 @@ static const option rules[] = {
     {"text-as", parse_text_as, AT(text_as)},
     {"estimator", parse_choice, AT(estimator), .choices = estimators},
     {"allow-downgrade", NULL, AT(allow_downgrade)},
+    {"sketch-as", parse_choice, AT(sketch_as_hex), .choices = sketch_spellings},
+    {"postgres-type", replace_text, AT(postgres_type)},
     {"backend", parse_choice, AT(backend), .choices = backends},
     {"device", parse_number, AT(device), 0, UINT16_MAX},
     {"threads", parse_number, AT(threads), 1, MOST_THREADS},

@@ -35,6 +35,8 @@ struct hc_options {
     uint64_t text_as;
     uint64_t estimator;
     bool allow_downgrade;
+    uint64_t sketch_as_hex;
+    hc_names postgres_type;
 
     uint64_t backend;
     uint64_t device;  /* or HC_UNSET */

@@ -114,6 +114,18 @@ HC_API hc_status hc_sketches_from_bytes(const void *bytes, size_t size, const hc
 HC_API hc_status hc_sketches_to_bytes(const hc_sketches *sketches, void **bytes, size_t *size, hc_error *error);
 HC_API void hc_sketches_destroy(hc_sketches *sketches);
 
+/* Other systems' sketches. `system` is "datasketches", "postgres" or "redis". */
+
+/* For sketches that were counted with the same name as the option "hash". A row for each column and group, whose text
+ * field "sketch" holds the system's bytes; or their hexadecimal digits, if the option "sketch-as" is "hex". */
+HC_API hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_options *options,
+                           hc_table **exported, hc_error *error);
+/* One sketch, as bytes or in hexadecimal; or a CSV or Parquet table of keys, with the sketches in its last column. */
+HC_API hc_status hc_import(const char *path, const char *system, const hc_options *options, hc_sketches **sketches,
+                           hc_error *error);
+HC_API hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
+                                 hc_sketches **sketches, hc_error *error);
+
 /* Looking around */
 
 /* `facts` gets one row about an input or a sketch file, `columns` a row for each of its columns. */

@@ -1,0 +1,83 @@
+#include <unistd.h>
+
+#include "cli/command.h"
+
+static hc_status export_as(invocation *call, const hc_sketches *sketches, const char *encoding, hc_table **exported,
+                           hc_error *error)
+{
+    HC_TRY(hc_options_set(call->options, "sketch-as", encoding, error));
+    hc_status status = hc_export(sketches, flag_value(call, "as"), call->options, exported, error);
+    if (status == HC_BAD_INPUT)
+        hc_error_prepend(error, "cannot export: ");
+    return status;
+}
+
+static void print_sketches_alone(const hc_table *exported, const char *after_each)
+{
+    for (size_t row = 0; row < hc_table_rows(exported); row++) {
+        hc_view sketch = cell_text(exported, row, hc_table_find(exported, "sketch"));
+        fwrite(sketch.data, 1, sketch.size, stdout);
+        fputs(after_each, stdout);
+    }
+}
+
+/* A database would load the apostrophe that keeps a spreadsheet from running the text. */
+static void warn_of_changed_keys(invocation *call, const hc_table *exported)
+{
+    for (size_t row = 0; row < hc_table_rows(exported) && !flag_value(call, "quiet"); row++)
+        for (size_t field = 0; field + 1 < hc_table_fields(exported); field++)
+            if (looks_like_formula(cell_text(exported, row, field))) {
+                progress_print_above(&call->progress, "headcount: warning: ",
+                                     "keys that a spreadsheet would run as formulas got an apostrophe in front\n"
+                                     "  For the keys as they are: --format json");
+                return;
+            }
+}
+
+static hc_status print_export(invocation *call, const hc_sketches *sketches, hc_table **exported, hc_error *error)
+{
+    HC_TRY(export_as(call, sketches, "hex", exported, error));
+    output_format format = call->format;
+    if (!flag_value(call, "format")) {
+        bool is_one_sketch = hc_table_rows(*exported) == 1 && hc_table_fields(*exported) == 2;
+        if (is_one_sketch && !isatty(STDOUT_FILENO)) {
+            hc_table_destroy(*exported);
+            HC_TRY(export_as(call, sketches, "bytes", exported, error));
+            print_sketches_alone(*exported, "");
+            return HC_OK;
+        }
+        format = is_one_sketch ? FORMAT_PLAIN : FORMAT_CSV;
+    }
+    if (format == FORMAT_CSV)
+        warn_of_changed_keys(call, *exported);
+    if (format != FORMAT_PLAIN)
+        return print_table(stdout, *exported, format, error);
+    print_sketches_alone(*exported, "\n");
+    return HC_OK;
+}
+
+static hc_status run(invocation *call, hc_error *error)
+{
+    if (!flag_value(call, "as"))
+        return hc_fail(error, HC_BAD_USAGE, "export needs --as datasketches, --as postgres or --as redis");
+    hc_sketches *sketches;
+    HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
+    hc_table *exported = NULL;
+    hc_status status = print_export(call, sketches, &exported, error);
+    hc_table_destroy(exported);
+    hc_sketches_destroy(sketches);
+    return status;
+}
+
+const command export_command = {
+    .name = "export",
+    .usage = "FILE.hcs --as SYSTEM [FLAG]...",
+    .summary = "Print sketches for DataSketches, postgresql-hll or Redis",
+    .examples = "  headcount count visits.parquet -c user_id --hash redis -o users.hcs\n"
+                "  headcount export users.hcs --as redis | redis-cli -x SET users\n"
+                "  headcount export daily.hcs --as postgres --postgres-type hll > daily.csv\n",
+    .flags = FLAGS_EXPORT,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};
