@@ -8,13 +8,13 @@ build_packages=(
 )
 
 test_packages=(
-    check librandom123-dev openssl python3-venv
+    check librandom123-dev openssl python3-dev python3-venv
     ocl-icd-opencl-dev pocl-opencl-icd oclgrind
 )
 
 lint_packages=(clang-format clang-tidy git shellcheck)
 
-integration_packages=(ca-certificates postgresql-15 postgresql-15-hll redis-server)
+integration_packages=(ca-certificates default-jre-headless dpkg-dev file git procps postgresql-15 postgresql-15-hll redis-server)
 
 bench_packages=(gzip python3-venv time)
 
