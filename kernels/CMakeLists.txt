@@ -21,6 +21,9 @@ if(HC_CUDA AND HC_NVCC)
     execute_process(COMMAND ${HC_NVCC} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
     string(REGEX MATCHALL "sm_(75|80|90|100|120)\n" cards "${known}")
     list(TRANSFORM cards STRIP)
+    if(HC_SANITIZE)
+        set(cards sm_75) # sanitizers see none of it, and each card takes seconds to compile
+    endif()
     list(JOIN cards "," cards)
     message(STATUS "CUDA back end: ${cards} and PTX, with ${HC_NVCC}")
 

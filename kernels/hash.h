@@ -15,6 +15,7 @@ HC_FUNCTION uint64_t hc_philox(uint64_t counter, uint32_t key)
 {
     uint32_t word0 = (uint32_t)counter;
     uint32_t word1 = (uint32_t)(counter >> 32);
+    HC_UNROLL
     for (int round = 0; round < HC_PHILOX_ROUNDS; round++) {
         uint64_t product = (uint64_t)word0 * HC_PHILOX_MULTIPLIER;
         word0 = (uint32_t)(product >> 32) ^ key ^ word1;

@@ -8,7 +8,13 @@
 /* X(name, its job, how many buffers follow the job) */
 #define HC_KERNELS(X)                  \
     X(reduce_blocks, hc_reduce_job, 2) \
-    X(reduce_runs, hc_reduce_job, 5)
+    X(reduce_runs, hc_reduce_job, 5)   \
+    X(step_counters, hc_morris_job, 3) \
+    X(expand_snappy, hc_page_job, 3)   \
+    X(decode_pages, hc_page_job, 5)    \
+    X(gather_entries, hc_page_job, 3)  \
+    X(mark_quotes, hc_text_job, 2)     \
+    X(parse_rows, hc_text_job, 5)
 
 /* The numbers of hc_reduction. */
 enum {
@@ -43,5 +49,111 @@ typedef struct {
     uint32_t end;
     uint32_t slot; /* where its registers are in the pool, from 1; 0: it has none, and its hashes are emitted */
 } hc_device_run;
+
+typedef struct {
+    uint32_t count; /* of events, each an ID's index and then the event's number */
+    uint32_t copies;
+    uint32_t seed;
+} hc_morris_job;
+
+/* How the values of a part are stored. */
+enum {
+    HC_AS_INT32,
+    HC_AS_UINT32,
+    HC_AS_INT64,
+    HC_AS_UUID,       /* its 16 bytes */
+    HC_AS_FIXED_TEXT, /* `width` bytes */
+    HC_AS_TEXT        /* after a 4-byte length */
+};
+
+/* Values of one column that are staged, and then counted or dropped, together. */
+typedef struct {
+    uint32_t first; /* the position of its counters; even */
+    uint32_t stored_as;
+    uint32_t width;       /* the fewest bytes that a value takes */
+    uint32_t value_level; /* the definition level of a value; any lower one is a null */
+    uint32_t first_entry; /* the position of its dictionary's counters */
+    uint32_t entry_count;
+    uint32_t first_mark; /* the first word of the bits that say which entries are used */
+
+    /* From the kernels. */
+    uint32_t unusual; /* not 0: something in it is damaged, or is left to the host */
+    uint32_t count;   /* of counters; a dictionary's entry has one, however often it is used */
+    uint32_t values;
+    uint32_t rows; /* only for text, and only in the first part, as are `tail` and `unusual` */
+    uint32_t tail; /* the bytes of a last row that has no line end */
+} hc_device_part;
+
+enum {
+    HC_PAGE_DICTIONARY = 1,
+    HC_PAGE_INDICES = 2,
+    HC_PAGE_LEVELS_APART = 4 /* version 2; in version 1 they start the body, after their size */
+};
+
+#define HC_UNSTATED 0xffffffffU
+
+/* Places are in one buffer of under 2 GiB, in which every expanded body comes after all that was uploaded. */
+typedef struct {
+    uint32_t part;
+    uint32_t flags;
+    uint32_t entries;
+    uint32_t nulls; /* or HC_UNSTATED */
+    uint32_t levels_at;
+    uint32_t levels_size;
+    uint32_t snappy_at;
+    uint32_t snappy_size; /* 0: the body was uploaded as it is */
+    uint32_t body_at;
+    uint32_t body_size;
+} hc_device_page;
+
+typedef struct {
+    uint32_t folds; /* texts fold as under --id auto */
+} hc_page_job;
+
+enum {
+    HC_SNAPPY_TILE = 4096,  /* compressed bytes that a block looks at at once */
+    HC_SNAPPY_BATCH = 4096, /* bytes that it makes at once */
+    HC_SNAPPY_PIECES = 256,
+    HC_SNAPPY_PIECE = 64, /* the longest copy; literals are cut to this too */
+    HC_TEXTS_TILE = 8192
+};
+
+/* The local memory of hc_expand_snappy. */
+typedef struct {
+    uint32_t in; /* these three are the state after the pieces */
+    uint32_t literal_left;
+    uint32_t is_sound;
+    uint32_t piece_count;
+    uint32_t piece_starts[HC_SNAPPY_PIECES + 1];
+    uint32_t piece_sources[HC_SNAPPY_PIECES];
+    uint32_t sources[HC_SNAPPY_BATCH]; /* for each new byte, the place of the byte that it repeats */
+    uint8_t tile[HC_SNAPPY_TILE];
+} hc_snappy_space;
+
+/* The local memory of hc_decode_pages. */
+typedef struct {
+    uint32_t values;
+    uint32_t first;
+    uint32_t found;
+    uint32_t starts[HC_TEXTS_TILE / 4 + 1]; /* of each found text's length, and of what follows the last */
+    uint8_t tile[HC_TEXTS_TILE];
+} hc_page_space;
+
+enum {
+    HC_TEXT_SPAN = 128,  /* bytes in which one thread looks for the starts of rows */
+    HC_PARITY_LEVELS = 4 /* of 32 spans, 32 of those, and so on: enough for 128 MiB */
+};
+
+/* The buffer holds `size` bytes that begin with a row, and then the header row. */
+typedef struct {
+    uint32_t size;
+    uint32_t header_size;
+    uint32_t delimiter; /* above 255: none */
+    uint32_t least_fields;
+    uint32_t most_fields;
+    uint32_t wanted_fields; /* up to the last that is wanted */
+    uint32_t level_words;   /* from one level of the parities to the next */
+    uint32_t folds;
+} hc_text_job;
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef HC_KERNELS_KERNELS_H
 #define HC_KERNELS_KERNELS_H
 
+#include "kernels/csv.h"
+#include "kernels/increment.h"
+#include "kernels/pages.h"
 #include "kernels/reduce.h"
+#include "kernels/snappy.h"
 
 #endif

@@ -6,7 +6,7 @@ if(WERROR)
 endif()
 execute_process(
     COMMAND ${NVCC} --fatbin -x cu -lineinfo --resource-usage ${strict} -I${ROOT} -arch=compute_75
-            -code=${CARDS},compute_75 -o kernels.fatbin ${ROOT}/kernels/kernels.h
+            -code=${CARDS},compute_75 -Xfatbin=-compress-all -o kernels.fatbin ${ROOT}/kernels/kernels.h
     OUTPUT_VARIABLE report ERROR_VARIABLE report RESULT_VARIABLE failed)
 if(failed)
     message(FATAL_ERROR "nvcc failed (-DHC_CUDA=OFF builds without it):\n${report}")

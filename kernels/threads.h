@@ -58,4 +58,11 @@ HC_FUNCTION uint32_t hc_least(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
+/* The block copies `size` bytes into local memory. They are all there after the next barrier. */
+HC_FUNCTION void hc_load_tile(HC_LOCAL uint8_t *tile, HC_GLOBAL const uint8_t *bytes, uint32_t size)
+{
+    for (uint32_t i = hc_thread(); i < size; i += hc_threads())
+        tile[i] = bytes[i];
+}
+
 #endif

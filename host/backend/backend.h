@@ -4,6 +4,7 @@
 
 #include "base/isa.h"
 #include "base/lock.h"
+#include "id/decoder.h"
 #include "sketch/sketch.h"
 
 /* A sketch that several threads may feed. All zeros is an empty one. It must not move while a device is open. */
@@ -23,9 +24,12 @@ typedef struct {
 typedef struct hc_lane hc_lane;
 
 struct hc_lane {
-    uint64_t hashed; /* IDs that this lane's back end has hashed */
+    uint64_t hashed;     /* IDs that this lane's back end has hashed */
+    hc_decoder *decoder; /* NULL on the CPU */
     /* `counters` are 8 bytes each, perhaps unaligned, and free again on return. The work may still be in flight. */
     hc_status (*add)(hc_lane *lane, const void *counters, const hc_run *runs, size_t run_count, hc_error *error);
+    /* Like `add`, for a usable part of what the decoder has last staged. */
+    hc_status (*add_decoded)(hc_lane *lane, const hc_decoded *part, hc_target *target, hc_error *error);
     /* Only for a device with `morris`: event number first_event + i happened to the ID indices[i], which is in range.
      */
     hc_status (*increment)(hc_lane *lane, const uint64_t *indices, size_t count, uint64_t first_event, hc_error *error);
@@ -55,6 +59,7 @@ typedef struct {
 typedef struct {
     hc_shape shape;
     const hc_morris_array *morris; /* if not NULL, lanes take `increment` in place of `add`; outlives the device */
+    hc_id_rule id_rule;            /* for the decoders */
     size_t device_index;
     size_t chunk_size; /* bytes in a pinned chunk; 0: the back end's choice */
     size_t lanes;      /* the most that will be created */
@@ -76,6 +81,7 @@ struct hc_device {
 typedef struct {
     char name[256];
     bool is_gpu;
+    bool shares_host_memory;
     uint64_t memory_bytes;
     unsigned compute_units;
 } hc_device_facts;

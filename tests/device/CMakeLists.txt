@@ -1,4 +1,4 @@
-set(suite fixture.c reduce.c)
+set(suite fixture.c morris.c reduce.c)
 
 hc_add_suite(opencl ${suite})
 target_compile_definitions(test_opencl PRIVATE TEST_OPENCL)

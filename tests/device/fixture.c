@@ -115,6 +115,7 @@ void add_tests(TCase *tests)
     setenv("CK_FORK", "no", 1); /* so that the tests can share the driver */
 #endif
     add_reduce_tests(tests);
+    add_morris_tests(tests);
 #ifdef TEST_STAND_IN
     add_stand_in_tests(tests);
 #endif

@@ -171,6 +171,7 @@ hc_status hc_pipeline_create(hc_driver *driver, const hc_device_options *options
     pipeline->device = (hc_device){.create_lane = hc_device_lane_create, .finish = finish, .destroy = destroy};
     pipeline->driver = driver;
     pipeline->shape = options->shape;
+    pipeline->id_rule = options->id_rule;
     pipeline->morris = options->morris;
     pipeline->tuning = options->tuning;
     pipeline->chunk_counters = HC_MAX(LEAST_CHUNK_SIZE, HC_MIN(chunk_size, MOST_CHUNK_SIZE)) / 16 * 2;

@@ -3,6 +3,19 @@
 
 #include "backend/device/pipeline.h"
 
+/* A Morris chunk holds two numbers for each event. */
+static hc_status step_counters(const hc_pipeline *pipeline, hc_chunk *chunk, hc_error *error)
+{
+    hc_morris_job job = {(uint32_t)(chunk->count / 2), pipeline->morris->copies, pipeline->morris->seed};
+    hc_launch launch = hc_launch_for(pipeline, HC_KERNEL_step_counters, job.count);
+    launch.job = &job;
+    launch.shares_memory = true;
+    launch.buffers[0] = chunk->counters;
+    launch.buffers[1] = pipeline->thresholds;
+    launch.buffers[2] = pipeline->pool;
+    return chunk->queue->launch(chunk->queue, &launch, error);
+}
+
 static hc_status send(hc_device_lane *lane, hc_error *error)
 {
     hc_chunk *chunk = &lane->chunks[lane->filling];
@@ -12,6 +25,8 @@ static hc_status send(hc_device_lane *lane, hc_error *error)
     chunk->in_flight = true;
     HC_TRY(chunk->queue->upload(chunk->queue, chunk->counters, 0, chunk->pinned.data, chunk->count * sizeof(uint64_t),
                                 error));
+    if (lane->pipeline->morris)
+        return step_counters(lane->pipeline, chunk, error);
     lane->lane.hashed += chunk->count;
     return hc_chunk_reduce(lane->pipeline, chunk, chunk->counters, 0, error);
 }
@@ -49,11 +64,55 @@ static hc_status add(hc_lane *base, const void *counters, const hc_run *runs, si
     return HC_OK;
 }
 
+static hc_status increment(hc_lane *base, const uint64_t *indices, size_t count, uint64_t first_event, hc_error *error)
+{
+    hc_device_lane *lane = (hc_device_lane *)base;
+    for (size_t done = 0; done < count;) {
+        hc_chunk *chunk;
+        HC_TRY(chunk_to_fill(lane, &chunk, error));
+        uint64_t *events = (uint64_t *)chunk->pinned.data;
+        for (; done < count && chunk->count < lane->pipeline->chunk_counters; done++) {
+            events[chunk->count++] = indices[done];
+            events[chunk->count++] = first_event + done;
+        }
+    }
+    base->hashed += count;
+    return HC_OK;
+}
+
+/* The counters are on the device already, so the chunk only lends its banks, and its room for emitted hashes. It is
+ * waited for, since the decoder will write over the counters. */
+static hc_status add_decoded(hc_lane *base, const hc_decoded *part, hc_target *target, hc_error *error)
+{
+    hc_device_lane *lane = (hc_device_lane *)base;
+    hc_pipeline *pipeline = lane->pipeline;
+    hc_chunk *chunk = &lane->chunks[HC_CHUNKS_IN_FLIGHT];
+    for (size_t done = 0; done < part->count;) {
+        size_t count = part->count - done;
+        bool taken = false;
+        HC_TRY(hc_chunk_prepare(pipeline, chunk, error));
+        HC_TRY(
+            hc_bank_reduce(pipeline, chunk, target, lane->decoder.counters, part->first + done, count, &taken, error));
+        chunk->in_flight = true;
+        if (!taken) {
+            count = HC_MIN(count, pipeline->chunk_counters);
+            chunk->count = count;
+            chunk->targets[chunk->run_count++] = target;
+            hc_chunk_runs(pipeline, chunk)->end = (uint32_t)count;
+            HC_TRY(hc_chunk_reduce(pipeline, chunk, lane->decoder.counters, part->first + done, error));
+        }
+        HC_TRY(hc_chunk_retire(lane, chunk, error));
+        done += count;
+    }
+    base->hashed += part->count;
+    return HC_OK;
+}
+
 static hc_status flush(hc_lane *base, hc_error *error)
 {
     hc_device_lane *lane = (hc_device_lane *)base;
     HC_TRY(send(lane, error));
-    for (size_t i = 0; i < HC_CHUNKS_IN_FLIGHT; i++) {
+    for (size_t i = 0; i < HC_LENGTH(lane->chunks); i++) {
         HC_TRY(hc_chunk_retire(lane, &lane->chunks[i], error));
         HC_TRY(hc_banks_collect(lane, &lane->chunks[i], error));
     }
@@ -63,8 +122,9 @@ static hc_status flush(hc_lane *base, hc_error *error)
 static void destroy(hc_lane *base)
 {
     hc_device_lane *lane = (hc_device_lane *)base;
-    for (size_t i = 0; i < HC_CHUNKS_IN_FLIGHT; i++)
+    for (size_t i = 0; i < HC_LENGTH(lane->chunks); i++)
         hc_chunk_free(lane->pipeline, &lane->chunks[i]);
+    hc_device_decoder_free(&lane->decoder);
     hc_buffer_free(&lane->words);
     hc_buffer_free(&lane->sorted);
     free(lane);
@@ -75,8 +135,14 @@ hc_status hc_device_lane_create(hc_device *device, hc_lane **created, hc_error *
     hc_device_lane *lane = calloc(1, sizeof *lane);
     if (!lane)
         return hc_fail_no_memory(error);
-    lane->lane = (hc_lane){.add = add, .flush = flush, .destroy = destroy};
+    lane->lane = (hc_lane){.decoder = &lane->decoder.decoder,
+                           .add = add,
+                           .add_decoded = add_decoded,
+                           .increment = increment,
+                           .flush = flush,
+                           .destroy = destroy};
     lane->pipeline = (hc_pipeline *)device;
+    hc_device_decoder_init(&lane->decoder, lane->pipeline);
     *created = &lane->lane;
     return HC_OK;
 }

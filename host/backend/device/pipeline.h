@@ -9,17 +9,18 @@
 
 #include <pthread.h>
 
-#include "backend/device/driver.h"
+#include "backend/device/decoder.h"
 
 enum {
     HC_CHUNKS_IN_FLIGHT = 3,
     HC_BANKS_PER_CHUNK = 4
 };
 
-typedef struct {
+struct hc_pipeline {
     hc_device device;
     hc_driver *driver;
     hc_shape shape;
+    hc_id_rule id_rule;
     const hc_morris_array *morris;
     hc_device_tuning tuning;
     size_t chunk_counters; /* even */
@@ -32,7 +33,7 @@ typedef struct {
     hc_buffer pooled;     /* the hc_target pointer of each slot in use */
     hc_reduction reduction;
     hc_memory thresholds;
-} hc_pipeline;
+};
 
 typedef struct {
     hc_target *target; /* NULL: free */
@@ -59,7 +60,8 @@ typedef struct {
 typedef struct {
     hc_lane lane;
     hc_pipeline *pipeline;
-    hc_chunk chunks[HC_CHUNKS_IN_FLIGHT];
+    hc_chunk chunks[HC_CHUNKS_IN_FLIGHT + 1]; /* the ring, and one for what the decoder stages */
+    hc_device_decoder decoder;
     size_t filling;   /* the chunk that takes the next counters */
     hc_buffer words;  /* registers, or the owners of emitted hashes, from the device */
     hc_buffer sorted; /* emitted hashes, by run */

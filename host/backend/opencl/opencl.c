@@ -17,11 +17,14 @@ const char *hc_opencl_source(void)
 static hc_status describe(const hc_opencl_api *api, cl_device_id device, hc_device_facts *facts, hc_error *error)
 {
     cl_device_type type;
+    cl_bool unified;
     *facts = (hc_device_facts){0};
     HC_TRY(ASK_DEVICE(api, device, CL_DEVICE_NAME, facts->name));
     HC_TRY(ASK_DEVICE(api, device, CL_DEVICE_TYPE, type));
     HC_TRY(ASK_DEVICE(api, device, CL_DEVICE_GLOBAL_MEM_SIZE, facts->memory_bytes));
     HC_TRY(ASK_DEVICE(api, device, CL_DEVICE_MAX_COMPUTE_UNITS, facts->compute_units));
+    HC_TRY(ASK_DEVICE(api, device, CL_DEVICE_HOST_UNIFIED_MEMORY, unified));
+    facts->shares_host_memory = unified;
     /* A simulator claims to be of every type. */
     facts->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     return HC_OK;

@@ -1,0 +1,191 @@
+/* From Parquet pages to counters, a block of threads for each page. A page is untrusted: whatever does not add up
+ * marks its part as unusual, and the host's decoder then says what is wrong. */
+#ifndef HC_KERNELS_PAGES_H
+#define HC_KERNELS_PAGES_H
+
+#include "kernels/hybrid.h"
+#include "kernels/jobs.h"
+
+/* One thread's view of its block's page. Only `is_sound` may differ between the threads. */
+typedef struct {
+    HC_GLOBAL const uint8_t *bytes;
+    HC_GLOBAL const hc_device_part *part;
+    hc_range body;
+    bool folds;
+    bool is_sound;
+} hc_open_page;
+
+HC_FUNCTION hc_range hc_take_levels(hc_open_page *open, hc_device_page page)
+{
+    hc_range levels = {page.levels_at, page.levels_at + page.levels_size};
+    uint32_t left = open->body.end - open->body.at;
+    if (page.flags & HC_PAGE_LEVELS_APART || left < 4)
+        return levels;
+    uint32_t size = (uint32_t)hc_number_at(open->bytes + open->body.at, 4);
+    if (size <= left - 4) {
+        levels.at = open->body.at + 4;
+        levels.end = levels.at + size;
+        open->body.at = levels.end;
+    }
+    return levels;
+}
+
+/* This thread's share of the entries that are not null. */
+HC_FUNCTION uint32_t hc_count_values(hc_open_page *open, hc_device_page page)
+{
+    uint32_t top = open->part->value_level;
+    if (!top || page.flags & HC_PAGE_DICTIONARY)
+        return hc_thread() == 0 ? page.entries : 0;
+    uint32_t width = 64 - hc_leading_zeros64((uint64_t)top);
+    hc_range levels = hc_take_levels(open, page);
+    uint32_t values = 0;
+    for (uint32_t left = page.entries; left && open->is_sound;) {
+        hc_hybrid_run run = hc_next_run(open->bytes, &levels, width, left);
+        open->is_sound = run.count != 0;
+        for (uint32_t i = hc_thread(); i < hc_stored_count(run) && open->is_sound; i += hc_threads()) {
+            uint32_t level = hc_run_number(open->bytes, run, width, i);
+            open->is_sound = level <= top;
+            values += level != top ? 0 : run.is_packed ? 1 : run.count;
+        }
+        left -= run.count;
+    }
+    return values;
+}
+
+HC_FUNCTION void hc_mark_entries(hc_open_page *open, uint32_t count, HC_GLOBAL uint32_t *marks)
+{
+    uint32_t width = open->body.at < open->body.end ? open->bytes[open->body.at++] : 0;
+    uint32_t entry_count = open->part->entry_count;
+    for (uint32_t left = count; left && open->is_sound;) {
+        hc_hybrid_run run = hc_next_run(open->bytes, &open->body, width, left);
+        open->is_sound = run.count != 0 && width <= 32;
+        for (uint32_t i = hc_thread(); i < hc_stored_count(run) && open->is_sound; i += hc_threads()) {
+            uint32_t entry = hc_run_number(open->bytes, run, width, i);
+            open->is_sound = entry < entry_count;
+            if (open->is_sound && !(hc_peek(&marks[entry / 32]) >> entry % 32 & 1))
+                hc_atomic_or(&marks[entry / 32], 1U << entry % 32);
+        }
+        left -= run.count;
+    }
+}
+
+HC_FUNCTION uint64_t hc_checked_text_counter(hc_open_page *open, uint32_t at, uint32_t size)
+{
+    if (hc_may_be_rounded(open->bytes + at, size))
+        open->is_sound = false;
+    return hc_text_counter(open->bytes + at, size, open->folds);
+}
+
+HC_FUNCTION void hc_decode_fixed(hc_open_page *open, uint32_t count, HC_GLOBAL uint64_t *counters)
+{
+    uint32_t stored_as = open->part->stored_as;
+    uint32_t width = open->part->width;
+    for (uint32_t i = hc_thread(); i < count; i += hc_threads()) {
+        uint32_t at = open->body.at + i * width;
+        if (stored_as == HC_AS_INT64)
+            counters[i] = hc_number_at(open->bytes + at, 8);
+        else if (stored_as == HC_AS_UINT32)
+            counters[i] = hc_number_at(open->bytes + at, 4);
+        else if (stored_as == HC_AS_INT32)
+            counters[i] = (hc_number_at(open->bytes + at, 4) ^ 0x80000000U) - 0x80000000U;
+        else if (stored_as == HC_AS_UUID)
+            counters[i] = hc_uuid_counter(open->bytes + at);
+        else
+            counters[i] = hc_checked_text_counter(open, at, width);
+    }
+}
+
+/* For one thread: each length says where the next one is. It finds none if the first does not fit the page. */
+HC_FUNCTION void hc_find_texts(HC_LOCAL hc_page_space *space, hc_range body, uint32_t most)
+{
+    uint32_t tile_size = hc_least(body.end - body.at, HC_TEXTS_TILE);
+    uint32_t found = 0;
+    uint32_t at = 0;
+    while (found < most && at + 4 <= tile_size) {
+        HC_LOCAL const uint8_t *length = space->tile + at;
+        uint32_t size = length[0] | (uint32_t)length[1] << 8 | (uint32_t)length[2] << 16 | (uint32_t)length[3] << 24;
+        if (size > body.end - body.at - at - 4)
+            break;
+        space->starts[found++] = body.at + at;
+        at += 4 + size;
+    }
+    space->starts[found] = body.at + at;
+    space->found = found;
+}
+
+HC_FUNCTION void hc_decode_texts(hc_open_page *open, HC_LOCAL hc_page_space *space, uint32_t count,
+                                 HC_GLOBAL uint64_t *counters)
+{
+    uint32_t done = 0;
+    for (uint32_t found = 1; found && done < count; done += found) {
+        hc_load_tile(space->tile, open->bytes + open->body.at, hc_least(open->body.end - open->body.at, HC_TEXTS_TILE));
+        hc_barrier();
+        if (hc_thread() == 0)
+            hc_find_texts(space, open->body, count - done);
+        hc_barrier();
+        found = space->found;
+        for (uint32_t i = hc_thread(); i < found; i += hc_threads()) {
+            uint32_t at = space->starts[i] + 4;
+            counters[done + i] = hc_checked_text_counter(open, at, space->starts[i + 1] - at);
+        }
+        open->body.at = space->starts[found];
+    }
+    if (done < count)
+        open->is_sound = false;
+}
+
+/* For one thread: adds the page to its part's totals, and returns the position for its counters. */
+HC_FUNCTION uint32_t hc_claim_room(HC_GLOBAL hc_device_part *part, hc_device_page page, uint32_t values, uint32_t plain)
+{
+    if (page.flags & HC_PAGE_DICTIONARY)
+        return part->first_entry;
+    hc_atomic_add(&part->values, values);
+    return part->first + hc_atomic_add(&part->count, plain);
+}
+
+/* A part has room for as many counters as the bytes of its plain pages could hold, and for its dictionary. */
+HC_KERNEL(hc_decode_pages, hc_page_job job, HC_GLOBAL const uint8_t *bytes, HC_GLOBAL const hc_device_page *pages,
+          HC_GLOBAL hc_device_part *parts, HC_GLOBAL uint64_t *counters, HC_GLOBAL uint32_t *marks)
+{
+    HC_LOCAL hc_page_space *space = (HC_LOCAL hc_page_space *)hc_local;
+    hc_device_page page = pages[hc_block()];
+    HC_GLOBAL hc_device_part *part = &parts[page.part];
+    hc_open_page open = {bytes, part, {page.body_at, page.body_at + page.body_size}, job.folds != 0, true};
+    if (hc_thread() == 0)
+        space->values = 0;
+    hc_barrier();
+    hc_atomic_add(&space->values, hc_count_values(&open, page));
+    hc_barrier();
+
+    uint32_t values = space->values;
+    bool has_indices = (page.flags & HC_PAGE_INDICES) != 0;
+    bool fits = has_indices || values <= (open.body.end - open.body.at) / part->width;
+    uint32_t plain = has_indices || !fits ? 0 : values;
+    if (!fits || (page.nulls != HC_UNSTATED && page.nulls != page.entries - values))
+        open.is_sound = false;
+    if (hc_thread() == 0)
+        space->first = hc_claim_room(part, page, values, plain);
+    hc_barrier();
+
+    bool is_text = part->stored_as == HC_AS_TEXT;
+    HC_GLOBAL uint64_t *room = counters + space->first;
+    if (has_indices)
+        hc_mark_entries(&open, values, marks + part->first_mark);
+    hc_decode_fixed(&open, is_text ? 0 : plain, room);
+    hc_decode_texts(&open, space, is_text ? plain : 0, room);
+    if (!open.is_sound)
+        hc_atomic_or(&part->unusual, 1U);
+}
+
+/* A block for each part: adds the dictionary's entries that some row uses to the part's counters. */
+HC_KERNEL(hc_gather_entries, hc_page_job job, HC_GLOBAL hc_device_part *parts, HC_GLOBAL uint64_t *counters,
+          HC_GLOBAL const uint32_t *marks)
+{
+    (void)job;
+    HC_GLOBAL hc_device_part *part = &parts[hc_block()];
+    for (uint32_t entry = hc_thread(); entry < part->entry_count; entry += hc_threads())
+        if (marks[part->first_mark + entry / 32] >> entry % 32 & 1)
+            counters[part->first + hc_atomic_add(&part->count, 1U)] = counters[part->first_entry + entry];
+}
+
+#endif
