@@ -195,7 +195,10 @@ static hc_status relay_values(hc_sink *sink, size_t selected, const hc_values *v
     for (size_t column = 0; column < input->wanted->columns->count; column++) {
         size_t origin = input->origins[column];
         if (origin == selected) {
-            HC_TRY(relay->next->take_values(relay->next, column, values, value_count, null_count, error));
+            relay->next->failed_value = SIZE_MAX;
+            hc_status status = relay->next->take_values(relay->next, column, values, value_count, null_count, error);
+            sink->failed_value = relay->next->failed_value;
+            HC_TRY(status);
         } else if (is_partition(origin) && selected == input->row_counter && rows) {
             hc_values constant = partition_values(input, origin);
             HC_TRY(relay->next->take_values(relay->next, column, &constant, constant.count ? rows : 0,

@@ -21,6 +21,7 @@ typedef struct {
     hc_buffer *dictionaries; /* for each counted column's part: the counters of its entries, or empty */
     hc_buffer form;
     hc_buffer tuple_form;
+    size_t *failed_row; /* the reader's, for the batch at hand */
 
     size_t capacity; /* rows staged for each column */
     size_t staged;
@@ -109,9 +110,13 @@ static hc_status look_up_counters(row_sink *sink, const hc_column *column, hc_bu
 static hc_status row_counters(row_sink *sink, const hc_batch *batch, size_t part, uint64_t *counters, hc_error *error)
 {
     const hc_column *column = &batch->columns[part];
+    hc_status status = HC_OK;
     if (column->present)
-        HC_TRY(column->indices ? look_up_counters(sink, column, &sink->dictionaries[part], counters, error)
-                               : copy_counters(sink, &column->values, counters, error));
+        status = column->indices ? look_up_counters(sink, column, &sink->dictionaries[part], counters, error)
+                                 : copy_counters(sink, &column->values, counters, error);
+    if (status == HC_BAD_INPUT && !column->indices)
+        *sink->failed_row = hc_row_of_value(column->valid, sink->common.identifier.failed_index);
+    HC_TRY(status);
     for (size_t row = batch->rows, left = column->present; row > left; row--)
         counters[row - 1] = column->valid[row - 1] ? counters[--left] : 0;
     return HC_OK;
@@ -220,6 +225,7 @@ static hc_status take_rows(hc_sink *base, const hc_batch *batch, size_t *failed_
     row_sink *sink = (row_sink *)base;
     hc_tally *tally = sink->common.tally;
     hc_stage stage = tally->stage;
+    sink->failed_row = failed_row;
     bool full = hc_grouper_is_full(&sink->grouper);
     if (full || sink->staged + batch->rows > sink->capacity)
         HC_TRY(flush(&sink->common, error));

@@ -77,7 +77,10 @@ static hc_status take_values(hc_sink *base, size_t column, const hc_values *valu
     sink->cells[column].nulls += null_count;
     for (size_t done = 0; done < values->count; done += HC_BATCH_ROWS) {
         hc_values batch = hc_values_slice(values, done, HC_MIN(values->count - done, HC_BATCH_ROWS));
-        HC_TRY(add_batch(sink, &batch, target_of(sink, column), error));
+        hc_status status = add_batch(sink, &batch, target_of(sink, column), error);
+        if (status == HC_BAD_INPUT)
+            base->failed_value = done + sink->common.identifier.failed_index;
+        HC_TRY(status);
     }
     hc_count_sink_note_damage(&sink->common, column);
     hc_tally_enter(sink->common.tally, stage);

@@ -19,6 +19,15 @@ typedef struct {
     bool new_dictionary;     /* the dictionary is not the one that this sink last got for this column */
 } hc_column;
 
+/* The row that holds a column's n-th value that is not null. */
+static inline size_t hc_row_of_value(const uint8_t *valid, size_t index)
+{
+    size_t row = 0;
+    for (; valid && (index || !valid[row]); row++)
+        index -= valid[row];
+    return row + index;
+}
+
 typedef struct {
     size_t rows;
     const hc_column *columns; /* in the order of the selection */
@@ -35,7 +44,8 @@ struct hc_sink {
                              uint64_t null_count, hc_error *error);
     /* For an aligned selection. If one row is at fault, its index is left in `failed_row`, which starts as SIZE_MAX. */
     hc_status (*take_rows)(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error);
-    bool from_text; /* the input is a text file, which does not say what type its values have */
+    size_t failed_value; /* take_values leaves here the index of a value that is at fault */
+    bool from_text;      /* the input is a text file, which does not say what type its values have */
 };
 
 #endif

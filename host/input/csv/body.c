@@ -168,12 +168,18 @@ static hc_status fail_in_sink(const hc_csv_body *body, hc_status status, hc_erro
     return status;
 }
 
-static hc_status deliver_values(const hc_csv_body *body, const hc_csv_staging *staging, hc_sink *sink, hc_error *error)
+static hc_status deliver_values(const hc_csv_body *body, const passage *rows, hc_sink *sink, hc_error *error)
 {
+    const hc_csv_staging *staging = &rows->staging;
     for (size_t i = 0; i < body->scanner.selection->count; i++) {
         const hc_csv_column *column = &staging->columns[i];
         hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};
+        sink->failed_value = SIZE_MAX;
         hc_status status = sink->take_values(sink, i, &values, values.count, staging->rows - values.count, error);
+        if (status != HC_OK && sink->failed_value < values.count) {
+            size_t row = hc_row_of_value(values.count < staging->rows ? column->valid.data : NULL, sink->failed_value);
+            return fail_at(body, rows, hc_csv_find_staged_row(staging, row), status, error);
+        }
         if (status != HC_OK)
             return fail_in_sink(body, status, error);
     }
@@ -230,7 +236,7 @@ static hc_status deliver(hc_csv_body *body, workspace *work, const passage *rows
     if (!staging->rows)
         return HC_OK;
     return body->scanner.selection->aligned ? deliver_rows(body, work, rows, thread->sink, error)
-                                            : deliver_values(body, staging, thread->sink, error);
+                                            : deliver_values(body, rows, thread->sink, error);
 }
 
 /* A last row needs no line end. An open quote is never skipped: it may have swallowed any number of rows. */
