@@ -9,6 +9,11 @@
 /* A counter stays here, and is reported as saturated. */
 #define HC_MORRIS_TOP 255U
 
+#define HC_PHILOX4_MULTIPLIER0 0xd2511f53U
+#define HC_PHILOX4_MULTIPLIER1 0xcd9e8d57U
+#define HC_PHILOX4_KEY_STEP0 0x9e3779b9U
+#define HC_PHILOX4_KEY_STEP1 0xbb67ae85U
+
 typedef struct {
     uint32_t word0;
     uint32_t word1;
@@ -20,14 +25,14 @@ typedef struct {
 HC_FUNCTION hc_philox_block hc_philox4(hc_philox_block block, uint32_t key0, uint32_t key1)
 {
     for (int round = 0; round < 10; round++) {
-        uint64_t first = (uint64_t)block.word0 * 0xd2511f53U;
-        uint64_t second = (uint64_t)block.word2 * 0xcd9e8d57U;
+        uint64_t first = (uint64_t)block.word0 * HC_PHILOX4_MULTIPLIER0;
+        uint64_t second = (uint64_t)block.word2 * HC_PHILOX4_MULTIPLIER1;
         block.word0 = (uint32_t)(second >> 32) ^ block.word1 ^ key0;
         block.word1 = (uint32_t)second;
         block.word2 = (uint32_t)(first >> 32) ^ block.word3 ^ key1;
         block.word3 = (uint32_t)first;
-        key0 += 0x9e3779b9U;
-        key1 += 0xbb67ae85U;
+        key0 += HC_PHILOX4_KEY_STEP0;
+        key1 += HC_PHILOX4_KEY_STEP1;
     }
     return block;
 }

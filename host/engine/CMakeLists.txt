@@ -10,6 +10,8 @@ target_sources(headcount_objects PRIVATE
     keys.c
     ledger.c
     merge.c
+    morris.c
+    morris_store.c
     open_input.c
     options.c
     overlap.c

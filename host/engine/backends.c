@@ -18,19 +18,15 @@ struct hc_backends {
     hc_lane *lanes[];
 };
 
-hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
-                             hc_backends **backends, hc_error *error)
+static hc_status open_device(const hc_options *options, hc_device_options device_options, hc_backends **backends,
+                             hc_error *error)
 {
-    (void)input_bytes;
     const hc_backend *backend = all_backends[options->backend];
-    if (shape->profile != HC_HASH_PHILOX && backend != &hc_cpu_backend)
-        return hc_fail(error, HC_BAD_USAGE, "--hash %s runs only on --backend cpu", hc_profile_name(shape->profile));
     size_t threads = hc_options_threads(options);
-    hc_device_options device_options = {.shape = *shape,
-                                        .device_index = options->device == HC_UNSET ? 0 : options->device,
-                                        .chunk_size = options->chunk_size,
-                                        .lanes = threads,
-                                        .isa = hc_options_isa(options)};
+    device_options.device_index = options->device == HC_UNSET ? 0 : options->device;
+    device_options.chunk_size = options->chunk_size;
+    device_options.lanes = threads;
+    device_options.isa = hc_options_isa(options);
     hc_device *device;
     HC_TRY(backend->create_device(&device_options, &device, error));
     *backends = calloc(1, sizeof **backends + threads * sizeof(hc_lane *));
@@ -40,6 +36,21 @@ hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, u
     }
     **backends = (hc_backends){backend, device, threads};
     return HC_OK;
+}
+
+hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
+                             hc_backends **backends, hc_error *error)
+{
+    (void)input_bytes;
+    if (shape->profile != HC_HASH_PHILOX && all_backends[options->backend] != &hc_cpu_backend)
+        return hc_fail(error, HC_BAD_USAGE, "--hash %s runs only on --backend cpu", hc_profile_name(shape->profile));
+    return open_device(options, (hc_device_options){.shape = *shape}, backends, error);
+}
+
+hc_status hc_backends_create_for_morris(const hc_options *options, const hc_morris_array *array, hc_backends **backends,
+                                        hc_error *error)
+{
+    return open_device(options, (hc_device_options){.morris = array}, backends, error);
 }
 
 hc_status hc_backends_lane(hc_backends *backends, size_t thread, hc_lane **lane, hc_error *error)

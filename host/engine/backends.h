@@ -11,6 +11,9 @@ typedef struct hc_backends hc_backends;
 /* `input_bytes` is 0 if unknown. */
 hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
                              hc_backends **backends, hc_error *error);
+/* Its lanes take `increment`. The array is borrowed. */
+hc_status hc_backends_create_for_morris(const hc_options *options, const hc_morris_array *array, hc_backends **backends,
+                                        hc_error *error);
 /* On the thread itself, once. The lane belongs to `backends`. */
 hc_status hc_backends_lane(hc_backends *backends, size_t thread, hc_lane **lane, hc_error *error);
 /* After the threads have flushed their lanes. */

@@ -113,6 +113,15 @@ static hc_status parse_error(const option *rule, const char *value, void *field,
     return HC_OK;
 }
 
+static hc_status parse_base(const option *rule, const char *value, void *field, hc_error *error)
+{
+    double base;
+    if (!hc_parse_real(hc_view_of(value), &base) || !(base >= 1 && base <= 16))
+        return fail_value(rule, value, "a number from 1 to 16, such as 1.125", error);
+    *(double *)field = base;
+    return HC_OK;
+}
+
 static hc_status parse_shard(const option *rule, const char *value, void *field, hc_error *error)
 {
     hc_options *options = field;
@@ -159,6 +168,7 @@ static const char *const id_rules[] = {"auto", "text", NULL};
 static const char *const text_meanings[] = {"unsaid", "text", "int32", "int64", NULL};
 static const char *const estimators[] = {"default", "classic", NULL};
 static const char *const sketch_spellings[] = {"bytes", "hex", NULL};
+static const char *const averages[] = {"mean", "median", NULL};
 static const char *const backends[] = {"auto", "cpu", "cuda", "opencl", NULL};
 static const char *const bad_row_actions[] = {"fail", "skip", NULL};
 
@@ -192,6 +202,10 @@ static const option rules[] = {
     {"allow-downgrade", NULL, AT(allow_downgrade)},
     {"sketch-as", parse_choice, AT(sketch_as_hex), .choices = sketch_spellings},
     {"postgres-type", replace_text, AT(postgres_type)},
+    {"base", parse_base, AT(morris_base)},
+    {"counters", parse_number, AT(morris_copies), 1, 1024},
+    {"average", parse_choice, AT(takes_median), .choices = averages},
+    {"top", parse_number, AT(top), 1, INT64_MAX},
     {"backend", parse_choice, AT(backend), .choices = backends},
     {"device", parse_number, AT(device), 0, UINT16_MAX},
     {"threads", parse_number, AT(threads), 1, MOST_THREADS},
@@ -214,6 +228,9 @@ static const hc_options defaults = {
     .seed = HC_UNSET,
     .profile = HC_UNSET,
     .id_rule = HC_UNSET,
+    .morris_base = 1.125,
+    .morris_copies = 1,
+    .top = HC_UNSET,
     .device = HC_UNSET,
     .threads = HC_UNSET,
     .memory = HC_UNSET,

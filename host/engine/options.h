@@ -38,6 +38,11 @@ struct hc_options {
     uint64_t sketch_as_hex;
     hc_names postgres_type;
 
+    double morris_base;
+    uint64_t morris_copies;
+    uint64_t takes_median;
+    uint64_t top; /* or HC_UNSET */
+
     uint64_t backend;
     uint64_t device;  /* or HC_UNSET */
     uint64_t threads; /* or HC_UNSET */

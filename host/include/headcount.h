@@ -126,6 +126,22 @@ HC_API hc_status hc_import(const char *path, const char *system, const hc_option
 HC_API hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
                                  hc_sketches **sketches, hc_error *error);
 
+/* Morris counters: how often each index occurred, in a byte for each counter. They count events, not distinct IDs. */
+
+typedef struct hc_morris hc_morris;
+
+/* For the indices below `size`. Takes the options "base", "counters", "average", "seed", "backend" and "memory". */
+HC_API hc_status hc_morris_create(uint64_t size, const hc_options *options, hc_morris **morris, hc_error *error);
+/* One event for each of `indices`. If one is out of range, none is counted. */
+HC_API hc_status hc_morris_increment(hc_morris *morris, const uint64_t *indices, size_t count, hc_error *error);
+/* For `count` indices from `first`. `lows` and `highs` may be NULL, or get 95% bounds. A high bound of INFINITY
+ * means that a counter is saturated: it stopped at its last value, and the estimate may be far too low. */
+HC_API hc_status hc_morris_estimate(hc_morris *morris, uint64_t first, size_t count, double *estimates, double *lows,
+                                    double *highs, hc_error *error);
+/* Adds the events of `other`, which keeps them. Both need the same size, base and counters, and different seeds. */
+HC_API hc_status hc_morris_merge(hc_morris *into, hc_morris *other, hc_error *error);
+HC_API void hc_morris_destroy(hc_morris *morris);
+
 /* Looking around */
 
 /* `facts` gets one row about an input or a sketch file, `columns` a row for each of its columns. */

@@ -1,1 +1,1 @@
-target_sources(headcount_objects PRIVATE cpu.c philox.c philox_avx2.c philox_avx512.c)
+target_sources(headcount_objects PRIVATE cpu.c morris.c philox.c philox_avx2.c philox_avx512.c)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "backend/backend.h"
+#include "backend/cpu/morris.h"
 #include "backend/cpu/philox.h"
 #include "id/foreign.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     hc_device device;
     hc_shape shape;
     hc_isa isa;
+    const hc_morris_array *morris;
 } cpu_device;
 
 typedef struct {
@@ -114,6 +116,15 @@ static hc_status add(hc_lane *base, const void *counters, const hc_run *runs, si
     return HC_OK;
 }
 
+static hc_status increment(hc_lane *lane, const uint64_t *indices, size_t count, uint64_t first_event, hc_error *error)
+{
+    (void)error;
+    const cpu_device *device = ((cpu_lane *)lane)->device;
+    hc_cpu_morris_increment(device->morris, device->isa, indices, count, first_event);
+    lane->hashed += count;
+    return HC_OK;
+}
+
 static hc_status flush(hc_lane *lane, hc_error *error)
 {
     (void)lane;
@@ -131,7 +142,7 @@ static hc_status create_lane(hc_device *device, hc_lane **created, hc_error *err
     cpu_lane *lane = aligned_alloc(_Alignof(cpu_lane), sizeof *lane);
     if (!lane)
         return hc_fail_no_memory(error);
-    lane->lane = (hc_lane){.add = add, .flush = flush, .destroy = destroy_lane};
+    lane->lane = (hc_lane){.add = add, .increment = increment, .flush = flush, .destroy = destroy_lane};
     lane->device = (const cpu_device *)device;
     *created = &lane->lane;
     return HC_OK;
@@ -159,7 +170,8 @@ static hc_status create_device(const hc_device_options *options, hc_device **cre
         return hc_fail_no_memory(error);
     *device = (cpu_device){.device = {.create_lane = create_lane, .finish = finish, .destroy = destroy_device},
                            .shape = options->shape,
-                           .isa = options->isa};
+                           .isa = options->isa,
+                           .morris = options->morris};
     *created = &device->device;
     return HC_OK;
 }

@@ -26,6 +26,10 @@ void hc_hash_counters_avx512(const uint8_t *counters, size_t count, uint32_t key
 void hc_sift_counters_avx2(const uint8_t *counters, size_t count, uint32_t key, uint32_t zeros, uint64_t *passed);
 void hc_sift_counters_avx512(const uint8_t *counters, size_t count, uint32_t key, uint32_t zeros, uint64_t *passed);
 
+/* hc_morris_draw for consecutive events. These round `count` up to a whole step. */
+void hc_morris_draws_avx2(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed, uint64_t *draws);
+void hc_morris_draws_avx512(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed, uint64_t *draws);
+
 /* The CPU's own prefetching stops at the end of each page, and mapped files come in small pages. */
 static inline void hc_prefetch_counters(const uint8_t *counters)
 {

@@ -49,4 +49,10 @@ HC_TARGET_AVX512 void hc_sift_counters_avx512(const uint8_t *counters, size_t co
 {
     sift_counters(counters, count, key, zeros, passed);
 }
+
+HC_TARGET_AVX512 void hc_morris_draws_avx512(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed,
+                                             uint64_t *draws)
+{
+    morris_draws(first_event, count, copy, seed, draws);
+}
 #endif

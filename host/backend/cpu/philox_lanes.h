@@ -11,6 +11,7 @@
 #define HC_BACKEND_CPU_PHILOX_LANES_H
 
 #include "kernels/hash.h"
+#include "kernels/morris.h"
 
 typedef struct {
     lanes rounds[HC_PHILOX_ROUNDS];
@@ -71,6 +72,42 @@ LANES_FUNCTION void sift_counters(const uint8_t *counters, size_t count, uint32_
 #pragma GCC unroll 16
         for (size_t v = 0; v < VECTORS; v += 8 / LANES)
             *passed_bytes++ = eight_lanes_without(&word1[v], zeros);
+    }
+}
+
+/* Philox4x32 has two multiplies in each round, so half as many vectors keep the CPU busy. */
+LANES_FUNCTION void morris_draws(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed, uint64_t *draws)
+{
+    lanes events;
+    for (size_t lane = 0; lane < LANES; lane++)
+        events[lane] = first_event + lane;
+    for (size_t at = 0; at < count; at += VECTORS / 2 * LANES) {
+        lanes words[VECTORS / 2][4] = {0};
+#pragma GCC unroll 16
+        for (size_t v = 0; v < VECTORS / 2; v++, events += LANES) {
+            words[v][0] = events;
+            words[v][1] = swap_halves(events);
+            words[v][2] += copy;
+        }
+#pragma GCC unroll 16
+        for (uint32_t round = 0; round < HC_PHILOX_ROUNDS; round++) {
+            lanes key0 = (lanes){0} + (seed + round * HC_PHILOX4_KEY_STEP0);
+            lanes key1 = (lanes){0} + round * HC_PHILOX4_KEY_STEP1;
+#pragma GCC unroll 16
+            for (size_t v = 0; v < VECTORS / 2; v++) {
+                lanes first = multiply_low_half(words[v][0], HC_PHILOX4_MULTIPLIER0);
+                lanes second = multiply_low_half(words[v][2], HC_PHILOX4_MULTIPLIER1);
+                words[v][0] = xor_three(words[v][1], key0, swap_halves(second));
+                words[v][1] = second;
+                words[v][2] = xor_three(words[v][3], key1, swap_halves(first));
+                words[v][3] = first;
+            }
+        }
+#pragma GCC unroll 16
+        for (size_t v = 0; v < VECTORS / 2; v++) {
+            lanes drawn = join_low_halves(words[v][0], words[v][1]);
+            memcpy(draws + at + v * LANES, &drawn, sizeof drawn);
+        }
     }
 }
 
