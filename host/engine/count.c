@@ -96,7 +96,7 @@ static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_
 {
     count_run *run = context;
     const hc_shape *shape = &run->plan.sketches->shape;
-    hc_count_sink common = {.plan = &run->plan, .tally = tally, .identifier = hc_options_identifier(run->plan.options)};
+    hc_count_sink common = {.plan = &run->plan, .thread = thread, .tally = tally, .identifier = hc_options_identifier(run->plan.options)};
     common.identifier.register_bits = shape->kind == HC_KIND_HLL ? shape->precision : 0;
     HC_TRY(hc_backends_lane(run->plan.backends, thread, &common.lane, error));
     HC_TRY((run->aligned ? hc_row_sink_create : hc_value_sink_create)(&common, &run->sinks[thread], error));

@@ -32,6 +32,7 @@ typedef struct hc_count_sink hc_count_sink;
 struct hc_count_sink {
     hc_sink base;
     hc_count_plan *plan;
+    size_t thread;
     hc_lane *lane;
     hc_tally *tally;
     hc_identifier identifier;

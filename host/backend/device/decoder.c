@@ -2,8 +2,10 @@
 
 /* A page is one block's work, so a GPU needs hundreds at once, from all the lanes together. */
 enum {
-    GPU_CHUNKS_PER_BATCH = 32,
+    GPU_CHUNKS_PER_BATCH = 64,
     HOSTED_CHUNKS_PER_BATCH = 4,
+    GPU_TEXT_BYTES = 8 << 20,
+    HOSTED_TEXT_BYTES = 2 << 20,
     MOST_BATCH_BYTES = 128 << 20
 };
 
@@ -14,10 +16,12 @@ static size_t chunk_bytes_of(const hc_pipeline *pipeline)
 
 void hc_device_decoder_init(hc_device_decoder *decoder, hc_pipeline *pipeline)
 {
-    size_t chunks = pipeline->driver->facts.is_gpu ? GPU_CHUNKS_PER_BATCH : HOSTED_CHUNKS_PER_BATCH;
+    bool is_gpu = pipeline->driver->facts.is_gpu;
+    size_t chunks = is_gpu ? GPU_CHUNKS_PER_BATCH : HOSTED_CHUNKS_PER_BATCH;
     *decoder = (hc_device_decoder){.pipeline = pipeline};
     decoder->decoder = (hc_decoder){.batch_bytes = HC_MIN(chunks * chunk_bytes_of(pipeline), MOST_BATCH_BYTES),
-                                    .knows_type = hc_decoder_knows_type,
+                                    .text_bytes = is_gpu ? GPU_TEXT_BYTES : HOSTED_TEXT_BYTES,
+.knows_type = hc_decoder_knows_type,
                                     .start_pages = hc_decoder_reset,
                                     .add_part = hc_decoder_add_part,
                                     .add_page = hc_decoder_add_page,

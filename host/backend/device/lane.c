@@ -105,6 +105,7 @@ static hc_status add_decoded(hc_lane *base, const hc_decoded *part, hc_target *t
         done += count;
     }
     base->hashed += part->count;
+    base->decoded += part->values;
     return HC_OK;
 }
 

@@ -8,6 +8,7 @@
 
 #include "input/csv/faults.h"
 #include "input/csv/guess.h"
+#include "input/csv/offload.h"
 #include "input/csv/scan.h"
 #include "input/csv/seek.h"
 
@@ -20,9 +21,11 @@ typedef struct {
     hc_view text;
     hc_csv_place place;
     hc_csv_staging staging;
+    const hc_decoded *on_device; /* if not NULL, the rows are staged there instead */
 } passage;
 
 typedef struct {
+    hc_decoder *decoder; /* for this step; or NULL */
     hc_buffer chunk_space;
     passage chunk;
     hc_csv_state end_state; /* if the chunk's scan began at the right place */
@@ -85,7 +88,9 @@ static hc_status check_rows(const hc_csv_body *body, const passage *rows, hc_err
 static hc_status scan_chunk(const hc_csv_body *body, workspace *work, size_t start, hc_error *error)
 {
     passage *chunk = &work->chunk;
-    HC_TRY(hc_csv_scan(&body->scanner, chunk->text, start, &chunk->staging, error));
+    HC_TRY(hc_csv_offload(&body->scanner, work->decoder, chunk->text, start, &chunk->staging, &chunk->on_device, error));
+    if (!chunk->on_device)
+        HC_TRY(hc_csv_scan(&body->scanner, chunk->text, start, &chunk->staging, error));
     if (!chunk->staging.met_bad_row)
         work->end_state = hc_csv_advance(&body->scanner.layout->dialect, HC_CSV_ROW_START,
                                          hc_csv_from(chunk->text, chunk->staging.end));
@@ -233,6 +238,8 @@ static hc_status deliver(hc_csv_body *body, workspace *work, const passage *rows
     HC_TRY(warn_once(body, rows, staging->skipped_lines, &body->warned_of_skipped_lines, "skipped lines",
                      "a skipped row runs over several lines; an unclosed quote may have taken good rows with it",
                      error));
+    for (size_t i = 0; rows->on_device && i < body->scanner.selection->count; i++)
+        HC_TRY(thread->sink->take_decoded(thread->sink, i, &rows->on_device[i], error));
     if (!staging->rows)
         return HC_OK;
     return body->scanner.selection->aligned ? deliver_rows(body, work, rows, thread->sink, error)
@@ -254,6 +261,7 @@ static hc_status deliver_last_row(hc_csv_body *body, workspace *work, hc_read_th
 
 static hc_status step(hc_csv_body *body, workspace *work, hc_read_thread *thread, bool *exhausted, hc_error *error)
 {
+    HC_TRY(hc_csv_find_decoder(&body->scanner, &body->chunks, thread->sink, &work->decoder, error));
     hc_csv_chunk chunk;
     hc_status status = hc_csv_claim_chunk(&body->chunks, &work->chunk_space, &thread->tally, &chunk, exhausted, error);
     if (*exhausted)

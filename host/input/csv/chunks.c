@@ -46,6 +46,14 @@ void hc_csv_chunks_free(hc_csv_chunks *chunks)
     pthread_cond_destroy(&chunks->turn_changed);
 }
 
+void hc_csv_widen_chunks(hc_csv_chunks *chunks, size_t least_size, size_t threads)
+{
+    pthread_mutex_lock(&chunks->supply_lock);
+    chunks->chunk_size = HC_MAX(chunks->chunk_size, least_size);
+    chunks->release_lag = (uint64_t)chunks->chunk_size * (threads + 1);
+    pthread_mutex_unlock(&chunks->supply_lock);
+}
+
 static hc_status read_from_stream(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
                                   hc_error *error)
 {
@@ -134,10 +142,11 @@ void hc_csv_release_chunk(hc_csv_chunks *chunks, const hc_csv_chunk *chunk)
     if (chunks->stream)
         return;
     uint64_t released = chunks->released;
+    uint64_t lag = chunks->release_lag;
     if (chunk->offset < released) {
         hc_source_release(chunks->source, chunk->offset, chunk->text.size);
-    } else if (chunk->offset - released >= chunks->release_lag + RELEASE_SIZE) {
-        uint64_t end = chunk->offset - chunks->release_lag;
+    } else if (chunk->offset - released >= lag + RELEASE_SIZE) {
+        uint64_t end = chunk->offset - lag;
         if (atomic_compare_exchange_strong(&chunks->released, &released, end))
             hc_source_release(chunks->source, released, end - released);
     }

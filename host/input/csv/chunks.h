@@ -19,7 +19,7 @@ typedef struct {
     hc_source *source;
     hc_stream *stream; /* NULL for a plain file, whose chunks are read at the same time */
     size_t chunk_size;
-    uint64_t release_lag; /* about what all threads have in hand */
+    _Atomic uint64_t release_lag; /* about what all threads have in hand */
 
     pthread_mutex_t supply_lock;
     uint64_t next_number;
@@ -40,6 +40,8 @@ void hc_csv_chunks_init(hc_csv_chunks *chunks, hc_source *source, hc_stream *str
 /* Until this is called, there are no chunks. `end` is for a plain file. */
 void hc_csv_chunks_start(hc_csv_chunks *chunks, const hc_csv_header *header, uint64_t start, uint64_t end);
 void hc_csv_chunks_free(hc_csv_chunks *chunks);
+/* For a device. It holds for every thread, since a chunk of any size takes one turn. */
+void hc_csv_widen_chunks(hc_csv_chunks *chunks, size_t least_size, size_t threads);
 
 /* Unless it sets `exhausted`, the caller has a chunk, and must await and end its turn, after a failure too. */
 hc_status hc_csv_claim_chunk(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,

@@ -130,11 +130,46 @@ static bool make_decompressor(hc_pq_codecs *codecs, hc_pq_codec codec)
     return true;
 }
 
+/* Of no bytes, some writers store a stream that expands to nothing, and others store nothing. */
+static bool is_as_stored(hc_pq_codec codec, hc_view stored, size_t size)
+{
+    return !size || (codec == HC_PQ_UNCOMPRESSED && size == stored.size);
+}
+
+static hc_status prepare(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, size_t size, hc_error *error)
+{
+    if (codec == HC_PQ_LZO)
+        return hc_fail(error, HC_BAD_INPUT, "the LZO codec is not supported\n  Write the file with zstd or Snappy");
+    if (codec == HC_PQ_UNCOMPRESSED || size > stored.size * codec_table[codec].most_ratio)
+        return hc_fail(error, HC_BAD_INPUT, "its header is damaged: %zu bytes cannot expand to %zu (codec: %s)",
+                       stored.size, size, hc_pq_codec_name(codec));
+    if (!make_decompressor(codecs, codec))
+        return hc_fail_no_memory(error);
+    return HC_OK;
+}
+
+static hc_status expand(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size, hc_error *error)
+{
+    if (!codec_table[codec].expand(codecs, stored, out, size))
+        return hc_fail(error, HC_BAD_INPUT, "its %s data is damaged, or does not expand to the stated %zu bytes",
+                       hc_pq_codec_name(codec), size);
+    return HC_OK;
+}
+
+hc_status hc_pq_decompress_into(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size, hc_error *error)
+{
+    if (is_as_stored(codec, stored, size)) {
+        memcpy(out, stored.data, size);
+        return HC_OK;
+    }
+    HC_TRY(prepare(codecs, codec, stored, size, error));
+    return expand(codecs, codec, stored, out, size, error);
+}
+
 hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
                            hc_view *bytes, hc_error *error)
 {
-    /* Of no bytes, some writers store a stream that expands to nothing, and others store nothing. */
-    if (!size || (codec == HC_PQ_UNCOMPRESSED && size == stored.size)) {
+    if (is_as_stored(codec, stored, size)) {
         *bytes = (hc_view){stored.data, size};
         return HC_OK;
     }
@@ -144,17 +179,9 @@ hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stor
         if (bytes->size == size)
             return HC_OK;
     }
-    if (codec == HC_PQ_LZO)
-        return hc_fail(error, HC_BAD_INPUT, "the LZO codec is not supported\n  Write the file with zstd or Snappy");
-    if (codec == HC_PQ_UNCOMPRESSED || size > stored.size * codec_table[codec].most_ratio)
-        return hc_fail(error, HC_BAD_INPUT, "its header is damaged: %zu bytes cannot expand to %zu (codec: %s)",
-                       stored.size, size, hc_pq_codec_name(codec));
-    if (!make_decompressor(codecs, codec))
-        return hc_fail_no_memory(error);
+    HC_TRY(prepare(codecs, codec, stored, size, error));
     HC_TRY(hc_buffer_reserve(memory, size + (codec == HC_PQ_SNAPPY ? HC_PQ_SNAPPY_SLACK : 0), error));
-    if (!codec_table[codec].expand(codecs, stored, memory->data, size))
-        return hc_fail(error, HC_BAD_INPUT, "its %s data is damaged, or does not expand to the stated %zu bytes",
-                       hc_pq_codec_name(codec), size);
+    HC_TRY(expand(codecs, codec, stored, memory->data, size, error));
     *bytes = (hc_view){memory->data, size};
     return HC_OK;
 }

@@ -30,6 +30,7 @@ struct hc_pq_value_scan {
     hc_pq_chunk *chunks; /* in the file's order */
     size_t chunk_count;
     uint64_t run_bytes;
+    bool repays_a_device;
 
     pthread_mutex_t lock;
     size_t claimed;
@@ -49,42 +50,6 @@ typedef struct {
     size_t first_small;
     size_t small_count;
 } claim;
-
-static hc_status take_decoded(const hc_pq_step *step, hc_pq_column *column, hc_error *error)
-{
-    hc_values values;
-    for (size_t left = column->levels.values; left; left -= values.count) {
-        HC_TRY(hc_pq_decoder_read(&column->decoder, HC_MIN(left, column->decoder.most_at_once), &values, error));
-        HC_TRY(step->sink->take_values(step->sink, column->chunk->column, &values, values.count, 0, error));
-    }
-    return HC_OK;
-}
-
-static hc_status take_open_page(const hc_pq_step *step, hc_pq_value_memory *memory, const hc_pq_page *page,
-                                hc_error *error)
-{
-    hc_pq_column *column = &memory->column;
-    if (column->levels.nulls) {
-        _Alignas(hc_view) static const uint8_t no_bytes[HC_PADDING];
-        hc_values none = {column->chunk->leaf->type, no_bytes, 0};
-        HC_TRY(step->sink->take_values(step->sink, column->chunk->column, &none, 0, column->levels.nulls, error));
-    }
-    if (hc_pq_page_uses_dictionary(page))
-        return hc_pq_used_entries_mark(&memory->used, column, error);
-    return take_decoded(step, column, error);
-}
-
-/* Adds the rows that start in the page to `*rows`. */
-static hc_status scan_data_page(const hc_pq_step *step, hc_pq_value_memory *memory, const hc_pq_page *page,
-                                uint64_t *rows, hc_error *error)
-{
-    hc_pq_column *column = &memory->column;
-    hc_view stored;
-    HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
-    HC_TRY(hc_pq_column_open_page(step, column, page, stored, error));
-    *rows += column->levels.rows;
-    return hc_pq_at_page(take_open_page(step, memory, page, error), step->file, column->chunk, page->offset, error);
-}
 
 /* Only the levels say how many rows a chunk of lists has, so whoever finishes it checks them. */
 static hc_status account_for(const hc_pq_step *step, shared_chunk *shared, uint64_t entries, uint64_t rows,
@@ -108,13 +73,14 @@ static hc_status scan_run(const hc_pq_step *step, hc_pq_value_memory *memory, sh
     uint64_t entries = 0;
     uint64_t rows = 0;
     for (const hc_pq_page *page = run->pages; page < run->pages + run->count; page++) {
-        bool is_dictionary = page->type == HC_PQ_DICTIONARY_PAGE;
-        if ((is_dictionary || hc_pq_page_uses_dictionary(page)) && run->dictionary.offset <= page->offset)
-            HC_TRY(hc_pq_column_load_dictionary(step, &memory->column, &run->dictionary, error));
-        if (!is_dictionary) {
-            HC_TRY(scan_data_page(step, memory, page, &rows, error));
-            entries += (uint64_t)page->entries;
-        }
+        uint64_t held = page->type == HC_PQ_DICTIONARY_PAGE ? 0 : (uint64_t)page->entries;
+        bool taken;
+        HC_TRY(hc_pq_offload_page(step, &memory->offload, &memory->pages.column, &run->dictionary, page, &taken, error));
+        if (taken)
+            rows += held;
+        else
+            HC_TRY(hc_pq_read_page(step, &memory->pages, &run->dictionary, page, &rows, error));
+        entries += held;
     }
     return account_for(step, shared, entries, rows, error);
 }
@@ -159,13 +125,11 @@ static hc_status claim_run(const hc_pq_value_scan *scan, const hc_pq_step *step,
 static hc_status scan_chunk(const hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
                             shared_chunk *shared, bool large, bool *finished, hc_error *error)
 {
-    const hc_pq_chunk *chunk = memory->column.chunk;
     page_run run;
-    memory->used.uses = 0;
-    memory->column.any_batches = true;
+    hc_pq_page_reader_start(&memory->pages);
     *finished = false;
     for (uint64_t runs = 0, most = RUNS_PER_STEP; !*finished && (!large || runs < most); runs++) {
-        HC_TRY(claim_run(scan, step, shared, &memory->column.window, &run, error));
+        HC_TRY(claim_run(scan, step, shared, &memory->pages.column.window, &run, error));
         *finished = run.last;
         if (!run.count)
             break;
@@ -174,12 +138,10 @@ static hc_status scan_chunk(const hc_pq_value_scan *scan, const hc_pq_step *step
             hc_pq_release(step->file, run.pages[0].offset, hc_pq_page_end(&run.pages[run.count - 1]));
         most = RUNS_PER_STEP * (1 + weight_of(&run.dictionary) / DEFAULT_RUN_BYTES);
     }
-    if (!memory->used.uses)
-        return HC_OK;
-    hc_status status = hc_pq_used_entries_hand_over(&memory->used, &memory->column, step->sink, error);
-    if (large)
+    HC_TRY(hc_pq_page_reader_finish(step, &memory->pages, &run.dictionary, error));
+    if (large && run.dictionary.offset)
         hc_pq_release(step->file, run.dictionary.offset, hc_pq_page_end(&run.dictionary));
-    return hc_pq_at_page(status, step->file, chunk, run.dictionary.offset, error);
+    return HC_OK;
 }
 
 static hc_status scan_small_chunks(const hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
@@ -188,11 +150,11 @@ static hc_status scan_small_chunks(const hc_pq_value_scan *scan, const hc_pq_ste
     uint64_t end = 0;
     for (size_t i = 0; i < count; i++)
         end = HC_MAX(end, chunks[i].end);
-    hc_pq_window_reset(&memory->column.window, end);
+    hc_pq_window_reset(&memory->pages.column.window, end);
     for (size_t i = 0; i < count; i++) {
         shared_chunk own = {.lock = PTHREAD_MUTEX_INITIALIZER, .finder = hc_pq_find_pages(&chunks[i])};
         bool finished = false;
-        hc_pq_column_start(&memory->column, &chunks[i]);
+        hc_pq_column_start(&memory->pages.column, &chunks[i]);
         hc_status status = scan_chunk(scan, step, memory, &own, false, &finished, error);
         pthread_mutex_destroy(&own.lock);
         HC_TRY(status);
@@ -262,8 +224,7 @@ static hc_status claim_work(hc_pq_value_scan *scan, claim *work, hc_error *error
     return HC_OK;
 }
 
-hc_status hc_pq_value_scan_step(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
-                                bool *exhausted, hc_error *error)
+static hc_status scan_claim(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory, bool *exhausted, hc_error *error)
 {
     claim work = {0};
     pthread_mutex_lock(&scan->lock);
@@ -276,12 +237,26 @@ hc_status hc_pq_value_scan_step(hc_pq_value_scan *scan, const hc_pq_step *step, 
     if (work.large) {
         const hc_pq_chunk *chunk = work.large->finder.chunk;
         bool finished = false;
-        hc_pq_column_start(&memory->column, chunk);
-        hc_pq_window_reset(&memory->column.window, chunk->end);
+        hc_pq_column_start(&memory->pages.column, chunk);
+        hc_pq_window_reset(&memory->pages.column.window, chunk->end);
         status = scan_chunk(scan, step, memory, work.large, true, &finished, error);
         leave(scan, work.large, finished || status != HC_OK);
     }
     return status;
+}
+
+/* A device needs many pages at once, so claims go on for as long as they add to its batch. */
+hc_status hc_pq_value_scan_step(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
+                                bool *exhausted, hc_error *error)
+{
+    hc_pq_offload *offload = &memory->offload;
+    HC_TRY(hc_pq_offload_start(step, offload, scan->repays_a_device, error));
+    uint64_t before;
+    do {
+        before = offload->weight;
+        HC_TRY(scan_claim(scan, step, memory, exhausted, error));
+    } while (offload->weight > before && 2 * offload->weight - before <= offload->decoder->batch_bytes);
+    return hc_pq_offload_finish(step, offload, error);
 }
 
 static int compare_starts(const void *first, const void *second)
@@ -306,6 +281,8 @@ hc_status hc_pq_value_scan_create(const hc_pq_file *file, hc_pq_value_scan **sca
     uint64_t run_bytes = file->options->chunk_size ? file->options->chunk_size : DEFAULT_RUN_BYTES;
     *made = (hc_pq_value_scan){chunks, file->chunk_count, HC_MAX(run_bytes, file->source->least_fetch),
                                .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < file->chunk_count; i++)
+        made->repays_a_device |= hc_pq_repays_a_device(&chunks[i]);
     *scan = made;
     return HC_OK;
 }
@@ -326,6 +303,6 @@ void hc_pq_value_scan_destroy(hc_pq_value_scan *scan)
 
 void hc_pq_value_memory_free(hc_pq_value_memory *memory)
 {
-    hc_pq_column_free(&memory->column);
-    hc_pq_used_entries_free(&memory->used);
+    hc_pq_page_reader_free(&memory->pages);
+    hc_pq_offload_free(&memory->offload);
 }

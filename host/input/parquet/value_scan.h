@@ -2,14 +2,14 @@
 #ifndef HC_PARQUET_VALUE_SCAN_H
 #define HC_PARQUET_VALUE_SCAN_H
 
-#include "input/parquet/used_entries.h"
+#include "input/parquet/offload.h"
 
 typedef struct hc_pq_value_scan hc_pq_value_scan;
 
 /* One thread's; all zeros at first. */
 typedef struct {
-    hc_pq_column column;
-    hc_pq_used_entries used;
+    hc_pq_page_reader pages;
+    hc_pq_offload offload;
 } hc_pq_value_memory;
 
 hc_status hc_pq_value_scan_create(const hc_pq_file *file, hc_pq_value_scan **scan, hc_error *error);

@@ -1,0 +1,29 @@
+/* Sends pages to a device's decoder, many at once. Those that it does not take, or gives back, the host decodes. */
+#ifndef HC_PARQUET_OFFLOAD_H
+#define HC_PARQUET_OFFLOAD_H
+
+#include "input/parquet/value_pages.h"
+
+/* One thread's; all zeros at first. */
+typedef struct {
+    hc_decoder *decoder; /* for this step; or NULL */
+    hc_buffer parts;     /* of the batch */
+    hc_buffer pages;
+    uint64_t weight;
+    uint64_t entries;
+    hc_pq_page_reader fallback;
+} hc_pq_offload;
+
+/* Whether the host is so much slower at the chunk that a device would shorten the run. */
+bool hc_pq_repays_a_device(const hc_pq_chunk *chunk);
+
+/* At the start of a step. */
+hc_status hc_pq_offload_start(const hc_pq_step *step, hc_pq_offload *offload, bool repays, hc_error *error);
+/* A page of the column's chunk. `dictionary` is a finder's. If `*taken`, the page counts by the end of the step. */
+hc_status hc_pq_offload_page(const hc_pq_step *step, hc_pq_offload *offload, hc_pq_column *column,
+                             const hc_pq_page *dictionary, const hc_pq_page *page, bool *taken, hc_error *error);
+/* Decodes and counts what has been taken. */
+hc_status hc_pq_offload_finish(const hc_pq_step *step, hc_pq_offload *offload, hc_error *error);
+void hc_pq_offload_free(hc_pq_offload *offload);
+
+#endif
