@@ -9,14 +9,26 @@
 #include "kernels/jobs.h"
 #include "kernels/text.h"
 
-/* The first level has a bit for each span, set if its quotes are odd; each further one has a bit for each word of the
- * level before. So the parity before a span takes one word of each level, and there is no scan to wait for. */
-HC_KERNEL(hc_mark_quotes, hc_text_job job, HC_GLOBAL const uint8_t *text, HC_GLOBAL uint32_t *parities)
+/* The top bit of each byte that is a quote. */
+HC_FUNCTION uint64_t hc_quotes_in(uint64_t bytes)
 {
-    for (uint32_t span = hc_grid_thread(); span * HC_TEXT_SPAN < job.size; span += hc_grid_threads()) {
-        bool is_odd = false;
-        for (uint32_t at = span * HC_TEXT_SPAN; at < hc_least((span + 1) * HC_TEXT_SPAN, job.size); at++)
-            is_odd ^= text[at] == '"';
+    uint64_t low_bits = 0x7f7f7f7f7f7f7f7fUL;
+    uint64_t differences = bytes ^ 0x2222222222222222UL;
+    return ~(((differences & low_bits) + low_bits) | differences | low_bits);
+}
+
+/* The first level has a bit for each span, set if its quotes are odd; each further one has a bit for each word of the
+ * level before. So the parity before a span takes one word of each level, and there is no scan to wait for. Nothing
+ * comes after a last span that is not whole, so that one is left out. */
+HC_KERNEL(hc_mark_quotes, hc_text_job job, HC_GLOBAL const hc_pair *text, HC_GLOBAL uint32_t *parities)
+{
+    for (uint32_t span = hc_grid_thread(); span < job.size / HC_TEXT_SPAN; span += hc_grid_threads()) {
+        uint64_t quotes = 0;
+        for (uint32_t i = 0; i < HC_TEXT_SPAN / 16; i++) {
+            hc_pair loaded = text[span * (HC_TEXT_SPAN / 16) + i];
+            quotes ^= hc_quotes_in(loaded.x) ^ hc_quotes_in(loaded.y);
+        }
+        bool is_odd = hc_count_ones((uint32_t)(quotes ^ quotes >> 32)) % 2;
         for (uint32_t level = 0, bit = span; is_odd && level < HC_PARITY_LEVELS; level++, bit /= 32)
             hc_atomic_xor(&parities[level * job.level_words + bit / 32], 1U << bit % 32);
     }

@@ -26,8 +26,8 @@ HC_FUNCTION hc_hybrid_run hc_next_run(HC_GLOBAL const uint8_t *bytes, hc_range *
         header |= (uint64_t)(bytes[range->at] & 0x7f) << shift;
         goes_on = bytes[range->at++] >= 0x80;
     }
-    hc_hybrid_run run = {0, range->at, (header & 1) != 0};
-    uint64_t count = run.is_packed ? header / 2 * 8 : header / 2;
+    hc_hybrid_run run = {0, range->at, (header & 1) && width}; /* numbers of no bits are all the same */
+    uint64_t count = header & 1 ? header / 2 * 8 : header / 2;
     count = count < most ? count : most;
     uint64_t size = ((run.is_packed ? count : 1) * width + 7) / 8;
     if (goes_on || size > range->end - range->at)

@@ -25,7 +25,7 @@ typedef struct hc_lane hc_lane;
 
 struct hc_lane {
     uint64_t hashed;     /* IDs that this lane's back end has hashed */
-    uint64_t decoded; /* values that have come through `add_decoded` */
+    uint64_t decoded;    /* values that have come through `add_decoded` */
     hc_decoder *decoder; /* NULL on the CPU */
     /* `counters` are 8 bytes each, perhaps unaligned, and free again on return. The work may still be in flight. */
     hc_status (*add)(hc_lane *lane, const void *counters, const hc_run *runs, size_t run_count, hc_error *error);

@@ -2,6 +2,7 @@ target_sources(headcount_objects PRIVATE
     backends.c
     count.c
     export.c
+    gpu_choice.c
     grouper.c
     import.c
     import_table.c

@@ -1,7 +1,11 @@
+/* Under `auto` the CPU does the hashing, which it does as fast as a GPU's link could carry the IDs. A GPU joins it only
+ * to decode, and is started by the first thread that has such work, while the other threads go on. */
 #include "engine/backends.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "engine/gpu_choice.h"
 #include "engine/table.h"
 
 static const hc_backend *const all_backends[] = {
@@ -11,78 +15,147 @@ static const hc_backend *const all_backends[] = {
     [HC_BACKEND_OPENCL] = &hc_opencl_backend,
 };
 
-struct hc_backends {
+typedef struct {
     const hc_backend *backend;
-    hc_device *device;
-    size_t threads;
+    hc_device *_Atomic device;
+    hc_lane **lanes; /* one place for each thread */
+} open_backend;
+
+struct hc_backends {
+    hc_device_options options;
+    open_backend chosen;
+    open_backend gpu; /* only under `auto` */
+    atomic_bool may_start_gpu;
+    hc_error gpu_failure; /* empty unless there is one and it did not start */
     hc_lane *lanes[];
 };
 
-static hc_status open_device(const hc_options *options, hc_device_options device_options, hc_backends **backends,
-                             hc_error *error)
+static hc_status start(open_backend *opened, const hc_device_options *options, hc_error *error)
 {
-    const hc_backend *backend = all_backends[options->backend];
-    size_t threads = hc_options_threads(options);
-    device_options.device_index = options->device == HC_UNSET ? 0 : options->device;
-    device_options.chunk_size = options->chunk_size;
-    device_options.lanes = threads;
-    device_options.isa = hc_options_isa(options);
     hc_device *device;
-    HC_TRY(backend->create_device(&device_options, &device, error));
-    *backends = calloc(1, sizeof **backends + threads * sizeof(hc_lane *));
-    if (!*backends) {
-        device->destroy(device);
-        return hc_fail_no_memory(error);
-    }
-    **backends = (hc_backends){backend, device, threads};
+    HC_TRY(opened->backend->create_device(options, &device, error));
+    opened->device = device;
     return HC_OK;
+}
+
+static hc_status create(const hc_options *options, hc_device_options wanted, hc_backends **backends, hc_error *error)
+{
+    wanted.id_rule = hc_options_identifier(options).rule;
+    wanted.device_index = options->device == HC_UNSET ? 0 : options->device;
+    wanted.chunk_size = options->chunk_size;
+    wanted.lanes = hc_options_threads(options);
+    wanted.isa = hc_options_isa(options);
+    hc_backends *made = calloc(1, sizeof *made + 2 * wanted.lanes * sizeof(hc_lane *));
+    if (!made)
+        return hc_fail_no_memory(error);
+    made->options = wanted;
+    made->chosen = (open_backend){.backend = all_backends[options->backend], .lanes = made->lanes};
+    made->gpu.lanes = made->lanes + wanted.lanes;
+    if (options->backend == HC_BACKEND_AUTO && wanted.device_index && hc_find_gpu(wanted.device_index))
+        wanted.device_index = 0;
+    hc_status status = start(&made->chosen, &wanted, error);
+    if (status == HC_OK)
+        *backends = made;
+    else
+        free(made);
+    return status;
 }
 
 hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
                              hc_backends **backends, hc_error *error)
 {
-    (void)input_bytes;
     if (shape->profile != HC_HASH_PHILOX && all_backends[options->backend] != &hc_cpu_backend)
         return hc_fail(error, HC_BAD_USAGE, "--hash %s runs only on --backend cpu", hc_profile_name(shape->profile));
-    return open_device(options, (hc_device_options){.shape = *shape}, backends, error);
+    HC_TRY(create(options, (hc_device_options){.shape = *shape}, backends, error));
+    (*backends)->may_start_gpu =
+        options->backend == HC_BACKEND_AUTO && shape->profile == HC_HASH_PHILOX &&
+        (options->device != HC_UNSET || hc_input_repays_a_gpu(input_bytes, hc_options_threads(options)));
+    return HC_OK;
 }
 
 hc_status hc_backends_create_for_morris(const hc_options *options, const hc_morris_array *array, hc_backends **backends,
                                         hc_error *error)
 {
-    return open_device(options, (hc_device_options){.morris = array}, backends, error);
+    return create(options, (hc_device_options){.morris = array}, backends, error);
+}
+
+static hc_status lane_of(open_backend *opened, size_t thread, hc_lane **lane, hc_error *error)
+{
+    hc_device *device = opened->device;
+    if (device && !opened->lanes[thread])
+        HC_TRY(device->create_lane(device, &opened->lanes[thread], error));
+    *lane = opened->lanes[thread];
+    return HC_OK;
 }
 
 hc_status hc_backends_lane(hc_backends *backends, size_t thread, hc_lane **lane, hc_error *error)
 {
-    HC_TRY(backends->device->create_lane(backends->device, lane, error));
-    backends->lanes[thread] = *lane;
-    return HC_OK;
+    return lane_of(&backends->chosen, thread, lane, error);
+}
+
+hc_status hc_backends_decoding_lane(hc_backends *backends, size_t thread, bool repays, hc_lane **lane, hc_error *error)
+{
+    *lane = NULL;
+    if (backends->chosen.backend != &hc_cpu_backend)
+        return lane_of(&backends->chosen, thread, lane, error);
+    if (!repays || !hc_thread_feeds_the_gpu(thread, backends->options.lanes))
+        return HC_OK;
+    if (backends->may_start_gpu && atomic_exchange(&backends->may_start_gpu, false)) {
+        backends->gpu.backend = hc_find_gpu(backends->options.device_index);
+        if (backends->gpu.backend)
+            (void)start(&backends->gpu, &backends->options, &backends->gpu_failure);
+    }
+    return lane_of(&backends->gpu, thread, lane, error);
 }
 
 hc_status hc_backends_finish(hc_backends *backends, hc_error *error)
 {
-    return backends->device->finish(backends->device, error);
+    for (hc_lane **lane = backends->gpu.lanes; lane < backends->gpu.lanes + backends->options.lanes; lane++)
+        if (*lane)
+            HC_TRY((*lane)->flush(*lane, error));
+    hc_device *gpu = backends->gpu.device;
+    hc_device *chosen = backends->chosen.device;
+    if (gpu)
+        HC_TRY(gpu->finish(gpu, error));
+    return chosen->finish(chosen, error);
+}
+
+void hc_backends_warn(const hc_backends *backends, const hc_warner *warner)
+{
+    if (backends->gpu_failure.message[0])
+        hc_warn(warner, "unused GPU", "the CPU did all the work, because the GPU did not start: %s",
+                backends->gpu_failure.message);
 }
 
 void hc_backends_add_stats(const hc_backends *backends, hc_stats *stats)
 {
-    uint64_t hashed = 0;
-    for (size_t i = 0; i < backends->threads; i++)
-        hashed += backends->lanes[i] ? backends->lanes[i]->hashed : 0;
     for (hc_backend_choice choice = HC_BACKEND_CPU; choice < HC_LENGTH(all_backends); choice++)
-        hc_stats_count(stats, "hashed", all_backends[choice]->name,
-                       all_backends[choice] == backends->backend ? hashed : 0);
+        hc_stats_count(stats, "hashed", all_backends[choice]->name, 0);
+    for (size_t i = 0; i < 2 * backends->options.lanes; i++) {
+        const hc_lane *lane = backends->lanes[i];
+        const open_backend *owner = i < backends->options.lanes ? &backends->chosen : &backends->gpu;
+        if (!lane)
+            continue;
+        hc_stats_count(stats, "hashed", owner->backend->name, lane->hashed);
+        stats->decoded_on_device += lane->decoded;
+    }
+}
+
+static void stop(hc_device *device)
+{
+    if (device)
+        device->destroy(device);
 }
 
 void hc_backends_destroy(hc_backends *backends)
 {
     if (!backends)
         return;
-    for (size_t i = 0; i < backends->threads; i++)
+    for (size_t i = 0; i < 2 * backends->options.lanes; i++)
         if (backends->lanes[i])
             backends->lanes[i]->destroy(backends->lanes[i]);
-    backends->device->destroy(backends->device);
+    stop(backends->chosen.device);
+    stop(backends->gpu.device);
     free(backends);
 }
 

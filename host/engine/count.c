@@ -96,7 +96,8 @@ static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_
 {
     count_run *run = context;
     const hc_shape *shape = &run->plan.sketches->shape;
-    hc_count_sink common = {.plan = &run->plan, .thread = thread, .tally = tally, .identifier = hc_options_identifier(run->plan.options)};
+    hc_count_sink common = {
+        .plan = &run->plan, .thread = thread, .tally = tally, .identifier = hc_options_identifier(run->plan.options)};
     common.identifier.register_bits = shape->kind == HC_KIND_HLL ? shape->precision : 0;
     HC_TRY(hc_backends_lane(run->plan.backends, thread, &common.lane, error));
     HC_TRY((run->aligned ? hc_row_sink_create : hc_value_sink_create)(&common, &run->sinks[thread], error));
@@ -128,6 +129,7 @@ static void warn_of_findings(const count_run *run, const hc_scan *scan)
     const hc_count_plan *plan = &run->plan;
     for (size_t i = 0; i < run->columns.count; i++)
         hc_scan_warn_of_damage(scan, run->columns.items[i], plan->counted[i].damage);
+    hc_backends_warn(plan->backends, hc_scan_warner(scan));
     if (plan->tests.count && plan->saw_a_row && !plan->kept_a_row && !plan->options->shard_count)
         hc_warn(hc_scan_warner(scan), "nothing passes", "no row passes --where");
 }

@@ -34,6 +34,8 @@ hc_status hc_stats_table(const hc_stats *stats, hc_table **table, hc_error *erro
     hc_table_add_real(built, "seconds", seconds);
     hc_table_add_count(built, "ids_per_second", (uint64_t)((double)stats->ids / seconds));
     hc_table_add_count(built, "bytes_per_second", (uint64_t)((double)stats->tally.bytes_read / seconds));
+    hc_table_add_count(built, "decoded.host", stats->ids - stats->decoded_on_device);
+    hc_table_add_count(built, "decoded.device", stats->decoded_on_device);
     for (const hc_stat *stat = stats->others; stat < stats->others + stats->other_count; stat++) {
         hc_table_add_field(built, HC_FIELD_COUNT, "%s.%s", stat->section, stat->name);
         hc_table_put_count(built, stat->count);

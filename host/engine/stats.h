@@ -20,6 +20,7 @@ typedef struct {
     size_t threads;
     uint64_t files;
     uint64_t ids;
+    uint64_t decoded_on_device; /* of those */
     hc_tally tally;
     hc_stat others[HC_MOST_STATS];
     size_t other_count;

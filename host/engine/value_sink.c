@@ -91,7 +91,8 @@ static hc_status take_values(hc_sink *base, size_t column, const hc_values *valu
 static hc_status find_decoder(hc_sink *base, bool repays, hc_decoder **decoder, hc_error *error)
 {
     value_sink *sink = (value_sink *)base;
-    HC_TRY(hc_backends_decoding_lane(sink->common.plan->backends, sink->common.thread, repays, &sink->decoding_lane, error));
+    HC_TRY(hc_backends_decoding_lane(sink->common.plan->backends, sink->common.thread, repays, &sink->decoding_lane,
+                                     error));
     *decoder = sink->decoding_lane ? sink->decoding_lane->decoder : NULL;
     return HC_OK;
 }

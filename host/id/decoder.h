@@ -58,7 +58,7 @@ typedef struct hc_decoder hc_decoder;
 
 struct hc_decoder {
     size_t batch_bytes; /* of pages, stored and expanded: enough to keep the device busy */
-    size_t text_bytes; /* the same, for a text */
+    size_t text_bytes;  /* the same, for a text */
     bool (*knows_type)(hc_type type);
 
     void (*start_pages)(hc_decoder *decoder);

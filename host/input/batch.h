@@ -44,12 +44,12 @@ struct hc_sink {
     /* For an aligned selection. If one row is at fault, its index is left in `failed_row`, which starts as SIZE_MAX. */
     hc_status (*take_rows)(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error);
     size_t failed_value; /* take_values leaves here the index of a value that is at fault */
-    /* NULL, or for the short way: gives a device's decoder, or NULL. That may start the device, so a step asks before it
-     * claims any work. `repays` says that this is work at which the host is slow. */
+    /* NULL, or for the short way: gives a device's decoder, or NULL. That may start the device, so a step asks before
+     * it claims any work. `repays` says that this is work at which the host is slow. */
     hc_status (*find_decoder)(hc_sink *sink, bool repays, hc_decoder **decoder, hc_error *error);
     /* Counts a usable part of what that decoder has last staged. */
     hc_status (*take_decoded)(hc_sink *sink, size_t column, const hc_decoded *part, hc_error *error);
-    bool from_text;      /* the input is a text file, which does not say what type its values have */
+    bool from_text; /* the input is a text file, which does not say what type its values have */
 };
 
 #endif

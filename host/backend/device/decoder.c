@@ -21,7 +21,7 @@ void hc_device_decoder_init(hc_device_decoder *decoder, hc_pipeline *pipeline)
     *decoder = (hc_device_decoder){.pipeline = pipeline};
     decoder->decoder = (hc_decoder){.batch_bytes = HC_MIN(chunks * chunk_bytes_of(pipeline), MOST_BATCH_BYTES),
                                     .text_bytes = is_gpu ? GPU_TEXT_BYTES : HOSTED_TEXT_BYTES,
-.knows_type = hc_decoder_knows_type,
+                                    .knows_type = hc_decoder_knows_type,
                                     .start_pages = hc_decoder_reset,
                                     .add_part = hc_decoder_add_part,
                                     .add_page = hc_decoder_add_page,

@@ -88,7 +88,8 @@ static hc_status check_rows(const hc_csv_body *body, const passage *rows, hc_err
 static hc_status scan_chunk(const hc_csv_body *body, workspace *work, size_t start, hc_error *error)
 {
     passage *chunk = &work->chunk;
-    HC_TRY(hc_csv_offload(&body->scanner, work->decoder, chunk->text, start, &chunk->staging, &chunk->on_device, error));
+    HC_TRY(
+        hc_csv_offload(&body->scanner, work->decoder, chunk->text, start, &chunk->staging, &chunk->on_device, error));
     if (!chunk->on_device)
         HC_TRY(hc_csv_scan(&body->scanner, chunk->text, start, &chunk->staging, error));
     if (!chunk->staging.met_bad_row)

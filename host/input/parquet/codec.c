@@ -148,7 +148,8 @@ static hc_status prepare(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored
     return HC_OK;
 }
 
-static hc_status expand(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size, hc_error *error)
+static hc_status expand(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size,
+                        hc_error *error)
 {
     if (!codec_table[codec].expand(codecs, stored, out, size))
         return hc_fail(error, HC_BAD_INPUT, "its %s data is damaged, or does not expand to the stated %zu bytes",
@@ -156,7 +157,8 @@ static hc_status expand(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored,
     return HC_OK;
 }
 
-hc_status hc_pq_decompress_into(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size, hc_error *error)
+hc_status hc_pq_decompress_into(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size,
+                                hc_error *error)
 {
     if (is_as_stored(codec, stored, size)) {
         memcpy(out, stored.data, size);

@@ -19,6 +19,7 @@ const char *hc_pq_codec_name(hc_pq_codec codec);
 hc_status hc_pq_decompress(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
                            hc_view *bytes, hc_error *error);
 /* The same, into the caller's memory, which for Snappy needs HC_PQ_SNAPPY_SLACK more. */
-hc_status hc_pq_decompress_into(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size, hc_error *error);
+hc_status hc_pq_decompress_into(hc_pq_codecs *codecs, hc_pq_codec codec, hc_view stored, uint8_t *out, size_t size,
+                                hc_error *error);
 
 #endif

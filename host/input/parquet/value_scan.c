@@ -75,7 +75,8 @@ static hc_status scan_run(const hc_pq_step *step, hc_pq_value_memory *memory, sh
     for (const hc_pq_page *page = run->pages; page < run->pages + run->count; page++) {
         uint64_t held = page->type == HC_PQ_DICTIONARY_PAGE ? 0 : (uint64_t)page->entries;
         bool taken;
-        HC_TRY(hc_pq_offload_page(step, &memory->offload, &memory->pages.column, &run->dictionary, page, &taken, error));
+        HC_TRY(
+            hc_pq_offload_page(step, &memory->offload, &memory->pages.column, &run->dictionary, page, &taken, error));
         if (taken)
             rows += held;
         else
@@ -224,7 +225,8 @@ static hc_status claim_work(hc_pq_value_scan *scan, claim *work, hc_error *error
     return HC_OK;
 }
 
-static hc_status scan_claim(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory, bool *exhausted, hc_error *error)
+static hc_status scan_claim(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory, bool *exhausted,
+                            hc_error *error)
 {
     claim work = {0};
     pthread_mutex_lock(&scan->lock);
