@@ -14,7 +14,7 @@ static hc_status run(invocation *call, hc_error *error)
 
 const command import_command = {
     .name = "import",
-    .usage = "FILE --from SYSTEM -o FILE.hcs [FLAG]...",
+    .usage = "INPUT --from SYSTEM -o FILE.hcs [FLAG]...",
     .summary = "Read sketches from DataSketches, postgresql-hll or Redis",
     .examples = "  redis-cli --raw GET users | headcount import - --from redis -c user_id -o users.hcs\n"
                 "  headcount import daily.csv --from postgres -o daily.hcs\n",

@@ -84,12 +84,31 @@ hc_status hc_importer_add(hc_importer *importer, size_t column, hc_view key, hc_
     return hc_append_sized(&importer->waiting, value, error);
 }
 
-hc_status hc_importer_name_column(hc_importer *importer, hc_view fallback, hc_error *error)
+hc_status hc_importer_column(hc_importer *importer, hc_view name, size_t *column, hc_error *error)
+{
+    if (!name.size || memchr(name.data, '\0', name.size))
+        return hc_fail(error, HC_BAD_INPUT, "a column of sketches has no name");
+    for (*column = 0; *column < importer->columns.count; ++*column)
+        if (hc_view_equals(hc_view_of(importer->columns.items[*column]), name))
+            return HC_OK;
+    return hc_names_add(&importer->columns, name, error);
+}
+
+hc_status hc_importer_default_column(hc_importer *importer, hc_view fallback, size_t *column, hc_error *error)
 {
     const hc_names *given = &importer->options->columns;
     if (given->count > 1)
         return hc_fail(error, HC_BAD_USAGE, "import takes one -c: the name of what was counted");
-    return hc_names_add(&importer->columns, given->count ? hc_view_of(given->items[0]) : fallback, error);
+    return hc_importer_column(importer, given->count ? hc_view_of(given->items[0]) : fallback, column, error);
+}
+
+hc_status hc_importer_set_keys(hc_importer *importer, const hc_names *keys, hc_error *error)
+{
+    if (!importer->file_count++)
+        return hc_names_add_all(&importer->keys, keys, error);
+    if (!hc_names_equal(&importer->keys, keys))
+        return hc_fail(error, HC_BAD_INPUT, "its columns differ from those of the files before it");
+    return HC_OK;
 }
 
 static hc_status choose_shape(const hc_importer *importer, hc_shape *shape, hc_error *error)
@@ -127,20 +146,39 @@ static hc_status merge_waiting(hc_importer *importer, hc_sketches *sketches, hc_
     return HC_OK;
 }
 
-/* Otherwise it is a table, which has at least two lines if it is text. */
 static bool is_one_sketch(hc_view bytes)
 {
-    if (!bytes.size || hc_view_starts_with(bytes, hc_view_of("PAR1")))
-        return false;
-    bool is_one_line = !memchr(bytes.data, '\n', bytes.size - 1) && !memchr(bytes.data, '\r', bytes.size - 1);
-    return is_binary(bytes) || is_one_line || hc_hex_digits_of(bytes).size;
+    static const char *const table_marks[] = {"PAR1", "\x1f\x8b", "\x28\xb5\x2f\xfd"}; /* Parquet, gzip, zstd */
+    for (size_t i = 0; i < HC_LENGTH(table_marks); i++)
+        if (hc_view_starts_with(bytes, hc_view_of(table_marks[i])))
+            return false;
+    return is_binary(bytes) || hc_hex_digits_of(bytes).size;
 }
 
-static hc_status gather(hc_importer *importer, const char *name, hc_view bytes, hc_error *error)
+static hc_status fail_no_sketch(const char *name, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: there is no sketch in it\n"
+                   "  import takes a sketch as bytes or in hexadecimal, or a table with sketches in its last column",
+                   hc_show_name(name).text);
+}
+
+static hc_status gather_one_sketch(hc_importer *importer, hc_view bytes, hc_error *error)
+{
+    if (importer->folders.count)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "a sketch alone cannot take keys from its folders\n"
+                       "  Import one folder at a time, or a table of the sketches");
+    size_t column;
+    HC_TRY(hc_importer_set_keys(importer, &(hc_names){0}, error));
+    HC_TRY(hc_importer_default_column(importer, hc_view_of("sketch"), &column, error));
+    return hc_importer_add(importer, column, (hc_view){0}, bytes, error);
+}
+
+static hc_status gather_bytes(hc_importer *importer, const char *name, hc_view bytes, hc_error *error)
 {
     if (is_one_sketch(bytes)) {
-        HC_TRY(hc_importer_name_column(importer, hc_view_of("sketch"), error));
-        hc_status status = hc_importer_add(importer, 0, (hc_view){0}, bytes, error);
+        hc_status status = gather_one_sketch(importer, bytes, error);
         if (status == HC_BAD_INPUT)
             hc_error_prepend(error, "%s: ", hc_show_name(name).text);
         return status;
@@ -149,51 +187,7 @@ static hc_status gather(hc_importer *importer, const char *name, hc_view bytes, 
     HC_TRY(hc_memory_source_create(name, bytes, &source, error));
     hc_status status = hc_importer_read_table(importer, source, error);
     hc_source_destroy(source);
-    if (status == HC_OK && !importer->count)
-        return hc_fail(error, HC_BAD_INPUT, "%s: there is no sketch in it", hc_show_name(name).text);
     return status;
-}
-
-static hc_status import_with(hc_importer *importer, const char *name, hc_view bytes, hc_sketches **sketches,
-                             hc_error *error)
-{
-    HC_TRY(gather(importer, name, bytes, error));
-    hc_sketches_layout layout = {.values_unknown = true,
-                                 .columns = &importer->columns,
-                                 .keys = &importer->keys,
-                                 .memory = hc_options_memory(importer->options)};
-    HC_TRY(choose_shape(importer, &layout.shape, error));
-    HC_TRY(hc_sketches_create(&layout, sketches, error));
-    return merge_waiting(importer, *sketches, error);
-}
-
-static hc_status import_named(const char *name, hc_view bytes, hc_hash_profile profile, const hc_options *options,
-                              hc_sketches **sketches, hc_error *error)
-{
-    hc_warnings warnings;
-    hc_importer importer = {
-        .options = hc_options_or_defaults(options), .profile = profile, .most_precision = UINT8_MAX};
-    importer.warner = hc_warnings_start(&warnings, importer.options);
-    hc_status status = import_with(&importer, name, bytes, sketches, error);
-    hc_names_free(&importer.columns);
-    hc_names_free(&importer.keys);
-    hc_buffer_free(&importer.waiting);
-    hc_buffer_free(&importer.unhexed);
-    hc_foreign_sketch_free(&importer.foreign);
-    if (status != HC_OK) {
-        hc_sketches_destroy(*sketches);
-        *sketches = NULL;
-    }
-    return status;
-}
-
-hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
-                          hc_sketches **sketches, hc_error *error)
-{
-    *sketches = NULL;
-    hc_hash_profile profile;
-    HC_TRY(hc_parse_system(system, &profile, error));
-    return import_named("sketch bytes", (hc_view){bytes, size}, profile, options, sketches, error);
 }
 
 static hc_status read_whole(hc_source *source, hc_buffer *space, hc_view *bytes, hc_error *error)
@@ -208,33 +202,95 @@ static hc_status read_whole(hc_source *source, hc_buffer *space, hc_view *bytes,
     return HC_OK;
 }
 
-static hc_status import_listed(const hc_listing *listing, hc_hash_profile profile, const hc_options *options,
-                               hc_sketches **sketches, hc_error *error)
+static hc_status gather_file(hc_importer *importer, const hc_listed_file *file, hc_error *error)
 {
-    if (listing->count != 1)
-        return hc_fail(error, HC_BAD_USAGE, "import takes one file, not %zu\n  Import each, then merge them",
-                       listing->count);
     hc_source *source;
-    HC_TRY(hc_listed_file_open(&listing->files[0], false, &source, error));
+    HC_TRY(hc_listed_file_open(file, false, &source, error));
     hc_buffer space = {0};
     hc_view bytes;
     hc_status status = read_whole(source, &space, &bytes, error);
     if (status == HC_OK)
-        status = import_named(source->name, bytes, profile, options, sketches, error);
+        status = gather_bytes(importer, source->name, bytes, error);
     hc_buffer_free(&space);
     hc_source_destroy(source);
     return status;
 }
 
-hc_status hc_import(const char *path, const char *system, const hc_options *options, hc_sketches **sketches,
-                    hc_error *error)
+/* The folders that the user spelled out are the same for every file, and no part of the table. */
+static const char *path_below(const char *input, const char *path)
 {
-    *sketches = NULL;
-    hc_hash_profile profile;
-    HC_TRY(hc_parse_system(system, &profile, error));
+    size_t shared = 0;
+    while (input[shared] && input[shared] == path[shared])
+        shared++;
+    while (input[shared] && shared && input[shared - 1] != '/')
+        shared--;
+    return path + shared;
+}
+
+static hc_status gather_files(hc_importer *importer, const char *input, hc_error *error)
+{
     hc_listing listing;
-    HC_TRY(hc_listing_create(&path, 1, NULL, &listing, error));
-    hc_status status = import_listed(&listing, profile, options, sketches, error);
+    HC_TRY(hc_listing_create(&input, 1, NULL, &listing, error));
+    hc_status status = HC_OK;
+    for (size_t i = 0; i < listing.count && status == HC_OK; i++) {
+        const hc_listed_file *file = &listing.files[i];
+        status = hc_partitions_of_file(file->found ? path_below(input, file->path) : "", &importer->folders, error);
+        if (status == HC_OK)
+            status = gather_file(importer, file, error);
+    }
+    if (status == HC_OK && !importer->count)
+        status = fail_no_sketch(listing.files[0].path, error);
     hc_listing_destroy(&listing);
     return status;
+}
+
+/* From the files that `input` names, or else from `bytes`. */
+static hc_status import_with(hc_importer *importer, const char *input, hc_view bytes, hc_sketches **sketches,
+                             hc_error *error)
+{
+    static const char bytes_name[] = "sketch bytes";
+    HC_TRY(input ? gather_files(importer, input, error) : gather_bytes(importer, bytes_name, bytes, error));
+    if (!importer->count)
+        return fail_no_sketch(bytes_name, error);
+    hc_sketches_layout layout = {.values_unknown = true,
+                                 .columns = &importer->columns,
+                                 .keys = &importer->keys,
+                                 .memory = hc_options_memory(importer->options)};
+    HC_TRY(choose_shape(importer, &layout.shape, error));
+    HC_TRY(hc_sketches_create(&layout, sketches, error));
+    return merge_waiting(importer, *sketches, error);
+}
+
+static hc_status import(const char *input, hc_view bytes, const char *system, const hc_options *options,
+                        hc_sketches **sketches, hc_error *error)
+{
+    *sketches = NULL;
+    hc_importer importer = {.options = hc_options_or_defaults(options), .most_precision = UINT8_MAX};
+    HC_TRY(hc_parse_system(system, &importer.profile, error));
+    hc_warnings warnings;
+    importer.warner = hc_warnings_start(&warnings, importer.options);
+    hc_status status = import_with(&importer, input, bytes, sketches, error);
+    hc_names_free(&importer.columns);
+    hc_names_free(&importer.keys);
+    hc_partitions_free(&importer.folders);
+    hc_buffer_free(&importer.waiting);
+    hc_buffer_free(&importer.unhexed);
+    hc_foreign_sketch_free(&importer.foreign);
+    if (status != HC_OK) {
+        hc_sketches_destroy(*sketches);
+        *sketches = NULL;
+    }
+    return status;
+}
+
+hc_status hc_import(const char *input, const char *system, const hc_options *options, hc_sketches **sketches,
+                    hc_error *error)
+{
+    return import(input, (hc_view){0}, system, options, sketches, error);
+}
+
+hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
+                          hc_sketches **sketches, hc_error *error)
+{
+    return import(NULL, (hc_view){bytes, size}, system, options, sketches, error);
 }

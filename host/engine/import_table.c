@@ -1,5 +1,5 @@
 /* A table of other systems' sketches: the last field holds them, one named "column" says what each counted, and all
- * others are the keys of their groups. */
+ * others, and the key=value folders above the file, are the keys of their groups. */
 #include "engine/importer.h"
 #include "engine/keys.h"
 #include "id/canonical.h"
@@ -17,6 +17,9 @@ typedef struct {
     bool is_text;
     size_t sketch_field;
     size_t name_field; /* or SIZE_MAX */
+    size_t column;     /* of every sketch, if there is no such field */
+    hc_names keys;
+    hc_view folder_values[HC_MOST_KEYS];
     hc_identifier identifier;
     hc_buffer form;
     hc_buffer label;
@@ -39,11 +42,11 @@ static hc_status find_form(table_sink *table, const hc_values *value, hc_error *
                              error);
 }
 
-static hc_status append_key_part(table_sink *table, const char *key_name, const hc_values *value, hc_error *error)
+static hc_status append_key_part(table_sink *table, size_t key, const hc_values *value, hc_error *error)
 {
     HC_TRY(find_form(table, value, error));
     hc_view form = hc_buffer_view(&table->form);
-    hc_bucket bucket = hc_parse_key(hc_view_of(key_name)).bucket;
+    hc_bucket bucket = hc_parse_key(hc_view_of(table->keys.items[key])).bucket;
     hc_bucket_form space;
     if (form.size && bucket != HC_BUCKET_NONE) {
         int64_t number;
@@ -59,14 +62,7 @@ static hc_status find_column(table_sink *table, const hc_values *value, size_t *
     table->label.size = 0;
     if (table->form.size)
         HC_TRY(hc_id_append_label(hc_buffer_view(&table->form), &table->label, error));
-    hc_view name = hc_buffer_view(&table->label);
-    if (!name.size || memchr(name.data, '\0', name.size))
-        return hc_fail(error, HC_BAD_INPUT, "the field 'column' holds no name");
-    hc_names *columns = &table->importer->columns;
-    for (*column = 0; *column < columns->count; ++*column)
-        if (hc_view_equals(hc_view_of(columns->items[*column]), name))
-            return HC_OK;
-    return hc_names_add(columns, name, error);
+    return hc_importer_column(table->importer, hc_buffer_view(&table->label), column, error);
 }
 
 /* Each of `values` holds one value, or none for a null. */
@@ -77,12 +73,15 @@ static hc_status take_row(table_sink *table, const hc_values *values, hc_error *
         return HC_OK;
     if (sketch->type.storage != HC_STORED_VIEW && sketch->type.storage != HC_STORED_FIXED)
         return hc_fail(error, HC_BAD_INPUT, "the last column must hold the sketches, as bytes or in hexadecimal");
-    size_t column = 0;
+    size_t column = table->column;
+    size_t key = 0;
     table->key.size = 0;
-    for (size_t field = 0, key = 0; field < table->sketch_field; field++)
-        HC_TRY(field == table->name_field
-                   ? find_column(table, &values[field], &column, error)
-                   : append_key_part(table, table->importer->keys.items[key++], &values[field], error));
+    for (size_t field = 0; field < table->sketch_field; field++)
+        HC_TRY(field == table->name_field ? find_column(table, &values[field], &column, error)
+                                          : append_key_part(table, key++, &values[field], error));
+    for (const hc_view *folder = table->folder_values; key < table->keys.count; folder++)
+        HC_TRY(append_key_part(table, key++, &(hc_values){HC_TYPE_TEXT, (const uint8_t *)folder, folder->size > 0},
+                               error));
     return hc_importer_add(table->importer, column, hc_buffer_view(&table->key),
                            hc_bytes_of_value(sketch->type, sketch->data), error);
 }
@@ -122,6 +121,22 @@ static hc_status add_key(hc_names *keys, hc_view name, hc_error *error)
     return HC_OK;
 }
 
+/* Some writers repeat a folder's key in the file. */
+static hc_status add_folder_keys(table_sink *table, const hc_reader *reader, hc_error *error)
+{
+    const hc_partitions *folders = &table->importer->folders;
+    for (size_t i = 0, added = 0; i < folders->count; i++) {
+        bool is_field = false;
+        for (size_t field = 0; field < reader->field_count; field++)
+            is_field |= hc_view_equals(reader->fields[field].name, folders->names[i]);
+        if (is_field)
+            continue;
+        HC_TRY(add_key(&table->keys, folders->names[i], error));
+        table->folder_values[added++] = folders->values[i];
+    }
+    return HC_OK;
+}
+
 static hc_status take_header(table_sink *table, const hc_reader *reader, hc_error *error)
 {
     hc_importer *importer = table->importer;
@@ -134,13 +149,15 @@ static hc_status take_header(table_sink *table, const hc_reader *reader, hc_erro
         if (table->name_field == SIZE_MAX && hc_view_equals(name, hc_view_of("column")))
             table->name_field = field;
         else
-            HC_TRY(add_key(&importer->keys, name, error));
+            HC_TRY(add_key(&table->keys, name, error));
     }
+    HC_TRY(add_folder_keys(table, reader, error));
+    HC_TRY(hc_importer_set_keys(importer, &table->keys, error));
     hc_view last_name = reader->fields[table->sketch_field].name;
     if (hc_hex_digits_of(last_name).size >= FEWEST_HEX_DIGITS)
         return hc_fail(error, HC_BAD_INPUT, "its first line holds a sketch, where the names of the columns must be");
     if (table->name_field == SIZE_MAX)
-        return hc_importer_name_column(importer, last_name, error);
+        return hc_importer_default_column(importer, last_name, &table->column, error);
     if (importer->options->columns.count)
         return hc_fail(error, HC_BAD_USAGE, "-c cannot name its sketches, since its field 'column' does");
     return HC_OK;
@@ -149,7 +166,7 @@ static hc_status take_header(table_sink *table, const hc_reader *reader, hc_erro
 static hc_status read_rows(table_sink *table, hc_reader *reader, const char *name, hc_read_thread *thread,
                            hc_error *error)
 {
-    table->is_text = strcmp(reader->facts[0].text, "parquet") != 0;
+    table->is_text = reader->is_text;
     table->sketch_field = reader->field_count - 1;
     hc_status status = take_header(table, reader, error);
     if (status != HC_OK) {
@@ -178,6 +195,7 @@ hc_status hc_importer_read_table(hc_importer *importer, hc_source *source, hc_er
     for (hc_format format = 0; format < HC_FORMAT_COUNT; format++)
         if (thread.scratch[format].state)
             thread.scratch[format].destroy(thread.scratch[format].state);
+    hc_names_free(&table.keys);
     hc_identifier_free(&table.identifier);
     hc_buffer_free(&table.form);
     hc_buffer_free(&table.label);

@@ -8,6 +8,9 @@
 /* Under HC_HASH_DATASKETCHES, this hash stands for a value that the system passes over, and must reach no sketch. */
 #define HC_DATASKETCHES_NO_ID UINT64_C(0)
 
+/* Under HC_HASH_POSTGRES, the hash of the empty text. It is an ID in a small set, but sets no register. */
+#define HC_POSTGRES_RANKLESS_HASH UINT64_C(0)
+
 /* DataSketches keeps this many bits of the first hash in a coupon. The rest of our hash is the top of the second. */
 enum {
     HC_COUPON_ADDRESS_BITS = 26

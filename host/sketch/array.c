@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/cursor.h"
+#include "id/foreign.h"
 #include "sketch/estimators.h"
 #include "sketch/family.h"
 #include "sketch/hash_set.h"
@@ -43,7 +44,13 @@ static void array_free(const hc_shape *shape, hc_sketch *sketch)
 static void add_to_array(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count)
 {
     const hc_array_state *array = array_of(shape);
-    array->add(sketch->state, shape->precision, hashes, count);
+    size_t first = 0;
+    for (size_t i = 0; shape->profile == HC_HASH_POSTGRES && i < count; i++)
+        if (hashes[i] == HC_POSTGRES_RANKLESS_HASH) {
+            array->add(sketch->state, shape->precision, hashes + first, i - first);
+            first = i + 1;
+        }
+    array->add(sketch->state, shape->precision, hashes + first, count - first);
     if (!array->floor)
         return;
     sketch->count += count;

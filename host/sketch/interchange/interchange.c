@@ -72,6 +72,8 @@ hc_status hc_foreign_make_dense(hc_hash_profile profile, hc_foreign_sketch *fore
     HC_TRY(hc_foreign_start_ranks(foreign, precision, error));
     for (size_t i = 0; i < hc_foreign_hash_count(foreign); i++) {
         uint64_t hash = hc_foreign_hashes_of(foreign)[i];
+        if (profile == HC_HASH_POSTGRES && hash == HC_POSTGRES_RANKLESS_HASH)
+            continue;
         uint8_t *rank = &foreign->ranks.data[other_index(profile, hc_register_of(hash, precision), precision)];
         *rank = (uint8_t)HC_MAX(*rank, hc_rank_of(hash, precision));
     }

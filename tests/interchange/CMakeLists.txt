@@ -1,0 +1,1 @@
+hc_add_suite(interchange_damage test_damage.c)
