@@ -43,4 +43,14 @@ static inline hc_status hc_take_varint(hc_view *cursor, uint64_t *value, hc_erro
     return hc_fail(error, HC_BAD_INPUT, "a variable-length number has more than 64 bits");
 }
 
+/* Where equal content must have equal bytes, a number has only one spelling. */
+static inline hc_status hc_take_shortest_varint(hc_view *cursor, uint64_t *value, hc_error *error)
+{
+    const uint8_t *first = cursor->data;
+    HC_TRY(hc_take_varint(cursor, value, error));
+    if (cursor->data - first > 1 && cursor->data[-1] == 0)
+        return hc_fail(error, HC_BAD_INPUT, "a number is not in its shortest form");
+    return HC_OK;
+}
+
 #endif

@@ -37,6 +37,7 @@ typedef struct {
     output_format format;
     const char *values[MOST_FLAGS];
     progress_bar progress;
+    bool stats_printed;
 } invocation;
 
 typedef struct {
@@ -72,6 +73,8 @@ hc_status print_sketches(invocation *call, const hc_sketches *sketches, bool sav
 /* Clears the progress bar, so that a result can be printed. */
 void begin_result(invocation *call);
 /* To standard error. Takes the table over; it may be NULL. */
-void print_stats(const invocation *call, hc_table *stats);
+void print_stats(invocation *call, hc_table *stats);
+/* The --stats of a command that hashes nothing. */
+void print_time(const invocation *call, double seconds);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/utf8.h"
 #include "cli/command.h"
 
@@ -85,7 +86,11 @@ static hc_status run(const command *chosen, int argc, char **argv, invocation *c
     hc_options_allow_mapping(call->options);
     /* A size limit then fails the write like a full disk, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
-    return chosen->run(call, error);
+    double start = hc_now();
+    HC_TRY(chosen->run(call, error));
+    if (flag_value(call, "stats") && !call->stats_printed && fflush(stdout) == 0)
+        print_time(call, hc_now() - start);
+    return HC_OK;
 }
 
 static hc_status dispatch(int argc, char **argv, invocation *call, hc_error *error)

@@ -1,23 +1,53 @@
 /* How a command ends: saving, printing and --stats. */
 #include <libgen.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/replace_file.h"
 #include "cli/command.h"
+
+/* `-o visits.csv` is a slip that would destroy an export. */
+static hc_status refuse_to_replace_data(const char *path, hc_error *error)
+{
+    const char *extension = strrchr(path, '.');
+    if (extension && strcmp(extension, ".hcs") == 0)
+        return HC_OK;
+    hc_sketches *old;
+    hc_status status = hc_sketches_load(&path, 1, NULL, &old, error);
+    hc_sketches_destroy(old);
+    if (status == HC_BAD_INPUT)
+        return hc_fail(error, HC_IO_FAILED, "%s: it is not a sketch file, so it is not replaced\n  Choose another name",
+                       hc_show_name(path).text);
+    return status;
+}
+
+static hc_status check_folder_of(const char *path, hc_error *error)
+{
+    char *real = hc_follow_links(path);
+    if (!real)
+        return hc_fail_no_memory(error);
+    hc_status status = access(dirname(real), W_OK) == 0 ? HC_OK : hc_fail_errno(error, path, "write");
+    free(real);
+    return status;
+}
 
 hc_status check_output(const invocation *call, hc_error *error)
 {
     const char *path = flag_value(call, "output");
-    if (!path || access(path, F_OK) == 0)
+    if (!path)
         return HC_OK;
-    if (strcmp(path, "-") == 0 || strstr(path, "://"))
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!*path || strcmp(path, "-") == 0 || strstr(path, "://") || (exists && S_ISDIR(old.st_mode)))
         return hc_fail(error, HC_BAD_USAGE, "-o takes the name of a local file");
-    char *copy = strdup(path);
-    if (!copy)
-        return hc_fail_no_memory(error);
-    hc_status status = access(dirname(copy), W_OK) == 0 ? HC_OK : hc_fail_errno(error, path, "write");
-    free(copy);
-    return status;
+    /* A rename would replace even a file that its owner has made read-only. */
+    if (exists && access(path, W_OK) != 0)
+        return hc_fail_errno(error, path, "write");
+    if (exists && !S_ISREG(old.st_mode))
+        return HC_OK;
+    HC_TRY(check_folder_of(path, error));
+    return exists && old.st_size ? refuse_to_replace_data(path, error) : HC_OK;
 }
 
 void begin_result(invocation *call)
@@ -54,9 +84,10 @@ hc_status print_sketches(invocation *call, const hc_sketches *sketches, bool sav
     return status;
 }
 
-void print_stats(const invocation *call, hc_table *stats)
+void print_stats(invocation *call, hc_table *stats)
 {
     fflush(stdout);
+    call->stats_printed |= stats != NULL;
     if (stats && call->format == FORMAT_JSON) {
         putc('{', stderr);
         print_json_members(stderr, stats, 0);
@@ -65,4 +96,12 @@ void print_stats(const invocation *call, hc_table *stats)
         print_record(stderr, stats);
     }
     hc_table_destroy(stats);
+}
+
+void print_time(const invocation *call, double seconds)
+{
+    fprintf(stderr,
+            call->format == FORMAT_JSON ? "{\"seconds\": %.9g, \"hashed\": {\"cpu\": 0, \"cuda\": 0, \"opencl\": 0}}\n"
+                                        : "seconds  %.4g\n",
+            seconds);
 }

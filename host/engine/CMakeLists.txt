@@ -10,6 +10,7 @@ target_sources(headcount_objects PRIVATE
     key_coder.c
     keys.c
     ledger.c
+    load.c
     merge.c
     morris.c
     morris_store.c

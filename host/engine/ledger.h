@@ -11,7 +11,7 @@ hc_status hc_ledger_start(const hc_options *options, hc_buffer *ledger, hc_error
 /* Takes the files that `old` holds out of the listing, and appends to `ledger`, which has been started, the old files
  * and the new. Fails if the options or a counted file have changed. `old` is empty for a first run. The file whose
  * identity is `own_path` is no input. */
-hc_status hc_ledger_continue(hc_view old, const char *own_path, hc_listing *listing, hc_buffer *ledger,
-                             hc_error *error);
+hc_status hc_ledger_continue(hc_view old, const char *own_path, hc_listing *listing, const hc_warner *warner,
+                             hc_buffer *ledger, hc_error *error);
 
 #endif

@@ -83,15 +83,9 @@ static hc_status merge_groups(hc_sketches *into, const hc_sketches *other, const
         const hc_group *from = other->groups[i];
         hc_group *group;
         HC_TRY(hc_sketches_group(into, hc_group_key(other, from), &group, error));
-        for (size_t column = 0; column < into->columns.count; column++) {
-            const hc_cell *cell = &from->cells[column_in_other[column]];
-            if (into == other) {
-                group->cells[column].values += cell->values;
-                group->cells[column].nulls += cell->nulls;
-                continue;
-            }
-            HC_TRY(hc_cell_merge(&into->shape, &group->cells[column], &other->shape, cell, error));
-        }
+        for (size_t column = 0; column < into->columns.count; column++)
+            HC_TRY(hc_cell_merge(&into->shape, &group->cells[column], &other->shape,
+                                 &from->cells[column_in_other[column]], error));
     }
     return HC_OK;
 }
@@ -108,9 +102,9 @@ static hc_status keep_first_name(hc_names *names, const char *other, hc_error *e
     return HC_OK;
 }
 
-hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options *options, hc_error *error)
+hc_status hc_merge_unsorted(hc_sketches *into, const hc_sketches *other, bool allow_downgrade, hc_error *error)
 {
-    HC_TRY(hc_sketches_check_alike(into, other, hc_options_or_defaults(options)->allow_downgrade, error));
+    HC_TRY(hc_sketches_check_alike(into, other, allow_downgrade, error));
     HC_TRY(check_names(into, other, error));
     if (other->shape.precision < into->shape.precision)
         HC_TRY(downgrade(into, other->shape.precision, error));
@@ -126,6 +120,12 @@ hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options
         column_in_other[i] = hc_names_find(&other->columns, into->columns.items[i]);
     hc_status status = merge_groups(into, other, column_in_other, error);
     free(column_in_other);
+    return status;
+}
+
+hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options *options, hc_error *error)
+{
+    hc_status status = hc_merge_unsorted(into, other, hc_options_or_defaults(options)->allow_downgrade, error);
     hc_sketches_sort(into);
     return status;
 }

@@ -230,12 +230,11 @@ static void describe_overlap(const overlap_run *run, const hc_overlap_estimate *
         add_size(table, "only_first", &overlap->only_first, most_ids(&run->sets[0]));
         add_size(table, "only_second", &overlap->only_second, most_ids(&run->sets[1]));
     }
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, &run->options);
     if (!shared.low && shared.high)
-        hc_warn(&warner, "overlap may be zero",
-                "the bounds of the intersection include zero: the sets may share nothing\n"
-                "  To see a smaller overlap, count the inputs with --sketch kmv and a higher -p, or --sketch exact");
+        hc_warn_once(
+            &run->options,
+            "the bounds of the intersection include zero: the sets may share nothing\n"
+            "  To see a smaller overlap, count the inputs with --sketch kmv and a higher -p, or --sketch exact");
 }
 
 static hc_status estimate_overlap(const overlap_run *run, hc_table *table, hc_error *error)
@@ -266,6 +265,8 @@ hc_status hc_overlap(const char *const *names, size_t set_count, const hc_option
                      hc_table **shared, hc_table **stats, hc_error *error)
 {
     *sets = *shared = NULL;
+    if (stats)
+        *stats = NULL;
     if (set_count < 2)
         return hc_fail(error, HC_BAD_USAGE, "an overlap needs two or more sets");
     overlap_run run = {calloc(set_count, sizeof(set)), set_count, *hc_options_or_defaults(options), NULL, NULL};

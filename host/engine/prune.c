@@ -1,5 +1,6 @@
 /* Leaves out the key=value folders in which no row can pass --where. */
 #include "engine/count.h"
+#include "engine/warnings.h"
 
 typedef struct {
     hc_tests tests;
@@ -36,6 +37,8 @@ hc_status hc_list_inputs(const char *const *inputs, size_t input_count, const hc
     HC_TRY(hc_tests_create(&options->where, self.rule, &self.tests, error));
     hc_folder_filter filter = {wants_folder, &self};
     hc_status status = hc_listing_create(inputs, input_count, self.tests.count ? &filter : NULL, listing, error);
+    if (status == HC_OK && !listing->count)
+        hc_warn_once(options, "no key=value folder passes --where");
     hc_tests_destroy(&self.tests);
     hc_partitions_free(&self.partitions);
     hc_buffer_free(&self.form);

@@ -86,16 +86,30 @@ hc_status hc_report_reserve(const hc_sketches *sketches, uint64_t groups, size_t
     return hc_budget_take(&budget, rounded(bytes, INT64_MAX), error);
 }
 
+static hc_status answer_of_column(const hc_sketches *sketches, const hc_group *group, size_t column,
+                                  const hc_options *options, hc_answer *answer, hc_error *error)
+{
+    hc_status status = hc_answer_of_cell(sketches, &group->cells[column], options, answer, error);
+    if (status != HC_OK)
+        hc_error_prepend(error, "column '%s': ", hc_show_name(sketches->columns.items[column]).text);
+    return status;
+}
+
+hc_status hc_report_check(const hc_sketches *sketches, const hc_options *options, hc_error *error)
+{
+    hc_answer answer;
+    for (size_t i = 0; sketches->shape.kind == HC_KIND_LINEAR && i < sketches->group_count; i++)
+        for (size_t column = 0; column < sketches->columns.count; column++)
+            HC_TRY(answer_of_column(sketches, sketches->groups[i], column, options, &answer, error));
+    return hc_report_reserve(sketches, sketches->group_count, 0, options, error);
+}
+
 static hc_status put_group(hc_table *table, const hc_sketches *sketches, const hc_group *group, const hc_key *keys,
                            const hc_options *options, hc_buffer *label, hc_error *error)
 {
     for (size_t column = 0; column < sketches->columns.count; column++) {
         hc_answer answer;
-        hc_status status = hc_answer_of_cell(sketches, &group->cells[column], options, &answer, error);
-        if (status != HC_OK) {
-            hc_error_prepend(error, "column '%s': ", hc_show_name(sketches->columns.items[column]).text);
-            return status;
-        }
+        HC_TRY(answer_of_column(sketches, group, column, options, &answer, error));
         HC_TRY(hc_report_put_row(table, sketches, column, hc_group_key(sketches, group), keys, &answer, label, error));
     }
     return HC_OK;

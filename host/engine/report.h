@@ -29,6 +29,9 @@ hc_status hc_report_put_row(hc_table *table, const hc_sketches *sketches, size_t
 hc_status hc_report_reserve(const hc_sketches *sketches, uint64_t groups, size_t more_per_row,
                             const hc_options *options, hc_error *error);
 
+/* Fails where a report of every group would: for lack of memory, or for a full bitmap. */
+hc_status hc_report_check(const hc_sketches *sketches, const hc_options *options, hc_error *error);
+
 hc_status hc_report_windows(const hc_sketches *sketches, const hc_names *keys, const hc_options *options,
                             hc_table *table, hc_error *error);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/warnings.h"
 #include "engine/where.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     key_source *sources; /* for the keys, then the tests */
     hc_buffer key;
     hc_buffer scratch;
+    bool kept_a_group;
 } roller;
 
 static hc_key stored_key(const hc_sketches *sketches, size_t index)
@@ -111,6 +113,7 @@ static hc_status roll_group(roller *self, const hc_group *from, hc_error *error)
     HC_TRY(apply_tests(self, parts, &passes, error));
     if (!passes)
         return HC_OK;
+    self->kept_a_group = true;
     HC_TRY(make_key(self, parts, error));
     hc_group *into;
     HC_TRY(hc_sketches_group(self->into, hc_buffer_view(&self->key), &into, error));
@@ -141,6 +144,8 @@ static hc_status roll(roller *self, const hc_names *keys, const hc_options *opti
     for (size_t i = 0; i < self->from->group_count; i++)
         HC_TRY(roll_group(self, self->from->groups[i], error));
     hc_sketches_sort(self->into);
+    if (self->from->group_count && !self->kept_a_group)
+        hc_warn_once(options, "no group passes --where");
     return HC_OK;
 }
 

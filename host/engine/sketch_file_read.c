@@ -3,7 +3,6 @@
 
 #include "base/cursor.h"
 #include "engine/sketch_file.h"
-#include "input/listing.h"
 #include "sketch/interchange/profile.h"
 
 enum {
@@ -27,25 +26,19 @@ typedef struct {
 hc_status hc_take_sized(hc_view *cursor, hc_view *text, hc_error *error)
 {
     uint64_t size;
-    size_t before = cursor->size;
-    HC_TRY(hc_take_varint(cursor, &size, error));
-    /* Keys are compared by their bytes, so a size has only one spelling. */
-    if (before - cursor->size > 1 && cursor->data[-1] == 0)
-        return hc_fail(error, HC_BAD_INPUT, "a size is not in its shortest form");
+    HC_TRY(hc_take_shortest_varint(cursor, &size, error));
     return hc_take(cursor, size, text, error);
 }
 
 static hc_status take_names(hc_view *cursor, hc_names *names, hc_error *error)
 {
     uint64_t count;
-    HC_TRY(hc_take_varint(cursor, &count, error));
+    HC_TRY(hc_take_shortest_varint(cursor, &count, error));
     for (uint64_t i = 0; i < count; i++) {
         hc_view name;
         HC_TRY(hc_take_sized(cursor, &name, error));
         if (memchr(name.data, 0, name.size))
             return hc_fail(error, HC_BAD_INPUT, "a name holds a zero byte");
-        if (names->count && hc_view_equals(name, hc_view_of(names->items[names->count - 1])))
-            return hc_fail(error, HC_BAD_INPUT, "a name occurs twice");
         HC_TRY(hc_names_add(names, name, error));
     }
     return HC_OK;
@@ -84,10 +77,10 @@ static hc_status read_head(loader *load, hc_view cursor, hc_error *error)
     HC_TRY(take_settings(&cursor, &layout, error));
     HC_TRY(take_names(&cursor, &load->columns, error));
     HC_TRY(take_names(&cursor, &load->keys, error));
-    if (cursor.size || !load->columns.count || load->keys.count > HC_MOST_KEYS)
+    if (cursor.size || !load->columns.count || hc_check_keys(&load->keys, error) != HC_OK)
         return hc_fail(error, HC_BAD_INPUT, "its lists of columns and keys are malformed");
     for (size_t i = 1; i < load->columns.count; i++)
-        if (strcmp(load->columns.items[i - 1], load->columns.items[i]) > 0)
+        if (strcmp(load->columns.items[i - 1], load->columns.items[i]) >= 0)
             return hc_fail(error, HC_BAD_INPUT, "its columns are out of order");
     for (size_t i = 0; i < load->keys.count; i++)
         load->buckets[i] = hc_parse_key(hc_view_of(load->keys.items[i])).bucket;
@@ -117,8 +110,8 @@ static hc_status take_cell(const hc_sketches *sketches, hc_view *cursor, hc_cell
     uint64_t values = 0;
     uint64_t nulls = 0;
     if (!sketches->values_unknown) {
-        HC_TRY(hc_take_varint(cursor, &values, error));
-        HC_TRY(hc_take_varint(cursor, &nulls, error));
+        HC_TRY(hc_take_shortest_varint(cursor, &values, error));
+        HC_TRY(hc_take_shortest_varint(cursor, &nulls, error));
     }
     atomic_init(&cell->values, values);
     atomic_init(&cell->nulls, nulls);
@@ -268,43 +261,5 @@ hc_status hc_sketches_from_bytes(const void *bytes, size_t size, const hc_option
     HC_TRY(hc_memory_source_create("sketch bytes", (hc_view){bytes, size}, &source, error));
     hc_status status = hc_sketch_file_read(source, hc_options_or_defaults(options), sketches, NULL, error);
     hc_source_destroy(source);
-    return status;
-}
-
-static hc_status load_and_merge(const hc_listed_file *file, const char *first_name, const hc_options *options,
-                                hc_sketches **sum, hc_error *error)
-{
-    hc_source *source;
-    HC_TRY(hc_listed_file_open(file, false, &source, error));
-    hc_sketches *next;
-    hc_status status = hc_sketch_file_read(source, options, *sum ? &next : sum, NULL, error);
-    if (status == HC_OK && first_name) {
-        status = hc_merge(*sum, next, options, error);
-        hc_sketches_destroy(next);
-        if (status != HC_OK)
-            hc_error_prepend(error, "%s and %s: ", first_name, hc_show_name(source->name).text);
-    }
-    hc_source_destroy(source);
-    return status;
-}
-
-hc_status hc_sketches_load(const char *const *paths, size_t path_count, const hc_options *options,
-                           hc_sketches **sketches, hc_error *error)
-{
-    hc_listing listing;
-    *sketches = NULL;
-    HC_TRY(hc_listing_create(paths, path_count, NULL, &listing, error));
-    /* Looking up the default takes several files' worth of system calls, so it is done once. */
-    hc_options settled = *hc_options_or_defaults(options);
-    settled.memory = hc_options_memory(&settled);
-    hc_status status = HC_OK;
-    for (size_t i = 0; i < listing.count && status == HC_OK; i++)
-        status = load_and_merge(&listing.files[i], i ? hc_show_name(listing.files[0].path).text : NULL, &settled,
-                                sketches, error);
-    hc_listing_destroy(&listing);
-    if (status != HC_OK) {
-        hc_sketches_destroy(*sketches);
-        *sketches = NULL;
-    }
     return status;
 }

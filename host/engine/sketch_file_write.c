@@ -1,6 +1,4 @@
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/replace_file.h"
@@ -133,27 +131,8 @@ static hc_status write_file(writer *out, const hc_sketches *sketches, hc_view le
     return status;
 }
 
-/* `-o visits.csv` is a slip that would destroy an export. */
-static hc_status refuse_to_replace_data(const char *path, hc_error *error)
-{
-    const char *extension = strrchr(path, '.');
-    struct stat old;
-    if ((extension && strcmp(extension, ".hcs") == 0) || stat(path, &old) != 0 || !S_ISREG(old.st_mode) || !old.st_size)
-        return HC_OK;
-    hc_source *source;
-    HC_TRY(hc_file_source_create(path, false, &source, error));
-    bool is_sketch_file;
-    hc_status status = hc_is_sketch_file(source, &is_sketch_file, error);
-    hc_source_destroy(source);
-    if (status == HC_OK && !is_sketch_file)
-        return hc_fail(error, HC_IO_FAILED, "%s: it is not a sketch file, so it is not replaced\n  Choose another name",
-                       hc_show_name(path).text);
-    return status;
-}
-
 hc_status hc_sketch_file_save(const hc_sketches *sketches, hc_view ledger, const char *path, hc_error *error)
 {
-    HC_TRY(refuse_to_replace_data(path, error));
     hc_replacement file;
     writer out = {.file = &file};
     hc_status status = hc_replacement_begin(&file, path, error);

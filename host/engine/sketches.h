@@ -63,5 +63,7 @@ void hc_cell_clear(const hc_shape *shape, hc_cell *cell);
 
 /* Fails, naming the difference, unless IDs were hashed alike for both. */
 hc_status hc_sketches_check_alike(const hc_sketches *a, const hc_sketches *b, bool allow_downgrade, hc_error *error);
+/* hc_merge without its last step, so that a series of merges sorts once. */
+hc_status hc_merge_unsorted(hc_sketches *into, const hc_sketches *other, bool allow_downgrade, hc_error *error);
 
 #endif

@@ -9,7 +9,9 @@
 #include "base/replace_file.h"
 #include "engine/count.h"
 #include "engine/ledger.h"
+#include "engine/report.h"
 #include "engine/sketch_file.h"
+#include "engine/warnings.h"
 
 enum {
     LOCK_RETRY_MICROSECONDS = 100000
@@ -134,12 +136,15 @@ static hc_status run(update *self, const char *const *inputs, size_t input_count
     HC_TRY(load_old(self, error));
     HC_TRY(hc_list_inputs(inputs, input_count, &self->options, &self->listing, error));
     HC_TRY(hc_ledger_start(&self->options, &self->ledger, error));
-    HC_TRY(name_file(
-        self, hc_ledger_continue(hc_buffer_view(&self->old_ledger), self->path, &self->listing, &self->ledger, error),
-        error));
-    bool unchanged = self->sketches && !self->listing.count;
+    hc_warnings warnings;
+    hc_warner warner = hc_warnings_start(&warnings, &self->options);
+    hc_view old = hc_buffer_view(&self->old_ledger);
+    HC_TRY(name_file(self, hc_ledger_continue(old, self->path, &self->listing, &warner, &self->ledger, error), error));
     HC_TRY(count_new_files(self, stats, error));
-    return unchanged ? HC_OK : hc_sketch_file_save(self->sketches, hc_buffer_view(&self->ledger), self->name, error);
+    if (hc_view_equals(old, hc_buffer_view(&self->ledger)))
+        return HC_OK;
+    HC_TRY(hc_report_check(self->sketches, &self->options, error));
+    return hc_sketch_file_save(self->sketches, hc_buffer_view(&self->ledger), self->name, error);
 }
 
 hc_status hc_update(const char *path, const char *const *inputs, size_t input_count, const hc_options *options,

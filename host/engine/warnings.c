@@ -25,3 +25,9 @@ hc_warner hc_warnings_start(hc_warnings *warnings, const hc_options *options)
     *warnings = (hc_warnings){.options = options, .mutex = PTHREAD_MUTEX_INITIALIZER};
     return (hc_warner){options->on_warning ? emit : NULL, warnings};
 }
+
+void hc_warn_once(const hc_options *options, const char *message)
+{
+    if (options->on_warning)
+        options->on_warning(options->warning_context, message);
+}

@@ -19,5 +19,7 @@ typedef struct {
 
 /* `warnings` must outlive the warner, and needs no clean-up. */
 hc_warner hc_warnings_start(hc_warnings *warnings, const hc_options *options);
+/* A lone warning, from the calling thread. */
+void hc_warn_once(const hc_options *options, const char *message);
 
 #endif

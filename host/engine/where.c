@@ -185,6 +185,11 @@ void hc_tests_destroy(hc_tests *tests)
     *tests = (hc_tests){0};
 }
 
+bool hc_test_has_lower_bound(const hc_test *test)
+{
+    return !(test->outcomes & LESS);
+}
+
 bool hc_test_bucket(const hc_test *test, int64_t number)
 {
     return (test->outcomes & OUTCOME(number, test->bucket_number)) != 0;

@@ -26,6 +26,8 @@ typedef struct {
 hc_status hc_tests_create(const hc_names *texts, hc_id_rule rule, hc_tests *tests, hc_error *error);
 void hc_tests_destroy(hc_tests *tests);
 
+/* Whether the values below the test's own fail it. */
+bool hc_test_has_lower_bound(const hc_test *test);
 bool hc_test_bucket(const hc_test *test, int64_t number);
 /* `form` is the column's value, before any bucket; empty for null. A value from a decimal column has lost its trailing
  * zeros, so it is compared as a number even for equality. Fails if the two cannot be compared. */

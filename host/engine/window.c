@@ -8,6 +8,7 @@
 #include "engine/report.h"
 #include "engine/roll_up.h"
 #include "engine/warnings.h"
+#include "engine/where.h"
 
 enum {
     GAPS_NAMED = 10
@@ -98,6 +99,21 @@ static hc_status roll_into_series(windower *self, const hc_sketches *sketches, h
             HC_TRY(hc_names_add(order, hc_view_of(self->keys.items[i]), error));
     HC_TRY(hc_names_add(order, hc_buffer_view(name), error));
     return hc_roll_up(sketches, order, self->options, &self->rolled, error);
+}
+
+/* Asking for last week's 30-day counts in this way would get 1-day to 7-day ones. */
+static hc_status warn_of_cut_windows(const windower *self, hc_error *error)
+{
+    hc_tests tests;
+    HC_TRY(hc_tests_create(&self->options->where, self->rolled->id_rule, &tests, error));
+    hc_view column = hc_parse_key(hc_view_of(self->keys.items[self->place])).column;
+    for (const hc_test *test = tests.items; self->length > 1 && test < tests.items + tests.count; test++)
+        if (hc_loosely_equals(test->key.column, column) && hc_test_has_lower_bound(test))
+            hc_warn(&self->warner, "cut windows",
+                    "--where '%s' applies before --window, so the first %" PRIu64 " windows lack earlier %ss",
+                    hc_show_name(test->text).text, self->length - 1, hc_bucket_name(self->bucket));
+    hc_tests_destroy(&tests);
+    return HC_OK;
 }
 
 /* The parts before the window's, which name the series; and the bucket, if it is not null. */
@@ -313,6 +329,7 @@ static hc_status run(windower *self, const hc_sketches *sketches, const hc_names
     hc_status status = roll_into_series(self, sketches, &order, scratch, error);
     hc_names_free(&order);
     HC_TRY(status);
+    HC_TRY(warn_of_cut_windows(self, error));
     hc_report_add_fields(table, &self->keys);
     measure(self);
     if (!self->span)

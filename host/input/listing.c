@@ -201,6 +201,18 @@ static hc_status search(lister *walk, const char *input, size_t fixed, hc_error 
     return visit(walk, input + fixed, error);
 }
 
+/* The shell expands a glob into names, which should be read no more than if it had been quoted. */
+static hc_status add_named_file(lister *walk, const char *path, const struct stat *facts, hc_error *error)
+{
+    const char *slash = strrchr(path, '/');
+    bool wanted = true;
+    if (walk->filter && slash)
+        HC_TRY(walk->filter->wants(walk->filter->context, (hc_view){(const uint8_t *)path, (size_t)(slash - path)},
+                                   &wanted, error));
+    walk->filtered |= !wanted;
+    return wanted ? add_file(walk->listing, path, facts, false, error) : HC_OK;
+}
+
 static hc_status find_files(lister *walk, const char *input, hc_error *error)
 {
     if (hc_is_url(input))
@@ -210,7 +222,7 @@ static hc_status find_files(lister *walk, const char *input, hc_error *error)
     struct stat facts;
     if (stat(input, &facts) == 0)
         return S_ISDIR(facts.st_mode) ? search(walk, input, strlen(input), error)
-                                      : add_file(walk->listing, input, &facts, false, error);
+                                      : add_named_file(walk, input, &facts, error);
     size_t fixed = strcspn(input, HC_GLOB_CHARACTERS);
     if (!input[fixed])
         return hc_fail_errno(error, input, "open");

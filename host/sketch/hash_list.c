@@ -93,15 +93,6 @@ hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t m
     return hc_hash_set_append(budget, set, most, bytes, error);
 }
 
-hc_status hc_take_shortest_varint(hc_view *cursor, uint64_t *value, hc_error *error)
-{
-    const uint8_t *first = cursor->data;
-    HC_TRY(hc_take_varint(cursor, value, error));
-    if (cursor->data - first > 1 && cursor->data[-1] == 0)
-        return hc_fail(error, HC_BAD_INPUT, "a number in a sketch is not in its shortest form");
-    return HC_OK;
-}
-
 hc_status hc_hash_set_decode(hc_budget *budget, hc_view *cursor, size_t most, hc_hash_set *set, hc_error *error)
 {
     uint64_t count;

@@ -45,7 +45,4 @@ hc_status hc_hash_set_append(hc_budget *budget, const hc_hash_set *set, size_t m
 hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error);
 hc_status hc_hash_set_decode(hc_budget *budget, hc_view *cursor, size_t most, hc_hash_set *set, hc_error *error);
 
-/* A second spelling of a number would be a second encoding of a state. */
-hc_status hc_take_shortest_varint(hc_view *cursor, uint64_t *value, hc_error *error);
-
 #endif
