@@ -3,6 +3,7 @@
 #include <brotli/decode.h>
 #include <libdeflate.h>
 #include <lz4.h>
+#include <lz4frame.h>
 #include <zstd.h>
 
 #include "input/parquet/snappy.h"
@@ -82,10 +83,22 @@ static bool expand_hadoop_lz4(hc_view stored, uint8_t *out, size_t size)
     return size == 0;
 }
 
-/* Writers disagreed on what this codec means, and nothing in a file says which was meant. */
+static bool expand_lz4_frame(hc_view stored, uint8_t *out, size_t size)
+{
+    LZ4F_dctx *context = NULL;
+    size_t made = size;
+    bool ended = !LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION)) &&
+                 LZ4F_decompress(context, out, &made, stored.data, &stored.size, NULL) == 0;
+    LZ4F_freeDecompressionContext(context);
+    return ended && made == size;
+}
+
+/* Nothing in a file says what its writer took this codec for: parquet-mr means Hadoop's framing, early parquet-cpp a
+ * raw block, and early parquet-rs LZ4's own frame. */
 static bool expand_lz4(hc_pq_codecs *codecs, hc_view stored, uint8_t *out, size_t size)
 {
-    return expand_hadoop_lz4(stored, out, size) || expand_lz4_raw(codecs, stored, out, size);
+    return expand_hadoop_lz4(stored, out, size) || expand_lz4_raw(codecs, stored, out, size) ||
+           expand_lz4_frame(stored, out, size);
 }
 
 /* `most_ratio` is what the codec's format can reach, so that a false size is refused before memory is taken. */

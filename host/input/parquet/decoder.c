@@ -158,7 +158,7 @@ static const struct {
     [HC_PQ_DELTA_LENGTH_BYTE_ARRAY] = {"DELTA_LENGTH_BYTE_ARRAY", hc_pq_open_delta_lengths, FOR_VIEWS},
     [HC_PQ_DELTA_BYTE_ARRAY] = {"DELTA_BYTE_ARRAY", hc_pq_open_delta_prefixes, FOR_VIEWS | FOR_FIXED},
     [HC_PQ_BYTE_STREAM_SPLIT] = {"BYTE_STREAM_SPLIT", open_split_streams, FOR_INTEGERS | FOR_FLOATS | FOR_FIXED},
-    [HC_PQ_ALP] = {"ALP", NULL, 0},
+    [HC_PQ_ALP] = {"ALP", hc_pq_open_alp, FOR_FLOATS},
 };
 
 hc_status hc_pq_decoder_open(hc_pq_decoder *decoder, hc_type type, int32_t encoding, hc_view bytes, size_t count,

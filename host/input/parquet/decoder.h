@@ -19,7 +19,8 @@ struct hc_pq_decoder {
     hc_view rest;
     size_t count;
     size_t passed;
-    hc_view literals; /* Snappy elements that go on where `rest` ends */
+    hc_view literals;     /* Snappy elements that go on where `rest` ends */
+    size_t vector_length; /* of ALP */
     hc_pq_runs booleans;
     hc_pq_deltas deltas; /* of the values, or of their lengths */
     hc_pq_deltas prefixes;
@@ -40,7 +41,8 @@ hc_status hc_pq_decoder_open_literals(hc_pq_decoder *decoder, hc_type type, hc_v
 hc_status hc_pq_decoder_read(hc_pq_decoder *decoder, size_t count, hc_values *values, hc_error *error);
 void hc_pq_decoder_free(hc_pq_decoder *decoder);
 
-/* For decoder.c, from byte_arrays.c. Each sets `read`. */
+/* For decoder.c, from alp.c and byte_arrays.c. Each sets `read`. */
+hc_status hc_pq_open_alp(hc_pq_decoder *decoder, hc_error *error);
 hc_status hc_pq_open_plain_byte_arrays(hc_pq_decoder *decoder, hc_error *error);
 hc_status hc_pq_open_delta_lengths(hc_pq_decoder *decoder, hc_error *error);
 hc_status hc_pq_open_delta_prefixes(hc_pq_decoder *decoder, hc_error *error);

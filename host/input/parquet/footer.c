@@ -239,6 +239,8 @@ static hc_status add_row_group(const hc_pq_footer *footer, const hc_selection *s
         size_t field = selection->fields[column];
         hc_pq_chunk chunk = {&footer->schema.leaves[field], field, column, index, .first_row = group.first_row,
                              .rows = (uint64_t)group.rows};
+        /* Arrow before 3.0 compressed version 2 pages, and marked them as not compressed (ARROW-10353). */
+        chunk.always_compressed = hc_view_starts_with(footer->created_by, hc_view_of("parquet-cpp version 1."));
         hc_status status = accept_chunk(&stated[column], footer->start, &chunk, error);
         if (status != HC_OK) {
             hc_error_prepend(error, "column %s, row group %zu: ", hc_show(footer->schema.fields[field].name).text,

@@ -26,7 +26,8 @@ typedef struct {
     size_t column; /* in the selection */
     size_t row_group;
     hc_pq_codec codec;
-    uint64_t first_row; /* in the file */
+    bool always_compressed; /* whatever a version 2 page says of itself */
+    uint64_t first_row;     /* in the file */
     uint64_t rows;
     uint64_t entries; /* values, nulls and empty lists */
     uint64_t start;

@@ -59,7 +59,7 @@ enum {
 /* docs/parquet.md states these. */
 enum {
     HC_PQ_MOST_FOOTER_BYTES = 512 << 20,
-    HC_PQ_MOST_PAGE_BYTES = 1 << 30,
+    HC_PQ_MOST_PAGE_BYTES = 1536 << 20,
     HC_PQ_MOST_HEADER_BYTES = 16 << 20,
     HC_PQ_MOST_SCHEMA_NODES = 1000000,
     HC_PQ_MOST_NAME_BYTES = 64 << 20,

@@ -108,8 +108,8 @@ hc_status hc_pq_levels_take(hc_view *bytes, const hc_pq_page *page, const hc_pq_
     levels->values = counts.at_top;
     levels->nulls = counts.from_middle - counts.at_top;
 
-    /* In nested columns, writers differ on what this field counts. */
-    if (page->nulls >= 0 && leaf->value_level <= 1 && !leaf->list_depth && (size_t)page->nulls != levels->nulls)
+    /* In nested columns, writers differ on what this field counts, and Arrow has left it at 0 in any column. */
+    if (page->nulls > 0 && leaf->value_level <= 1 && !leaf->list_depth && (size_t)page->nulls != levels->nulls)
         return hc_fail(error, HC_BAD_INPUT, "its header states %d nulls, but its levels have %zu", page->nulls,
                        levels->nulls);
     return HC_OK;

@@ -51,7 +51,8 @@ static hc_pq_annotation read_logical_type(hc_thrift *thrift, hc_thrift_field out
 {
     hc_pq_annotation annotation = {0};
     for (hc_thrift_field member = hc_thrift_struct(thrift, outer); hc_thrift_next(thrift, &member);) {
-        annotation.kind = (uint64_t)member.id < HC_LENGTH(logical_types) ? logical_types[member.id] : HC_PQ_AS_STORED;
+        bool known = (uint64_t)member.id < HC_LENGTH(logical_types);
+        annotation = (hc_pq_annotation){.kind = known ? logical_types[member.id] : HC_PQ_AS_STORED};
         for (hc_thrift_field field = hc_thrift_struct(thrift, member); hc_thrift_next(thrift, &field);)
             read_parameter(thrift, field, &annotation);
     }

@@ -81,6 +81,7 @@ static hc_status fetch_header(const hc_pq_file *file, const hc_pq_page_finder *f
         if (bytes.size)
             *page = read_header(&thrift);
         if (!thrift.fault) {
+            page->compressed |= finder->chunk->always_compressed;
             page->offset = finder->offset;
             page->body_offset = finder->offset + (bytes.size - thrift.rest.size);
             return HC_OK;
