@@ -5,12 +5,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     hc_error error;
-    hc_source *source = NULL;
-    if (!size || hc_memory_source_create("fuzz", (hc_view){data, size}, &source, &error) != HC_OK)
-        return 0;
     hc_read_options options = {.isa = hc_best_isa()};
-    digest sum;
-    digest_column(source, data[0] >> 1, data[0] & 1, &options, &sum, &error);
-    hc_source_destroy(source);
+    digest sum = digest_start();
+    if (size)
+        read_column((hc_view){data, size}, data[0] >> 1, data[0] & 1, &options, &sum.sink, &error);
     return 0;
 }

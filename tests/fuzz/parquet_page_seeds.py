@@ -47,3 +47,11 @@ for number, (column, encoding, version, codec) in enumerate(seeds):
     levels = leaf.max_definition_level, leaf.max_repetition_level
     prefix = struct.pack("<5BHB", PHYSICAL.index(leaf.physical_type), 12, *levels, CODECS[codec], chunk.num_values, 0)
     Path(sys.argv[1], f"seed-{number}").write_bytes(prefix + file.getvalue()[4 : 4 + chunk.total_compressed_size])
+
+# pyarrow writes no ALP: four doubles in a vector with one exception, behind a page header.
+vector = struct.pack("<BBHqB", 4, 3, 1, 3335, 15) + rng.randbytes(8) + struct.pack("<Hd", 1, 0.1)
+body = struct.pack("<3BII", 0, 0, 3, 4, 4) + vector
+header = bytes([0x15, 0, 0x15, 2 * len(body), 0x15, 2 * len(body), 0x2C, 0x15, 8, 0x15, 20, 0, 0])
+Path(sys.argv[1], "seed-alp").write_bytes(
+    struct.pack("<5BHB", PHYSICAL.index("DOUBLE"), 0, 0, 0, 0, 4, 0) + header + body
+)

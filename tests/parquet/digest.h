@@ -77,22 +77,33 @@ static inline bool digests_agree(const digest *a, const digest *b)
     return a->values == b->values && a->nulls == b->nulls && memcmp(a->seen, b->seen, sizeof a->seen) == 0;
 }
 
-static inline hc_status digest_column(hc_source *source, size_t field, bool aligned, const hc_read_options *options,
-                                      digest *sum, hc_error *error)
+static inline hc_status read_field(hc_reader *reader, size_t field, bool aligned, hc_sink *sink, hc_error *error)
 {
-    *sum = digest_start();
-    hc_reader *reader = NULL;
-    HC_TRY(hc_parquet_reader_create(source, options, &reader, error));
-    hc_read_thread thread = {.sink = &sum->sink};
-    field %= HC_MAX(reader->field_count, 1);
-    hc_selection selection = {&field, 1, aligned && reader->field_count && !reader->fields[field].is_list, 0};
-    hc_status status = reader->field_count ? reader->select(reader, &selection, error) : HC_OK;
-    for (bool exhausted = !reader->field_count; status == HC_OK && !exhausted;)
+    hc_read_thread thread = {.sink = sink};
+    hc_selection selection = {&field, 1, aligned && !reader->fields[field].is_list, 0};
+    hc_status status = reader->select(reader, &selection, error);
+    for (bool exhausted = false; status == HC_OK && !exhausted;)
         status = reader->step(reader, &thread, &exhausted, error);
     hc_scratch *scratch = &thread.scratch[HC_FORMAT_PARQUET];
     if (scratch->state)
         scratch->destroy(scratch->state);
-    reader->destroy(reader);
+    return status;
+}
+
+/* Gives a sink one column of a file called "file", by rows if `aligned` and the column allows. `field` wraps around. */
+static inline hc_status read_column(hc_view file, size_t field, bool aligned, const hc_read_options *options,
+                                    hc_sink *sink, hc_error *error)
+{
+    hc_source *source = NULL;
+    hc_reader *reader = NULL;
+    HC_TRY(hc_memory_source_create("file", file, &source, error));
+    hc_status status = hc_parquet_reader_create(source, options, &reader, error);
+    if (status == HC_OK) {
+        if (reader->field_count)
+            status = read_field(reader, field % reader->field_count, aligned, sink, error);
+        reader->destroy(reader);
+    }
+    hc_source_destroy(source);
     return status;
 }
 
