@@ -85,7 +85,7 @@ def test_the_leaves_of_maps_structs_and_lists_have_dotted_paths(headcount):
             "seen.value": (2, 2, 1),
             "none": (0, 0, 4),
         }
-    assert "list" in headcount.refusal("count", "nested.parquet", "-c", "none", "--by", "cart.sku", status=2)
+    assert "list" in headcount.refusal("count", "nested.parquet", "-c", "none", "--by", "cart.sku")
 
 
 def test_entries_of_a_dictionary_that_no_row_uses_are_not_counted(headcount):
