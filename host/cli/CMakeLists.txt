@@ -1,5 +1,7 @@
-add_executable(headcount
+# All but main.c, which the generator of the manual replaces.
+add_library(headcount_commands OBJECT
     chart.c
+    commands.c
     count.c
     csv.c
     devices.c
@@ -8,7 +10,6 @@ add_executable(headcount
     import.c
     inspect.c
     json.c
-    main.c
     merge.c
     output.c
     overlap.c
@@ -16,5 +17,8 @@ add_executable(headcount
     report.c
     results.c
 )
-target_link_libraries(headcount PRIVATE headcount_static)
+target_link_libraries(headcount_commands PUBLIC headcount_static)
+
+add_executable(headcount main.c)
+target_link_libraries(headcount PRIVATE headcount_commands)
 set_target_properties(headcount PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -26,6 +26,15 @@ typedef enum {
     FLAGS_IMPORT = 1 << 14
 } flag_family;
 
+typedef struct {
+    const char *name;
+    const char *value; /* what --help calls it; NULL for a switch */
+    const char *help;
+    unsigned family;
+    char letter;
+    bool own; /* the command's business, not the library's */
+} flag;
+
 enum {
     MOST_FLAGS = 64
 };
@@ -60,6 +69,11 @@ extern const command import_command;
 extern const command inspect_command;
 extern const command devices_command;
 
+extern const command *const commands[];
+extern const size_t command_count;
+
+/* The command's flags in turn, starting after NULL and ending with NULL. */
+const flag *next_flag(const command *chosen, const flag *after);
 /* `argv[0]` is the command's name. */
 hc_status parse_flags(const command *chosen, int argc, char **argv, invocation *call, hc_error *error);
 void print_flags(const command *chosen);

@@ -1,17 +1,8 @@
-/* The one list of flags, for parsing and for --help. */
+/* The one list of flags, for parsing, --help, the manual and the completions. */
 #include <getopt.h>
 #include <stdio.h>
 
 #include "cli/command.h"
-
-typedef struct {
-    const char *name;
-    const char *value; /* what --help calls it; NULL for a switch */
-    const char *help;
-    unsigned family;
-    char letter;
-    bool own; /* the command's business, not the library's */
-} flag;
 
 static const flag flags[] = {
     {"column", "COLUMN", "the column of IDs; a dotted path for a nested one", FLAGS_COLUMN, 'c', false},
@@ -73,6 +64,14 @@ static bool takes(const command *chosen, const flag *which)
     return which->family == FLAGS_ALWAYS || (chosen->flags & which->family);
 }
 
+const flag *next_flag(const command *chosen, const flag *after)
+{
+    for (const flag *each = after ? after + 1 : flags; each < flags + HC_LENGTH(flags); each++)
+        if (takes(chosen, each))
+            return each;
+    return NULL;
+}
+
 const char *flag_value(const invocation *call, const char *name)
 {
     for (size_t i = 0; i < HC_LENGTH(flags); i++)
@@ -83,9 +82,7 @@ const char *flag_value(const invocation *call, const char *name)
 
 void print_flags(const command *chosen)
 {
-    for (const flag *each = flags; each < flags + HC_LENGTH(flags); each++) {
-        if (!takes(chosen, each))
-            continue;
+    for (const flag *each = NULL; (each = next_flag(chosen, each));) {
         int width = each->letter ? printf("  -%c, ", each->letter) : printf("      ");
         width += printf("--%s %s", each->name, each->value ? each->value : "");
         printf("%*s%s\n", HC_MAX(HELP_COLUMN - width, 1), "", each->help);
@@ -95,9 +92,7 @@ void print_flags(const command *chosen)
 static void describe_for_getopt(const command *chosen, struct option *longs, char *letters)
 {
     *letters++ = ':';
-    for (const flag *each = flags; each < flags + HC_LENGTH(flags); each++) {
-        if (!takes(chosen, each))
-            continue;
+    for (const flag *each = NULL; (each = next_flag(chosen, each));) {
         *longs++ = (struct option){each->name, each->value ? required_argument : no_argument, NULL,
                                    FIRST_LONG_CODE + (int)(each - flags)};
         if (each->letter)

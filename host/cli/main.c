@@ -12,15 +12,10 @@ enum {
     EXIT_USAGE = 2
 };
 
-static const command *const commands[] = {
-    &count_command,  &merge_command,  &report_command,  &overlap_command,
-    &export_command, &import_command, &inspect_command, &devices_command,
-};
-
 static void print_overview(FILE *out)
 {
     fputs("headcount counts distinct IDs in Parquet and CSV files.\n\nUsage: headcount COMMAND [ARGUMENT]...\n\n", out);
-    for (size_t i = 0; i < HC_LENGTH(commands); i++)
+    for (size_t i = 0; i < command_count; i++)
         fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fprintf(out, "\nExamples:\n%s\nFor a command's flags: headcount COMMAND --help\n", count_command.examples);
 }
@@ -97,7 +92,7 @@ static hc_status dispatch(int argc, char **argv, invocation *call, hc_error *err
 {
     bool wants_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
     const char *name = wants_help && argc > 2 ? argv[2] : argv[1];
-    for (size_t i = 0; i < HC_LENGTH(commands); i++)
+    for (size_t i = 0; i < command_count; i++)
         if (strcmp(name, commands[i]->name) == 0) {
             if (!wants_help)
                 return run(commands[i], argc - 1, argv + 1, call, error);
