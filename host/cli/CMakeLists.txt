@@ -2,11 +2,13 @@
 add_library(headcount_commands OBJECT
     chart.c
     commands.c
+    compare.c
     count.c
     csv.c
     devices.c
     export.c
     flags.c
+    frequency.c
     import.c
     inspect.c
     json.c

@@ -23,7 +23,9 @@ typedef enum {
     FLAGS_COUNT = 1 << 11,
     FLAGS_REPORT = 1 << 12,
     FLAGS_EXPORT = 1 << 13,
-    FLAGS_IMPORT = 1 << 14
+    FLAGS_IMPORT = 1 << 14,
+    FLAGS_FREQUENCY = 1 << 15,
+    FLAGS_COMPARE = 1 << 16
 } flag_family;
 
 typedef struct {
@@ -64,6 +66,8 @@ extern const command count_command;
 extern const command merge_command;
 extern const command report_command;
 extern const command overlap_command;
+extern const command frequency_command;
+extern const command compare_command;
 extern const command export_command;
 extern const command import_command;
 extern const command inspect_command;
@@ -80,7 +84,7 @@ void print_flags(const command *chosen);
 /* The flag's last value: "" for a switch, NULL if it was not given. */
 const char *flag_value(const invocation *call, const char *name);
 
-/* Fails now if -o names a place that could not be written after a long scan. */
+/* Fails now if -o or --plot names a place that could not be written after a long scan. */
 hc_status check_output(const invocation *call, hc_error *error);
 /* Prints a row for each column and group. With `save`, writes them to -o first, if that was given. */
 hc_status print_sketches(invocation *call, const hc_sketches *sketches, bool save, hc_error *error);

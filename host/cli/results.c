@@ -32,22 +32,34 @@ static hc_status check_folder_of(const char *path, hc_error *error)
     return status;
 }
 
+static hc_status refuse_to_draw_over_data(const char *path, hc_error *error)
+{
+    const char *extension = strrchr(path, '.');
+    if (extension && strcmp(extension, ".svg") == 0)
+        return HC_OK;
+    return hc_fail(error, HC_IO_FAILED, "%s: it is not named .svg, so it is not replaced\n  Choose another name",
+                   hc_show_name(path).text);
+}
+
 hc_status check_output(const invocation *call, hc_error *error)
 {
-    const char *path = flag_value(call, "output");
+    const char *plot = flag_value(call, "plot");
+    const char *path = plot ? plot : flag_value(call, "output");
     if (!path)
         return HC_OK;
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (!*path || strcmp(path, "-") == 0 || strstr(path, "://") || (exists && S_ISDIR(old.st_mode)))
-        return hc_fail(error, HC_BAD_USAGE, "-o takes the name of a local file");
+        return hc_fail(error, HC_BAD_USAGE, "%s takes the name of a local file", plot ? "--plot" : "-o");
     /* A rename would replace even a file that its owner has made read-only. */
     if (exists && access(path, W_OK) != 0)
         return hc_fail_errno(error, path, "write");
     if (exists && !S_ISREG(old.st_mode))
         return HC_OK;
     HC_TRY(check_folder_of(path, error));
-    return exists && old.st_size ? refuse_to_replace_data(path, error) : HC_OK;
+    if (!exists || !old.st_size)
+        return HC_OK;
+    return plot ? refuse_to_draw_over_data(path, error) : refuse_to_replace_data(path, error);
 }
 
 void begin_result(invocation *call)

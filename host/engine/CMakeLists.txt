@@ -1,19 +1,24 @@
 target_sources(headcount_objects PRIVATE
     backends.c
+    compare.c
     count.c
     export.c
     gpu_choice.c
+    frequency.c
+    frequency_table.c
     grouper.c
     import.c
     import_table.c
     inspect.c
     key_coder.c
+    key_table.c
     keys.c
     ledger.c
     load.c
     merge.c
     morris.c
     morris_store.c
+    occurrences.c
     open_input.c
     options.c
     overlap.c

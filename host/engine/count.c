@@ -148,11 +148,12 @@ static void add_stats(const count_run *run, const hc_scan *scan, double merge_se
 
 static hc_status run_count(count_run *run, hc_scan *scan, hc_stats *stats, hc_error *error)
 {
-    hc_scan_job job = {.wanted = {&run->plan.wanted, run->plan.tests.count, run->aligned},
-                       .start = start_thread,
-                       .finish = finish_thread,
-                       .context = run,
-                       .timed = stats != NULL};
+    hc_scan_job job = {
+        .wanted = {.columns = &run->plan.wanted, .tested = run->plan.tests.count, .aligned = run->aligned},
+        .start = start_thread,
+        .finish = finish_thread,
+        .context = run,
+        .timed = stats != NULL};
     HC_TRY(hc_scan_run(scan, &job, error));
     double merge_start = hc_now();
     HC_TRY(gather(run, error));

@@ -115,7 +115,7 @@ static hc_status find_column(hc_open_input *input, const hc_view *field_names, c
     if ((fields ? fields : partitions) > 1)
         return hc_fail(error, HC_BAD_INPUT, "%zu columns are named '%s'\n  Rename one of them",
                        fields ? fields : partitions, hc_show_name(name).text);
-    if (fields && reader->fields[field].is_list && input->wanted->aligned)
+    if (fields && reader->fields[field].is_list && input->wanted->aligned && !input->wanted->elements_as_rows)
         return hc_fail(error, HC_BAD_INPUT,
                        "column '%s' is a list, and --by, --key and --where need one value in each row",
                        hc_show_name(name).text);
@@ -157,7 +157,10 @@ hc_status hc_open_input_select(hc_open_input *input, const hc_wanted *wanted, ui
     input->wanted = wanted;
     input->fields = calloc(wanted->columns->count + 1, sizeof *input->fields);
     input->origins = calloc(wanted->columns->count + 1, sizeof *input->origins);
-    input->selection = (hc_selection){.fields = input->fields, .aligned = wanted->aligned, .file_ordinal = ordinal};
+    input->selection = (hc_selection){.fields = input->fields,
+                                      .aligned = wanted->aligned,
+                                      .elements_as_rows = wanted->elements_as_rows,
+                                      .file_ordinal = ordinal};
     hc_view *field_names = calloc(input->reader->field_count + 1, sizeof *field_names);
     hc_status status = input->fields && input->origins && field_names ? find_columns(input, field_names, error)
                                                                       : hc_fail_no_memory(error);

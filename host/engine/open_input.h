@@ -12,6 +12,7 @@ typedef struct {
     const hc_names *columns;
     size_t tested; /* how many of the last ones are there for --where */
     bool aligned;
+    bool elements_as_rows; /* for one column alone: it may be a list */
 } hc_wanted;
 
 typedef struct {

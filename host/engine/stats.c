@@ -46,3 +46,13 @@ hc_status hc_stats_table(const hc_stats *stats, hc_table **table, hc_error *erro
     }
     return hc_table_finish(built, HC_OK, table, error);
 }
+
+hc_status hc_stats_conclude(hc_status status, const hc_stats *stats, hc_table **result, hc_table **table,
+                            hc_error *error)
+{
+    if (table)
+        *table = NULL;
+    if (status == HC_OK && table)
+        status = hc_stats_table(stats, table, error);
+    return hc_table_finish(*result, status, result, error);
+}

@@ -30,5 +30,9 @@ hc_stats hc_stats_start(size_t threads);
 /* Adds to the field SECTION.NAME. */
 void hc_stats_count(hc_stats *stats, const char *section, const char *name, uint64_t count);
 hc_status hc_stats_table(const hc_stats *stats, hc_table **table, hc_error *error);
+/* Ends a public function whose result is a table: makes `table` if it is wanted, and destroys the result after a
+ * failure. */
+hc_status hc_stats_conclude(hc_status status, const hc_stats *stats, hc_table **result, hc_table **table,
+                            hc_error *error);
 
 #endif

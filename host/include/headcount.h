@@ -142,11 +142,20 @@ HC_API hc_status hc_morris_estimate(hc_morris *morris, uint64_t first, size_t co
 HC_API hc_status hc_morris_merge(hc_morris *into, hc_morris *other, hc_error *error);
 HC_API void hc_morris_destroy(hc_morris *morris);
 
+/* Reads one column into such counters, and gives a row for each ID, the most frequent first. The option "top" limits
+ * the rows. A saturated counter brings a warning. `stats` may be NULL. */
+HC_API hc_status hc_frequency(const char *const *inputs, size_t input_count, const hc_options *options,
+                              hc_table **frequencies, hc_table **stats, hc_error *error);
+
 /* Looking around */
 
 /* `facts` gets one row about an input or a sketch file, `columns` a row for each of its columns. */
 HC_API hc_status hc_inspect(const char *path, const hc_options *options, hc_table **facts, hc_table **columns,
                             hc_error *error);
+/* Counts one column with every kind of sketch in 2^"precision" bytes, and exactly: `kinds` gets a row for each.
+ * `history` gets their errors as the values were read. It and `stats` may be NULL. */
+HC_API hc_status hc_compare(const char *const *inputs, size_t input_count, const hc_options *options, hc_table **kinds,
+                            hc_table **history, hc_table **stats, hc_error *error);
 /* A row for each device, and for each back end that has none, with the reason. */
 HC_API hc_status hc_devices(hc_table **devices, hc_error *error);
 

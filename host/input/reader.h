@@ -61,7 +61,8 @@ typedef struct {
 typedef struct {
     const size_t *fields; /* no field twice; at least one */
     size_t count;
-    bool aligned;          /* whole rows through take_rows, else take_values; never with a list */
+    bool aligned;          /* whole rows through take_rows, else take_values; never with a list, unless: */
+    bool elements_as_rows; /* of the one field; a null or empty list is then a row with a null */
     uint64_t file_ordinal; /* the input's place in the sorted listing, which spreads small files over shards */
 } hc_selection;
 

@@ -60,7 +60,9 @@ static hc_status choose_chunks(parquet_reader *reader, const hc_selection *selec
     for (size_t i = 0; i < selection->count; i++) {
         const hc_pq_leaf *leaf = &file->footer.schema.leaves[selection->fields[i]];
         const hc_field *field = &file->footer.schema.fields[selection->fields[i]];
-        const char *fault = selection->aligned && field->is_list ? "a list has no one value for a row" : leaf->fault;
+        const char *fault = selection->aligned && field->is_list && !selection->elements_as_rows
+                                ? "a list has no one value for a row"
+                                : leaf->fault;
         if (fault)
             return hc_fail(error, HC_BAD_INPUT, "column %s, of type %s, cannot be read: %s", hc_show(field->name).text,
                            field->type_name, fault);

@@ -38,7 +38,7 @@ hc_status hc_pq_row_cursor_limit(const hc_pq_step *step, hc_pq_row_cursor *curso
 static hc_status read_validity(hc_pq_row_cursor *cursor, size_t rows, hc_column *column, hc_error *error)
 {
     column->present = rows;
-    if (cursor->column.levels.nulls) {
+    if (cursor->column.levels.values < (size_t)cursor->page.entries) {
         HC_TRY(hc_buffer_reserve(&cursor->valid, rows, error));
         HC_TRY(hc_pq_levels_read_valid(&cursor->column.levels, cursor->column.chunk->leaf, rows, cursor->valid.data,
                                        &column->present, error));

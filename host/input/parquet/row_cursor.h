@@ -1,4 +1,4 @@
-/* Reads one column outside lists, row by row. Errors name the place. */
+/* Reads one column row by row, or a list entry by entry. Errors name the place. */
 #ifndef HC_PARQUET_ROW_CURSOR_H
 #define HC_PARQUET_ROW_CURSOR_H
 

@@ -1,5 +1,6 @@
 /* A step reads a slice of a row group, which is all of it unless the row group is large. Outside lists a page's
- * header tells its rows, so the headers alone say where each column's slice starts. */
+ * header tells its rows, so the headers alone say where each column's slice starts. A list is read only
+ * alone, with each entry as a row. */
 #include "input/parquet/row_scan.h"
 
 #include <inttypes.h>
@@ -76,12 +77,12 @@ static hc_status claim_slice(hc_pq_row_scan *scan, const hc_pq_file *file, hc_pq
             scan->finders[i] = hc_pq_find_pages(&chunks[i]);
         cursors[i].finder = scan->finders[i];
     }
-    *claimed = (slice){scan->next_row, chunks->rows};
+    *claimed = (slice){scan->next_row, chunks->entries};
     /* From a remote source, looking ahead for the headers would fetch every page twice. */
-    if (!file->source->least_fetch && chunks->rows - scan->next_row > scan->slice_rows + scan->slice_rows / 2)
+    if (!file->source->least_fetch && chunks->entries - scan->next_row > scan->slice_rows + scan->slice_rows / 2)
         HC_TRY(cut_slice(scan, file, &cursors->column.window, claimed, error));
     scan->next_row = claimed->end_row;
-    if (scan->next_row == chunks->rows) {
+    if (scan->next_row == chunks->entries) {
         scan->next_chunk += file->column_count;
         scan->next_row = 0;
     }

@@ -1,0 +1,26 @@
+#include "cli/command.h"
+
+static hc_status run(invocation *call, hc_error *error)
+{
+    hc_table *frequencies;
+    hc_table *stats = NULL;
+    HC_TRY(hc_frequency(call->operands, call->operand_count, call->options, &frequencies,
+                        flag_value(call, "stats") ? &stats : NULL, error));
+    begin_result(call);
+    hc_status status = print_table(stdout, frequencies, call->format, error);
+    hc_table_destroy(frequencies);
+    print_stats(call, stats);
+    return status;
+}
+
+const command frequency_command = {
+    .name = "frequency",
+    .usage = "INPUT... -c COLUMN [--top N] [FLAG]...",
+    .summary = "Estimate how often each ID occurs, with one-byte Morris counters",
+    .examples = "  headcount frequency visits.parquet -c page --top 10\n"
+                "  headcount frequency visits.parquet -c user_id --top 100 --counters 16\n",
+    .flags = FLAGS_COLUMN | FLAGS_FREQUENCY | FLAGS_SEED | FLAGS_INPUT,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};
