@@ -228,11 +228,17 @@ static hc_status mark_new(comparison *self, const char *own_path, hc_error *erro
     return HC_OK;
 }
 
+static bool is_local(const entry *file)
+{
+    return file->identity.data[0] == '/';
+}
+
+/* Of a remote file, only the listing is asked. */
 static bool is_gone(const entry *file)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", (int)HC_MIN(file->identity.size, sizeof path), file->identity.data);
-    return !file->listed && path[0] == '/' && hc_is_absent(path);
+    return !file->listed && (!is_local(file) || hc_is_absent(path));
 }
 
 /* A file with the name, the key=value folders, the size and the date of a counted one that is gone is that file. */
@@ -243,7 +249,7 @@ static void follow_moves(comparison *self)
         size_t count = 0;
         entry *alike = at->is_new ? find_equals(self, &now, by_likeness, &count) : NULL;
         for (size_t i = 0; i < count && at->is_new; i++)
-            if (is_gone(&alike[i])) {
+            if (is_local(&alike[i]) && is_gone(&alike[i])) {
                 alike[i] = now;
                 at->is_new = false;
             }
@@ -263,8 +269,8 @@ static void warn_of_rewritten_partitions(const comparison *self)
         size_t count;
         const entry *counted = find_equals(self, &now, by_partition, &count);
         bool all_gone = count > 0;
-        for (size_t i = 0; i < count; i++)
-            all_gone &= !counted[i].listed;
+        for (size_t i = 0; all_gone && i < count; i++)
+            all_gone = is_gone(&counted[i]);
         if (all_gone)
             hc_warn(self->warner, "rewritten partition",
                     "%s: new files have taken the place of the counted ones, whose rows stay in the sketches\n"

@@ -39,11 +39,10 @@ static hc_status split_name(const char *name, set *into, hc_error *error)
         return hc_fail_no_memory(error);
     if (!hc_is_absent(name) || (strstr(name, "://") && strchr(name, '?')))
         return HC_OK;
-    const char *last_part = strrchr(name, '/');
-    for (char *colon = strchr(into->input + (last_part ? last_part - name : 0), ':'); colon;
-         colon = strchr(colon + 1, ':')) {
+    for (char *colon = strchr(into->input, ':'); colon; colon = strchr(colon + 1, ':')) {
         *colon = '\0';
-        if (hc_input_may_exist(into->input)) {
+        /* Before a slash, a colon more likely belongs to a glob's folder or to a URL. */
+        if (strchr(colon + 1, '/') ? !hc_is_absent(into->input) : hc_input_may_exist(into->input)) {
             into->column = colon + 1;
             return HC_OK;
         }

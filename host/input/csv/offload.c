@@ -3,8 +3,10 @@
 hc_status hc_csv_find_decoder(const hc_csv_scanner *scanner, hc_csv_chunks *chunks, hc_sink *sink, hc_decoder **decoder,
                               hc_error *error)
 {
-    const hc_csv_dialect *dialect = &scanner->layout->dialect;
     *decoder = NULL;
+    if (!scanner->layout) /* another shard's stream */
+        return HC_OK;
+    const hc_csv_dialect *dialect = &scanner->layout->dialect;
     if (!sink->find_decoder || dialect->escape || dialect->delimiter == ' ' || dialect->delimiter == '"' ||
         scanner->options->null_text_count)
         return HC_OK;
