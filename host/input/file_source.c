@@ -11,6 +11,8 @@
 /* Below this, setting up a mapping costs more than the copy that it saves. */
 enum {
     LEAST_MAPPED_SIZE = 4 << 20,
+    /* A fault also maps cached pages around it, as far as its page table reaches. */
+    PAGE_TABLE_SPAN = 2 << 20,
     PIPE_CAPACITY = 1 << 20
 };
 
@@ -19,7 +21,6 @@ typedef struct {
     int descriptor;
     struct timespec modified;
     uint8_t *mapping;
-    size_t page_size;
 } file_source;
 
 static _Thread_local const char *mapped_file_name;
@@ -64,13 +65,25 @@ static hc_status view_of_mapping(hc_source *source, uint64_t offset, size_t size
     return HC_OK;
 }
 
+static uint64_t whole_spans(uint64_t size)
+{
+    return (size + PAGE_TABLE_SPAN - 1) / PAGE_TABLE_SPAN * PAGE_TABLE_SPAN;
+}
+
+/* Linux aligns a mapping of whole spans, and can then map a huge page of the cache with one entry. */
+static size_t reserved_size(const file_source *file)
+{
+    return whole_spans(file->base.size + HC_PADDING);
+}
+
 static void release_mapped_range(hc_source *source, uint64_t offset, uint64_t size)
 {
     file_source *file = (file_source *)source;
     if (offset >= source->size)
         return;
-    uint64_t start = offset - offset % file->page_size;
-    madvise(file->mapping + start, offset - start + HC_MIN(size, source->size - offset), MADV_DONTNEED);
+    uint64_t start = offset - offset % PAGE_TABLE_SPAN;
+    uint64_t end = whole_spans(offset + HC_MIN(size, source->size - offset));
+    madvise(file->mapping + start, end - start, MADV_DONTNEED);
 }
 
 static hc_status read_pipe(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error)
@@ -105,7 +118,7 @@ static void destroy_file(hc_source *source)
 {
     file_source *file = (file_source *)source;
     if (file->mapping)
-        munmap(file->mapping, source->size + file->page_size);
+        munmap(file->mapping, reserved_size(file));
     if (file->descriptor >= 0)
         close(file->descriptor);
     mapped_file_name = NULL;
@@ -116,8 +129,7 @@ static void destroy_file(hc_source *source)
  * mapped is read. */
 static void map_file(file_source *file)
 {
-    file->page_size = (size_t)sysconf(_SC_PAGESIZE);
-    size_t reserved = file->base.size + file->page_size;
+    size_t reserved = reserved_size(file);
     void *zeros = mmap(NULL, reserved, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (zeros == MAP_FAILED)
         return;

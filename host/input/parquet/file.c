@@ -2,11 +2,6 @@
 
 #include <inttypes.h>
 
-/* On a fault in a mapped file, Linux maps the cached pages of the aligned block around it too. */
-enum {
-    FAULT_AROUND_BYTES = 64 << 10
-};
-
 void hc_pq_window_reset(hc_pq_window *window, uint64_t wanted_end)
 {
     window->bytes = (hc_view){0};
@@ -47,8 +42,7 @@ hc_status hc_pq_window_view(const hc_pq_file *file, hc_pq_window *window, uint64
 
 void hc_pq_release(const hc_pq_file *file, uint64_t start, uint64_t end)
 {
-    start -= HC_MIN(start, FAULT_AROUND_BYTES);
-    hc_source_release(file->source, start, HC_MIN(end + FAULT_AROUND_BYTES, file->source->size) - start);
+    hc_source_release(file->source, start, end - start);
 }
 
 hc_status hc_pq_at_page(hc_status status, const hc_pq_file *file, const hc_pq_chunk *chunk, uint64_t offset,
