@@ -5,10 +5,12 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/pool.h"
 
 typedef struct {
     uint64_t limit;
     _Atomic uint64_t used;
+    hc_pool *pool; /* may be NULL; must not change while anything is allocated */
 } hc_budget;
 
 /* Three quarters of what this process can have: the machine's memory, its control group's, or its rlimit. */

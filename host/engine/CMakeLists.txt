@@ -1,6 +1,7 @@
 target_sources(headcount_objects PRIVATE
     backends.c
     compare.c
+    bins.c
     count.c
     export.c
     gpu_choice.c

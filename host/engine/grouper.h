@@ -1,5 +1,5 @@
 /* Gives each row of a batch a small number for its group. The numbers are one thread's own, and so is their memory,
- * which is bounded: only the first row of each number goes to the table of groups that all threads share. */
+ * which is bounded: the table of groups that all threads share is asked once for each number. */
 #ifndef HC_ENGINE_GROUPER_H
 #define HC_ENGINE_GROUPER_H
 
@@ -12,17 +12,25 @@ enum {
 };
 
 typedef struct {
-    hc_group **groups; /* by number; NULL for one that no row has */
-    size_t used;       /* all numbers given out are below this */
-    size_t capacity;   /* and always will be below this */
+    size_t number_limit; /* all numbers are below this */
 
     hc_count_plan *plan;
     size_t key_count;
     size_t coder_count; /* the keys, then the tests */
     hc_key_coder **coders;
     uint32_t (*codes)[HC_BATCH_ROWS];
-    uint64_t *pairs; /* with several keys: (number so far, next code) to number, by open addressing */
+    uint64_t rows_since_reset;
+
+    /* A number is the keys' codes side by side, while they have so few bits. After that, it is looked up by pairs. */
+    bool uses_pairs;
+    unsigned code_bits[HC_MOST_KEYS];
+    uint64_t *pairs; /* (number so far, next code) to number, by open addressing */
     unsigned pair_bits;
+    uint32_t *pair_slots; /* by number */
+    uint32_t pair_count;
+
+    hc_group **groups; /* by number; NULL until it is asked for */
+    size_t groups_end;
     hc_buffer key;
 } hc_grouper;
 
@@ -30,11 +38,10 @@ typedef struct {
 hc_status hc_grouper_init(hc_grouper *grouper, hc_count_plan *plan, hc_error *error);
 void hc_grouper_free(hc_grouper *grouper);
 
-hc_status hc_grouper_number(hc_grouper *grouper, const hc_batch *batch, uint32_t *numbers, hc_tally *tally,
-                            size_t *failed_row, hc_error *error);
-
-/* A full grouper must be reset before the next batch, which makes the numbers so far meaningless. */
-bool hc_grouper_is_full(const hc_grouper *grouper);
-void hc_grouper_reset(hc_grouper *grouper);
+/* Before numbers lose their meaning, hc_grouper_number has the sink flush all that it holds by number. */
+hc_status hc_grouper_number(hc_grouper *grouper, hc_count_sink *sink, const hc_batch *batch,
+                            uint32_t numbers[HC_BATCH_ROWS], size_t *failed_row, hc_error *error);
+/* Finds or adds the group of a number that is not HC_DROPPED. */
+hc_status hc_grouper_group(hc_grouper *grouper, uint32_t number, hc_group **group, hc_error *error);
 
 #endif

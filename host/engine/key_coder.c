@@ -13,7 +13,8 @@ enum {
     MOST_FORM_BYTES = 4 << 20,
     FORM_SLOTS = 2 * HC_CODE_LIMIT,
     MEMO_BITS = 12,
-    MEMO_WORDS = 3
+    MEMO_WORDS = 3,
+    LOOK_UP_STEP = 64
 };
 
 /* A short value's raw bytes, or a timestamp's hour, and its code. */
@@ -173,6 +174,32 @@ static hc_status code_values(hc_key_coder *coder, const hc_values *values, uint3
     return HC_OK;
 }
 
+/* Codes whole steps of rows from `first`, and returns the row, below `end`, where it had to stop. Sorted files have
+ * long runs of one key, which cost one look each. */
+static size_t look_up_known(const uint32_t *restrict entry_codes, const uint32_t *restrict indices, size_t first,
+                            size_t end, uint32_t *restrict codes)
+{
+    for (; first % LOOK_UP_STEP == 0 && first + LOOK_UP_STEP < end; first += LOOK_UP_STEP) {
+        const uint32_t *step = indices + first;
+        uint32_t differing = 0;
+        for (size_t i = 0; i < LOOK_UP_STEP; i++)
+            differing |= step[i] ^ step[0];
+        /* Only UNKNOWN less one has the top bit. */
+        uint32_t less_one = entry_codes[step[0]] - 1;
+        if (differing) {
+#pragma GCC unroll 16
+            for (size_t i = 0; i < LOOK_UP_STEP; i++)
+                less_one |= (codes[first + i] = entry_codes[step[i]]) - 1;
+        } else {
+            for (size_t i = 0; i < LOOK_UP_STEP; i++)
+                codes[first + i] = less_one + 1;
+        }
+        if (less_one >> 31)
+            break;
+    }
+    return first;
+}
+
 static hc_status code_indices(hc_key_coder *coder, const hc_column *column, uint32_t *codes, hc_error *error)
 {
     hc_buffer *known = &coder->entry_codes;
@@ -185,6 +212,7 @@ static hc_status code_indices(hc_key_coder *coder, const hc_column *column, uint
     const uint32_t *indices = column->indices;
     int64_t hour_ticks = ticks_per_hour(coder, column->values.type);
     for (size_t i = 0, present = column->present; i < present; i++) {
+        i = look_up_known(entry_codes, indices, i, present, codes);
         uint32_t *code = &entry_codes[indices[i]];
         if (__builtin_expect(*code == UNKNOWN, 0))
             HC_TRY(code_value(coder, &column->values, indices[i], hour_ticks, code, error));
@@ -224,6 +252,11 @@ hc_status hc_key_coder_explain(hc_key_coder *coder, const hc_column *column, siz
     if (!coder->test)
         hc_error_prepend(error, "column '%s': ", hc_show(coder->key.column).text);
     return status;
+}
+
+unsigned hc_key_coder_bits(const hc_key_coder *coder)
+{
+    return 32 - (unsigned)__builtin_clz(HC_CODE_FIRST + coder->form_count - 1);
 }
 
 bool hc_key_coder_is_full(const hc_key_coder *coder)

@@ -33,6 +33,8 @@ hc_status hc_key_coder_explain(hc_key_coder *coder, const hc_column *column, siz
 /* The key part that a code stands for. */
 hc_view hc_key_coder_form(const hc_key_coder *coder, uint32_t code);
 
+/* Enough for every code since the last reset. */
+unsigned hc_key_coder_bits(const hc_key_coder *coder);
 bool hc_key_coder_is_full(const hc_key_coder *coder);
 /* Forgets all codes. */
 void hc_key_coder_reset(hc_key_coder *coder);

@@ -1,13 +1,12 @@
-/* Whole rows, for groups, tuples and tests.
- *
- * Counters are staged with their group's number and then sorted by it, so that the back end gets long runs: each
- * sketch is locked once, and comes into cache once, for many IDs. */
+/* Whole rows, for groups, tuples and tests. */
 #include <stdlib.h>
 
+#include "engine/bins.h"
 #include "engine/grouper.h"
 
+/* More columns than this take turns with one set of bins, which bounds a thread's memory. */
 enum {
-    STAGED_ROWS = 1 << 16
+    MOST_BINNED_COLUMNS = 4
 };
 
 /* Where a tuple's form would have its hc_id_tag. Sketch files of kind `exact` store it. */
@@ -15,7 +14,15 @@ enum {
     TUPLE_TAG = 0x80
 };
 
+typedef struct row_sink row_sink;
+
 typedef struct {
+    row_sink *sink;
+    size_t column;
+    hc_bins *bins;
+} column_bins;
+
+struct row_sink {
     hc_count_sink common;
     hc_grouper grouper;
     hc_buffer *dictionaries; /* for each counted column's part: the counters of its entries, or empty */
@@ -23,62 +30,48 @@ typedef struct {
     hc_buffer tuple_form;
     size_t *failed_row; /* the reader's, for the batch at hand */
 
-    size_t capacity; /* rows staged for each column */
-    size_t staged;
-    uint64_t *counters;
-    uint32_t *numbers;
-    uint64_t *sorted;
-    uint32_t *group_rows; /* by number; zeros between uses */
-    hc_run *runs;
+    column_bins waiting[MOST_BINNED_COLUMNS];
+    size_t waiting_count;
+    uint32_t *null_rows; /* by number; zeros between uses */
 
     uint64_t (*parts)[HC_BATCH_ROWS];
+    uint64_t counters[HC_BATCH_ROWS];
     uint32_t row_numbers[HC_BATCH_ROWS];
-} row_sink;
+    uint32_t kept_numbers[HC_BATCH_ROWS]; /* the same, without the rows that one column leaves out */
+    hc_run runs[HC_MOST_RUNS];
+};
 
-static hc_cell *cell_of(const row_sink *sink, uint32_t number, size_t column)
+static hc_status cell_of(row_sink *sink, uint32_t number, size_t column, hc_cell **cell, hc_error *error)
 {
-    return &sink->grouper.groups[number]->cells[column];
+    hc_group *group;
+    HC_TRY(hc_grouper_group(&sink->grouper, number, &group, error));
+    *cell = &group->cells[column];
+    return HC_OK;
 }
 
-static hc_status flush_column(row_sink *sink, size_t column, hc_error *error)
+static hc_status send_runs(void *context, const uint64_t *counters, const uint32_t *numbers, const uint32_t *sizes,
+                           size_t run_count, hc_error *error)
 {
-    const uint64_t *counters = sink->counters + column * sink->capacity;
-    const uint32_t *numbers = sink->numbers + column * sink->capacity;
-    uint32_t *next = sink->group_rows;
-    size_t staged = sink->staged;
-    for (size_t i = 0; i < staged; i++)
-        next[numbers[i]]++;
-
-    size_t run_count = 0;
-    uint32_t start = 0;
-    for (uint32_t number = HC_DROPPED + 1; number < sink->grouper.used; number++) {
-        uint32_t rows = next[number];
-        if (!rows)
-            continue;
-        hc_cell *cell = cell_of(sink, number, column);
-        atomic_fetch_add_explicit(&cell->values, rows, memory_order_relaxed);
-        sink->runs[run_count++] = (hc_run){&cell->target, rows};
-        next[number] = start;
-        start += rows;
+    const column_bins *from = context;
+    row_sink *sink = from->sink;
+    for (size_t i = 0; i < run_count; i++) {
+        hc_cell *cell;
+        HC_TRY(cell_of(sink, numbers[i], from->column, &cell, error));
+        atomic_fetch_add_explicit(&cell->values, sizes[i], memory_order_relaxed);
+        sink->runs[i] = (hc_run){&cell->target, sizes[i]};
     }
-    next[HC_DROPPED] = start;
-
-    uint64_t *sorted = sink->sorted;
-    for (size_t i = 0; i < staged; i++)
-        sorted[next[numbers[i]]++] = counters[i];
-    memset(next, 0, sink->grouper.used * sizeof *next);
     hc_tally_enter(sink->common.tally, HC_STAGE_HASH);
-    return run_count ? sink->common.lane->add(sink->common.lane, sorted, sink->runs, run_count, error) : HC_OK;
+    HC_TRY(sink->common.lane->add(sink->common.lane, counters, sink->runs, run_count, error));
+    hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
+    return HC_OK;
 }
 
 static hc_status flush(hc_count_sink *common, hc_error *error)
 {
     row_sink *sink = (row_sink *)common;
-    for (size_t column = 0; column < common->plan->sketches->columns.count; column++) {
-        hc_tally_enter(common->tally, HC_STAGE_GROUP);
-        HC_TRY(flush_column(sink, column, error));
-    }
-    sink->staged = 0;
+    hc_tally_enter(common->tally, HC_STAGE_GROUP);
+    for (size_t i = 0; i < sink->waiting_count; i++)
+        HC_TRY(hc_bins_drain(sink->waiting[i].bins, error));
     return HC_OK;
 }
 
@@ -136,27 +129,36 @@ static hc_status tuple_counters(row_sink *sink, const hc_batch *batch, const hc_
     return HC_OK;
 }
 
+static bool has_nulls(const hc_batch *batch, const hc_counted *counted)
+{
+    for (size_t part = counted->first; part < counted->first + counted->count; part++)
+        if (batch->columns[part].present < batch->rows)
+            return true;
+    return false;
+}
+
 /* Counts the rows in which a part is null, and drops them. */
-static void drop_nulls(row_sink *sink, const hc_batch *batch, size_t column, uint32_t *numbers)
+static hc_status drop_nulls(row_sink *sink, const hc_batch *batch, size_t column, uint32_t *numbers, hc_error *error)
 {
     const hc_counted *counted = &sink->common.plan->counted[column];
-    bool any = false;
     for (const hc_column *part = batch->columns + counted->first;
          part < batch->columns + counted->first + counted->count; part++)
         for (size_t row = 0; part->present < batch->rows && row < batch->rows; row++)
             if (!part->valid[row]) {
-                sink->group_rows[numbers[row]]++;
+                sink->null_rows[numbers[row]]++;
                 numbers[row] = HC_DROPPED;
-                any = true;
             }
-    sink->group_rows[HC_DROPPED] = 0;
-    for (size_t row = 0; any && row < batch->rows; row++) {
+    sink->null_rows[HC_DROPPED] = 0;
+    for (size_t row = 0; row < batch->rows; row++) {
         uint32_t number = sink->row_numbers[row];
-        if (sink->group_rows[number])
-            atomic_fetch_add_explicit(&cell_of(sink, number, column)->nulls, sink->group_rows[number],
-                                      memory_order_relaxed);
-        sink->group_rows[number] = 0;
+        if (!sink->null_rows[number])
+            continue;
+        hc_cell *cell;
+        HC_TRY(cell_of(sink, number, column, &cell, error));
+        atomic_fetch_add_explicit(&cell->nulls, sink->null_rows[number], memory_order_relaxed);
+        sink->null_rows[number] = 0;
     }
+    return HC_OK;
 }
 
 /* `places` says where each part's next value is. */
@@ -191,7 +193,8 @@ static hc_status add_forms(row_sink *sink, const hc_batch *batch, size_t column,
             if (form.data[0] == HC_TAG_INTEGER) {
                 counters[row] = hc_id_form_counter(form);
             } else {
-                hc_cell *cell = cell_of(sink, numbers[row], column);
+                hc_cell *cell;
+                HC_TRY(cell_of(sink, numbers[row], column, &cell, error));
                 HC_TRY(hc_target_add_forms(&sink->common.plan->sketches->shape, &cell->target, &form, 1, error));
                 cell->values++;
                 numbers[row] = HC_DROPPED;
@@ -203,43 +206,61 @@ static hc_status add_forms(row_sink *sink, const hc_batch *batch, size_t column,
     return HC_OK;
 }
 
-static hc_status stage_column(row_sink *sink, const hc_batch *batch, size_t column, hc_error *error)
+/* A counter for each row, perhaps in the batch's own memory. */
+static hc_status column_counters(row_sink *sink, const hc_batch *batch, const hc_counted *counted,
+                                 const void **counters, hc_error *error)
 {
-    const hc_counted *counted = &sink->common.plan->counted[column];
-    const hc_shape *shape = &sink->common.plan->sketches->shape;
-    uint64_t *counters = sink->counters + column * sink->capacity + sink->staged;
-    uint32_t *numbers = sink->numbers + column * sink->capacity + sink->staged;
+    const hc_column *column = &batch->columns[counted->first];
+    *counters = sink->counters;
+    if (counted->count > 1)
+        return tuple_counters(sink, batch, counted, sink->counters, error);
+    if (column->indices || column->present < batch->rows)
+        return row_counters(sink, batch, counted->first, sink->counters, error);
+    hc_status status =
+        hc_id_counters(hc_count_sink_identifier(&sink->common), &column->values, sink->counters, counters, error);
+    if (status == HC_BAD_INPUT)
+        *sink->failed_row = sink->common.identifier.failed_index;
+    return status;
+}
+
+static hc_status bin_column(row_sink *sink, const hc_batch *batch, size_t column, hc_error *error)
+{
+    const hc_count_plan *plan = sink->common.plan;
+    const hc_counted *counted = &plan->counted[column];
+    hc_tally_enter(sink->common.tally, HC_STAGE_IDENTIFY);
     for (size_t part = counted->first; part < counted->first + counted->count; part++)
         if (batch->columns[part].new_dictionary)
             sink->dictionaries[part].size = 0;
-    memcpy(numbers, sink->row_numbers, batch->rows * sizeof *numbers);
-    drop_nulls(sink, batch, column, numbers);
-    if (hc_needs_forms(shape, counted->count > 1 ? HC_TYPE_TEXT : batch->columns[counted->first].values.type))
-        return add_forms(sink, batch, column, counters, numbers, error);
-    return counted->count > 1 ? tuple_counters(sink, batch, counted, counters, error)
-                              : row_counters(sink, batch, counted->first, counters, error);
+    bool needs_forms = hc_needs_forms(&plan->sketches->shape,
+                                      counted->count > 1 ? HC_TYPE_TEXT : batch->columns[counted->first].values.type);
+    uint32_t *numbers = sink->row_numbers;
+    if (needs_forms || has_nulls(batch, counted)) {
+        numbers = memcpy(sink->kept_numbers, numbers, batch->rows * sizeof *numbers);
+        HC_TRY(drop_nulls(sink, batch, column, numbers, error));
+    }
+    const void *counters = sink->counters;
+    HC_TRY(needs_forms ? add_forms(sink, batch, column, sink->counters, numbers, error)
+                       : column_counters(sink, batch, counted, &counters, error));
+    hc_count_sink_note_damage(&sink->common, column);
+
+    hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
+    column_bins *waiting = &sink->waiting[column % sink->waiting_count];
+    if (waiting->column != column)
+        HC_TRY(hc_bins_drain(waiting->bins, error));
+    waiting->column = column;
+    return hc_bins_add(waiting->bins, numbers, counters, batch->rows, error);
 }
 
 static hc_status take_rows(hc_sink *base, const hc_batch *batch, size_t *failed_row, hc_error *error)
 {
     row_sink *sink = (row_sink *)base;
-    hc_tally *tally = sink->common.tally;
-    hc_stage stage = tally->stage;
+    hc_stage stage = sink->common.tally->stage;
     sink->failed_row = failed_row;
-    bool full = hc_grouper_is_full(&sink->grouper);
-    if (full || sink->staged + batch->rows > sink->capacity)
-        HC_TRY(flush(&sink->common, error));
-    hc_tally_enter(tally, HC_STAGE_GROUP);
-    if (full)
-        hc_grouper_reset(&sink->grouper);
-    HC_TRY(hc_grouper_number(&sink->grouper, batch, sink->row_numbers, tally, failed_row, error));
-    hc_tally_enter(tally, HC_STAGE_IDENTIFY);
-    for (size_t column = 0; column < sink->common.plan->sketches->columns.count; column++) {
-        HC_TRY(stage_column(sink, batch, column, error));
-        hc_count_sink_note_damage(&sink->common, column);
-    }
-    sink->staged += batch->rows;
-    hc_tally_enter(tally, stage);
+    hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
+    HC_TRY(hc_grouper_number(&sink->grouper, &sink->common, batch, sink->row_numbers, failed_row, error));
+    for (size_t column = 0; batch->rows && column < sink->common.plan->sketches->columns.count; column++)
+        HC_TRY(bin_column(sink, batch, column, error));
+    hc_tally_enter(sink->common.tally, stage);
     return HC_OK;
 }
 
@@ -252,11 +273,9 @@ static void destroy(hc_count_sink *common)
     free(sink->dictionaries);
     hc_buffer_free(&sink->form);
     hc_buffer_free(&sink->tuple_form);
-    free(sink->counters);
-    free(sink->numbers);
-    free(sink->sorted);
-    free(sink->group_rows);
-    free(sink->runs);
+    for (size_t i = 0; i < sink->waiting_count; i++)
+        hc_bins_destroy(sink->waiting[i].bins);
+    free(sink->null_rows);
     free(sink->parts);
     free(sink);
 }
@@ -274,15 +293,14 @@ hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **create
     sink->common.flush = flush;
     sink->common.destroy = destroy;
     HC_TRY(hc_grouper_init(&sink->grouper, plan, error));
-    sink->capacity = HC_MAX(STAGED_ROWS / columns, HC_BATCH_ROWS);
+    sink->waiting_count = columns <= MOST_BINNED_COLUMNS ? columns : 1;
+    for (size_t i = 0; i < sink->waiting_count; i++) {
+        column_bins *waiting = &sink->waiting[i];
+        *waiting = (column_bins){sink, i, NULL};
+        HC_TRY(hc_bins_create(sink->grouper.number_limit, sink->waiting_count, send_runs, waiting, &waiting->bins, error));
+    }
     sink->dictionaries = calloc(plan->first_key, sizeof *sink->dictionaries);
-    sink->counters = calloc(columns * sink->capacity, sizeof *sink->counters);
-    sink->numbers = calloc(columns * sink->capacity, sizeof *sink->numbers);
-    sink->sorted = calloc(sink->capacity, sizeof *sink->sorted);
-    sink->group_rows = calloc(sink->grouper.capacity, sizeof *sink->group_rows);
-    sink->runs = calloc(sink->capacity, sizeof *sink->runs);
+    sink->null_rows = calloc(sink->grouper.number_limit, sizeof *sink->null_rows);
     sink->parts = calloc(plan->options->tuples.count ? HC_MOST_KEYS : 1, sizeof *sink->parts);
-    bool allocated = sink->dictionaries && sink->counters && sink->numbers && sink->sorted && sink->group_rows &&
-                     sink->runs && sink->parts;
-    return allocated ? HC_OK : hc_fail_no_memory(error);
+    return sink->dictionaries && sink->null_rows && sink->parts ? HC_OK : hc_fail_no_memory(error);
 }

@@ -146,7 +146,9 @@ static hc_status fill(hc_sketches *sketches, const hc_sketches_layout *layout, h
     sketches->id_rule = layout->id_rule;
     sketches->values_unknown = layout->values_unknown;
     sketches->index = calloc(1, sizeof *sketches->index);
-    if (!sketches->index)
+    if (layout->keys->count)
+        sketches->budget.pool = hc_pool_create();
+    if (!sketches->index || (layout->keys->count && !sketches->budget.pool))
         return hc_fail_no_memory(error);
     HC_TRY(hc_names_add_all(&sketches->columns, layout->columns, error));
     HC_TRY(hc_names_add_all(&sketches->keys, layout->keys, error));
@@ -208,6 +210,7 @@ void hc_sketches_destroy(hc_sketches *sketches)
         free(last);
     }
     free(index);
+    hc_pool_destroy(sketches->budget.pool);
     free(sketches->groups);
     hc_names_free(&sketches->columns);
     hc_names_free(&sketches->keys);

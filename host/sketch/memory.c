@@ -6,27 +6,41 @@ enum {
     LEAST_MAPPED = 4 << 20
 };
 
+static bool is_pooled(const hc_budget *budget, size_t size)
+{
+    return budget && budget->pool && hc_pool_serves(size);
+}
+
+static void *map_huge(size_t size)
+{
+    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    madvise(mapped, size, MADV_HUGEPAGE);
+    return mapped;
+}
+
 hc_status hc_state_alloc(hc_budget *budget, size_t size, void **memory, hc_error *error)
 {
-    if (size < LEAST_MAPPED)
+    if (size < LEAST_MAPPED && !is_pooled(budget, size))
         return hc_budget_alloc(budget, size, memory, error);
     HC_TRY(hc_budget_take(budget, size, error));
-    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) {
-        hc_budget_give_back(budget, size);
-        return hc_fail_no_memory(error);
-    }
-    madvise(mapped, size, MADV_HUGEPAGE);
-    *memory = mapped;
-    return HC_OK;
+    *memory = is_pooled(budget, size) ? hc_pool_alloc(budget->pool, size) : map_huge(size);
+    if (*memory)
+        return HC_OK;
+    hc_budget_give_back(budget, size);
+    return hc_fail_no_memory(error);
 }
 
 void hc_state_free(hc_budget *budget, void *memory, size_t size)
 {
-    if (size < LEAST_MAPPED) {
+    if (size < LEAST_MAPPED && !is_pooled(budget, size)) {
         hc_budget_free(budget, memory, size);
     } else if (memory) {
-        munmap(memory, size);
+        if (is_pooled(budget, size))
+            hc_pool_free(budget->pool, memory);
+        else
+            munmap(memory, size);
         hc_budget_give_back(budget, size);
     }
 }
