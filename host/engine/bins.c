@@ -102,16 +102,32 @@ static hc_status empty_bin(hc_bins *bins, uint32_t number, hc_error *error)
     return HC_OK;
 }
 
-hc_status hc_bins_drain(hc_bins *bins, hc_error *error)
+static void release_block(hc_bins *bins, uint32_t number)
 {
-    for (size_t i = 0; i < bins->in_use_count; i++) {
+    uint32_t end = bins->by_number[number].end;
+    bins->arena[end - 1] = bins->free_blocks[bins->size_bits[number]];
+    bins->free_blocks[bins->size_bits[number]] = end;
+}
+
+static hc_status close_oldest(hc_bins *bins, size_t count, hc_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
         HC_TRY(empty_bin(bins, bins->in_use[i], error));
+        release_block(bins, bins->in_use[i]);
         bins->by_number[bins->in_use[i]] = (bin){0};
     }
-    bins->in_use_count = 0;
-    bins->arena_used = 0;
-    memset(bins->free_blocks, 0, sizeof bins->free_blocks);
+    bins->in_use_count -= count;
+    memmove(bins->in_use, bins->in_use + count, bins->in_use_count * sizeof *bins->in_use);
+    if (bins->in_use_count == 0) {
+        bins->arena_used = 0;
+        memset(bins->free_blocks, 0, sizeof bins->free_blocks);
+    }
     return send_short_runs(bins, error);
+}
+
+hc_status hc_bins_drain(hc_bins *bins, hc_error *error)
+{
+    return close_oldest(bins, bins->in_use_count, error);
 }
 
 /* The block's end, or 0 if the arena is full. */
@@ -139,8 +155,7 @@ static bool grow_bin(hc_bins *bins, uint32_t number)
     if (full->end) {
         memcpy(bins->arena + next, bins->arena + start_of(bins, number), sizeof *bins->arena << old_bits);
         next += 1U << old_bits;
-        bins->arena[full->end - 1] = bins->free_blocks[old_bits];
-        bins->free_blocks[old_bits] = full->end;
+        release_block(bins, number);
     } else {
         bins->in_use[bins->in_use_count++] = number;
     }
@@ -149,11 +164,15 @@ static bool grow_bin(hc_bins *bins, uint32_t number)
     return true;
 }
 
-/* A drain leaves the bin without a block, so the caller asks again. */
+/* It may leave the bin without a block, so the caller asks again. */
 static hc_status make_room(hc_bins *bins, uint32_t number, hc_error *error)
 {
     if (bins->by_number[number].end && bins->size_bits[number] == LAST_SIZE_BITS)
         return empty_bin(bins, number, error);
+    if (grow_bin(bins, number))
+        return HC_OK;
+    /* In a sorted file the oldest bins are those of keys that have passed, and the others should keep growing. */
+    HC_TRY(close_oldest(bins, bins->in_use_count / 2, error));
     return grow_bin(bins, number) ? HC_OK : hc_bins_drain(bins, error);
 }
 

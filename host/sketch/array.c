@@ -85,7 +85,7 @@ static hc_status array_add(const hc_shape *shape, hc_sketch *sketch, const uint6
     size_t taken = 0;
     if (sketch->form == HC_FORM_HASHES) {
         size_t limit = hc_small_set_limit(shape->kind, shape->precision);
-        HC_TRY(hc_hash_set_add_up_to(shape->budget, sketch, limit, hashes, count, &taken, error));
+        HC_TRY(hc_small_set_add(shape->budget, sketch, limit, hashes, count, &taken, error));
         if (sketch->count <= limit)
             return HC_OK;
         HC_TRY(hc_become_array(shape, sketch, error));

@@ -9,9 +9,10 @@ typedef hc_sketch hc_hash_set;
 
 void hc_hash_set_free(hc_budget *budget, hc_hash_set *set);
 
-/* Adds from the front of `hashes`, and stops early once the set holds more than `most`. */
-hc_status hc_hash_set_add_up_to(hc_budget *budget, hc_hash_set *set, size_t most, const uint64_t *hashes, size_t count,
-                                size_t *taken, hc_error *error);
+/* For a set of at most `most`: adds from the front of `hashes`, and stops early once the set holds more. Such a set is
+ * seldom searched, and hc_hash_set_holds may have to read all of it. */
+hc_status hc_small_set_add(hc_budget *budget, hc_hash_set *set, size_t most, const uint64_t *hashes, size_t count,
+                           size_t *taken, hc_error *error);
 hc_status hc_hash_set_add(hc_budget *budget, hc_hash_set *set, const uint64_t *hashes, size_t count, hc_error *error);
 /* Makes room for `count` in all. Needed before adding in another set's order, which would crowd the first buckets. */
 hc_status hc_hash_set_reserve(hc_budget *budget, hc_hash_set *set, size_t count, hc_error *error);

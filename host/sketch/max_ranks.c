@@ -1,10 +1,11 @@
 /* The state of `hll`, `loglog` and `superloglog`: a byte for each register, with the highest rank seen, or 0.
  * Files hold six bits for each, packed from the low bit. */
+#include "base/isa.h"
 #include "kernels/hash.h"
 #include "sketch/bytes.h"
 #include "sketch/family.h"
 
-static void add(void *state, unsigned precision, const uint64_t *hashes, size_t count)
+HC_ALWAYS_INLINE void add_ranks(void *state, unsigned precision, const uint64_t *hashes, size_t count)
 {
     uint8_t *ranks = state;
     for (size_t i = 0; i < count; i++) {
@@ -12,6 +13,25 @@ static void add(void *state, unsigned precision, const uint64_t *hashes, size_t 
         uint8_t rank = (uint8_t)hc_rank_of(hashes[i], precision);
         *highest = HC_MAX(*highest, rank);
     }
+}
+
+#ifdef HC_X86
+/* For lzcnt: on AMD's processors, the older bsr takes longer than all the rest. */
+HC_TARGET_AVX2 static void add_avx2(void *state, unsigned precision, const uint64_t *hashes, size_t count)
+{
+    add_ranks(state, precision, hashes, count);
+}
+#endif
+
+static void add(void *state, unsigned precision, const uint64_t *hashes, size_t count)
+{
+#ifdef HC_X86
+    if (hc_best_isa() >= HC_ISA_AVX2) {
+        add_avx2(state, precision, hashes, count);
+        return;
+    }
+#endif
+    add_ranks(state, precision, hashes, count);
 }
 
 static void merge(void *restrict state, const void *restrict other, unsigned precision)
