@@ -60,8 +60,7 @@ void hc_grouper_free(hc_grouper *grouper)
     hc_buffer_free(&grouper->key);
 }
 
-static void pair_up(hc_grouper *grouper, uint32_t flag, const uint32_t *codes, size_t rows,
-                    uint32_t *numbers)
+static void pair_up(hc_grouper *grouper, uint32_t flag, const uint32_t *codes, size_t rows, uint32_t *numbers)
 {
     uint64_t *pairs = grouper->pairs;
     unsigned shift = 64 - grouper->pair_bits;

@@ -297,7 +297,8 @@ hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **create
     for (size_t i = 0; i < sink->waiting_count; i++) {
         column_bins *waiting = &sink->waiting[i];
         *waiting = (column_bins){sink, i, NULL};
-        HC_TRY(hc_bins_create(sink->grouper.number_limit, sink->waiting_count, send_runs, waiting, &waiting->bins, error));
+        HC_TRY(
+            hc_bins_create(sink->grouper.number_limit, sink->waiting_count, send_runs, waiting, &waiting->bins, error));
     }
     sink->dictionaries = calloc(plan->first_key, sizeof *sink->dictionaries);
     sink->null_rows = calloc(sink->grouper.number_limit, sizeof *sink->null_rows);

@@ -230,7 +230,7 @@ static size_t room_in(const hc_hash_set *set)
 }
 
 static hc_status add_up_to(hc_budget *budget, hc_hash_set *set, size_t most, const uint64_t *hashes, size_t count,
-                                size_t *taken, hc_error *error)
+                           size_t *taken, hc_error *error)
 {
     if (set->size_bits > LONG_LIST)
         HC_TRY(rebuild(budget, set, set->count, error));

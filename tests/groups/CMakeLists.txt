@@ -1,0 +1,1 @@
+hc_add_suite(groups THREADED test_groups.c)

@@ -1,0 +1,153 @@
+/* What stands between a row and its group's sketch: bins, pooled memory, and small sets fed in runs of any length. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/pool.h"
+#include "check_main.h"
+#include "engine/bins.h"
+#include "sketch/sketch.h"
+
+static hc_error error;
+
+enum {
+    NUMBER_LIMIT = 1 << 16,
+    BATCH = 1000
+};
+
+/* By number: a digest of its counters that depends on their order. */
+static uint64_t sent[NUMBER_LIMIT];
+static uint64_t received[NUMBER_LIMIT];
+
+static void digest(uint64_t *so_far, uint64_t counter)
+{
+    *so_far = *so_far * 31 + counter;
+}
+
+static hc_status receive(void *context, const uint64_t *counters, const uint32_t *numbers, const uint32_t *sizes,
+                         size_t run_count, hc_error *unused)
+{
+    (void)context;
+    (void)unused;
+    for (size_t run = 0; run < run_count; run++)
+        for (size_t i = 0; i < sizes[run]; i++)
+            digest(&received[numbers[run]], *counters++);
+    return HC_OK;
+}
+
+START_TEST(bins_pass_on_every_counter_but_those_of_number_zero)
+{
+    static const uint32_t spreads[] = {2, 200, 5000, NUMBER_LIMIT};
+    uint64_t random = (uint64_t)_i;
+    hc_bins *bins;
+    memset(sent, 0, sizeof sent);
+    memset(received, 0, sizeof received);
+    ASSERT_OK(hc_bins_create(NUMBER_LIMIT, _i < 4 ? 1 : 1000, receive, NULL, &bins, &error));
+    for (uint32_t batch = 0; batch < 1000; batch++) {
+        uint32_t numbers[BATCH];
+        uint64_t counters[BATCH];
+        for (size_t i = 0; i < BATCH; i++) {
+            counters[i] = next_random(&random);
+            uint64_t skewed = (counters[i] % spreads[_i % 4]) >> (counters[i] >> 62);
+            numbers[i] = (uint32_t)(skewed + batch / 300 * 150) % NUMBER_LIMIT;
+            digest(&sent[numbers[i]], counters[i]);
+        }
+        ASSERT_OK(hc_bins_add(bins, numbers, counters, BATCH, &error));
+    }
+    ASSERT_OK(hc_bins_drain(bins, &error));
+    ck_assert(sent[0] != 0 && received[0] == 0);
+    ck_assert(memcmp(sent + 1, received + 1, sizeof sent - sizeof *sent) == 0);
+    hc_bins_destroy(bins);
+}
+END_TEST
+
+static bool is_filled_with(const uint8_t *block, size_t size, uint8_t byte)
+{
+    return block[0] == byte && memcmp(block, block + 1, size - 1) == 0;
+}
+
+/* Returns the pool if every block came zeroed and stayed its owner's alone. */
+static void *churn(void *pool)
+{
+    enum {
+        HELD = 250
+    };
+    uint8_t *blocks[HELD] = {0};
+    size_t sizes[HELD] = {0};
+    uint64_t random = 7;
+    bool is_sound = true;
+    for (size_t round = 0; round < 3000; round++) {
+        size_t at = next_random(&random) % HELD;
+        if (blocks[at]) {
+            is_sound &= is_filled_with(blocks[at], sizes[at], (uint8_t)(at + 1));
+            hc_pool_free(pool, blocks[at]);
+        }
+        sizes[at] = (size_t)(2048 + 512 * (next_random(&random) % 2)) << (round / 600);
+        blocks[at] = hc_pool_alloc(pool, sizes[at]);
+        is_sound &= hc_pool_serves(sizes[at]) && is_filled_with(blocks[at], sizes[at], 0);
+        memset(blocks[at], (int)at + 1, sizes[at]);
+    }
+    return is_sound ? pool : NULL;
+}
+
+START_TEST(pooled_blocks_are_zeroed_and_never_overlap)
+{
+    hc_pool *pool = hc_pool_create();
+    pthread_t other;
+    void *verdict;
+    ck_assert_int_eq(pthread_create(&other, NULL, churn, pool), 0);
+    ck_assert_ptr_eq(churn(pool), pool);
+    pthread_join(other, &verdict);
+    ck_assert_ptr_eq(verdict, pool);
+    hc_pool_destroy(pool);
+}
+END_TEST
+
+static hc_buffer encoded_and_freed(const hc_shape *shape, hc_sketch *sketch)
+{
+    hc_buffer bytes = {0};
+    ASSERT_OK(hc_sketch_encode(shape, sketch, &bytes, &error));
+    hc_sketch_free(shape, sketch);
+    return bytes;
+}
+
+START_TEST(a_small_set_is_the_same_in_runs_of_any_length)
+{
+    static const uint64_t distinct_counts[] = {1, 20, 40, 100, 700, 2048, 2049, 3000, 7000};
+    static uint64_t hashes[40000];
+    uint64_t random = (uint64_t)_i;
+    hc_budget budget = {.limit = UINT64_MAX, .pool = hc_pool_create()};
+    hc_shape shape = {.precision = _i % 2 ? 14 : 16, .budget = &budget};
+    uint64_t distinct = distinct_counts[_i / 2 % HC_LENGTH(distinct_counts)];
+    size_t count = HC_MAX(distinct * (1 + next_random(&random) % 5), 300);
+    hc_sketch one_by_one = {0};
+    for (size_t i = 0; i < count; i++) {
+        /* The first is the hash 0, which tables treat apart. */
+        hashes[i] = (i < distinct ? i : next_random(&random) % distinct) * 0xd1342543de82ef95U;
+        if (hc_sketch_add(&shape, &one_by_one, &hashes[i], 1, &error) != HC_OK)
+            ck_abort_msg("%s", error.message);
+    }
+    hc_sketch in_runs[2] = {{0}};
+    for (size_t done = 0, run; done < count; done += run) {
+        run = 1 + next_random(&random) % (2U << next_random(&random) % 12);
+        run = HC_MIN(run, count - done);
+        ASSERT_OK(hc_sketch_add(&shape, &in_runs[_i % 3 == 0 && run % 2], hashes + done, run, &error));
+    }
+    ASSERT_OK(hc_sketch_merge(&shape, &in_runs[0], &shape, &in_runs[1], &error));
+    hc_sketch_free(&shape, &in_runs[1]);
+
+    hc_buffer expected = encoded_and_freed(&shape, &one_by_one);
+    hc_buffer found = encoded_and_freed(&shape, &in_runs[0]);
+    ck_assert(hc_view_equals(hc_buffer_view(&expected), hc_buffer_view(&found)));
+    ck_assert_uint_eq(budget.used, 0);
+    hc_buffer_free(&expected);
+    hc_buffer_free(&found);
+    hc_pool_destroy(budget.pool);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, bins_pass_on_every_counter_but_those_of_number_zero, 0, 8);
+    tcase_add_test(tests, pooled_blocks_are_zeroed_and_never_overlap);
+    tcase_add_loop_test(tests, a_small_set_is_the_same_in_runs_of_any_length, 0, 72);
+}
