@@ -16,7 +16,7 @@ enum {
 };
 
 /* For numbers below `number_limit`. `share` bins divide one thread's room among them. */
-hc_status hc_bins_create(size_t number_limit, size_t share, hc_bins_outlet *outlet, void *context, hc_bins **bins,
+hc_status hc_bins_create(size_t number_limit, size_t share, hc_bins_outlet *outlet, void *context, hc_bins **created,
                          hc_error *error);
 void hc_bins_destroy(hc_bins *bins);
 

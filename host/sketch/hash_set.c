@@ -17,6 +17,7 @@ enum {
     BUCKET_SLOTS = 8,
     LEAST_LIST_BITS = 2,
     LEAST_TABLE_BITS = 5,
+    MOST_TABLE_BITS = 40, /* as many as `count` has */
     PREFETCH_DISTANCE = 24,
     LONG_LIST = 128, /* from here, `size_bits` counts the steps of a long list */
     LONG_LIST_STEP = 64,
@@ -191,7 +192,7 @@ static void insert_all(hc_hash_set *set, const hc_hash_set *other)
 static hc_status rebuild(hc_budget *budget, hc_hash_set *set, size_t count, hc_error *error)
 {
     unsigned size_bits = LEAST_LIST_BITS;
-    while (capacity_of(size_bits) < count)
+    while (size_bits < MOST_TABLE_BITS && capacity_of(size_bits) < count)
         size_bits++;
     hc_hash_set grown = {.size_bits = size_bits};
     HC_TRY(hc_state_alloc(budget, slots_of(size_bits) * sizeof(uint64_t), &grown.state, error));
