@@ -27,19 +27,42 @@ static hc_status count_one_by_one(hc_identifier *identifier, const hc_values *va
     return HC_OK;
 }
 
-#ifdef HC_X86
 enum {
     FEWEST_FOR_A_BLOCK = 12
 };
 
+static void spell_uuids(hc_isa isa, const hc_values *uuids, uint8_t *texts)
+{
+#ifdef HC_X86
+    if (isa >= HC_ISA_AVX2) {
+        hc_spell_uuids_avx2(uuids->data, uuids->count, texts);
+        return;
+    }
+#endif
+    (void)isa;
+    for (size_t i = 0; i < uuids->count; i++)
+        hc_spell_uuid(uuids->data + i * HC_UUID_BYTES, texts + i * HC_UUID_LENGTH);
+}
+
+static uint64_t count_block(const hc_identifier *identifier, const hc_view *texts, uint64_t *counters)
+{
+#ifdef HC_X86
+    if (identifier->isa == HC_ISA_AVX512)
+        return hc_count_text_block_avx512(texts, identifier->rule, counters);
+    if (identifier->isa == HC_ISA_AVX2)
+        return hc_count_text_block_avx2(texts, identifier->rule, counters);
+#endif
+    return hc_count_text_block_portable(texts, identifier->rule, counters);
+}
+
 /* A whole block of views of `values`, in place if it can be. The last text stands in for any that are missing. */
-static const hc_view *block_of_texts(const hc_values *values, hc_view *views, uint8_t *spelled)
+static const hc_view *block_of_texts(hc_isa isa, const hc_values *values, hc_view *views, uint8_t *spelled)
 {
     if (values->type.storage == HC_STORED_VIEW && values->count == HC_TEXT_BLOCK)
         return (const hc_view *)(const void *)values->data;
     hc_values texts = *values;
     if (values->type.meaning == HC_MEANS_UUID) {
-        hc_spell_uuids_avx2(values->data, values->count, spelled);
+        spell_uuids(isa, values, spelled);
         texts = (hc_values){{.storage = HC_STORED_FIXED, .width = HC_UUID_LENGTH}, spelled, values->count};
     }
     for (size_t i = 0; i < HC_TEXT_BLOCK; i++)
@@ -55,10 +78,9 @@ static hc_status count_texts(hc_identifier *identifier, const hc_values *values,
         uint8_t spelled[HC_TEXT_BLOCK * HC_UUID_LENGTH + HC_PADDING];
         uint64_t last_block[HC_TEXT_BLOCK];
         hc_values slice = hc_values_slice(values, done, HC_MIN(values->count - done, HC_TEXT_BLOCK));
-        const hc_view *texts = block_of_texts(&slice, views, spelled);
+        const hc_view *texts = block_of_texts(identifier->isa, &slice, views, spelled);
         uint64_t *block = slice.count == HC_TEXT_BLOCK ? counters + done : last_block;
-        uint64_t left = identifier->isa == HC_ISA_AVX512 ? hc_count_text_block_avx512(texts, identifier->rule, block)
-                                                         : hc_count_text_block_avx2(texts, identifier->rule, block);
+        uint64_t left = count_block(identifier, texts, block);
         if (block == last_block)
             memcpy(counters + done, block, slice.count * sizeof *block);
         for (left &= UINT64_MAX >> (HC_TEXT_BLOCK - slice.count); left; left &= left - 1)
@@ -67,7 +89,6 @@ static hc_status count_texts(hc_identifier *identifier, const hc_values *values,
     }
     return count_one_by_one(identifier, values, done, counters, error);
 }
-#endif
 
 /* A data frame turns a column of integers into doubles as soon as it holds a null. */
 static hc_status count_doubles(hc_identifier *identifier, const hc_values *values, uint64_t *counters, hc_error *error)
@@ -83,20 +104,56 @@ static hc_status count_doubles(hc_identifier *identifier, const hc_values *value
     return HC_OK;
 }
 
+/* Those beyond int64 are the text of their digits. In a column of hashes that is every other one, at random. */
 static hc_status count_unsigned(hc_identifier *identifier, const hc_values *values, uint64_t *counters, hc_error *error)
 {
-    for (size_t i = 0; i < values->count; i++) {
-        counters[i] = hc_load_le64(values->data + 8 * i);
-        if (counters[i] > INT64_MAX)
+    for (size_t at = 0; at < values->count;) {
+        size_t places[HC_TEXT_BLOCK];
+        size_t large = 0;
+        for (; at < values->count && large < HC_TEXT_BLOCK; at++) {
+            counters[at] = hc_load_le64(values->data + 8 * at);
+            places[large] = at;
+            large += counters[at] >> 63;
+        }
+        uint8_t digits[HC_TEXT_BLOCK * HC_LARGE_SPELLING_SIZE + HC_PADDING];
+        hc_view texts[HC_TEXT_BLOCK];
+        uint64_t hashed[HC_TEXT_BLOCK];
+        for (size_t i = 0; i < large; i++)
+            texts[i] = hc_spell_large_unsigned(counters[places[i]], digits + i * HC_LARGE_SPELLING_SIZE);
+        HC_TRY(count_texts(identifier, &(hc_values){HC_TYPE_TEXT, (const uint8_t *)texts, large}, hashed, error));
+        for (size_t i = 0; i < large; i++)
+            counters[places[i]] = hashed[i];
+    }
+    return HC_OK;
+}
+
+/* Snowflake and Oracle export every integer as a decimal(38,0). */
+static hc_status count_wide_integers(hc_identifier *identifier, const hc_values *values, uint64_t *counters,
+                                     hc_error *error)
+{
+    const uint8_t *value = values->data;
+    for (size_t i = 0, count = values->count; i < count; i++, value += 16) {
+        uint64_t low = hc_load_be64(value + 8);
+        if (hc_load_le64(value) == 0 - (low >> 63))
+            counters[i] = low;
+        else
             HC_TRY(count_one(identifier, values, i, counters, error));
     }
     return HC_OK;
 }
 
-static void widen(const uint8_t *numbers, size_t count, uint64_t mask, uint64_t *counters)
+/* In groups of a fixed size, so that a compiler uses vectors. */
+static void widen(const uint8_t *restrict numbers, size_t count, uint64_t mask, uint64_t *restrict counters)
 {
-    for (size_t i = 0; i < count; i++)
-        counters[i] = (uint64_t)(int32_t)hc_load_le32(numbers + 4 * i) & mask;
+    enum {
+        GROUP = 8
+    };
+    size_t at = 0;
+    for (; at + GROUP <= count; at += GROUP)
+        for (size_t i = 0; i < GROUP; i++)
+            counters[at + i] = (uint64_t)(int32_t)hc_load_le32(numbers + 4 * (at + i)) & mask;
+    for (; at < count; at++)
+        counters[at] = (uint64_t)(int32_t)hc_load_le32(numbers + 4 * at) & mask;
 }
 
 hc_status hc_id_counters(hc_identifier *identifier, const hc_values *values, uint64_t *space, const void **counters,
@@ -119,13 +176,12 @@ hc_status hc_id_counters(hc_identifier *identifier, const hc_values *values, uin
     }
     if (type.storage == HC_STORED_INT64 && type.width == 8 && is_unsigned)
         return count_unsigned(identifier, values, space, error);
+    if (type.storage == HC_STORED_FIXED && type.width == 16 && type.meaning == HC_MEANS_DECIMAL && type.scale == 0)
+        return count_wide_integers(identifier, values, space, error);
     if (type.storage == HC_STORED_DOUBLE && type.width == 8)
         return count_doubles(identifier, values, space, error);
-#ifdef HC_X86
     bool has_bytes = type.storage == HC_STORED_VIEW || type.storage == HC_STORED_FIXED;
-    if (identifier->isa >= HC_ISA_AVX2 && has_bytes &&
-        (type.meaning == HC_MEANS_ITSELF || type.meaning == HC_MEANS_UUID))
+    if (has_bytes && (type.meaning == HC_MEANS_ITSELF || type.meaning == HC_MEANS_UUID))
         return count_texts(identifier, values, space, error);
-#endif
     return count_one_by_one(identifier, values, 0, space, error);
 }

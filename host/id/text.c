@@ -5,7 +5,6 @@
 #include "id/calendar.h"
 
 enum {
-    MOST_INT64_DIGITS = 19,
     DIGITS_THAT_A_DOUBLE_KEEPS = 15
 };
 
@@ -35,7 +34,7 @@ static size_t plain_digits_length(hc_view text)
 bool hc_parse_plain_int64(hc_view text, int64_t *number)
 {
     size_t sign = has_at(text, 0, '-');
-    if (text.size == sign || text.size - sign > MOST_INT64_DIGITS || (text.data[sign] == '0' && text.size > 1))
+    if (text.size == sign || text.size - sign > HC_MOST_INT64_DIGITS || (text.data[sign] == '0' && text.size > 1))
         return false;
     uint64_t magnitude = 0;
     for (size_t i = sign; i < text.size; i++) {
@@ -118,6 +117,28 @@ uint8_t *hc_spell_unsigned(uint64_t number, uint8_t *end)
     if (number >= 10)
         *--end = (uint8_t)('0' + number / 10);
     return end;
+}
+
+/* Splits into fours, twos and ones side by side. The multiplies and shifts divide by 100 and by 10. */
+static uint64_t spell_eight_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - 10 * tens) << 8 | UINT64_C(0x3030303030303030);
+}
+
+hc_view hc_spell_large_unsigned(uint64_t number, uint8_t space[HC_LARGE_SPELLING_SIZE])
+{
+    const uint64_t eight_digits = 100000000;
+    uint64_t top = number / eight_digits / eight_digits;
+    const uint64_t words[] = {spell_eight_digits(top), spell_eight_digits(number / eight_digits % eight_digits),
+                              spell_eight_digits(number % eight_digits)};
+    for (size_t i = 0; i < HC_LENGTH(words); i++)
+        memcpy(space + 8 * i, &words[i], sizeof *words);
+    size_t size = HC_MOST_INT64_DIGITS + (top >= 1000);
+    return (hc_view){space + HC_LARGE_SPELLING_SIZE - size, size};
 }
 
 hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error)

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 
 enum {
+    HC_MOST_INT64_DIGITS = 19,
+    HC_LARGE_SPELLING_SIZE = 24,
     HC_UUID_BYTES = 16,
     HC_UUID_LENGTH = 36
 };
@@ -21,6 +23,8 @@ bool hc_fold_uuid(hc_view text, uint8_t lower[HC_UUID_LENGTH]);
 void hc_spell_uuid(const uint8_t bytes[HC_UUID_BYTES], uint8_t text[HC_UUID_LENGTH]);
 /* Writes backwards from `end`, and returns the start. */
 uint8_t *hc_spell_unsigned(uint64_t number, uint8_t *end);
+/* The same for a number of 19 or 20 digits, without a branch. Returns a view of `space`. */
+hc_view hc_spell_large_unsigned(uint64_t number, uint8_t space[HC_LARGE_SPELLING_SIZE]);
 
 /* ISO 8601, which gives a year outside 0000 to 9999 a sign. */
 hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error);

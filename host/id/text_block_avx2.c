@@ -29,6 +29,11 @@ LANES_FUNCTION lanes choose(unsigned which, lanes chosen, lanes otherwise)
     return (lanes)_mm256_blendv_pd((__m256d)otherwise, (__m256d)chosen, (__m256d)signs);
 }
 
+LANES_FUNCTION lanes choose_above(lanes a, uint32_t b, lanes chosen, lanes otherwise)
+{
+    return (lanes)_mm256_blendv_pd((__m256d)otherwise, (__m256d)chosen, (__m256d)(b - a));
+}
+
 LANES_FUNCTION lanes shift_left(lanes bits, lanes by)
 {
     return (lanes)_mm256_sllv_epi64((__m256i)bits, (__m256i)by);
@@ -87,6 +92,14 @@ LANES_FUNCTION void load_words(const uint8_t *const *at, lanes words[4])
         words[word] = (lanes)_mm256_unpacklo_epi64(even, odd);
         words[word + 1] = (lanes)_mm256_unpackhi_epi64(even, odd);
     }
+}
+
+LANES_FUNCTION void load_two_words(const hc_view *views, lanes words[2])
+{
+    __m256i even = load_two(views[0].data, views[2].data);
+    __m256i odd = load_two(views[1].data, views[3].data);
+    words[0] = (lanes)_mm256_unpacklo_epi64(even, odd);
+    words[1] = (lanes)_mm256_unpackhi_epi64(even, odd);
 }
 
 #include "id/text_lanes.h"

@@ -26,6 +26,11 @@ LANES_FUNCTION lanes choose(unsigned which, lanes chosen, lanes otherwise)
     return (lanes)_mm512_mask_mov_epi64((__m512i)otherwise, (__mmask8)which, (__m512i)chosen);
 }
 
+LANES_FUNCTION lanes choose_above(lanes a, uint32_t b, lanes chosen, lanes otherwise)
+{
+    return choose(lanes_above(a, b), chosen, otherwise);
+}
+
 LANES_FUNCTION lanes shift_left(lanes bits, lanes by)
 {
     return (lanes)_mm512_sllv_epi64((__m512i)bits, (__m512i)by);
@@ -87,6 +92,22 @@ LANES_FUNCTION void load_words(const uint8_t *const *at, lanes words[4])
     words[1] = (lanes)_mm512_permutex2var_epi64(odd[0], (__m512i)front, odd[1]);
     words[2] = (lanes)_mm512_permutex2var_epi64(even[0], (__m512i)(front + 2), even[1]);
     words[3] = (lanes)_mm512_permutex2var_epi64(odd[0], (__m512i)(front + 2), odd[1]);
+}
+
+LANES_FUNCTION __m512i load_every_other(const hc_view *views)
+{
+    __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const __m128i_u *)views[0].data));
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const __m128i_u *)views[2].data), 1);
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const __m128i_u *)views[4].data), 2);
+    return _mm512_inserti32x4(four, _mm_loadu_si128((const __m128i_u *)views[6].data), 3);
+}
+
+LANES_FUNCTION void load_two_words(const hc_view *views, lanes words[2])
+{
+    __m512i even = load_every_other(views);
+    __m512i odd = load_every_other(views + 1);
+    words[0] = (lanes)_mm512_unpacklo_epi64(even, odd);
+    words[1] = (lanes)_mm512_unpackhi_epi64(even, odd);
 }
 
 #include "id/text_lanes.h"

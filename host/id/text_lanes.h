@@ -3,18 +3,20 @@
  * One body for each instruction set. The file that includes it defines LANES, `lanes`, LANES_FUNCTION, and:
  *   lanes_equal, lanes_above    a bit for each lane; "above" is signed
  *   choose                      by such bits
+ *   choose_above                by lanes_above, without the way through the bits
  *   shift_left, shift_right     each lane by its own count; 0 for a count outside 0 to 63
  *   multiply_low_half           the low 32 bits of each lane, to a 64-bit product
  *   bytes_excess, bytes_outside nonzero in each byte that is above a limit, or outside a range
  *   bytes_least                 the lower of each two bytes
  *   join_digits_in_fours        four digit values to their number, in each 32 bits
  *   load_views, load_words      transpose views, and the 32 bytes at each of LANES addresses
+ *   load_two_words              the same for the first 16 bytes of LANES views
  *
  * Each stage is a short loop over the whole block, so that the slow multiplies of several vectors overlap. */
 #ifndef HC_ID_TEXT_LANES_H
 #define HC_ID_TEXT_LANES_H
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
+#include "id/text.h"
 
 #define PRIME1 UINT64_C(0x9e3779b185ebca87)
 #define PRIME2 UINT64_C(0xc2b2ae3d27d4eb4f)
@@ -26,9 +28,7 @@ enum {
     VECTORS = HC_TEXT_BLOCK / LANES,
     EVERY_LANE = (1 << LANES) - 1,
     STRIPE = 32,
-    LONGEST = 255, /* one longer text would keep the whole block waiting */
-    UUID_SIZE = 36,
-    MOST_DIGITS = 19
+    LONGEST = 255 /* one longer text would keep the whole block waiting */
 };
 
 typedef union {
@@ -105,14 +105,14 @@ LANES_FUNCTION lanes join_eight_digits(lanes digits)
 LANES_FUNCTION unsigned parse_integers(const lanes head[4], lanes size, lanes *numbers)
 {
     const uint64_t ten_to_16 = UINT64_C(10000000000000000);
-    lanes first = head[0] ^ EACH_BYTE('0');
-    lanes second = head[1] ^ EACH_BYTE('0');
-    lanes third = head[2] ^ EACH_BYTE('0');
+    lanes first = head[0] ^ HC_EACH_BYTE('0');
+    lanes second = head[1] ^ HC_EACH_BYTE('0');
+    lanes third = head[2] ^ HC_EACH_BYTE('0');
     unsigned negative = lanes_equal(first & 0xff, '-' ^ '0');
     lanes sign = choose(negative, all_lanes(1), all_lanes(0));
     first &= ~(0 - sign) | ~UINT64_C(0xff);
     unsigned leading_zero = lanes_equal(shift_right(first, sign << 3) & 0xff, 0) & lanes_above(size, 1);
-    unsigned bad_size = lanes_equal(size - sign, 0) | lanes_above(size - sign, MOST_DIGITS);
+    unsigned bad_size = lanes_equal(size - sign, 0) | lanes_above(size - sign, HC_MOST_INT64_DIGITS);
 
     /* Moves the last digit to the end of the 24 bytes; zeros come in at the front. */
     lanes by = 192 - (size << 3);
@@ -129,6 +129,32 @@ LANES_FUNCTION unsigned parse_integers(const lanes head[4], lanes size, lanes *n
     return lanes_equal(faults, 0) & ~(leading_zero | bad_size);
 }
 
+/* Most columns of numbers have up to 16 digits and no sign, which takes half the work. Returns whether all are such. */
+LANES_FUNCTION bool parse_short_integers(const hc_view *texts, uint64_t *counters)
+{
+    if (texts[0].size > 16)
+        return false;
+    for (size_t v = 0; v < VECTORS; v++, texts += LANES) {
+        lanes starts;
+        lanes sizes;
+        lanes words[2];
+        load_views(texts, &starts, &sizes);
+        load_two_words(texts, words);
+        lanes first = words[0] ^ HC_EACH_BYTE('0');
+        lanes by = 128 - (sizes << 3);
+        lanes high = shift_left(first, by);
+        lanes low =
+            shift_left(words[1] ^ HC_EACH_BYTE('0'), by) | shift_right(first, 64 - by) | shift_left(first, by - 64);
+        lanes leading_zero = bytes_least(bytes_excess(~first, 0xfe) & 1, sizes - 1);
+        lanes faults = bytes_excess(high, 9) | bytes_excess(low, 9) | (sizes - 1) >> 4 | leading_zero;
+        if (lanes_equal(faults, 0) != EVERY_LANE)
+            return false;
+        lanes numbers = multiply_low_half(join_eight_digits(high), 100000000) + join_eight_digits(low);
+        memcpy(counters + v * LANES, &numbers, sizeof numbers);
+    }
+    return true;
+}
+
 /* Of the texts in `unsure`, settles integers with ".0" or ".00", as data frames write them, and returns those that
  * may still be a longer zero fraction or a rounded number. */
 LANES_FUNCTION uint64_t look_at_number_ends(const text_block *block, hc_id_rule rule, uint64_t unsure,
@@ -137,7 +163,7 @@ LANES_FUNCTION uint64_t look_at_number_ends(const text_block *block, hc_id_rule 
     addresses ends;
     for (size_t v = 0; v < VECTORS; v++)
         ends.vectors[v] =
-            block->starts.vectors[v] + choose(lanes_above(block->sizes[v], 3), block->sizes[v] - 3, all_lanes(0));
+            block->starts.vectors[v] + choose_above(block->sizes[v], 3, block->sizes[v] - 3, all_lanes(0));
     uint64_t suspects = 0;
     for (size_t v = 0; v < VECTORS; v++) {
         lanes words[4];
@@ -145,7 +171,7 @@ LANES_FUNCTION uint64_t look_at_number_ends(const text_block *block, hc_id_rule 
         lanes last = words[0] & 0xffffff;
         unsigned one_zero = lanes_equal(last >> 8, '0' << 8 | '.');
         unsigned two_zeros = lanes_equal(last, '0' << 16 | '0' << 8 | '.');
-        unsigned more_zeros = lanes_equal(last, EACH_BYTE('0') & 0xffffff);
+        unsigned more_zeros = lanes_equal(last, HC_EACH_BYTE('0') & 0xffffff);
         suspects |= texts_of(one_zero | two_zeros | more_zeros | lanes_equal(last & 0xff, '+'), v);
         unsigned which = (one_zero | two_zeros) & lanes_above(block->sizes[v], 2) & lanes_of(unsure, v);
         if (!which || rule != HC_ID_AUTO)
@@ -164,19 +190,19 @@ LANES_FUNCTION uint64_t look_at_number_ends(const text_block *block, hc_id_rule 
 /* Nonzero unless the word has dashes in the bytes that `dashes` marks, and hexadecimal digits in the others. */
 LANES_FUNCTION lanes uuid_faults(lanes word, uint64_t dashes)
 {
-    lanes not_hex = bytes_least(bytes_outside(word, '0', '9'), bytes_outside(word | EACH_BYTE(0x20), 'a', 'f'));
-    return (not_hex & ~dashes) | ((word ^ EACH_BYTE('-')) & dashes);
+    lanes not_hex = bytes_least(bytes_outside(word, '0', '9'), bytes_outside(word | HC_EACH_BYTE(0x20), 'a', 'f'));
+    return (not_hex & ~dashes) | ((word ^ HC_EACH_BYTE('-')) & dashes);
 }
 
 LANES_FUNCTION void fold_uuids(text_block *block)
 {
-    const uint64_t lower_case = EACH_BYTE(0x20);
+    const uint64_t lower_case = HC_EACH_BYTE(0x20);
     for (size_t v = 0; v < VECTORS; v++) {
         lanes *head = block->heads[v];
         lanes *tail = block->tails[v];
         /* Folding changes nothing where every byte has the lower-case bit, so such a text needs no closer look. */
         lanes common = head[0] & head[1] & head[2] & head[3] & (tail[0] | lower_case << 32);
-        unsigned which = lanes_equal(block->sizes[v], UUID_SIZE) & ~lanes_equal(common & lower_case, lower_case);
+        unsigned which = lanes_equal(block->sizes[v], HC_UUID_LENGTH) & ~lanes_equal(common & lower_case, lower_case);
         if (!which)
             continue;
         lanes faults = uuid_faults(head[0], 0) | uuid_faults(head[1], UINT64_C(0x0000ff00000000ff)) |
@@ -225,8 +251,8 @@ LANES_FUNCTION bool take_stripe(const text_block *block, uint32_t offset, lanes 
         load_words(stripes.each + v * LANES, words);
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++)
-            accumulators[v][i] =
-                choose(lanes_of(having, v), xxh_round(accumulators[v][i], words[i]), accumulators[v][i]);
+            accumulators[v][i] = choose_above(block->sizes[v], offset + STRIPE - 1,
+                                              xxh_round(accumulators[v][i], words[i]), accumulators[v][i]);
     }
     return having;
 }
@@ -255,21 +281,21 @@ LANES_FUNCTION void hash_tails(const text_block *block, lanes tails[VECTORS][4],
 {
     for (uint32_t word = 0; word < (block->size_bits & 31) / 8; word++)
         for (size_t v = 0; v < VECTORS; v++) {
-            unsigned which = lanes_above(block->sizes[v] & 31, 8 * word + 7);
+            lanes left = block->sizes[v] & 31;
             lanes mixed = rotate(hashes[v] ^ xxh_round(all_lanes(0), tails[v][0]), 27) * PRIME1 + PRIME4;
-            hashes[v] = choose(which, mixed, hashes[v]);
-            tails[v][0] = choose(which, tails[v][word + 1], tails[v][0]);
+            hashes[v] = choose_above(left, 8 * word + 7, mixed, hashes[v]);
+            tails[v][0] = choose_above(left, 8 * word + 7, tails[v][word + 1], tails[v][0]);
         }
     for (size_t v = 0; v < VECTORS && block->size_bits & 4; v++) {
-        unsigned which = lanes_above(block->sizes[v] & 7, 3);
+        lanes left = block->sizes[v] & 7;
         lanes mixed = rotate(hashes[v] ^ (tails[v][0] & UINT32_MAX) * PRIME1, 23) * PRIME2 + PRIME3;
-        hashes[v] = choose(which, mixed, hashes[v]);
-        tails[v][0] = choose(which, tails[v][0] >> 32, tails[v][0]);
+        hashes[v] = choose_above(left, 3, mixed, hashes[v]);
+        tails[v][0] = choose_above(left, 3, tails[v][0] >> 32, tails[v][0]);
     }
     for (uint32_t byte = 0; byte < (block->size_bits & 3); byte++)
         for (size_t v = 0; v < VECTORS; v++) {
             lanes mixed = rotate(hashes[v] ^ (tails[v][0] & 0xff) * PRIME5, 11) * PRIME1;
-            hashes[v] = choose(lanes_above(block->sizes[v] & 3, byte), mixed, hashes[v]);
+            hashes[v] = choose_above(block->sizes[v] & 3, byte, mixed, hashes[v]);
             tails[v][0] >>= 8;
         }
 }
@@ -286,7 +312,7 @@ LANES_FUNCTION void hash_block(text_block *block, hc_id_rule rule, lanes hashes[
     for (size_t v = 0; v < VECTORS; v++) {
         lanes start = all_lanes(PRIME5);
         if (has_stripes)
-            start = choose(lanes_above(block->sizes[v], STRIPE - 1), hashes[v], start);
+            start = choose_above(block->sizes[v], STRIPE - 1, hashes[v], start);
         hashes[v] = start + block->sizes[v];
     }
     hash_tails(block, has_stripes ? block->tails : block->heads, hashes);
@@ -299,6 +325,8 @@ LANES_FUNCTION void hash_block(text_block *block, hc_id_rule rule, lanes hashes[
 
 LANES_FUNCTION uint64_t count_text_block(const hc_view *texts, hc_id_rule rule, uint64_t *counters)
 {
+    if (parse_short_integers(texts, counters))
+        return 0;
     text_block block;
     uint64_t left = load_block(texts, &block);
     uint64_t number_starts = find_number_starts(&block);

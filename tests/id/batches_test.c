@@ -113,6 +113,44 @@ static hc_view padded_copy(const char *text, size_t size, uint64_t *seed)
     return (hc_view){(const uint8_t *)copy, size};
 }
 
+/* A block of short numbers has a way of its own, which one other text anywhere in it must close. */
+START_TEST(one_odd_text_among_short_numbers_is_noticed)
+{
+    static const char *const odd_ones[] = {"0",
+                                           "00",
+                                           "07",
+                                           "",
+                                           "-1",
+                                           "+1",
+                                           "1.0",
+                                           "1 ",
+                                           "1:",
+                                           "/1",
+                                           "1\xb1",
+                                           "1E+15",
+                                           "9999999999999999",
+                                           "0999999999999999",
+                                           "999999999999999x",
+                                           "99999999x9999999",
+                                           "10000000000000000"};
+    uint64_t seed = 3;
+    for (size_t trial = 0; trial < 64 * HC_LENGTH(odd_ones); trial++) {
+        hc_view views[64];
+        for (size_t i = 0; i < HC_LENGTH(views); i++) {
+            char digits[17] = "";
+            fill(digits, 1, "123456789", &seed);
+            fill(digits + 1, next_random(&seed) % 16, "0123456789", &seed);
+            const char *text = i == trial % 64 ? odd_ones[trial / 64] : digits;
+            views[i] = padded_copy(text, strlen(text), &seed);
+        }
+        assert_batch_agrees_with_forms(&(hc_values){HC_TYPE_TEXT, (const uint8_t *)views, HC_LENGTH(views)},
+                                       HC_ID_AUTO);
+        for (size_t i = 0; i < HC_LENGTH(views); i++)
+            free((void *)views[i].data);
+    }
+}
+END_TEST
+
 START_TEST(texts_count_alike_on_every_instruction_set)
 {
     uint64_t seed = 1;
@@ -176,6 +214,8 @@ START_TEST(every_fixed_width_type_counts_as_its_forms_do)
             double whole = (int32_t)words[i];
             if (i % 2)
                 memcpy(&words[i], &whole, sizeof whole);
+            else if (words[i] % 3 == 0)
+                words[i] = 0 - (words[i] >> 63); /* the sign of a wide decimal that may fit int64 */
         }
         const uint8_t *start = (const uint8_t *)words + next_random(&seed) % 2;
         hc_values values = {types[trial % HC_LENGTH(types)], start, 1 + next_random(&seed) % MOST_VALUES};
@@ -186,6 +226,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, one_odd_text_among_short_numbers_is_noticed);
     tcase_add_test(tests, texts_count_alike_on_every_instruction_set);
     tcase_add_test(tests, every_byte_in_every_place_of_a_uuid_or_a_number_is_judged_alike);
     tcase_add_test(tests, every_fixed_width_type_counts_as_its_forms_do);

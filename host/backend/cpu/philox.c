@@ -2,6 +2,29 @@
 
 #include "kernels/hash.h"
 
+enum {
+    PORTABLE_STEP = 32
+};
+
+/* Round by round over many counters, so that a compiler can use the vectors that every CPU has. */
+static void hash_portable_step(const uint8_t *counters, uint32_t key, uint64_t *hashes)
+{
+    uint32_t word0[PORTABLE_STEP];
+    uint32_t word1[PORTABLE_STEP];
+    for (size_t i = 0; i < PORTABLE_STEP; i++) {
+        word0[i] = hc_load_le32(counters + 8 * i);
+        word1[i] = hc_load_le32(counters + 8 * i + 4);
+    }
+    for (int round = 0; round < HC_PHILOX_ROUNDS; round++, key += HC_PHILOX_KEY_STEP)
+        for (size_t i = 0; i < PORTABLE_STEP; i++) {
+            uint64_t product = (uint64_t)word0[i] * HC_PHILOX_MULTIPLIER;
+            word0[i] = (uint32_t)(product >> 32) ^ key ^ word1[i];
+            word1[i] = (uint32_t)product;
+        }
+    for (size_t i = 0; i < PORTABLE_STEP; i++)
+        hashes[i] = (uint64_t)word1[i] << 32 | word0[i];
+}
+
 void hc_hash_counters(hc_isa isa, const void *counters, size_t count, uint32_t key, uint64_t *hashes)
 {
     size_t done = 0;
@@ -13,6 +36,8 @@ void hc_hash_counters(hc_isa isa, const void *counters, size_t count, uint32_t k
 #else
     (void)isa;
 #endif
+    for (; done + PORTABLE_STEP <= count; done += PORTABLE_STEP)
+        hash_portable_step((const uint8_t *)counters + 8 * done, key, hashes + done);
     for (; done < count; done++)
         hashes[done] = hc_philox(hc_load_le64((const uint8_t *)counters + 8 * done), key);
 }

@@ -27,17 +27,42 @@ LANES_FUNCTION lanes join_low_halves(lanes low, lanes high)
     return (lanes)_mm256_blend_epi32((__m256i)low, (__m256i)swap_halves(high), 0xaa);
 }
 
-LANES_FUNCTION lanes xor_three(lanes a, lanes b, lanes c)
+LANES_FUNCTION lanes xor_three(lanes a, lanes b, lanes late)
 {
-    return a ^ b ^ c;
+    lanes early = a ^ b;
+    __asm__("" : "+x"(early)); /* or the compiler reorders the two, and lengthens the chain */
+    return early ^ late;
 }
 
-LANES_FUNCTION uint8_t eight_lanes_without(const lanes *words, uint32_t bits)
+/* The one cheap way to gather high halves swaps the middle two of every four words. So word 1 is always in the order
+ * that word 0 will have after the next multiply: counters 0 1 4 5 2 3 6 7 and 0 4 1 5 2 6 3 7 take turns. */
+LANES_FUNCTION void split_counters(lanes first, lanes second, lanes *word0, lanes *word1)
 {
-    __m256 lows = _mm256_shuffle_ps((__m256)words[0], (__m256)words[1], _MM_SHUFFLE(2, 0, 2, 0));
-    __m256i ordered = _mm256_permute4x64_epi64((__m256i)lows, _MM_SHUFFLE(3, 1, 2, 0));
+    *word0 = (lanes)_mm256_shuffle_ps((__m256)first, (__m256)second, _MM_SHUFFLE(2, 0, 2, 0));
+    *word1 = (lanes)_mm256_blend_epi32((__m256i)(first >> 32), (__m256i)second, 0xaa);
+}
+
+LANES_FUNCTION lanes multiply_words(lanes words, uint32_t by, lanes *low)
+{
+    __m256i factor = _mm256_set1_epi32((int)by);
+    __m256i even = _mm256_mul_epu32((__m256i)words, factor);
+    __m256i odd = _mm256_mul_epu32((__m256i)swap_halves(words), factor);
+    *low = (lanes)_mm256_mullo_epi32((__m256i)words, factor);
+    return (lanes)_mm256_shuffle_ps((__m256)even, (__m256)odd, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+LANES_FUNCTION void join_hashes(lanes word0, lanes word1, lanes *first, lanes *second)
+{
+    __m256i ordered = _mm256_shuffle_epi32((__m256i)word1, _MM_SHUFFLE(3, 1, 2, 0));
+    *first = (lanes)_mm256_unpacklo_epi32((__m256i)word0, ordered);
+    *second = (lanes)_mm256_unpackhi_epi32((__m256i)word0, ordered);
+}
+
+LANES_FUNCTION uint16_t words_without(lanes word1, uint32_t bits)
+{
+    __m256i ordered = _mm256_permutevar8x32_epi32((__m256i)word1, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
     __m256i without = _mm256_cmpeq_epi32(ordered & _mm256_set1_epi32((int)bits), _mm256_setzero_si256());
-    return (uint8_t)_mm256_movemask_ps((__m256)without);
+    return (uint16_t)_mm256_movemask_ps((__m256)without);
 }
 
 #include "backend/cpu/philox_lanes.h"
