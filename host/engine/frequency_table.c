@@ -134,9 +134,9 @@ static void warn_of_saturation(const ranking *best, const hc_options *options)
     hc_warnings warnings;
     hc_warner warner = hc_warnings_start(&warnings, options);
     hc_warn(&warner, "saturated",
-            "the counters of %" PRIu64 " %s saturated: they stop at about %.0f events, so the true count may be far "
+            "%" PRIu64 " %s saturated counters: they stop at about %.0f events, so the true count may be far "
             "higher\n  Raise --base",
-            best->saturated, best->saturated == 1 ? "ID are" : "IDs are", best->counted->rule.events[HC_MORRIS_TOP]);
+            best->saturated, best->saturated == 1 ? "ID has" : "IDs have", best->counted->rule.events[HC_MORRIS_TOP]);
 }
 
 hc_status hc_frequency_table(hc_frequencies *counted, const hc_options *options, hc_stats *stats, hc_table **table,

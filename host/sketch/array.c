@@ -163,6 +163,14 @@ static double clamp(double value, double least)
     return fmin(fmax(value, least), 0x1p64);
 }
 
+/* Bounds are rounded to the nearest count, which takes in half an ID too much at each end. Bounds that are only a few
+ * IDs apart keep it: the estimate itself then moves in whole steps, and they would fail too often. */
+static hc_estimate fit_to_whole_numbers(hc_estimate found)
+{
+    double excess = fmin(fmax((found.high - found.low - 5) / 8, 0), 0.5);
+    return (hc_estimate){found.value, fmin(found.low + excess, found.value), found.high - excess, found.method};
+}
+
 static hc_status array_estimate(const hc_shape *shape, const hc_sketch *sketch, hc_estimator estimator, uint64_t values,
                                 hc_estimate *estimate, hc_error *error)
 {
@@ -174,6 +182,7 @@ static hc_status array_estimate(const hc_shape *shape, const hc_sketch *sketch, 
     hc_estimate found = kind->estimate(sketch->state, shape->precision, estimator);
     if (shape->kind == HC_KIND_LINEAR && isinf(found.value))
         return refuse_full_bitmap(shape, values, error);
+    found = fit_to_whole_numbers(found);
     /* Our own array has outgrown its small set. One from another system may hold a single ID. */
     double least = shape->profile == HC_HASH_PHILOX ? (double)hc_small_set_limit(shape->kind, shape->precision) + 1 : 1;
     *estimate = (hc_estimate){clamp(found.value, least), clamp(found.low, least), clamp(found.high, least),

@@ -19,6 +19,7 @@ typedef struct {
     double kept_share;           /* of the registers, from the lowest up */
     double linear_counting_load; /* up to here, linear counting has the smaller error */
     double constant;             /* far above m IDs, the load is this times 2^mean */
+    double bias_of_mean;         /* of the estimate, times m; found by simulation */
 } averaging;
 
 static moments moments_of_lowest_unset_bit(double load, double kept_share)
@@ -60,18 +61,18 @@ static moments moments_of_highest_rank(double load, double kept_share)
 
 static averaging pcsa(void)
 {
-    return (averaging){moments_of_lowest_unset_bit, 1, 1.25, 1 / 0.77351};
+    return (averaging){moments_of_lowest_unset_bit, 1, 1.25, 1 / 0.77351, 0};
 }
 
 static averaging loglog(void)
 {
-    return (averaging){moments_of_highest_rank, 1, 2.5, 0.39701};
+    return (averaging){moments_of_highest_rank, 1, 2.5, 0.39701, 0};
 }
 
 static averaging superloglog(double size)
 {
     double kept_share = floor(0.7 * size) / size;
-    return (averaging){moments_of_highest_rank, kept_share, 2, 1.10 * kept_share};
+    return (averaging){moments_of_highest_rank, kept_share, 2, 1.10 * kept_share, 0.6};
 }
 
 static double register_variance(const averaging *rule, double load)
@@ -101,19 +102,29 @@ static double load_with_mean(const averaging *rule, double mean)
     return load;
 }
 
+static hc_estimate estimate_from_load(const averaging *rule, double size, double load)
+{
+    double variance = register_variance(rule, load);
+    /* A mean without bias, raised to a power, runs high by half its variance. */
+    double count = size * load / (1 + (variance / 2 + rule->bias_of_mean) / size);
+    return hc_with_bounds(count, hc_error_of_fixed_count(variance, size, fmax(count, size)));
+}
+
 static hc_estimate estimate_from_mean(const averaging *rule, double size, double empty, double mean,
                                       hc_estimator estimator)
 {
-    bool is_classic = estimator == HC_ESTIMATOR_CLASSIC;
     hc_estimate linear = hc_linear_counting(size, empty);
-    if (linear.value <= size * (is_classic ? CLASSIC_LINEAR_COUNTING_LOAD : rule->linear_counting_load))
+    if (estimator == HC_ESTIMATOR_CLASSIC)
+        return linear.value <= CLASSIC_LINEAR_COUNTING_LOAD * size
+                   ? linear
+                   : estimate_from_load(rule, size, rule->constant * exp2(mean));
+    double crossing = rule->linear_counting_load * size;
+    if (linear.value <= crossing / 2)
         return linear;
-    /* A mean this low says nothing that the filled registers do not. */
-    double load = is_classic ? rule->constant * exp2(mean) : load_with_mean(rule, fmax(mean, 0.25));
-    double variance = register_variance(rule, load);
-    /* A mean without bias, raised to a power, runs high by half its variance. */
-    double count = size * load / (1 + variance / (2 * size));
-    return hc_with_bounds(count, hc_error_of_fixed_count(variance, size, fmax(count, size)));
+    /* Newton's method needs a slope, and there is none at a mean of 0. */
+    hc_estimate averaged = estimate_from_load(rule, size, load_with_mean(rule, fmax(mean, 0.25)));
+    /* Both have a say: one that chose alone would be taken just when it ran low. */
+    return linear.value * averaged.value <= crossing * crossing ? linear : averaged;
 }
 
 static hc_estimate estimate_from_ranks(const averaging *rule, const uint8_t *ranks, double size, hc_estimator estimator)
