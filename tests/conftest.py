@@ -40,3 +40,14 @@ class Command:
 def headcount(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Command()
+
+
+@pytest.fixture(params=["cpu", "opencl", "cuda"])
+def backend(request, monkeypatch):
+    """Each value of --backend. CUDA runs on the stand-in driver, which a build without nvcc lacks."""
+    if request.param == "cuda":
+        stand_in = Command.binary.parent / "tests/device/stand_in"
+        if not (stand_in / "libcuda.so.1").exists():
+            pytest.skip("this build has no CUDA back end")
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(stand_in), prepend=os.pathsep)
+    return request.param

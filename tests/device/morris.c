@@ -102,10 +102,44 @@ START_TEST(morris_counters_have_the_mean_and_variance_of_theory)
 }
 END_TEST
 
+START_TEST(public_morris_arrays_go_on_counting_after_an_estimate_and_a_merge)
+{
+#ifdef TEST_OPENCL
+    const char *backend = "opencl";
+#else
+    const char *backend = "cuda";
+#endif
+    hc_error error;
+    hc_options *options;
+    ASSERT_OK(hc_options_create(&options, &error));
+    ASSERT_OK(hc_options_set(options, "backend", backend, &error));
+    ASSERT_OK(hc_options_set(options, "base", "1", &error));
+    hc_morris *arrays[2];
+    double estimates[3];
+    for (size_t i = 0; i < 2; i++) {
+        ASSERT_OK(hc_options_set(options, "seed", i ? "1" : "0", &error));
+        ASSERT_OK(hc_morris_create(3, options, &arrays[i], &error));
+        ASSERT_OK(hc_morris_increment(arrays[i], (uint64_t[]){2, 2, i}, 3, &error));
+    }
+    ASSERT_OK(hc_morris_estimate(arrays[0], 0, 3, estimates, NULL, NULL, &error));
+    ck_assert(estimates[0] == 1 && estimates[1] == 0 && estimates[2] == 2);
+    ASSERT_OK(hc_morris_increment(arrays[0], (uint64_t[]){0}, 1, &error));
+    ASSERT_OK(hc_morris_merge(arrays[0], arrays[1], &error));
+    ASSERT_OK(hc_morris_increment(arrays[0], (uint64_t[]){2}, 1, &error));
+    ASSERT_OK(hc_morris_estimate(arrays[0], 0, 3, estimates, NULL, NULL, &error));
+    ck_assert(estimates[0] == 2 && estimates[1] == 1 && estimates[2] == 5);
+    hc_morris_destroy(arrays[0]);
+    hc_morris_destroy(arrays[1]);
+    hc_options_destroy(options);
+}
+END_TEST
+
 void add_morris_tests(TCase *tests)
 {
     add_loop(tests, morris_counters_step_by_their_own_draws, 1);
     add_loop(tests, morris_counters_lose_no_step_and_do_not_wrap, 2);
-    if (sized(true, false))
+    if (sized(true, false)) {
         add_loop(tests, morris_counters_have_the_mean_and_variance_of_theory, 1);
+        add_loop(tests, public_morris_arrays_go_on_counting_after_an_estimate_and_a_merge, 1);
+    }
 }
