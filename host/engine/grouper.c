@@ -57,7 +57,7 @@ void hc_grouper_free(hc_grouper *grouper)
     free(grouper->pairs);
     free(grouper->pair_slots);
     free(grouper->groups);
-    hc_buffer_free(&grouper->key);
+    hc_buffer_free(&grouper->keys);
 }
 
 static void pair_up(hc_grouper *grouper, uint32_t flag, const uint32_t *codes, size_t rows, uint32_t *numbers)
@@ -138,27 +138,44 @@ static uint32_t take_code(const hc_grouper *grouper, size_t key, uint32_t *numbe
     return both & ((1U << bits) - 1);
 }
 
-static hc_status find_group(hc_grouper *grouper, uint32_t number, hc_group **group, hc_error *error)
+static hc_status append_key(hc_grouper *grouper, uint32_t number, hc_error *error)
 {
     uint32_t codes[HC_MOST_KEYS];
     size_t key_count = grouper->key_count;
     for (size_t key = key_count; key-- > 0;)
         codes[key] = take_code(grouper, key, &number);
-    grouper->key.size = 0;
     for (size_t key = 0; key < key_count; key++)
-        HC_TRY(hc_key_append_part(&grouper->key, hc_key_coder_form(grouper->coders[key], codes[key]), error));
-    if (!grouper->plan->kept_a_row)
-        grouper->plan->kept_a_row = true;
-    return hc_sketches_group(grouper->plan->sketches, hc_buffer_view(&grouper->key), group, error);
+        HC_TRY(hc_key_append_part(&grouper->keys, hc_key_coder_form(grouper->coders[key], codes[key]), error));
+    return HC_OK;
 }
 
-hc_status hc_grouper_group(hc_grouper *grouper, uint32_t number, hc_group **group, hc_error *error)
+hc_status hc_grouper_find(hc_grouper *grouper, const uint32_t *numbers, size_t count, hc_error *error)
 {
-    if (!grouper->groups[number]) {
-        grouper->groups_end = HC_MAX(grouper->groups_end, (size_t)number + 1);
-        HC_TRY(find_group(grouper, number, &grouper->groups[number], error));
+    uint32_t missing[HC_MOST_GROUPS_AT_ONCE];
+    hc_view keys[HC_MOST_GROUPS_AT_ONCE];
+    size_t missing_count = 0;
+    grouper->keys.size = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (grouper->groups[numbers[i]])
+            continue;
+        size_t start = grouper->keys.size;
+        HC_TRY(append_key(grouper, numbers[i], error));
+        keys[missing_count].size = grouper->keys.size - start;
+        missing[missing_count++] = numbers[i];
     }
-    *group = grouper->groups[number];
+    if (missing_count == 0)
+        return HC_OK;
+    /* Only now has the buffer stopped moving. */
+    for (size_t i = 0, start = 0; i < missing_count; start += keys[i++].size)
+        keys[i].data = keys[i].size ? grouper->keys.data + start : NULL;
+    if (!grouper->plan->kept_a_row)
+        grouper->plan->kept_a_row = true;
+    hc_group *found[HC_MOST_GROUPS_AT_ONCE];
+    HC_TRY(hc_sketches_groups(grouper->plan->sketches, keys, missing_count, found, error));
+    for (size_t i = 0; i < missing_count; i++) {
+        grouper->groups[missing[i]] = found[i];
+        grouper->groups_end = HC_MAX(grouper->groups_end, (size_t)missing[i] + 1);
+    }
     return HC_OK;
 }
 

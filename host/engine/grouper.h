@@ -12,6 +12,7 @@ enum {
 };
 
 typedef struct {
+    hc_group **groups;   /* by number; NULL until hc_grouper_find */
     size_t number_limit; /* all numbers are below this */
 
     hc_count_plan *plan;
@@ -29,9 +30,8 @@ typedef struct {
     uint32_t *pair_slots; /* by number */
     uint32_t pair_count;
 
-    hc_group **groups; /* by number; NULL until it is asked for */
     size_t groups_end;
-    hc_buffer key;
+    hc_buffer keys;
 } hc_grouper;
 
 /* Needs hc_grouper_free even after a failure. */
@@ -41,7 +41,7 @@ void hc_grouper_free(hc_grouper *grouper);
 /* Before numbers lose their meaning, hc_grouper_number has the sink flush all that it holds by number. */
 hc_status hc_grouper_number(hc_grouper *grouper, hc_count_sink *sink, const hc_batch *batch,
                             uint32_t numbers[HC_BATCH_ROWS], size_t *failed_row, hc_error *error);
-/* Finds or adds the group of a number that is not HC_DROPPED. */
-hc_status hc_grouper_group(hc_grouper *grouper, uint32_t number, hc_group **group, hc_error *error);
+/* Finds or adds the groups of up to HC_MOST_GROUPS_AT_ONCE numbers, none of them HC_DROPPED. */
+hc_status hc_grouper_find(hc_grouper *grouper, const uint32_t *numbers, size_t count, hc_error *error);
 
 #endif

@@ -14,6 +14,8 @@ enum {
     TUPLE_TAG = 0x80
 };
 
+_Static_assert((int)HC_MOST_RUNS <= (int)HC_MOST_GROUPS_AT_ONCE, "the groups of one call are found together");
+
 typedef struct row_sink row_sink;
 
 typedef struct {
@@ -43,9 +45,9 @@ struct row_sink {
 
 static hc_status cell_of(row_sink *sink, uint32_t number, size_t column, hc_cell **cell, hc_error *error)
 {
-    hc_group *group;
-    HC_TRY(hc_grouper_group(&sink->grouper, number, &group, error));
-    *cell = &group->cells[column];
+    if (!sink->grouper.groups[number])
+        HC_TRY(hc_grouper_find(&sink->grouper, &number, 1, error));
+    *cell = &sink->grouper.groups[number]->cells[column];
     return HC_OK;
 }
 
@@ -54,9 +56,9 @@ static hc_status send_runs(void *context, const uint64_t *counters, const uint32
 {
     const column_bins *from = context;
     row_sink *sink = from->sink;
+    HC_TRY(hc_grouper_find(&sink->grouper, numbers, run_count, error));
     for (size_t i = 0; i < run_count; i++) {
-        hc_cell *cell;
-        HC_TRY(cell_of(sink, numbers[i], from->column, &cell, error));
+        hc_cell *cell = &sink->grouper.groups[numbers[i]]->cells[from->column];
         atomic_fetch_add_explicit(&cell->values, sizes[i], memory_order_relaxed);
         sink->runs[i] = (hc_run){&cell->target, sizes[i]};
     }

@@ -6,7 +6,8 @@
 #include <xxhash.h>
 
 enum {
-    PARTITION_BITS = 8,
+    PARTITION_BITS = 6,
+    PARTITIONS = 1 << PARTITION_BITS,
     FIRST_SLOTS = 8,
     FIRST_SLAB = 1 << 10,
     LARGEST_SLAB = 1 << 20
@@ -18,6 +19,7 @@ typedef struct {
     uint32_t capacity;
     uint32_t used;
     hc_lock lock;
+    uint8_t rest_of_cache_line[47];
 } partition;
 
 typedef struct slab {
@@ -28,7 +30,7 @@ typedef struct slab {
 } slab;
 
 struct hc_group_index {
-    partition partitions[1 << PARTITION_BITS];
+    partition partitions[PARTITIONS];
     hc_lock adding; /* guards what follows, and the list of groups */
     slab *slabs;
     size_t list_capacity;
@@ -90,6 +92,8 @@ static hc_status grow_partition(hc_sketches *sketches, partition *part, hc_error
 static hc_status find_or_add(hc_sketches *sketches, partition *part, hc_view key, uint32_t hash, hc_group **group,
                              hc_error *error)
 {
+    if (key.size > UINT32_MAX)
+        return hc_fail(error, HC_BAD_INPUT, "a group's key has %zu bytes, and the limit is 4 GiB", key.size);
     if (2 * part->used >= part->capacity)
         HC_TRY(grow_partition(sketches, part, error));
     uint32_t mask = part->capacity - 1;
@@ -114,13 +118,58 @@ static hc_status find_or_add(hc_sketches *sketches, partition *part, hc_view key
 
 hc_status hc_sketches_group(hc_sketches *sketches, hc_view key, hc_group **group, hc_error *error)
 {
-    if (key.size > UINT32_MAX)
-        return hc_fail(error, HC_BAD_INPUT, "a group's key has %zu bytes, and the limit is 4 GiB", key.size);
     uint64_t hash = XXH3_64bits(key.data, key.size);
     partition *part = &sketches->index->partitions[hash >> (64 - PARTITION_BITS)];
     hc_lock_acquire(&part->lock);
     hc_status status = find_or_add(sketches, part, key, (uint32_t)hash, group, error);
     hc_lock_release(&part->lock);
+    return status;
+}
+
+/* Among many groups, a slot and then its group are each a cache miss; these overlap. Inlined, because GCC drops a call
+ * that only prefetches. */
+HC_ALWAYS_INLINE void prefetch_groups(const partition *part, const uint64_t *hashes, const uint16_t *chosen,
+                                      size_t count)
+{
+    uint32_t mask = part->capacity - 1;
+    for (size_t i = 0; part->capacity && i < count; i++)
+        __builtin_prefetch(&part->slots[hashes[chosen[i]] & mask]);
+    for (size_t i = 0; part->capacity && i < count; i++) {
+        const hc_group *first = part->slots[hashes[chosen[i]] & mask];
+        __builtin_prefetch(first, 1);
+        __builtin_prefetch(first ? first->cells + 1 : NULL, 1);
+        __builtin_prefetch(part->slots[(hashes[chosen[i]] + 1) & mask]);
+    }
+}
+
+hc_status hc_sketches_groups(hc_sketches *sketches, const hc_view *keys, size_t count, hc_group **groups,
+                             hc_error *error)
+{
+    uint64_t hashes[HC_MOST_GROUPS_AT_ONCE];
+    uint16_t order[HC_MOST_GROUPS_AT_ONCE] = {0};
+    uint16_t starts[PARTITIONS + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = XXH3_64bits(keys[i].data, keys[i].size);
+        starts[hashes[i] >> (64 - PARTITION_BITS)]++;
+    }
+    for (size_t at = 1; at <= PARTITIONS; at++)
+        starts[at] += starts[at - 1];
+    for (size_t i = 0; i < count; i++)
+        order[--starts[hashes[i] >> (64 - PARTITION_BITS)]] = (uint16_t)i;
+
+    hc_status status = HC_OK;
+    for (size_t step = 0; count && step < PARTITIONS && status == HC_OK; step++) {
+        /* Threads that all started at the first partition would queue behind each other. */
+        size_t at = (hashes[0] + step) % PARTITIONS;
+        partition *part = &sketches->index->partitions[at];
+        if (starts[at] == starts[at + 1])
+            continue;
+        hc_lock_acquire(&part->lock);
+        prefetch_groups(part, hashes, order + starts[at], starts[at + 1] - starts[at]);
+        for (const uint16_t *i = order + starts[at]; i < order + starts[at + 1] && status == HC_OK; i++)
+            status = find_or_add(sketches, part, keys[*i], (uint32_t)hashes[*i], &groups[*i], error);
+        hc_lock_release(&part->lock);
+    }
     return status;
 }
 

@@ -49,6 +49,12 @@ hc_sketches_layout hc_sketches_layout_of(const hc_sketches *sketches);
 
 /* Finds the group, or adds it. Safe on several threads. */
 hc_status hc_sketches_group(hc_sketches *sketches, hc_view key, hc_group **group, hc_error *error);
+/* The same for several keys, and much faster when the groups are too many for the cache. */
+enum {
+    HC_MOST_GROUPS_AT_ONCE = 1024
+};
+hc_status hc_sketches_groups(hc_sketches *sketches, const hc_view *keys, size_t count, hc_group **groups,
+                             hc_error *error);
 void hc_sketches_sort(hc_sketches *sketches);
 
 static inline hc_view hc_group_key(const hc_sketches *sketches, const hc_group *group)

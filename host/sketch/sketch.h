@@ -53,6 +53,13 @@ typedef struct {
     uint64_t floor : 8;
 } hc_sketch;
 
+/* Enough for a set of a few hashes. */
+static inline void hc_sketch_prefetch(const hc_sketch *sketch)
+{
+    __builtin_prefetch(sketch->state, 1);
+    __builtin_prefetch(sketch->state ? (const uint8_t *)sketch->state + 64 : NULL, 1);
+}
+
 void hc_sketch_free(const hc_shape *shape, hc_sketch *sketch);
 
 /* `exact` takes the hashes of HC_TAG_INTEGER IDs this way, since Philox is a bijection. */

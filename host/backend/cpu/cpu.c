@@ -9,9 +9,9 @@
 #include "id/foreign.h"
 
 enum {
-    BLOCK = 2048,   /* counters hashed at a time: their hashes stay in the first-level cache */
-    LONG_RUN = 256, /* from here, asking a target for its filter first is worth the second lock */
-    RUNS_AHEAD = 8, /* among many groups, a target and then its state are each a cache miss */
+    BLOCK = 2048,    /* counters hashed at a time: their hashes stay in the first-level cache */
+    LONG_RUN = 256,  /* from here, asking a target for its filter first is worth the second lock */
+    RUNS_AHEAD = 16, /* among many groups, a target and then its state are each a cache miss */
     CACHE_LINE = 64
 };
 
@@ -77,6 +77,13 @@ static hc_status add_long_run(cpu_lane *lane, const uint8_t *counters, hc_run ru
     return HC_OK;
 }
 
+static void prefetch_state(hc_target *target)
+{
+    hc_lock_acquire(&target->lock);
+    hc_sketch_prefetch(&target->sketch);
+    hc_lock_release(&target->lock);
+}
+
 /* Hashes their `total` counters together, since each run alone would leave the vectors nearly empty. */
 static hc_status add_short_runs(cpu_lane *lane, const uint8_t *counters, size_t total, const hc_run *runs,
                                 size_t run_count, hc_error *error)
@@ -86,6 +93,8 @@ static hc_status add_short_runs(cpu_lane *lane, const uint8_t *counters, size_t 
     for (size_t i = 0; i < run_count; hashes += runs[i++].count) {
         if (i + RUNS_AHEAD < run_count)
             __builtin_prefetch(runs[i + RUNS_AHEAD].target, 1);
+        if (i + RUNS_AHEAD / 2 < run_count)
+            prefetch_state(runs[i + RUNS_AHEAD / 2].target);
         if (runs[i].count)
             HC_TRY(add_hashes(&lane->device->shape, runs[i].target, hashes, runs[i].count, error));
     }
