@@ -9,6 +9,7 @@ function(hc_use_packages)
     foreach(package IN LISTS ARGN)
         pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
         target_link_libraries(headcount_objects PUBLIC PkgConfig::${package})
+        set_property(GLOBAL APPEND PROPERTY HC_LIBRARIES ${${package}_STATIC_LIBRARIES})
     endforeach()
 endfunction()
 

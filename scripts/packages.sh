@@ -14,7 +14,11 @@ test_packages=(
 
 lint_packages=(clang-format clang-tidy git shellcheck)
 
-integration_packages=(ca-certificates default-jre-headless dpkg-dev file git procps postgresql-15 postgresql-15-hll redis-server)
+integration_packages=(
+    ca-certificates postgresql-15 postgresql-15-hll redis-server
+    default-jre-headless procps
+    dpkg-dev file fish git groff-base zsh
+)
 
 bench_packages=(gzip python3-venv time)
 

@@ -3,6 +3,7 @@ target_sources(headcount_objects PRIVATE
     compare.c
     bins.c
     count.c
+    count_arrow.c
     export.c
     gpu_choice.c
     frequency.c

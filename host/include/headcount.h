@@ -92,6 +92,11 @@ typedef struct hc_sketches hc_sketches;
 /* Reads files, folders, globs and URLs. `stats` may be NULL; otherwise it gets a table of one row. */
 HC_API hc_status hc_count(const char *const *inputs, size_t input_count, const hc_options *options,
                           hc_sketches **sketches, hc_table **stats, hc_error *error);
+/* Like hc_count, for a stream of Arrow's C stream interface. The stream is released, also after a failure; until then
+ * any of the library's threads may call it, one at a time. */
+struct ArrowArrayStream;
+HC_API hc_status hc_count_arrow(struct ArrowArrayStream *stream, const hc_options *options, hc_sketches **sketches,
+                                hc_table **stats, hc_error *error);
 /* Like hc_count, but reads only the files that the sketch file at `path` does not hold yet, and saves it again. */
 HC_API hc_status hc_update(const char *path, const char *const *inputs, size_t input_count, const hc_options *options,
                            hc_sketches **sketches, hc_table **stats, hc_error *error);

@@ -1,0 +1,210 @@
+#include "input/arrow/gather.h"
+
+#include <stdlib.h>
+
+#include "base/isa.h"
+#include "id/calendar.h"
+
+enum {
+    MILLISECONDS_PER_DAY = 1000 * HC_SECONDS_PER_DAY,
+    /* A view is a size and then the text; or the size, a prefix, a buffer's number and an offset. */
+    MOST_INLINE_BYTES = 12,
+    VIEW_TEXT_AT = 4,
+    VIEW_BUFFER_AT = 8,
+    VIEW_OFFSET_AT = 12,
+    FIRST_TEXT_BUFFER = 2
+};
+
+typedef struct {
+    hc_view *text;
+    uintptr_t buffer_end;
+} unpadded_text;
+
+HC_ALWAYS_INLINE hc_status lend_text(hc_arrow_gatherer *gatherer, hc_view *text, const uint8_t *start, size_t size,
+                                     const uint8_t *buffer_end, hc_error *error)
+{
+    static const uint8_t nothing[HC_PADDING];
+    *text = (hc_view){size ? start : nothing, size};
+    if (!size || (size_t)(buffer_end - start) >= size + HC_PADDING)
+        return HC_OK;
+    return hc_buffer_append(&gatherer->unpadded, &(unpadded_text){text, (uintptr_t)buffer_end}, sizeof(unpadded_text),
+                            error);
+}
+
+static int by_buffer_and_start(const void *first, const void *second)
+{
+    const unpadded_text *a = first;
+    const unpadded_text *b = second;
+    if (a->buffer_end != b->buffer_end)
+        return a->buffer_end < b->buffer_end ? -1 : 1;
+    return (a->text->data > b->text->data) - (a->text->data < b->text->data);
+}
+
+/* Each buffer's tail is copied once, since thousands of picks may share one long text. */
+static hc_status pad_texts(hc_arrow_gatherer *gatherer, hc_error *error)
+{
+    unpadded_text *texts = (unpadded_text *)gatherer->unpadded.data;
+    size_t count = gatherer->unpadded.size / sizeof *texts;
+    if (!count)
+        return HC_OK;
+    qsort(texts, count, sizeof *texts, by_buffer_and_start);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!i || texts[i].buffer_end != texts[i - 1].buffer_end)
+            size += texts[i].buffer_end - (uintptr_t)texts[i].text->data;
+    HC_TRY(hc_buffer_reserve(&gatherer->tails, size, error));
+    uint8_t *tail_end = gatherer->tails.data;
+    for (size_t i = 0; i < count; i++) {
+        size_t reach = texts[i].buffer_end - (uintptr_t)texts[i].text->data;
+        if (!i || texts[i].buffer_end != texts[i - 1].buffer_end)
+            tail_end = mempcpy(tail_end, texts[i].text->data, reach);
+        texts[i].text->data = tail_end - reach;
+    }
+    return HC_OK;
+}
+
+HC_ALWAYS_INLINE hc_status gather_offsets(hc_arrow_gatherer *gatherer, hc_arrow_picks picks, uint32_t width,
+                                          hc_error *error)
+{
+    static const uint8_t no_bytes[1];
+    const struct ArrowArray *array = picks.array;
+    const void *offsets = array->buffers[1];
+    const uint8_t *bytes = array->buffers[2] ? array->buffers[2] : no_bytes;
+    int64_t size = array->buffers[2] ? hc_arrow_integer(offsets, array->offset + array->length, width, false) : 0;
+    hc_view *texts = (hc_view *)gatherer->values.data;
+    for (size_t i = 0; i < picks.count; i++) {
+        int64_t slot = hc_arrow_slot(&picks, i);
+        int64_t start = hc_arrow_integer(offsets, slot, width, false);
+        int64_t end = hc_arrow_integer(offsets, slot + 1, width, false);
+        if (start < 0 || end < start || end > size)
+            return hc_arrow_fail_damaged("its offsets are out of order", error);
+        HC_TRY(lend_text(gatherer, &texts[i], bytes + start, (size_t)(end - start), bytes + size, error));
+    }
+    return pad_texts(gatherer, error);
+}
+
+static hc_status gather_views(hc_arrow_gatherer *gatherer, hc_arrow_picks picks, hc_error *error)
+{
+    const struct ArrowArray *array = picks.array;
+    size_t width = picks.level->width;
+    const uint8_t *views = array->buffers[1];
+    const uint8_t *views_end = views + (array->offset + array->length) * width;
+    const void *sizes = array->buffers[array->n_buffers - 1];
+    int64_t buffers = sizes ? array->n_buffers - FIRST_TEXT_BUFFER - 1 : 0;
+    hc_view *texts = (hc_view *)gatherer->values.data;
+    for (size_t i = 0; i < picks.count; i++) {
+        const uint8_t *view = views + hc_arrow_slot(&picks, i) * width;
+        uint32_t size = hc_load_le32(view);
+        if (size <= MOST_INLINE_BYTES) {
+            HC_TRY(lend_text(gatherer, &texts[i], view + VIEW_TEXT_AT, size, views_end, error));
+            continue;
+        }
+        int64_t buffer = hc_load_le32(view + VIEW_BUFFER_AT);
+        int64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
+        const uint8_t *bytes = buffer < buffers ? array->buffers[FIRST_TEXT_BUFFER + buffer] : NULL;
+        int64_t buffer_size = bytes ? hc_arrow_integer(sizes, buffer, sizeof(int64_t), false) : 0;
+        if (!bytes || offset + size > buffer_size)
+            return hc_arrow_fail_damaged("a view lies outside its buffers", error);
+        HC_TRY(lend_text(gatherer, &texts[i], bytes + offset, size, bytes + buffer_size, error));
+    }
+    return pad_texts(gatherer, error);
+}
+
+HC_ALWAYS_INLINE void copy_listed(const uint8_t *from, const int64_t *list, size_t count, size_t width, uint8_t *into)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(into + i * width, from + list[i] * width, width);
+}
+
+/* Returns where the values are. */
+static const uint8_t *gather_plain(const hc_arrow_picks *picks, uint8_t *space)
+{
+    size_t width = picks->level->width;
+    const uint8_t *from = (const uint8_t *)picks->array->buffers[1] + picks->array->offset * width;
+    if (!picks->listed) {
+        from += picks->first * width;
+        size_t after = (size_t)(picks->array->length - picks->first) - picks->count;
+        return after * width >= HC_PADDING ? from : memcpy(space, from, picks->count * width);
+    }
+    if (width == sizeof(int64_t))
+        copy_listed(from, picks->list, picks->count, sizeof(int64_t), space);
+    else if (width == sizeof(int32_t))
+        copy_listed(from, picks->list, picks->count, sizeof(int32_t), space);
+    else
+        copy_listed(from, picks->list, picks->count, width, space);
+    return space;
+}
+
+static void gather_narrow(hc_arrow_picks picks, int32_t *numbers)
+{
+    const void *from = picks.array->buffers[1];
+    hc_arrow_level level = *picks.level;
+    for (size_t i = 0; i < picks.count; i++)
+        numbers[i] = (int32_t)hc_arrow_integer(from, hc_arrow_slot(&picks, i), level.width, level.is_unsigned);
+}
+
+/* To big-endian, after a zero if `width` has room for one. */
+static void gather_wide(hc_arrow_picks picks, size_t width, uint8_t *into)
+{
+    size_t stored = picks.level->width;
+    for (size_t i = 0; i < picks.count; i++, into += width) {
+        const uint8_t *value = (const uint8_t *)picks.array->buffers[1] + hc_arrow_slot(&picks, i) * stored;
+        *into = 0;
+        for (size_t done = 0; done < stored; done += sizeof(uint64_t)) {
+            uint64_t word = hc_load_be64(value + done);
+            memcpy(into + width - done - sizeof word, &word, sizeof word);
+        }
+    }
+}
+
+static hc_status gather_days(const hc_arrow_picks *picks, int32_t *days, hc_error *error)
+{
+    for (size_t i = 0; i < picks->count; i++) {
+        int64_t ticks = hc_arrow_integer(picks->array->buffers[1], hc_arrow_slot(picks, i), sizeof ticks, false);
+        int64_t day = hc_floor_divide(ticks, MILLISECONDS_PER_DAY);
+        if (day < INT32_MIN || day > INT32_MAX)
+            return hc_arrow_fail_damaged("a date is millions of years away", error);
+        days[i] = (int32_t)day;
+    }
+    return HC_OK;
+}
+
+hc_status hc_arrow_gather(hc_arrow_gatherer *gatherer, const hc_arrow_picks *picks, hc_type type, hc_values *values,
+                          hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(&gatherer->values, picks->count * type.width, error));
+    uint8_t *space = gatherer->values.data;
+    *values = (hc_values){type, space, picks->count};
+    gatherer->unpadded.size = 0;
+    switch (picks->count ? picks->level->layout : HC_ARROW_NULLS) {
+    case HC_ARROW_BITS:
+        for (size_t i = 0; i < picks->count; i++)
+            space[i] = hc_arrow_bit(picks->array->buffers[1], hc_arrow_slot(picks, i));
+        return HC_OK;
+    case HC_ARROW_PLAIN:
+        values->data = gather_plain(picks, space);
+        return HC_OK;
+    case HC_ARROW_NARROW:
+        gather_narrow(*picks, (int32_t *)space);
+        return HC_OK;
+    case HC_ARROW_WIDE:
+        gather_wide(*picks, type.width, space);
+        return HC_OK;
+    case HC_ARROW_MILLISECONDS:
+        return gather_days(picks, (int32_t *)space, error);
+    case HC_ARROW_OFFSETS:
+        return picks->level->width == sizeof(int32_t) ? gather_offsets(gatherer, *picks, sizeof(int32_t), error)
+                                                      : gather_offsets(gatherer, *picks, sizeof(int64_t), error);
+    case HC_ARROW_VIEWS:
+        return gather_views(gatherer, *picks, error);
+    default:
+        return HC_OK;
+    }
+}
+
+void hc_arrow_gatherer_free(hc_arrow_gatherer *gatherer)
+{
+    hc_buffer_free(&gatherer->values);
+    hc_buffer_free(&gatherer->unpadded);
+    hc_buffer_free(&gatherer->tails);
+}

@@ -1,0 +1,240 @@
+/* Threads claim slices of the current batch, so one huge batch is shared as well as many small ones. */
+#include "input/arrow/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "input/arrow/column.h"
+
+enum {
+    SLICE_ROWS = 32 * HC_BATCH_ROWS
+};
+
+typedef struct {
+    struct ArrowArray array;
+    size_t users; /* the slices being read, and the reader while rows are left to claim */
+} shared_batch;
+
+typedef struct {
+    shared_batch *batch;
+    int64_t first;
+    size_t rows;
+    uint64_t rows_before; /* in the whole stream */
+} slice;
+
+typedef struct {
+    hc_reader base;
+    struct ArrowSchema root;
+    hc_arrow_schema schema;
+    const hc_selection *selection;
+
+    pthread_mutex_t mutex; /* guards the rest, and every call to the producer */
+    struct ArrowArrayStream *stream;
+    slice unclaimed;
+    bool ended;
+} arrow_reader;
+
+typedef struct {
+    hc_column *aligned;
+    size_t count;
+    hc_arrow_column columns[];
+} thread_memory;
+
+static hc_status fail_producer(struct ArrowArrayStream *stream, int code, hc_error *error)
+{
+    const char *message = stream->get_last_error(stream);
+    const char *cause = message ? message : strerror(code);
+    hc_status status = code == ENOMEM ? HC_OUT_OF_MEMORY : code == EINVAL ? HC_BAD_INPUT : HC_IO_FAILED;
+    return hc_fail(error, status, HC_ARROW_INPUT_NAME ": its producer failed: %s",
+                   hc_show((hc_view){(const uint8_t *)cause, strcspn(cause, "\n")}).text);
+}
+
+static void let_go(shared_batch *batch)
+{
+    if (!batch || --batch->users)
+        return;
+    batch->array.release(&batch->array);
+    free(batch);
+}
+
+static hc_status fetch_batch(arrow_reader *reader, hc_error *error)
+{
+    let_go(reader->unclaimed.batch);
+    reader->unclaimed.batch = NULL;
+    reader->ended = true;
+    shared_batch *batch = calloc(1, sizeof *batch);
+    if (!batch)
+        return hc_fail_no_memory(error);
+    int code = reader->stream->get_next(reader->stream, &batch->array);
+    if (code || !batch->array.release) {
+        free(batch);
+        return code ? fail_producer(reader->stream, code, error) : HC_OK;
+    }
+    batch->users = 1;
+    reader->unclaimed = (slice){batch, 0, (size_t)batch->array.length, reader->unclaimed.rows_before};
+    reader->ended = false;
+    return HC_OK;
+}
+
+/* An empty batch gives an empty slice, so that a stream of them can still be cancelled. */
+static hc_status claim(arrow_reader *reader, slice *claimed, hc_error *error)
+{
+    slice *unclaimed = &reader->unclaimed;
+    if (!unclaimed->rows && !reader->ended)
+        HC_TRY(fetch_batch(reader, error));
+    if (reader->ended)
+        return HC_OK;
+    *claimed = *unclaimed;
+    claimed->rows = HC_MIN(unclaimed->rows, SLICE_ROWS);
+    claimed->batch->users++;
+    unclaimed->first += (int64_t)claimed->rows;
+    unclaimed->rows -= claimed->rows;
+    unclaimed->rows_before += claimed->rows;
+    return HC_OK;
+}
+
+static void destroy_thread_memory(void *state)
+{
+    thread_memory *memory = state;
+    for (size_t i = 0; i < memory->count; i++)
+        hc_arrow_column_free(&memory->columns[i]);
+    free(memory->aligned);
+    free(memory);
+}
+
+static hc_status create_thread_memory(const arrow_reader *reader, hc_scratch *scratch, hc_error *error)
+{
+    const hc_selection *selection = reader->selection;
+    thread_memory *memory = calloc(1, sizeof *memory + selection->count * sizeof(hc_arrow_column));
+    if (!memory)
+        return hc_fail_no_memory(error);
+    *scratch = (hc_scratch){memory, destroy_thread_memory};
+    for (; memory->count < selection->count; memory->count++) {
+        memory->columns[memory->count].leaf = &reader->schema.leaves[selection->fields[memory->count]];
+        memory->columns[memory->count].number = memory->count;
+    }
+    memory->aligned = calloc(selection->count, sizeof *memory->aligned);
+    return memory->aligned ? HC_OK : hc_fail_no_memory(error);
+}
+
+static hc_status read_rows(const arrow_reader *reader, thread_memory *memory, slice part, hc_sink *sink,
+                           hc_error *error)
+{
+    bool aligned = reader->selection->aligned;
+    for (size_t i = 0; i < memory->count; i++) {
+        hc_arrow_column *column = &memory->columns[i];
+        hc_status status = aligned ? hc_arrow_column_align(column, part.first, part.rows, &memory->aligned[i], error)
+                                   : hc_arrow_column_send(column, part.first, part.rows, sink, error);
+        if (status != HC_OK) {
+            hc_error_prepend(error, HC_ARROW_INPUT_NAME ": column '%s', rows %" PRIu64 " to %" PRIu64 ": ",
+                             hc_show(reader->schema.fields[reader->selection->fields[i]].name).text,
+                             part.rows_before + 1, part.rows_before + part.rows);
+            return status;
+        }
+    }
+    size_t failed_row = SIZE_MAX;
+    hc_batch batch = {part.rows, memory->aligned};
+    hc_status status = aligned ? sink->take_rows(sink, &batch, &failed_row, error) : HC_OK;
+    if (status != HC_OK && failed_row != SIZE_MAX)
+        hc_error_prepend(error, "row %" PRIu64 ": ", part.rows_before + failed_row + 1);
+    if (status != HC_OK)
+        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
+    return status;
+}
+
+static hc_status read_slice(const arrow_reader *reader, slice whole, hc_read_thread *thread, hc_error *error)
+{
+    hc_scratch *scratch = &thread->scratch[HC_FORMAT_ARROW];
+    if (!scratch->state)
+        HC_TRY(create_thread_memory(reader, scratch, error));
+    thread_memory *memory = scratch->state;
+    for (size_t i = 0; i < memory->count; i++)
+        hc_arrow_column_start(&memory->columns[i], &whole.batch->array, whole.rows);
+    for (size_t done = 0; done < whole.rows; done += HC_BATCH_ROWS) {
+        slice part = {whole.batch, whole.first + (int64_t)done, HC_MIN(whole.rows - done, HC_BATCH_ROWS),
+                      whole.rows_before + done};
+        HC_TRY(read_rows(reader, memory, part, thread->sink, error));
+    }
+    return HC_OK;
+}
+
+static hc_status take_step(hc_reader *base, hc_read_thread *thread, bool *exhausted, hc_error *error)
+{
+    arrow_reader *reader = (arrow_reader *)base;
+    slice claimed = {0};
+    hc_stage before = hc_tally_enter(&thread->tally, HC_STAGE_READ);
+    pthread_mutex_lock(&reader->mutex);
+    hc_status status = claim(reader, &claimed, error);
+    pthread_mutex_unlock(&reader->mutex);
+    hc_tally_enter(&thread->tally, before);
+    *exhausted = !claimed.batch;
+    if (*exhausted)
+        return status;
+    status = read_slice(reader, claimed, thread, error);
+    pthread_mutex_lock(&reader->mutex);
+    let_go(claimed.batch);
+    pthread_mutex_unlock(&reader->mutex);
+    return status;
+}
+
+static hc_status select_columns(hc_reader *base, const hc_selection *selection, hc_error *error)
+{
+    arrow_reader *reader = (arrow_reader *)base;
+    reader->selection = selection;
+    for (size_t i = 0; i < selection->count; i++) {
+        const hc_field *field = &reader->schema.fields[selection->fields[i]];
+        const char *fault = reader->schema.leaves[selection->fields[i]].fault;
+        if (fault)
+            return hc_fail(error, HC_BAD_INPUT, HC_ARROW_INPUT_NAME ": column '%s', of format '%s', cannot be read: %s",
+                           hc_show(field->name).text, hc_show_name(field->type_name).text, fault);
+    }
+    return HC_OK;
+}
+
+static void destroy_reader(hc_reader *base)
+{
+    arrow_reader *reader = (arrow_reader *)base;
+    let_go(reader->unclaimed.batch);
+    hc_arrow_schema_free(&reader->schema);
+    if (reader->root.release)
+        reader->root.release(&reader->root);
+    free(reader);
+}
+
+static hc_status read_schema(arrow_reader *reader, const char *fallback_name, hc_error *error)
+{
+    int code = reader->stream->get_schema(reader->stream, &reader->root);
+    if (code)
+        return fail_producer(reader->stream, code, error);
+    hc_status status = hc_arrow_schema_read(&reader->root, fallback_name, &reader->schema, error);
+    if (status != HC_OK)
+        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
+    reader->base.fields = reader->schema.fields;
+    reader->base.field_count = reader->schema.count;
+    return status;
+}
+
+hc_status hc_arrow_reader_create(struct ArrowArrayStream *stream, const char *fallback_name, hc_reader **reader,
+                                 hc_error *error)
+{
+    static const hc_fact format = {"format", "arrow", 0};
+    arrow_reader *made = malloc(sizeof *made);
+    if (!made)
+        return hc_fail_no_memory(error);
+    *made = (arrow_reader){.base = {.facts = &format,
+                                    .fact_count = 1,
+                                    .select = select_columns,
+                                    .step = take_step,
+                                    .destroy = destroy_reader},
+                           .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .stream = stream};
+    hc_status status = read_schema(made, fallback_name, error);
+    if (status != HC_OK) {
+        destroy_reader(&made->base);
+        return status;
+    }
+    *reader = &made->base;
+    return HC_OK;
+}

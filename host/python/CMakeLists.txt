@@ -1,0 +1,24 @@
+# The package `headcount`. A wheel holds it and the command; the build folder has it in python/, for the tests.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+
+set(package ${PROJECT_BINARY_DIR}/python/headcount)
+
+# Only Python's stable ABI, so that one build serves every version.
+add_library(headcount_python MODULE native/call.c native/files.c native/module.c native/numbers.c)
+target_compile_definitions(headcount_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
+target_link_libraries(headcount_python PRIVATE headcount_static Python::Module)
+target_link_options(headcount_python PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(headcount_python PROPERTIES
+    PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+    install(TARGETS headcount_python DESTINATION headcount COMPONENT wheel)
+    install(TARGETS headcount DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+    return()
+endif()
+
+file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/headcount CONFIGURE_DEPENDS headcount/*.py)
+file(MAKE_DIRECTORY ${package})
+foreach(module IN LISTS modules)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/headcount/${module} ${package}/${module} SYMBOLIC)
+endforeach()

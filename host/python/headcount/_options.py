@@ -1,0 +1,102 @@
+"""Keyword arguments, which are the command's long flags with underscores, and their way to the library."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypeAlias, TypedDict
+
+Path: TypeAlias = str | os.PathLike[str]
+Inputs: TypeAlias = Path | Sequence[Path]
+Names: TypeAlias = str | Sequence[str]
+System: TypeAlias = Literal["datasketches", "postgres", "redis"]
+Settings: TypeAlias = tuple[tuple[str, bytes | None], ...]
+
+
+class ReadOptions(TypedDict, total=False):
+    seed: int | None
+    id: Literal["auto", "text"] | None
+    delimiter: str | None
+    escape: str | None
+    no_header: bool
+    skip_rows: int | None
+    null: Names | None
+    encoding: str | None
+    on_bad_row: Literal["fail", "skip"] | None
+    backend: Literal["auto", "cuda", "opencl", "cpu"] | None
+    device: int | None
+    isa: Literal["avx512", "avx2", "portable"] | None
+    threads: int | None
+    chunk_size: int | str | None
+    memory: int | str | None
+
+
+class SketchOptions(ReadOptions, total=False):
+    key: Sequence[str] | None
+    where: Names | None
+    sketch: Literal["hll", "ull", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
+    precision: int | None
+    error: float | str | None
+    hash: Literal["philox"] | System | None
+    text_as: Literal["text", "int32", "int64"] | None
+
+
+class CountOptions(SketchOptions, total=False):
+    all_columns: bool
+    by: Names | None
+    shard: str | None
+
+
+class OverlapOptions(SketchOptions, total=False):
+    allow_downgrade: bool
+
+
+class FrequencyOptions(ReadOptions, total=False):
+    top: int | None
+    base: float | None
+    counters: int | None
+    average: Literal["mean", "median"] | None
+
+
+_REPEATABLE = {"column", "by", "where", "null"}
+
+
+def _encode(text: object) -> bytes:
+    return str(text).encode(errors="surrogateescape")
+
+
+def _values(name: str, value: object) -> list[bytes | None]:
+    if value is None or isinstance(value, bool):
+        return [None] if value else []
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [_encode(value)]
+    if name == "key":
+        return [b",".join(map(_encode, value))]
+    if name not in _REPEATABLE or isinstance(value, bytes):
+        raise TypeError(f"{name} cannot be a {type(value).__name__}")
+    return [_encode(each) for each in value]
+
+
+def settings(**options: object) -> Settings:
+    return tuple((name.replace("_", "-"), each) for name, value in options.items() for each in _values(name, value))
+
+
+def checked_settings(known: type, options: Mapping[str, object], column: Names | None) -> Settings:
+    """The library passes over an option that does not concern a function, so a wrong one is caught here."""
+    for name in options:
+        if name not in known.__annotations__:
+            raise TypeError(f"unexpected keyword argument '{name}'")
+    return settings(column=column, **options)
+
+
+def path_bytes(path: Path) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError("a path cannot hold a zero byte")
+    return encoded
+
+
+def paths(inputs: object) -> tuple[bytes, ...]:
+    several = inputs if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes) else [inputs]
+    for each in several:
+        if not isinstance(each, str | os.PathLike):
+            raise TypeError(f"an input cannot be a {type(each).__name__}")
+    return tuple(map(path_bytes, several))

@@ -1,0 +1,71 @@
+"""Divides files among tasks. The plan is made once, so files that come or go during a job move no other file."""
+
+import heapq
+import os
+from dataclasses import dataclass
+
+from . import _native
+from ._errors import InputError, UsageError
+from ._options import Settings, paths, settings
+from ._sketches import Sketches
+from ._table import Table
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    size: int
+    version: str  # empty if unknown
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Whole files, or one part of one file."""
+
+    files: tuple[File, ...]
+    part: int = 0
+    parts: int = 1
+
+    def count(self, options: Settings) -> Sketches:
+        names = [file.path for file in self.files]
+        sketches = Sketches(_native.count(paths(names), options + settings(shard=f"{self.part}/{self.parts}")))
+        # Parts of two versions would not add up to either.
+        if self.parts > 1 and tuple(list_files(names, options)) != self.files:
+            raise InputError(f"{names[0].partition('?')[0]!r}: it changed while the job ran")
+        return sketches
+
+
+def list_files(inputs: object, options: Settings) -> list[File]:
+    files = []
+    for name in paths(inputs):
+        for row in Table(_native.list_files((name,), options)):
+            path = row["path"]
+            if name.lower().startswith((b"http://", b"https://")):
+                # A listing leaves out the password and the query.
+                path = os.fsdecode(name)
+            elif not name.lower().startswith(b"s3://"):
+                if not row["version"]:
+                    raise UsageError(f"{path!r}: other machines cannot read a pipe")
+                path = os.path.join(os.getcwd(), path)
+            files.append(File(path, row["size"], row["version"]))
+    return files
+
+
+def plan(files: list[File], wanted: int) -> list[Shard]:
+    """About `wanted` shards of similar sizes, the largest first."""
+    share = max(sum(file.size for file in files) / wanted, 1)
+    shards: list[Shard] = []
+    whole = []
+    for file in sorted(files, key=lambda file: -file.size):
+        parts = round(file.size / share) if file.version else 1
+        if parts > 1:
+            shards += (Shard((file,), part, parts) for part in range(parts))
+        else:
+            whole.append(file)
+    bins: list[tuple[int, int, list[File]]] = [(0, number, []) for number in range(max(wanted - len(shards), 1))]
+    for file in whole:
+        size, number, members = bins[0]
+        members.append(file)
+        heapq.heapreplace(bins, (size + max(file.size, 1), number, members))
+    shards += (Shard(tuple(members)) for _, _, members in bins if members)
+    return sorted(shards, key=lambda shard: -sum(file.size for file in shard.files) / shard.parts)

@@ -1,0 +1,115 @@
+"""What a count leaves behind, and a .hcs file holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, Literal
+
+from . import _native
+from ._errors import UsageError
+from ._options import Inputs, Names, Path, System, path_bytes, paths, settings
+from ._table import Table, table_of_export
+
+
+class Sketches:
+    """One sketch for each counted column and group. They never change, so threads may share them."""
+
+    def __init__(self, handle: _native._Handle) -> None:
+        self._handle = handle
+
+    @cached_property
+    def _totals(self) -> Table:
+        return self.report(by=())
+
+    def _total(self, field: str) -> int:
+        if len(self._totals) != 1:
+            raise UsageError(f"these sketches count {len(self._totals)} columns: report() has a row for each")
+        return int(self._totals[0][field])
+
+    @property
+    def estimate(self) -> int:
+        """The distinct IDs of the one column, in all its groups together."""
+        return self._total("estimate")
+
+    @property
+    def low(self) -> int:
+        """The lower 95% bound of `estimate`."""
+        return self._total("low")
+
+    @property
+    def high(self) -> int:
+        """The upper 95% bound of `estimate`."""
+        return self._total("high")
+
+    def report(
+        self,
+        *,
+        by: Names | None = None,
+        where: Names | None = None,
+        window: str | None = None,
+        estimator: Literal["classic"] | None = None,
+    ) -> Table:
+        """A row for each column and group. `by` merges away the keys that it leaves out."""
+        options = settings(by=by, all_keys=by is None, where=where, window=window, estimator=estimator)
+        return Table(_native.report(self._handle, options))
+
+    def export(self, system: System, *, column: str | None = None, postgres_type: str | None = None) -> Table:
+        """A row for each column and group, with the other system's bytes in `sketch`. Count with `hash=system`."""
+        options = settings(column=column, postgres_type=postgres_type, sketch_as="hex")
+        return table_of_export(_native.export_sketches(self._handle, system, options))
+
+    def save(self, path: Path) -> None:
+        """Replaces the file whole or not at all."""
+        _native.save(self._handle, path_bytes(path))
+
+    def __bytes__(self) -> bytes:
+        return _native.to_bytes(self._handle)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Sketches], tuple[bytes]]:
+        return load, (bytes(self),)
+
+    def __or__(self, other: Sketches) -> Sketches:
+        return merge([self, other]) if isinstance(other, Sketches) else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        return bytes(self) == bytes(other) if isinstance(other, Sketches) else NotImplemented
+
+    def __repr__(self) -> str:
+        def describe(row: dict[str, Any]) -> str:
+            return f"{row['column']!r}: {row['estimate']:,} ({row['low']:,} to {row['high']:,}, {row['method']})"
+
+        return f"<headcount.Sketches {', '.join(map(describe, self._totals))}>"
+
+
+def load(source: Inputs | bytes, *, allow_downgrade: bool = False) -> Sketches:
+    """Merges the sketch files that paths, folders, globs and URLs name; or reads the bytes of one."""
+    options = settings(allow_downgrade=allow_downgrade)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return Sketches(_native.from_bytes(bytes(source), options))
+    return Sketches(_native.load(paths(source), options))
+
+
+def merge(parts: Iterable[Sketches], *, allow_downgrade: bool = False) -> Sketches:
+    """The union of one or more. Unlike a chain of `|`, it copies only once."""
+    union = None
+    for part in parts:
+        if not isinstance(part, Sketches):
+            raise TypeError(f"only Sketches can be merged, not a {type(part).__name__}")
+        if union is None:
+            union = load(bytes(part))
+        else:
+            _native.merge(union._handle, part._handle, settings(allow_downgrade=allow_downgrade))
+    if union is None:
+        raise UsageError("there are no sketches to merge")
+    return union
+
+
+def import_sketches(
+    source: Path | bytes, system: System, *, column: str | None = None, precision: int | None = None
+) -> Sketches:
+    """Reads another system's sketch from its bytes or from a file, or a CSV or Parquet table of keys and sketches."""
+    options = settings(column=column, precision=precision)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return Sketches(_native.import_sketches(bytes(source), False, system, options))
+    return Sketches(_native.import_sketches(path_bytes(source), True, system, options))

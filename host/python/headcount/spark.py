@@ -1,0 +1,127 @@
+"""Counts on a Spark cluster: each task runs the C library, and the sketches are merged in a tree."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, SparkSession
+
+from . import _native, _shards
+from ._errors import DataWarning, UsageError, warn
+from ._options import CountOptions, Inputs, Names, Settings, checked_settings, paths, settings
+from ._sketches import Sketches
+
+if TYPE_CHECKING:
+    from pyspark import RDD
+    from typing_extensions import Unpack
+
+__all__ = ["count"]
+
+_Result: TypeAlias = tuple[Sketches, list[str]]  # with its warnings
+
+_MOST_WARNINGS = 20
+# Smaller shards cost more to schedule than they save.
+_LEAST_SHARD_BYTES = 16 << 20
+# Larger ones lose too much when a worker dies.
+_MOST_SHARD_BYTES = 4 << 30
+
+
+def count(
+    data: Inputs | DataFrame,
+    column: Names | None = None,
+    *,
+    shards: int | None = None,
+    spark: SparkSession | None = None,
+    **options: Unpack[CountOptions],
+) -> Sketches:
+    """Like headcount.count, and with the same result, for a DataFrame or for files that every worker can read."""
+    chosen = checked_settings(CountOptions, options, column)
+    if options.get("shard"):
+        raise UsageError("the job plans its own shards: `shards` says how many")
+    if shards is not None and (shards < 1 or isinstance(data, DataFrame)):
+        raise UsageError("`shards` takes a number from 1, and only for files: a DataFrame has its partitions")
+    if isinstance(data, DataFrame):
+        sketches, warned = _count_frame(data, chosen)
+    elif column or options.get("key"):
+        sketches, warned = _count_files(spark or SparkSession.builder.getOrCreate(), data, shards, chosen)
+    else:
+        raise UsageError("name the columns to count, since tasks see different files")
+    warn(warned)
+    return sketches
+
+
+def _count_files(spark: SparkSession, inputs: Inputs, wanted: int | None, options: Settings) -> _Result:
+    files = _shards.list_files(inputs, options)
+    if not files:
+        return Sketches(_native.count(paths(inputs), options)), []
+    size = sum(file.size for file in files)
+    cores = spark.sparkContext.defaultParallelism
+    shards = _shards.plan(files, wanted or max(min(cores, size // _LEAST_SHARD_BYTES), size // _MOST_SHARD_BYTES, 1))
+    results = spark.sparkContext.parallelize(shards, len(shards)).map(lambda shard: _run_task(shard.count, options))
+    return results.treeReduce(_merge)
+
+
+def _count_frame(frame: DataFrame, options: Settings) -> _Result:
+    import pyarrow
+
+    def count_batches(batches: Iterator[Any]) -> Iterator[Any]:
+        if (first := next(batches, None)) is not None:
+            reader = pyarrow.RecordBatchReader.from_batches(first.schema, chain([first], batches))
+            result = _run_task(partial(_count_stream, reader), options)
+            yield pyarrow.record_batch({"result": [pickle.dumps(result)]})
+
+    frame = _without_unnamed_columns(frame, options)
+    # A wrong name fails here, before any task starts; and a frame without rows has its answer.
+    nothing = _count_stream(frame.limit(0).toArrow(), _only_on_the_cpu(options))
+    rows = frame.mapInArrow(count_batches, "result binary").rdd
+    results: RDD[_Result] = rows.map(lambda row: pickle.loads(row.result))
+    return results.treeAggregate((nothing, []), _merge, _merge)
+
+
+def _count_stream(stream: Any, options: Settings) -> Sketches:
+    return Sketches(_native.count_stream(stream.__arrow_c_stream__(), options))
+
+
+def _only_on_the_cpu(options: Settings) -> Settings:
+    return tuple(option for option in options if option[0] != "device") + settings(backend="cpu")
+
+
+def _without_unnamed_columns(frame: DataFrame, options: Settings) -> DataFrame:
+    """Keeps every column that the library could take an option to mean, so that Spark reads and converts no others."""
+    given = {name for name, _ in options}
+    if "all-columns" in given or not given & {"column", "key"}:
+        return frame
+    texts = [value.lower() for name, value in options if value and name in ("column", "key", "by", "where")]
+    named = [name for name in frame.columns if any(name.encode().strip().lower() in text for text in texts)]
+    return frame.select(["`" + name.replace("`", "``") + "`" for name in named]) if named else frame
+
+
+def _placement(task: TaskContext, options: Settings) -> Settings:
+    """Keeps a task to its own cores and its own GPU, unless the options say otherwise."""
+    gpus = task.resources().get("gpu")
+    given = dict(options)
+    if not gpus or given.get("backend") == b"cpu" or given.get("hash", b"philox") != b"philox":
+        return settings(threads=task.cpus(), backend="cpu")
+    # Spark's discovery script numbers cards as nvidia-smi does, and CUDA by their speed unless told.
+    os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
+    return settings(threads=task.cpus(), backend="cuda", device=gpus.addresses[0])
+
+
+def _run_task(count_part: Callable[[Settings], Sketches], options: Settings) -> _Result:
+    task = TaskContext.get()
+    assert task is not None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        sketches = count_part(_placement(task, options) + options)
+    return sketches, [str(each.message) for each in caught if each.category is DataWarning]
+
+
+def _merge(first: _Result, second: _Result) -> _Result:
+    return first[0] | second[0], sorted({*first[1], *second[1]})[:_MOST_WARNINGS]

@@ -1,0 +1,38 @@
+/* One call of the library from Python: options go in, the GIL is given up, and warnings and errors come out. */
+#ifndef HC_PYTHON_CALL_H
+#define HC_PYTHON_CALL_H
+
+#include <Python.h>
+
+#include "headcount.h"
+
+typedef struct {
+    hc_options *options;
+    const char **paths;
+    size_t path_count;
+    hc_error error;
+
+    PyThreadState *thread;
+    PyObject *warnings;
+    PyObject *interruption[3]; /* what a signal's handler raised, as PyErr_Fetch gives it */
+} library_call;
+
+/* `settings` is a tuple of (name, value or None), and `paths` a tuple of bytes; either may be NULL. If this succeeds,
+ * the GIL is given up until call_end. False means, for both, that an exception is set. */
+bool call_begin(library_call *call, PyObject *settings, PyObject *paths);
+bool call_end(library_call *call, hc_status status);
+
+/* These end the call, and take the result over, which must be NULL after a failure. A table becomes a list of
+ * (name, type, cells), and sketches become a capsule. */
+PyObject *call_end_with_table(library_call *call, hc_status status, hc_table *table);
+PyObject *call_end_with_sketches(library_call *call, hc_status status, hc_sketches *sketches);
+
+PyObject *python_table(const hc_table *table);
+/* A converter for PyArg_ParseTuple's "O&". */
+int parse_sketches(PyObject *capsule, void *sketches);
+
+/* The module's functions that have files of their own. */
+PyObject *count_numbers(PyObject *module, PyObject *arguments);
+PyObject *list_files(PyObject *module, PyObject *arguments);
+
+#endif

@@ -1,0 +1,212 @@
+/* headcount._native: the library's functions, one for one. _native.pyi gives their arguments. */
+#include "python/native/call.h"
+
+#include "input/arrow/abi.h"
+
+static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    return PyUnicode_FromString(hc_version());
+}
+
+static bool begin_on_paths(library_call *call, PyObject *arguments)
+{
+    PyObject *paths;
+    PyObject *settings;
+    return PyArg_ParseTuple(arguments, "OO", &paths, &settings) && call_begin(call, settings, paths);
+}
+
+static PyObject *count(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call;
+    if (!begin_on_paths(&call, arguments))
+        return NULL;
+    hc_sketches *sketches = NULL;
+    hc_status status = hc_count(call.paths, call.path_count, call.options, &sketches, NULL, &call.error);
+    return call_end_with_sketches(&call, status, sketches);
+}
+
+static PyObject *count_stream(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *capsule;
+    PyObject *settings;
+    if (!PyArg_ParseTuple(arguments, "OO", &capsule, &settings))
+        return NULL;
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
+    library_call call;
+    if (!stream || !call_begin(&call, settings, NULL))
+        return NULL;
+    hc_sketches *sketches = NULL;
+    hc_status status = hc_count_arrow(stream, call.options, &sketches, NULL, &call.error);
+    return call_end_with_sketches(&call, status, sketches);
+}
+
+static PyObject *update(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *path;
+    PyObject *inputs;
+    PyObject *settings;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "yOO", &path, &inputs, &settings) || !call_begin(&call, settings, inputs))
+        return NULL;
+    hc_sketches *sketches = NULL;
+    hc_status status = hc_update(path, call.paths, call.path_count, call.options, &sketches, NULL, &call.error);
+    return call_end_with_sketches(&call, status, sketches);
+}
+
+static PyObject *frequency(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call;
+    if (!begin_on_paths(&call, arguments))
+        return NULL;
+    hc_table *table = NULL;
+    hc_status status = hc_frequency(call.paths, call.path_count, call.options, &table, NULL, &call.error);
+    return call_end_with_table(&call, status, table);
+}
+
+static PyObject *overlap(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call;
+    if (!begin_on_paths(&call, arguments))
+        return NULL;
+    hc_table *sets = NULL;
+    hc_table *shared = NULL;
+    hc_status status = hc_overlap(call.paths, call.path_count, call.options, &sets, &shared, NULL, &call.error);
+    hc_table_destroy(sets);
+    return call_end_with_table(&call, status, shared);
+}
+
+static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_sketches *sketches;
+    PyObject *settings;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "O&O", parse_sketches, &sketches, &settings) || !call_begin(&call, settings, NULL))
+        return NULL;
+    hc_table *table = NULL;
+    hc_status status = hc_report(sketches, call.options, &table, &call.error);
+    return call_end_with_table(&call, status, table);
+}
+
+static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_sketches *into;
+    hc_sketches *other;
+    PyObject *settings;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "O&O&O", parse_sketches, &into, parse_sketches, &other, &settings) ||
+        !call_begin(&call, settings, NULL) || !call_end(&call, hc_merge(into, other, call.options, &call.error)))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call;
+    if (!begin_on_paths(&call, arguments))
+        return NULL;
+    hc_sketches *sketches = NULL;
+    hc_status status = hc_sketches_load(call.paths, call.path_count, call.options, &sketches, &call.error);
+    return call_end_with_sketches(&call, status, sketches);
+}
+
+static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_sketches *sketches;
+    const char *path;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "O&y", parse_sketches, &sketches, &path) || !call_begin(&call, NULL, NULL) ||
+        !call_end(&call, hc_sketches_save(sketches, path, &call.error)))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *from_bytes(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *bytes;
+    Py_ssize_t size;
+    PyObject *settings;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "y#O", &bytes, &size, &settings) || !call_begin(&call, settings, NULL))
+        return NULL;
+    hc_sketches *sketches = NULL;
+    hc_status status = hc_sketches_from_bytes(bytes, (size_t)size, call.options, &sketches, &call.error);
+    return call_end_with_sketches(&call, status, sketches);
+}
+
+static PyObject *to_bytes(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_sketches *sketches;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "O&", parse_sketches, &sketches) || !call_begin(&call, NULL, NULL))
+        return NULL;
+    void *bytes = NULL;
+    size_t size = 0;
+    bool succeeded = call_end(&call, hc_sketches_to_bytes(sketches, &bytes, &size, &call.error));
+    PyObject *result = succeeded ? PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size) : NULL;
+    free(bytes);
+    return result;
+}
+
+static PyObject *export_sketches(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_sketches *sketches;
+    const char *system;
+    PyObject *settings;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "O&sO", parse_sketches, &sketches, &system, &settings) ||
+        !call_begin(&call, settings, NULL))
+        return NULL;
+    hc_table *table = NULL;
+    hc_status status = hc_export(sketches, system, call.options, &table, &call.error);
+    return call_end_with_table(&call, status, table);
+}
+
+static PyObject *import_sketches(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *source;
+    Py_ssize_t size;
+    int is_path;
+    const char *system;
+    PyObject *settings;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "y#psO", &source, &size, &is_path, &system, &settings) ||
+        !call_begin(&call, settings, NULL))
+        return NULL;
+    hc_sketches *sketches = NULL;
+    hc_status status = is_path ? hc_import(source, system, call.options, &sketches, &call.error)
+                               : hc_import_bytes(source, (size_t)size, system, call.options, &sketches, &call.error);
+    return call_end_with_sketches(&call, status, sketches);
+}
+
+#define FUNCTION(name)                  \
+    {                                   \
+#name, name, METH_VARARGS, NULL \
+    }
+
+static PyMethodDef functions[] = {
+    FUNCTION(version),
+    FUNCTION(count),
+    FUNCTION(count_stream),
+    FUNCTION(count_numbers),
+    FUNCTION(update),
+    FUNCTION(frequency),
+    FUNCTION(overlap),
+    FUNCTION(report),
+    FUNCTION(merge),
+    FUNCTION(load),
+    FUNCTION(save),
+    FUNCTION(from_bytes),
+    FUNCTION(to_bytes),
+    FUNCTION(export_sketches),
+    FUNCTION(import_sketches),
+    FUNCTION(list_files),
+    {NULL, NULL, 0, NULL},
+};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "headcount._native", .m_methods = functions};
+    return PyModuleDef_Init(&module);
+}
