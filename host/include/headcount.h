@@ -125,8 +125,9 @@ HC_API void hc_sketches_destroy(hc_sketches *sketches);
  * field "sketch" holds the system's bytes; or their hexadecimal digits, if the option "sketch-as" is "hex". */
 HC_API hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_options *options,
                            hc_table **exported, hc_error *error);
-/* One sketch, as bytes or in hexadecimal; or a CSV or Parquet table of keys, with the sketches in its last column. */
-HC_API hc_status hc_import(const char *path, const char *system, const hc_options *options, hc_sketches **sketches,
+/* Reads a file, a folder, a glob or a URL. Each file is one sketch, as bytes or in hexadecimal; or a CSV or Parquet
+ * table of keys, with the sketches in its last column. */
+HC_API hc_status hc_import(const char *input, const char *system, const hc_options *options, hc_sketches **sketches,
                            hc_error *error);
 HC_API hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
                                  hc_sketches **sketches, hc_error *error);
