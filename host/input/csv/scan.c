@@ -2,8 +2,10 @@
  * goes before the state machine. */
 #include "input/csv/scan.h"
 
+#include "input/csv/sieve.h"
+
 enum {
-    SHORTEST_STRIP = 16 << 10,
+    SHORTEST_STRIP = HC_CSV_LONGEST_SIEVED,
     LONGEST_STRIP = 256 << 10,
     FEWEST_ROWS_IN_STRIP = 16, /* a strip's unfinished row is indexed twice */
     TAIL_SIZE = sizeof(uint64_t)
@@ -123,15 +125,18 @@ static hc_status stage_rows(hc_csv_staging *staging, row_run run, hc_error *erro
     return HC_OK;
 }
 
-static hc_status scan_strip(hc_csv_staging *staging, size_t size, hc_csv_index *index, hc_error *error)
+/* Once the sieve has declined a strip, `tidy` is false: the next ones are likely to be like it. */
+static hc_status scan_strip(hc_csv_staging *staging, size_t size, bool *tidy, hc_csv_index *index, hc_error *error)
 {
+    const hc_csv_scanner *scanner = staging->scanner;
     hc_view strip = {staging->text.data + staging->end, size};
     HC_TRY(hc_buffer_reserve(&staging->marks, (1 + size + HC_CSV_INDEX_SLACK) * sizeof(uint32_t), error));
     index->marks = (uint32_t *)staging->marks.data + 1;
     index->marks[-1] = UINT32_MAX; /* one before offset 0 */
-    hc_csv_index_text(staging->scanner->options->isa, &staging->scanner->layout->dialect, staging->scanner->rhythm,
-                      strip, index);
-    size_t rows = index->mark_count / staging->scanner->marks_in_row;
+    *tidy = *tidy && hc_csv_sieve_text(scanner->options->isa, &scanner->layout->dialect, scanner->rhythm, strip, index);
+    if (!*tidy)
+        hc_csv_index_text(scanner->options->isa, &scanner->layout->dialect, scanner->rhythm, strip, index);
+    size_t rows = index->mark_count / scanner->marks_in_row;
     return stage_rows(staging, (row_run){strip.data, index->marks, rows, index->has_escapes}, error);
 }
 
@@ -140,10 +145,11 @@ hc_status hc_csv_scan(const hc_csv_scanner *scanner, hc_view text, size_t start,
 {
     HC_TRY(hc_csv_staging_begin(staging, scanner, text, start, error));
     size_t strip_size = SHORTEST_STRIP;
+    bool tidy = true;
     while (staging->end < text.size && !staging->met_bad_row) {
         size_t left = text.size - staging->end;
         hc_csv_index index;
-        HC_TRY(scan_strip(staging, HC_MIN(strip_size, left), &index, error));
+        HC_TRY(scan_strip(staging, HC_MIN(strip_size, left), &tidy, &index, error));
         size_t rows = index.mark_count / scanner->marks_in_row;
         if (staging->met_bad_row || (!index.stopped && strip_size >= left))
             break;

@@ -1,0 +1,16 @@
+/* A faster index for tidy text, on processors that can pack bytes (AVX-512 VBMI2). */
+#ifndef HC_INPUT_CSV_SIEVE_H
+#define HC_INPUT_CSV_SIEVE_H
+
+#include "input/csv/index.h"
+
+enum {
+    HC_CSV_LONGEST_SIEVED = 16 << 10
+};
+
+/* As hc_csv_index_text, or false, with the index undefined. It declines a text with an irregular row, an escape, or a
+ * quote that is not right at the border of a field. */
+bool hc_csv_sieve_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+                       hc_csv_index *index);
+
+#endif
