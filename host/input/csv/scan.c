@@ -33,6 +33,7 @@ static size_t count_sure_rows(const hc_csv_staging *staging, const row_run *run)
     const bool is_list = layout->usual_fields == 1;
     size_t row = 0;
     if (!extra_fields && !is_list) {
+#pragma GCC unroll 4
         for (; row < run->count; row++, ends += stride)
             if ((hc_load_le64(run->strip + *ends - TAIL_SIZE) & scanner->header_tail_mask) == scanner->header_tail)
                 break;
@@ -63,6 +64,23 @@ static inline hc_view special_value(hc_csv_staging *staging, const bool *is_spec
     return hc_csv_staged_value(staging, raw);
 }
 
+/* Stages fields up to the first that is not its own value, and returns how many. `end` is the first one's mark. */
+HC_ALWAYS_INLINE size_t stage_ordinary(const uint8_t *strip, const uint32_t *end, size_t stride, size_t count,
+                                       const bool *is_special, hc_view *values)
+{
+    size_t row = 0;
+#pragma GCC unroll 4
+    for (; row < count; row++, end += stride) {
+        size_t start = (uint32_t)(end[-1] + 1);
+        size_t stop = *end;
+        /* An empty field shows the separator after it, which is special. */
+        if (is_special[strip[start]] || is_special[*(strip + stop - 1)])
+            break;
+        values[row] = (hc_view){strip + start, stop - start};
+    }
+    return row;
+}
+
 HC_ALWAYS_INLINE void stage_values(hc_csv_staging *staging, const row_run *run, size_t selected, bool all_special)
 {
     const hc_csv_scanner *scanner = staging->scanner;
@@ -74,10 +92,12 @@ HC_ALWAYS_INLINE void stage_values(hc_csv_staging *staging, const row_run *run, 
     uint8_t *valid = memset(column->valid.data + staging->rows, 1, run->count);
     hc_view *next_value = (hc_view *)column->values.data + column->present;
 
-    for (const uint8_t *after = valid + run->count; valid < after; valid++, end += stride) {
+    const uint8_t *after = valid + run->count;
+    size_t ordinary = all_special ? 0 : stage_ordinary(strip, end, stride, run->count, is_special, next_value);
+    next_value += ordinary;
+    for (valid += ordinary, end += ordinary * stride; valid < after; valid++, end += stride) {
         uint32_t start = end[-1] + 1;
         hc_view value = {strip + start, *end - start};
-        /* An empty field shows the separator after it, which is special. */
         if (__builtin_expect(all_special || is_special[*value.data] || is_special[*(strip + *end - 1)], 0)) {
             value = special_value(staging, is_special, value, run->has_escapes);
             if (!value.size) {

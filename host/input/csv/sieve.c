@@ -9,10 +9,34 @@
 
 enum {
     BLOCK = HC_CSV_BLOCK,
-    LANES = 16, /* offsets in a vector */
-    PARTS = BLOCK / LANES,
+    MARKS_IN_VECTOR = 16,
+    USUALLY_KEPT = 32, /* of a block; a store of all 64 would straddle cache lines every time */
     PREFETCH_DISTANCE = 4096
 };
+
+/* A kept byte becomes a code: one of these, plus its place in its block. */
+enum {
+    DELIMITER = 0x00,
+    LINE_END = 0x40,
+    QUOTE = 0x80,
+    ESCAPE = 0xc0,
+    PLACE_BITS = BLOCK - 1
+};
+
+_Static_assert(HC_CSV_LONGEST_SIEVED <= 256 * BLOCK, "a block's number fits a byte");
+
+/* A byte is kept if it finds itself in `bytes`, at its low six bits. */
+typedef struct {
+    __m512i bytes;
+    __m512i codes;
+} sieve;
+
+/* Each array starts with a line end that stands before the text. */
+typedef struct {
+    uint8_t codes[1 + HC_CSV_LONGEST_SIEVED + BLOCK];
+    uint8_t blocks[1 + HC_CSV_LONGEST_SIEVED + BLOCK];
+    size_t end;
+} kept_bytes;
 
 TARGET_VBMI2 HC_ALWAYS_INLINE __m512i count_up(void)
 {
@@ -20,122 +44,120 @@ TARGET_VBMI2 HC_ALWAYS_INLINE __m512i count_up(void)
                             0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
 }
 
-TARGET_VBMI2 HC_ALWAYS_INLINE uint64_t match(__m512i bytes, uint8_t byte)
+TARGET_VBMI2 HC_ALWAYS_INLINE __m512i each(uint8_t byte)
 {
-    return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8((char)byte));
+    return _mm512_set1_epi8((char)byte);
 }
 
-/* A byte is kept if it finds itself in the table at its low six bits. False if two bytes need one place. */
-TARGET_VBMI2 HC_ALWAYS_INLINE bool make_table(const hc_csv_dialect *dialect, __m512i *table)
+/* False if two bytes need the same entry. */
+TARGET_VBMI2 HC_ALWAYS_INLINE bool make_sieve(const hc_csv_dialect *dialect, sieve *mesh)
 {
-    const uint8_t kept[] = {'\n', '\r', '"', dialect->delimiter, dialect->escape};
-    *table = _mm512_xor_si512(count_up(), _mm512_set1_epi8(1));
+    const uint8_t bytes[] = {'\n', '\r', '"', dialect->delimiter, dialect->escape};
+    const uint8_t codes[] = {LINE_END, LINE_END, QUOTE, DELIMITER, ESCAPE};
+    *mesh = (sieve){.bytes = count_up() ^ each(1)};
     uint64_t taken = 0;
-    for (size_t i = 0; i < HC_LENGTH(kept); i++) {
-        uint64_t place = kept[i] ? UINT64_C(1) << kept[i] % BLOCK : 0;
-        if (taken & place)
+#pragma GCC unroll 5
+    for (size_t i = 0; i < HC_LENGTH(bytes); i++) {
+        uint64_t entry = bytes[i] ? UINT64_C(1) << bytes[i] % BLOCK : 0;
+        if (taken & entry)
             return false;
-        taken |= place;
-        *table = _mm512_mask_set1_epi8(*table, place, (char)kept[i]);
+        taken |= entry;
+        mesh->bytes = _mm512_mask_set1_epi8(mesh->bytes, entry, (char)bytes[i]);
+        mesh->codes = _mm512_mask_set1_epi8(mesh->codes, entry, (char)codes[i]);
     }
     return true;
 }
 
-TARGET_VBMI2 HC_ALWAYS_INLINE void store_offsets(uint32_t *offsets, __m512i base, __m512i places)
+/* Zen waits for the old value of a register that is zeroed under a mask, so this merges instead. */
+TARGET_VBMI2 HC_ALWAYS_INLINE __m512i pack(uint64_t which, __m512i bytes)
 {
-    _mm512_storeu_si512(offsets, _mm512_add_epi32(base, _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places))));
+    return _mm512_mask_compress_epi8(bytes, which, bytes);
 }
 
-/* Returns how many bytes it kept. */
-TARGET_VBMI2 HC_ALWAYS_INLINE size_t sift(hc_view text, __m512i table, uint8_t *kept, uint32_t *offsets)
+TARGET_VBMI2 HC_ALWAYS_INLINE void sift(hc_view text, sieve mesh, kept_bytes *kept)
 {
-    __m512i base = _mm512_setzero_si512();
-    size_t count = 0;
+    kept->codes[0] = LINE_END | PLACE_BITS;
+    kept->blocks[0] = UINT8_MAX;
+    size_t end = 1;
+    __m256i number = _mm256_setzero_si256();
+#pragma GCC unroll 2
     for (const uint8_t *block = text.data; block < text.data + text.size; block += BLOCK) {
         __builtin_prefetch(block + PREFETCH_DISTANCE);
         __m512i bytes = _mm512_loadu_si512(block);
-        __mmask64 found = _mm512_cmpeq_epi8_mask(bytes, _mm512_permutexvar_epi8(bytes, table));
-        /* Zen waits for the old value of a register that is zeroed under a mask, so these merge instead. */
-        __m512i places = _mm512_mask_compress_epi8(bytes, found, count_up());
-        bytes = _mm512_mask_compress_epi8(bytes, found, bytes);
-        size_t more = (size_t)__builtin_popcountll(found);
-        _mm_storeu_si128((void *)(kept + count), _mm512_castsi512_si128(bytes));
-        store_offsets(offsets + count, base, places);
-        if (__builtin_expect(more > LANES, 0)) {
-            _mm512_storeu_si512(kept + count, bytes);
-#pragma GCC unroll 3
-            for (size_t part = 1; part < PARTS; part++) {
-                places = _mm512_alignr_epi32(places, places, LANES / sizeof(uint32_t));
-                store_offsets(offsets + count + part * LANES, base, places);
-            }
+        uint64_t found = _mm512_cmpeq_epi8_mask(bytes, _mm512_permutexvar_epi8(bytes, mesh.bytes));
+        __m512i codes = pack(found, _mm512_permutexvar_epi8(bytes, mesh.codes) | count_up());
+        size_t count = (size_t)_mm_popcnt_u64(found);
+        _mm256_storeu_si256((void *)(kept->codes + end), _mm512_castsi512_si256(codes));
+        _mm256_storeu_si256((void *)(kept->blocks + end), number);
+        if (__builtin_expect(count > USUALLY_KEPT, 0)) {
+            _mm512_storeu_si512(kept->codes + end, codes);
+            _mm256_storeu_si256((void *)(kept->blocks + end + USUALLY_KEPT), number);
         }
-        count += more;
-        base = _mm512_add_epi32(base, _mm512_set1_epi32(BLOCK));
+        end += count;
+        number = _mm256_add_epi8(number, _mm256_set1_epi8(1));
     }
-    while (count && offsets[count - 1] >= text.size)
-        count--;
-    return count;
+    while (end > 1 && (size_t)kept->blocks[end - 1] * BLOCK + (kept->codes[end - 1] & PLACE_BITS) >= text.size)
+        end--;
+    kept->end = end;
 }
 
-/* Loads 64 offsets, and tells which come right after the one before. `parts[0]` holds those before the first. */
-TARGET_VBMI2 HC_ALWAYS_INLINE uint64_t load_offsets(const uint32_t *offsets, __m512i parts[PARTS + 1])
+/* Which of 64 kept bytes come right after the one before. */
+TARGET_VBMI2 HC_ALWAYS_INLINE uint64_t find_adjacent(const uint8_t *codes, const uint8_t *blocks)
 {
-    uint64_t adjacent = 0;
-#pragma GCC unroll 4
-    for (size_t part = 0; part < PARTS; part++) {
-        parts[part + 1] = _mm512_loadu_si512(offsets + part * LANES);
-        __m512i gaps = _mm512_sub_epi32(parts[part + 1], _mm512_alignr_epi32(parts[part + 1], parts[part], LANES - 1));
-        adjacent |= (uint64_t)_mm512_cmpeq_epi32_mask(gaps, _mm512_set1_epi32(1)) << part * LANES;
-    }
-    return adjacent;
+    __m512i places = _mm512_loadu_si512(codes) & each(PLACE_BITS);
+    __m512i next_places = _mm512_add_epi8(_mm512_loadu_si512(codes - 1), each(1)) & each(PLACE_BITS);
+    __m512i next_blocks = _mm512_loadu_si512(blocks - 1);
+    next_blocks = _mm512_mask_add_epi8(next_blocks, _mm512_testn_epi8_mask(places, places), next_blocks, each(1));
+    return _mm512_cmpeq_epi8_mask(places, next_places) & _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(blocks), next_blocks);
 }
 
-TARGET_VBMI2 HC_ALWAYS_INLINE uint32_t *store_marks(uint32_t *mark, const __m512i parts[PARTS], uint64_t wanted)
+TARGET_VBMI2 HC_ALWAYS_INLINE uint32_t *write_marks(uint32_t *mark, __m512i codes, __m512i blocks, uint64_t wanted)
 {
+    const uint64_t low_two_of_four = 0x3333333333333333;
+    /* A place at the top of its byte, and the block in the next, are four times an offset. */
+    __m512i places = pack(wanted, _mm512_slli_epi16(codes & each(PLACE_BITS), 2));
+    blocks = pack(wanted, blocks);
+    __m512i sources = (_mm512_srli_epi16(count_up(), 2) & each(MARKS_IN_VECTOR - 1)) | _mm512_set1_epi32(BLOCK << 8);
 #pragma GCC unroll 4
-    for (size_t part = 0; part < PARTS; part++) {
-        __mmask16 some = (__mmask16)(wanted >> part * LANES);
-        _mm512_storeu_si512(mark, _mm512_mask_compress_epi32(parts[part], some, parts[part]));
-        mark += __builtin_popcount(some);
+    for (size_t done = 0; done < BLOCK; done += MARKS_IN_VECTOR) {
+        __m512i joined = _mm512_maskz_permutex2var_epi8(low_two_of_four, places, sources | each((uint8_t)done), blocks);
+        _mm512_storeu_si512(mark + done, _mm512_srli_epi32(joined, 2));
     }
-    return mark;
+    return mark + _mm_popcnt_u64(wanted);
 }
 
-/* The marks replace the offsets, which they never overtake. */
-TARGET_VBMI2 HC_ALWAYS_INLINE bool pick_marks(uint8_t delimiter, const hc_csv_rhythm *rhythm, hc_view kept,
-                                              hc_csv_index *index)
+TARGET_VBMI2 HC_ALWAYS_INLINE bool pick_marks(const kept_bytes *kept, const hc_csv_rhythm *rhythm, hc_csv_index *index)
 {
     uint32_t *mark = index->marks;
-    __m512i parts[PARTS + 1];
-    parts[PARTS] = _mm512_set1_epi32(-1);
-    uint64_t inside = 0;
-    uint64_t closing = 0;
-    uint64_t line_ends = UINT64_MAX;
-    uint64_t doubled = 0;
-    for (size_t at = 0; at < kept.size; at += BLOCK) {
-        uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)HC_MIN(kept.size - at, BLOCK));
-        __m512i bytes = _mm512_maskz_loadu_epi8(present, kept.data + at);
-        parts[0] = parts[PARTS];
-        uint64_t adjacent = load_offsets(index->marks + at, parts);
-
-        uint64_t quotes = match(bytes, '"');
-        __m128i toggled = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)quotes), _mm_set1_epi8(-1), 0);
-        inside = (uint64_t)_mm_cvtsi128_si64(toggled) ^ -(inside >> 63);
-        uint64_t after_closing = (quotes & ~inside) << 1 | closing >> 63;
-        closing = quotes & ~inside;
-        doubled |= after_closing & quotes;
-        uint64_t faults = ((quotes & inside) | after_closing) & present & ~adjacent;
-
-        uint64_t breaks = match(bytes, '\n') | match(bytes, '\r');
-        uint64_t separators = breaks | match(bytes, delimiter);
-        faults |= present & ~(separators | quotes);
-        uint64_t after_line_end = (breaks & ~inside) << 1 | line_ends >> 63;
-        line_ends = breaks & ~inside;
-        separators &= ~inside & ~(line_ends & after_line_end & adjacent);
-        if (faults || _pdep_u64(rhythm->row_ends, separators) != (line_ends & separators))
+    uint64_t inside = 0;  /* carried from one round to the next: all ones within quotes */
+    uint64_t closed = 0;  /* 1 after a closing quote */
+    uint64_t ended = 1;   /* 1 after a line end */
+    uint64_t doubled = 0; /* quotes */
+    for (size_t at = 1; at < kept->end; at += BLOCK) {
+        uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)HC_MIN(kept->end - at, BLOCK));
+        __m512i codes = _mm512_maskz_loadu_epi8(present, kept->codes + at);
+        uint64_t quotes = _mm512_movepi8_mask(codes);
+        uint64_t line_ends = _mm512_test_epi8_mask(codes, each(LINE_END));
+        uint64_t separators = present;
+        if (quotes | inside | closed | (line_ends & (line_ends << 1 | ended))) {
+            uint64_t adjacent = find_adjacent(kept->codes + at, kept->blocks + at);
+            __m128i toggled = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)quotes), _mm_set1_epi8(-1), 0);
+            inside ^= (uint64_t)_mm_cvtsi128_si64(toggled);
+            uint64_t after_closing = (quotes & ~inside) << 1 | closed;
+            uint64_t escapes = quotes & line_ends;
+            if (escapes || ((quotes & inside) | after_closing) & present & ~adjacent)
+                return false;
+            doubled |= after_closing & quotes;
+            line_ends &= ~inside;
+            separators &= ~(inside | quotes | (line_ends & (line_ends << 1 | ended) & adjacent));
+            closed = (quotes & ~inside) >> 63;
+            inside = -(inside >> 63);
+        }
+        ended = line_ends >> 63;
+        if (_pdep_u64(rhythm->row_ends, separators) != (line_ends & separators))
             return false;
-        mark = store_marks(mark, parts + 1, _pdep_u64(rhythm->wanted, separators));
-        rhythm = rhythm->first + __builtin_popcountll(separators);
+        mark = write_marks(mark, codes, _mm512_loadu_si512(kept->blocks + at), _pdep_u64(rhythm->wanted, separators));
+        rhythm = rhythm->first + _mm_popcnt_u64(separators);
     }
     *index = (hc_csv_index){index->marks, (size_t)(mark - index->marks), .has_escapes = doubled != 0};
     return true;
@@ -144,12 +166,12 @@ TARGET_VBMI2 HC_ALWAYS_INLINE bool pick_marks(uint8_t delimiter, const hc_csv_rh
 TARGET_VBMI2 static bool sieve_text(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
                                     hc_csv_index *index)
 {
-    __m512i table;
-    if (!make_table(dialect, &table))
+    sieve mesh;
+    if (!make_sieve(dialect, &mesh))
         return false;
-    uint8_t kept[HC_CSV_LONGEST_SIEVED + BLOCK];
-    size_t count = sift(text, table, kept, index->marks);
-    return pick_marks(dialect->delimiter ? dialect->delimiter : '\n', rhythm, (hc_view){kept, count}, index);
+    kept_bytes kept;
+    sift(text, mesh, &kept);
+    return pick_marks(&kept, rhythm, index);
 }
 
 bool hc_csv_sieve_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
