@@ -14,14 +14,25 @@
 
 enum {
     BLOCK = HC_CSV_BLOCK,
-    PREFETCH_DISTANCE = 2048
+    PREFETCH_DISTANCE = 4096
 };
 
 /* All that differs between instruction sets. */
 typedef uint64_t match_function(const uint8_t *block, uint8_t byte);
+typedef uint64_t line_ends_function(const uint8_t *block);
+typedef bool holds_function(const uint8_t *block, uint8_t byte);
 typedef uint64_t prefix_xor_function(uint64_t bits);
 typedef uint64_t deposit_function(uint64_t bits, uint64_t places);
 typedef uint32_t lowest_function(uint64_t bits); /* any number for 0 */
+
+typedef struct {
+    match_function *match;
+    line_ends_function *line_ends;
+    holds_function *holds;
+    prefix_xor_function *prefix_xor;
+    deposit_function *deposit;
+    lowest_function *lowest;
+} primitives;
 
 typedef struct {
     uint64_t quotes;
@@ -63,24 +74,24 @@ HC_ALWAYS_INLINE void write_marks(uint32_t *mark, size_t offset, uint64_t wanted
 
 /* False at a fault, once the marks before it are written. */
 HC_ALWAYS_INLINE bool write_block(index_writer *writer, size_t offset, uint64_t separators, uint64_t line_ends,
-                                  uint64_t faults, deposit_function *deposit, lowest_function *lowest)
+                                  uint64_t faults, primitives cpu)
 {
     uint64_t empty_lines = line_ends & (line_ends << 1 | writer->after_line_end);
     writer->after_line_end = line_ends >> 63;
     separators ^= empty_lines;
     line_ends ^= empty_lines;
 
-    faults |= deposit(writer->next->row_ends, separators) ^ line_ends;
-    uint64_t wanted = deposit(writer->next->wanted, separators);
+    faults |= cpu.deposit(writer->next->row_ends, separators) ^ line_ends;
+    uint64_t wanted = cpu.deposit(writer->next->wanted, separators);
     if (__builtin_expect(faults != 0, 0)) {
         wanted &= ~faults & (faults - 1);
-        write_marks(writer->mark, offset, wanted, lowest);
+        write_marks(writer->mark, offset, wanted, cpu.lowest);
         writer->mark += __builtin_popcountll(wanted);
-        writer->fault = offset + lowest(faults);
+        writer->fault = offset + cpu.lowest(faults);
         return false;
     }
     writer->next = writer->next->first + __builtin_popcountll(separators);
-    write_marks(writer->mark, offset, wanted, lowest);
+    write_marks(writer->mark, offset, wanted, cpu.lowest);
     writer->mark += __builtin_popcountll(wanted);
     return true;
 }
@@ -144,50 +155,48 @@ HC_ALWAYS_INLINE void settle_quotes(block_masks *masks, uint64_t spaces, bool at
 }
 
 /* Until the first quote, there is less to do. Returns where it stopped. */
-HC_ALWAYS_INLINE size_t index_unquoted(uint8_t delimiter, hc_view text, index_writer *writer, match_function *match,
-                                       deposit_function *deposit, lowest_function *lowest)
+HC_ALWAYS_INLINE size_t index_unquoted(uint8_t delimiter, hc_view text, index_writer *writer, primitives cpu)
 {
     for (size_t at = 0; at < text.size; at += BLOCK) {
         const uint8_t *block = text.data + at;
         __builtin_prefetch(block + PREFETCH_DISTANCE);
-        if (match(block, '"'))
+        if (cpu.holds(block, '"'))
             return at;
-        uint64_t line_ends = match(block, '\n') | match(block, '\r');
-        if (!write_block(writer, at, line_ends | match(block, delimiter), line_ends, 0, deposit, lowest))
+        uint64_t line_ends = cpu.line_ends(block);
+        if (!write_block(writer, at, line_ends | cpu.match(block, delimiter), line_ends, 0, cpu))
             break;
     }
     return text.size;
 }
 
 HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
-                                 hc_csv_index *index, match_function *match, prefix_xor_function *prefix_xor,
-                                 deposit_function *deposit, lowest_function *lowest)
+                                 hc_csv_index *index, primitives cpu)
 {
     const uint8_t delimiter = dialect->delimiter ? dialect->delimiter : '\n';
     const uint8_t escape = dialect->escape;
     index_writer writer = {rhythm, index->marks, .after_line_end = 1, .fault = SIZE_MAX};
-    size_t at = escape ? 0 : index_unquoted(delimiter, text, &writer, match, deposit, lowest);
+    size_t at = escape ? 0 : index_unquoted(delimiter, text, &writer, cpu);
 
     quote_carry carry = {0};
     for (; at < text.size; at += BLOCK) {
         const uint8_t *block = text.data + at;
         __builtin_prefetch(block + PREFETCH_DISTANCE);
-        uint64_t line_ends = match(block, '\n') | match(block, '\r');
-        block_masks masks = {.quotes = match(block, '"'), .separators = line_ends | match(block, delimiter)};
+        uint64_t line_ends = cpu.line_ends(block);
+        block_masks masks = {.quotes = cpu.match(block, '"'), .separators = line_ends | cpu.match(block, delimiter)};
         if (__builtin_expect(escape, 0)) {
-            uint64_t escaped = find_escaped(match(block, escape), &carry);
+            uint64_t escaped = find_escaped(cpu.match(block, escape), &carry);
             masks.quotes &= ~escaped;
             masks.separators &= ~escaped;
         }
-        masks.inside = prefix_xor(masks.quotes) ^ carry.inside;
+        masks.inside = cpu.prefix_xor(masks.quotes) ^ carry.inside;
         if (__builtin_expect(!are_quotes_plain(&masks, &carry), 0))
-            settle_quotes(&masks, delimiter == ' ' ? 0 : match(block, ' '),
+            settle_quotes(&masks, delimiter == ' ' ? 0 : cpu.match(block, ' '),
                           masks.quotes && follows_separator(dialect, text.data, at), &carry);
         carry.separator = masks.separators >> 63;
         carry.closing = (masks.quotes & ~masks.inside) >> 63;
         carry.inside = -(masks.inside >> 63);
         uint64_t separators = masks.separators & ~masks.inside;
-        if (!write_block(&writer, at, separators, line_ends & separators, masks.spoiled, deposit, lowest))
+        if (!write_block(&writer, at, separators, line_ends & separators, masks.spoiled, cpu))
             break;
     }
     while (writer.mark > index->marks && writer.mark[-1] >= text.size)
@@ -224,6 +233,16 @@ static inline uint64_t match_portable(const uint8_t *block, uint8_t byte)
     return mask;
 }
 
+static inline uint64_t line_ends_portable(const uint8_t *block)
+{
+    return match_portable(block, '\n') | match_portable(block, '\r');
+}
+
+static inline bool holds_portable(const uint8_t *block, uint8_t byte)
+{
+    return match_portable(block, byte) != 0;
+}
+
 static inline uint64_t prefix_xor_portable(uint64_t bits)
 {
     for (unsigned shift = 1; shift < 64; shift *= 2)
@@ -245,18 +264,50 @@ static inline uint32_t lowest_portable(uint64_t bits)
 }
 
 #ifdef HC_X86
+HC_TARGET_AVX2 static inline __m256i load_half(const uint8_t *block, size_t half)
+{
+    return _mm256_loadu_si256((const __m256i_u *)block + half);
+}
+
+HC_TARGET_AVX2 static inline uint64_t compare_halves(const uint8_t *block, __m256i low, __m256i high)
+{
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load_half(block, 0), low)) |
+           (uint64_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load_half(block, 1), high)) << 32;
+}
+
 HC_TARGET_AVX2 static inline uint64_t match_avx2(const uint8_t *block, uint8_t byte)
 {
+    return compare_halves(block, _mm256_set1_epi8((char)byte), _mm256_set1_epi8((char)byte));
+}
+
+/* Only LF and CR find themselves in this table, at their low four bits. */
+HC_TARGET_AVX2 static inline uint64_t line_ends_avx2(const uint8_t *block)
+{
+    __m256i table = _mm256_broadcastsi128_si256(_mm_setr_epi8(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '\n', 0, 0, '\r', 0, 0));
+    return compare_halves(block, _mm256_shuffle_epi8(table, load_half(block, 0)),
+                          _mm256_shuffle_epi8(table, load_half(block, 1)));
+}
+
+HC_TARGET_AVX2 static inline bool holds_avx2(const uint8_t *block, uint8_t byte)
+{
     __m256i wanted = _mm256_set1_epi8((char)byte);
-    uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)block), wanted));
-    uint32_t high =
-        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + 32)), wanted));
-    return (uint64_t)high << 32 | low;
+    return _mm256_movemask_epi8(_mm256_cmpeq_epi8(load_half(block, 0), wanted) |
+                                _mm256_cmpeq_epi8(load_half(block, 1), wanted)) != 0;
 }
 
 HC_TARGET_AVX512 static inline uint64_t match_avx512(const uint8_t *block, uint8_t byte)
 {
     return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8((char)byte));
+}
+
+HC_TARGET_AVX512 static inline uint64_t line_ends_avx512(const uint8_t *block)
+{
+    return _kor_mask64(match_avx512(block, '\n'), match_avx512(block, '\r'));
+}
+
+HC_TARGET_AVX512 static inline bool holds_avx512(const uint8_t *block, uint8_t byte)
+{
+    return match_avx512(block, byte) != 0;
 }
 
 HC_TARGET_AVX2 static inline uint64_t prefix_xor_clmul(uint64_t bits)
@@ -279,15 +330,19 @@ HC_TARGET_AVX2 static void index_text_avx2(const hc_csv_dialect *dialect, const 
 {
     /* Zen and Zen 2 run PDEP in microcode. */
     if (__builtin_cpu_is("amdfam17h"))
-        index_text(dialect, rhythm, text, index, match_avx2, prefix_xor_clmul, deposit_portable, lowest_bmi);
+        index_text(
+            dialect, rhythm, text, index,
+            (primitives){match_avx2, line_ends_avx2, holds_avx2, prefix_xor_clmul, deposit_portable, lowest_bmi});
     else
-        index_text(dialect, rhythm, text, index, match_avx2, prefix_xor_clmul, deposit_bmi, lowest_bmi);
+        index_text(dialect, rhythm, text, index,
+                   (primitives){match_avx2, line_ends_avx2, holds_avx2, prefix_xor_clmul, deposit_bmi, lowest_bmi});
 }
 
 HC_TARGET_AVX512 static void index_text_avx512(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
                                                hc_csv_index *index)
 {
-    index_text(dialect, rhythm, text, index, match_avx512, prefix_xor_clmul, deposit_bmi, lowest_bmi);
+    index_text(dialect, rhythm, text, index,
+               (primitives){match_avx512, line_ends_avx512, holds_avx512, prefix_xor_clmul, deposit_bmi, lowest_bmi});
 }
 
 HC_TARGET_AVX2 static uint64_t count_lines_avx2(hc_view text, bool after_cr)
@@ -306,7 +361,9 @@ void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_r
     }
 #endif
     (void)isa;
-    index_text(dialect, rhythm, text, index, match_portable, prefix_xor_portable, deposit_portable, lowest_portable);
+    index_text(dialect, rhythm, text, index,
+               (primitives){match_portable, line_ends_portable, holds_portable, prefix_xor_portable, deposit_portable,
+                            lowest_portable});
 }
 
 uint64_t hc_csv_count_lines(hc_isa isa, hc_view text, bool after_cr)

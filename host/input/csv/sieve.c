@@ -1,5 +1,5 @@
-/* Most bytes are mere text. One pass keeps the others, and their offsets, at a dozen instructions a block. The masks of
- * index.c are then made from what is left, so that each covers many rows. */
+/* Most bytes are mere text. One pass keeps the others, and where they stand, in a few instructions a block. The masks
+ * of index.c are then made from what is left, so that each covers many rows. */
 #include "input/csv/sieve.h"
 
 #ifdef HC_X86
@@ -11,7 +11,7 @@ enum {
     BLOCK = HC_CSV_BLOCK,
     MARKS_IN_VECTOR = 16,
     USUALLY_KEPT = 32, /* of a block; a store of all 64 would straddle cache lines every time */
-    PREFETCH_DISTANCE = 4096
+    PREFETCH_DISTANCE = 8192
 };
 
 /* A kept byte becomes a code: one of these, plus its place in its block. */
@@ -108,7 +108,8 @@ TARGET_VBMI2 HC_ALWAYS_INLINE uint64_t find_adjacent(const uint8_t *codes, const
     __m512i next_places = _mm512_add_epi8(_mm512_loadu_si512(codes - 1), each(1)) & each(PLACE_BITS);
     __m512i next_blocks = _mm512_loadu_si512(blocks - 1);
     next_blocks = _mm512_mask_add_epi8(next_blocks, _mm512_testn_epi8_mask(places, places), next_blocks, each(1));
-    return _mm512_cmpeq_epi8_mask(places, next_places) & _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(blocks), next_blocks);
+    return _mm512_cmpeq_epi8_mask(places, next_places) &
+           _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(blocks), next_blocks);
 }
 
 TARGET_VBMI2 HC_ALWAYS_INLINE uint32_t *write_marks(uint32_t *mark, __m512i codes, __m512i blocks, uint64_t wanted)
@@ -173,18 +174,25 @@ TARGET_VBMI2 static bool sieve_text(const hc_csv_dialect *dialect, const hc_csv_
     sift(text, mesh, &kept);
     return pick_marks(&kept, rhythm, index);
 }
+#endif
+
+bool hc_csv_can_sieve(hc_isa isa)
+{
+#ifdef HC_X86
+    return isa == HC_ISA_AVX512 && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+#else
+    (void)isa;
+    return false;
+#endif
+}
 
 bool hc_csv_sieve_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
                        hc_csv_index *index)
 {
-    return isa == HC_ISA_AVX512 && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
-           text.size <= HC_CSV_LONGEST_SIEVED && sieve_text(dialect, rhythm, text, index);
-}
+#ifdef HC_X86
+    return hc_csv_can_sieve(isa) && text.size <= HC_CSV_LONGEST_SIEVED && sieve_text(dialect, rhythm, text, index);
 #else
-bool hc_csv_sieve_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
-                       hc_csv_index *index)
-{
     (void)isa, (void)dialect, (void)rhythm, (void)text, (void)index;
     return false;
-}
 #endif
+}
