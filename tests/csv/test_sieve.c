@@ -32,7 +32,8 @@ static void fill_with_rows(uint64_t *random, size_t columns, size_t variety, uin
                                          "a\\,b"};
     static const char *const line_ends[] = {"\n", "\r\n", "\r", "\n\n\n"};
     for (size_t size = 0, field = 1; size < HC_CSV_LONGEST_SIEVED; field++) {
-        size_t choices = HC_MIN(variety, next_random(random) % 500 ? TIDY_FIELDS : HC_LENGTH(fields));
+        size_t most = next_random(random) % 500 ? TIDY_FIELDS : HC_LENGTH(fields);
+        size_t choices = HC_MIN(variety, most);
         const char *end = field % columns ? "," : line_ends[next_random(random) % (1 + variety % 4)];
         size += (size_t)sprintf((char *)text + size, "%s%s", fields[next_random(random) % choices], end);
     }
