@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "check_main.h"
+#include "input/csv/stream.h"
 #include "reading.h"
 
 enum {
@@ -91,6 +92,78 @@ START_TEST(all_members_are_read_by_file_and_by_pipe_and_by_one_shard)
 }
 END_TEST
 
+/* Members of every size, some with padding after them. That of zstd is a skippable frame which holds a false magic. */
+static hc_buffer pack_in_many_members(int codec, hc_view text, uint64_t *random)
+{
+    static const hc_view paddings[] = {{(const uint8_t *)"\0\0\0", 3},
+                                       {(const uint8_t *)"P*M\x18\4\0\0\0(\xb5/\xfd", 12}};
+    hc_error error;
+    hc_buffer packed = {0};
+    for (size_t at = 0, size; at < text.size; at += size) {
+        size = next_random(random) % (next_random(random) % 9 ? 600 : 20000);
+        size = HC_MIN(size, text.size - at);
+        packers[codec]((hc_view){text.data + at, size}, &packed);
+        if (size % 3 == 0)
+            ASSERT_OK(hc_buffer_append(&packed, paddings[codec].data, paddings[codec].size, &error));
+    }
+    return packed;
+}
+
+START_TEST(threads_that_work_ahead_change_neither_rows_nor_faults)
+{
+    hc_buffer text = table(20000);
+    uint64_t random = 1;
+    hc_buffer packed = pack_in_many_members(_i, hc_buffer_view(&text), &random);
+    const reading alone = {.unaligned = true};
+    outcome plain = read_plainly(hc_buffer_view(&text), &alone);
+    for (unsigned turn = 0; turn < 12; turn++) {
+        reading together = {.options = {.threads = 2 + turn % 4, .chunk_size = 200U << turn % 8}, .unaligned = true};
+        outcome got = read_text(hc_buffer_view(&packed), &together);
+        ck_assert_msg(outcomes_agree(&plain, &got), "%s", got.error.message);
+        size_t changed = packed.size / 2 + next_random(&random) % (packed.size / 2);
+        packed.data[changed] ^= 0x10;
+        hc_status status = read_text(hc_buffer_view(&packed), &alone).status;
+        ck_assert_int_eq(read_text(hc_buffer_view(&packed), &together).status, status);
+        packed.data[changed] ^= 0x10;
+    }
+    hc_buffer_free(&text);
+    hc_buffer_free(&packed);
+}
+END_TEST
+
+/* With one thread, so that it is certain who decompresses what. */
+START_TEST(the_reader_takes_what_was_decompressed_ahead)
+{
+    static const hc_codec *const codecs[] = {&hc_gzip_codec, &hc_zstd_codec};
+    hc_error error;
+    hc_buffer text = table(20000);
+    uint64_t random = 2;
+    hc_buffer packed = pack_in_many_members(_i, hc_buffer_view(&text), &random);
+    hc_source *source;
+    hc_stream *stream;
+    ASSERT_OK(hc_memory_source_create("t.csv", hc_buffer_view(&packed), &source, &error));
+    ASSERT_OK(hc_file_stream_create(source, 0, &stream, &error));
+    ASSERT_OK(codecs[_i]->wrap(&stream, &error));
+    ASSERT_OK(hc_members_stream_wrap(&stream, source, codecs[_i], 3000, 2, &error));
+    uint8_t piece[1000];
+    size_t at = 0;
+    size_t reads_from_parts = 0;
+    for (size_t size = sizeof piece; size == sizeof piece; at += size) {
+        while (stream->work_ahead(stream))
+            continue;
+        ASSERT_OK(stream->read(stream, piece, sizeof piece, &size, &error));
+        ck_assert(at + size <= text.size && memcmp(piece, text.data + at, size) == 0);
+        reads_from_parts += stream->unread.size != 0;
+    }
+    ck_assert_uint_eq(at, text.size);
+    ck_assert_uint_gt(reads_from_parts, text.size / sizeof piece / 2);
+    hc_stream_destroy(stream);
+    hc_source_destroy(source);
+    hc_buffer_free(&text);
+    hc_buffer_free(&packed);
+}
+END_TEST
+
 START_TEST(a_cut_at_any_length_and_a_change_of_any_byte_are_noticed)
 {
     hc_buffer text = table(30);
@@ -157,6 +230,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, all_members_are_read_by_file_and_by_pipe_and_by_one_shard, 0, HC_LENGTH(packers));
+    tcase_add_loop_test(tests, threads_that_work_ahead_change_neither_rows_nor_faults, 0, 2);
+    tcase_add_loop_test(tests, the_reader_takes_what_was_decompressed_ahead, 0, 2);
     tcase_add_loop_test(tests, a_cut_at_any_length_and_a_change_of_any_byte_are_noticed, 0, HC_LENGTH(packers));
     tcase_add_test(tests, a_gzip_member_may_straddle_pieces_of_input_at_any_byte);
     tcase_add_test(tests, a_character_may_straddle_pieces_of_input);

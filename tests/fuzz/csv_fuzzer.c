@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hc_view text = {data + OPTION_BYTES, size - OPTION_BYTES};
     reading how = choose_reading(data);
     outcome got = read_in_shards(text, how, 1 + data[1] / 16 % 4);
-    if (how.options.encoding || hc_starts_like_gzip(text) || hc_starts_like_zstd(text) || got.status == HC_BAD_USAGE)
+    if (how.options.encoding || hc_gzip_codec.starts(text) || hc_zstd_codec.starts(text) || got.status == HC_BAD_USAGE)
         return 0;
     outcome plain = read_plainly(text, &how);
     if (!outcomes_agree(&plain, &got)) {

@@ -88,12 +88,26 @@ static hc_status read_from_file(hc_csv_chunks *chunks, hc_buffer *space, hc_tall
     return chunks->source->view(chunks->source, chunk->offset, chunk->text.size, space, &chunk->text, error);
 }
 
+/* While another thread reads the stream, this one works ahead of it, if the stream has such work. */
+static void lock_supply(hc_csv_chunks *chunks, hc_tally *tally)
+{
+    hc_stream *stream = chunks->stream;
+    if (stream && stream->work_ahead) {
+        hc_tally_enter(tally, HC_STAGE_DECOMPRESS);
+        do {
+            if (pthread_mutex_trylock(&chunks->supply_lock) == 0)
+                return;
+        } while (stream->work_ahead(stream));
+    }
+    hc_tally_enter(tally, HC_STAGE_WAIT);
+    pthread_mutex_lock(&chunks->supply_lock);
+}
+
 hc_status hc_csv_claim_chunk(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
                              bool *exhausted, hc_error *error)
 {
     hc_status status = HC_OK;
-    hc_tally_enter(tally, HC_STAGE_WAIT);
-    pthread_mutex_lock(&chunks->supply_lock);
+    lock_supply(chunks, tally);
     *exhausted = chunks->ended;
     if (!*exhausted) {
         *chunk = (hc_csv_chunk){.number = chunks->next_number++, .offset = chunks->next_offset};

@@ -18,7 +18,7 @@ typedef struct {
     struct inflate_state inflater;
 } gzip_stream;
 
-bool hc_starts_like_gzip(hc_view head)
+static bool starts_like_gzip(hc_view head)
 {
     return hc_view_starts_with(head, hc_view_of("\x1f\x8b"));
 }
@@ -26,7 +26,7 @@ bool hc_starts_like_gzip(hc_view head)
 static hc_status fail_damaged(const hc_stream *stream, const char *cause, hc_error *error)
 {
     return hc_fail(error, HC_BAD_INPUT, "%s: the gzip data is damaged near byte %" PRIu64 ": %s",
-                   hc_show_name(stream->name).text, hc_stream_source_bytes(stream) - stream->unread.size, cause);
+                   hc_show_name(stream->name).text, hc_stream_position(stream), cause);
 }
 
 /* Tapes and block devices pad with zeros, which gzip itself accepts. */
@@ -39,7 +39,7 @@ static hc_status find_member(gzip_stream *gzip, hc_error *error)
         return HC_OK;
     if (unread->size == 1)
         HC_TRY(hc_stream_refill(&gzip->base, error));
-    if (!hc_starts_like_gzip(*unread))
+    if (!starts_like_gzip(*unread))
         return fail_damaged(&gzip->base, "what follows a member is not another member", error);
     isal_inflate_init(&gzip->inflater);
     gzip->header = (struct isal_gzip_header){0};
@@ -81,7 +81,7 @@ static hc_status read_gzip(hc_stream *stream, uint8_t *into, size_t capacity, si
             HC_TRY(hc_stream_refill(stream, error));
         bool starved = !stream->unread.size;
         if (gzip->phase == BETWEEN_MEMBERS) {
-            if (starved)
+            if (starved || hc_stream_has_stopped(stream))
                 break;
             HC_TRY(find_member(gzip, error));
             continue;
@@ -100,7 +100,7 @@ static void destroy_gzip(hc_stream *stream)
     free(stream);
 }
 
-hc_status hc_gzip_stream_wrap(hc_stream **stream, hc_error *error)
+static hc_status wrap_gzip(hc_stream **stream, hc_error *error)
 {
     gzip_stream *gzip = malloc(sizeof *gzip);
     if (!gzip)
@@ -110,3 +110,5 @@ hc_status hc_gzip_stream_wrap(hc_stream **stream, hc_error *error)
     *stream = &gzip->base;
     return HC_OK;
 }
+
+const hc_codec hc_gzip_codec = {"gzip", "\x1f\x8b\x08", starts_like_gzip, wrap_gzip};

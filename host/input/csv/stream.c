@@ -17,7 +17,7 @@ typedef struct {
     uint64_t released;
 } source_stream;
 
-static size_t take_unread(hc_stream *stream, uint8_t *into, size_t capacity)
+size_t hc_stream_take_unread(hc_stream *stream, uint8_t *into, size_t capacity)
 {
     size_t size = HC_MIN(capacity, stream->unread.size);
     if (size) {
@@ -30,7 +30,7 @@ static size_t take_unread(hc_stream *stream, uint8_t *into, size_t capacity)
 static hc_status read_pipe(hc_stream *stream, uint8_t *into, size_t capacity, size_t *size, hc_error *error)
 {
     hc_source *source = ((source_stream *)stream)->source;
-    *size = take_unread(stream, into, capacity);
+    *size = hc_stream_take_unread(stream, into, capacity);
     if (!stream->inner_ended) {
         size_t more;
         HC_TRY(source->read(source, into + *size, capacity - *size, &more, error));
@@ -45,7 +45,7 @@ static hc_status read_file(hc_stream *stream, uint8_t *into, size_t capacity, si
 {
     source_stream *file = (source_stream *)stream;
     hc_source *source = file->source;
-    *size = take_unread(stream, into, capacity);
+    *size = hc_stream_take_unread(stream, into, capacity);
     if (*size < capacity && file->viewed < source->size) {
         if (file->viewed - file->released >= RELEASE_SIZE) {
             hc_source_release(source, file->released, file->viewed - file->released);
@@ -56,7 +56,7 @@ static hc_status read_file(hc_stream *stream, uint8_t *into, size_t capacity, si
         wanted = HC_MIN(wanted, source->size - file->viewed);
         HC_TRY(source->view(source, file->viewed, wanted, &stream->input, &stream->unread, error));
         file->viewed += wanted;
-        *size += take_unread(stream, into + *size, capacity - *size);
+        *size += hc_stream_take_unread(stream, into + *size, capacity - *size);
     }
     stream->source_bytes += *size;
     return HC_OK;
@@ -85,6 +85,14 @@ hc_status hc_source_stream_create(hc_source *source, hc_view head, hc_stream **s
     return HC_OK;
 }
 
+hc_status hc_file_stream_create(hc_source *source, uint64_t start, hc_stream **stream, hc_error *error)
+{
+    HC_TRY(hc_source_stream_create(source, (hc_view){0}, stream, error));
+    source_stream *file = (source_stream *)*stream;
+    file->base.source_bytes = file->viewed = file->released = start;
+    return HC_OK;
+}
+
 hc_status hc_stream_refill(hc_stream *stream, hc_error *error)
 {
     if (stream->inner_ended)
@@ -105,6 +113,16 @@ uint64_t hc_stream_source_bytes(const hc_stream *stream)
     while (stream->inner)
         stream = stream->inner;
     return stream->source_bytes;
+}
+
+uint64_t hc_stream_position(const hc_stream *stream)
+{
+    return hc_stream_source_bytes(stream) - stream->unread.size;
+}
+
+bool hc_stream_has_stopped(const hc_stream *stream)
+{
+    return stream->stop && hc_stream_position(stream) >= stream->stop;
 }
 
 void hc_stream_destroy(hc_stream *stream)

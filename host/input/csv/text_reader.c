@@ -7,7 +7,8 @@
 #include "input/csv/seek.h"
 
 enum {
-    MOST_FACTS = 4
+    MOST_FACTS = 4,
+    STRETCH_SIZE = 512 << 10
 };
 
 typedef struct {
@@ -100,23 +101,31 @@ static void describe(text_reader *text, const char *compression)
     text->base.advice = header->advice[0] ? header->advice : NULL;
 }
 
+static hc_status decompress(text_reader *text, const hc_codec *codec, hc_error *error)
+{
+    HC_TRY(codec->wrap(&text->stream, error));
+    const hc_read_options *options = text->options;
+    size_t stretch = options->chunk_size ? HC_MIN(options->chunk_size, STRETCH_SIZE) : STRETCH_SIZE;
+    /* Looking ahead in a remote file would fetch it twice. */
+    if (options->threads < 2 || text->source->size <= stretch || text->source->least_fetch)
+        return HC_OK;
+    return hc_members_stream_wrap(&text->stream, text->source, codec, stretch, options->threads, error);
+}
+
 static hc_status open_text(text_reader *text, hc_view head, hc_error *error)
 {
-    const char *compression = "none";
+    const hc_codec *codec = hc_gzip_codec.starts(head)   ? &hc_gzip_codec
+                            : hc_zstd_codec.starts(head) ? &hc_zstd_codec
+                                                         : NULL;
     HC_TRY(hc_source_stream_create(text->source, head, &text->stream, error));
-    if (hc_starts_like_gzip(head)) {
-        compression = "gzip";
-        HC_TRY(hc_gzip_stream_wrap(&text->stream, error));
-    } else if (hc_starts_like_zstd(head)) {
-        compression = "zstd";
-        HC_TRY(hc_zstd_stream_wrap(&text->stream, error));
-    }
+    if (codec)
+        HC_TRY(decompress(text, codec, error));
     if (text->options->encoding)
         HC_TRY(hc_encoding_stream_wrap(&text->stream, text->options->encoding, error));
     HC_TRY(hc_csv_header_read(text->stream, text->options, &text->header, error));
     bool is_plain_file = text->source->view && !text->stream->inner;
     hc_csv_chunks_init(&text->body.chunks, text->source, is_plain_file ? NULL : text->stream, text->options);
-    describe(text, compression);
+    describe(text, codec ? codec->name : "none");
     return HC_OK;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     bool in_frame;
 } zstd_stream;
 
-bool hc_starts_like_zstd(hc_view head)
+static bool starts_like_zstd(hc_view head)
 {
     uint32_t magic = head.size >= 4 ? hc_load_le32(head.data) : 0;
     return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
@@ -30,8 +30,7 @@ static hc_status fail_zstd(const hc_stream *stream, size_t result, hc_error *err
                        hc_show_name(stream->name).text);
     default:
         return hc_fail(error, HC_BAD_INPUT, "%s: the zstd data is damaged after byte %" PRIu64 ": %s",
-                       hc_show_name(stream->name).text, hc_stream_source_bytes(stream) - stream->unread.size,
-                       ZSTD_getErrorName(result));
+                       hc_show_name(stream->name).text, hc_stream_position(stream), ZSTD_getErrorName(result));
     }
 }
 
@@ -42,7 +41,7 @@ static hc_status read_zstd(hc_stream *stream, uint8_t *into, size_t capacity, si
         if (!stream->unread.size)
             HC_TRY(hc_stream_refill(stream, error));
         ZSTD_inBuffer input = {stream->unread.data, stream->unread.size, 0};
-        if (!input.size && !zstd->in_frame)
+        if (!zstd->in_frame && (!input.size || hc_stream_has_stopped(stream)))
             break;
         ZSTD_outBuffer output = {.size = capacity - *size};
         output.dst = into + *size;
@@ -65,7 +64,7 @@ static void destroy_zstd(hc_stream *stream)
     free(stream);
 }
 
-hc_status hc_zstd_stream_wrap(hc_stream **stream, hc_error *error)
+static hc_status wrap_zstd(hc_stream **stream, hc_error *error)
 {
     zstd_stream *zstd = malloc(sizeof *zstd);
     ZSTD_DCtx *context = zstd ? ZSTD_createDCtx() : NULL;
@@ -78,3 +77,5 @@ hc_status hc_zstd_stream_wrap(hc_stream **stream, hc_error *error)
     *stream = &zstd->base;
     return HC_OK;
 }
+
+const hc_codec hc_zstd_codec = {"zstd", "\x28\xb5\x2f\xfd", starts_like_zstd, wrap_zstd};
