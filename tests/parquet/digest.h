@@ -80,7 +80,7 @@ static inline bool digests_agree(const digest *a, const digest *b)
 static inline hc_status read_field(hc_reader *reader, size_t field, bool aligned, hc_sink *sink, hc_error *error)
 {
     hc_read_thread thread = {.sink = sink};
-    hc_selection selection = {&field, 1, aligned && !reader->fields[field].is_list, 0};
+    hc_selection selection = {.fields = &field, .count = 1, .aligned = aligned && !reader->fields[field].is_list};
     hc_status status = reader->select(reader, &selection, error);
     for (bool exhausted = false; status == HC_OK && !exhausted;)
         status = reader->step(reader, &thread, &exhausted, error);
