@@ -1,0 +1,89 @@
+"""A second reader and writer of sketch files, which follows docs/file-format.md and shares nothing with the library."""
+
+import io
+import struct
+
+import xxhash
+
+START = b"\x89HCS\r\n\x1a\n" + struct.pack("<I", 1)
+KINDS = ["hll", "ull", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"]
+SLOT_BITS = {"hll": 6, "ull": 8, "linear": 1, "pcsa": 64, "loglog": 6, "superloglog": 6}
+
+
+class Cursor(io.BytesIO):
+    def more(self):
+        return self.tell() < len(self.getvalue())
+
+    def unpack(self, layout):
+        return struct.unpack(layout, self.read(struct.calcsize(layout)))
+
+    def varint(self):
+        (byte,) = self.read(1)
+        return byte if byte < 128 else byte - 128 + 128 * self.varint()
+
+    def sized(self):
+        return self.read(self.varint())
+
+    def texts(self):
+        return [self.sized() for _ in range(self.varint())]
+
+
+def join(sections):
+    """A file from pairs of a tag and a payload."""
+    content, checksum = START, xxhash.xxh64_intdigest(START)
+    for tag, payload in sections:
+        section = tag + struct.pack("<Q", len(payload)) + payload
+        checksum = xxhash.xxh64_intdigest(section, checksum)
+        content += section + struct.pack("<Q", checksum)
+    return content
+
+
+def split(content):
+    cursor, sections = Cursor(content[len(START) :]), []
+    while cursor.more():
+        tag, size = cursor.unpack("<4sQ")
+        sections.append((tag, cursor.read(size)))
+        cursor.read(8)
+    assert join(sections) == content
+    return sections
+
+
+def take_cell(cursor, head):
+    cell = {} if head["flags"] else {"values": cursor.varint(), "nulls": cursor.varint()}
+    if listed := cursor.varint():
+        cell["hashes"] = list(cursor.unpack(f"<{listed - 1}Q"))
+    else:
+        bits, size = SLOT_BITS[head["kind"]], 2 ** head["precision"]
+        packed = int.from_bytes(cursor.read(bits * size // 8), "little")
+        cell["slots"] = [packed >> bits * slot & (2**bits - 1) for slot in range(size)]
+    if head["kind"] == "exact":
+        cell["forms"] = cursor.texts()
+    return cell
+
+
+def parse(content):
+    """The head, and for each group's key the cells by column."""
+    (first, payload), *sections, last = split(content)
+    assert (first, last) == (b"HEAD", (b"DONE", b""))
+    cursor = Cursor(payload)
+    head = dict(zip(["kind", "precision", "hash", "id", "flags", "seed"], cursor.unpack("<5BI"), strict=True))
+    head |= {"kind": KINDS[head["kind"]], "columns": cursor.texts(), "keys": cursor.texts()}
+    groups = {}
+    for tag, payload in sections:
+        assert tag == b"GRPS" or tag[:1].islower()
+        cursor = Cursor(payload)
+        while tag == b"GRPS" and cursor.more():
+            key = tuple(cursor.sized() for _ in head["keys"])
+            groups[key] = {column.decode(): take_cell(cursor, head) for column in head["columns"]}
+    return head, groups
+
+
+def parse_file_list(content):
+    """The options, and each file's name, size and version."""
+    cursor = Cursor(dict(split(content))[b"file"])
+    pairs, options, files = Cursor(cursor.sized()), [], []
+    while pairs.more():
+        options.append((pairs.sized(), pairs.sized()))
+    while cursor.more():
+        files.append((cursor.sized(), cursor.varint(), cursor.sized()))
+    return options, files
