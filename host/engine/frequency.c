@@ -234,6 +234,7 @@ hc_status hc_frequency(const char *const *inputs, size_t input_count, const hc_o
     hc_frequencies *counted = &run.counted;
     counted->direct = (hc_morris_store){.options = options, .rule = &counted->rule, .budget = &counted->budget};
     counted->keyed = counted->direct;
+    counted->keys.threads = run.stats.threads;
     *frequencies = NULL;
     hc_status status = count_all(&run, inputs, input_count, options, error);
     if (status == HC_OK)

@@ -4,12 +4,16 @@
 #include "id/identity.h"
 
 enum {
-    BLOCK = 1024
+    BLOCK = 1024,
+    SHARDS_PER_THREAD = 4
 };
 
-static size_t shard_of(hc_view form)
+static size_t shard_of(const hc_key_table *table, hc_view form)
 {
-    return hc_id_form_counter(form) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HC_KEY_SHARD_BITS);
+    if (table->threads <= 1)
+        return 0;
+    uint64_t mixed = hc_id_form_counter(form) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return mixed * HC_MIN(SHARDS_PER_THREAD * table->threads, HC_KEY_SHARDS) >> 32;
 }
 
 /* With the shard's lock held. `numbers` is in the order of `forms`. */
@@ -39,7 +43,7 @@ static hc_status number_block(hc_key_table *table, hc_budget *budget, const hc_v
     uint16_t places[BLOCK];
     uint16_t starts[HC_KEY_SHARDS + 1] = {0};
     for (size_t i = 0; i < count; i++) {
-        places[i] = (uint16_t)shard_of(forms[i]);
+        places[i] = (uint16_t)shard_of(table, forms[i]);
         starts[places[i]]++;
     }
     for (size_t shard = 1; shard <= HC_KEY_SHARDS; shard++)
@@ -50,7 +54,9 @@ static hc_status number_block(hc_key_table *table, hc_budget *budget, const hc_v
         sorted[places[i]] = forms[i];
     }
     size_t found[BLOCK] = {0};
-    for (size_t at = 0; at < HC_KEY_SHARDS; at++) {
+    /* Threads that all began at one shard would queue behind each other. */
+    for (size_t turn = 0, first = shard_of(table, forms[0]); turn < HC_KEY_SHARDS; turn++) {
+        size_t at = (first + turn) % HC_KEY_SHARDS;
         if (starts[at] == starts[at + 1])
             continue;
         hc_key_shard *shard = &table->shards[at];

@@ -6,8 +6,7 @@
 #include "sketch/text_set.h"
 
 enum {
-    HC_KEY_SHARD_BITS = 5,
-    HC_KEY_SHARDS = 1 << HC_KEY_SHARD_BITS
+    HC_KEY_SHARDS = 64
 };
 
 typedef struct {
@@ -15,8 +14,9 @@ typedef struct {
     hc_text_set set;
 } hc_key_shard;
 
-/* All zeros is empty. */
+/* Set `threads`, and leave the rest zero. */
 typedef struct {
+    size_t threads;
     _Atomic uint64_t count;
     hc_key_shard shards[HC_KEY_SHARDS];
 } hc_key_table;

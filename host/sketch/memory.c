@@ -32,6 +32,26 @@ hc_status hc_state_alloc(hc_budget *budget, size_t size, void **memory, hc_error
     return hc_fail_no_memory(error);
 }
 
+hc_status hc_state_grow(hc_budget *budget, size_t size, size_t new_size, void **memory, hc_error *error)
+{
+    void *grown;
+    if (size < LEAST_MAPPED) {
+        HC_TRY(hc_state_alloc(budget, new_size, &grown, error));
+        if (size)
+            memcpy(grown, *memory, size);
+        hc_state_free(budget, *memory, size);
+    } else {
+        HC_TRY(hc_budget_take(budget, new_size - size, error));
+        grown = mremap(*memory, size, new_size, MREMAP_MAYMOVE);
+        if (grown == MAP_FAILED) {
+            hc_budget_give_back(budget, new_size - size);
+            return hc_fail_no_memory(error);
+        }
+    }
+    *memory = grown;
+    return HC_OK;
+}
+
 void hc_state_free(hc_budget *budget, void *memory, size_t size)
 {
     if (size < LEAST_MAPPED && !is_pooled(budget, size)) {

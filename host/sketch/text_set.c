@@ -2,13 +2,13 @@
  * when it is all but sure to match. Texts come in batches, which lets both of those reads be prefetched. */
 #include "sketch/text_set.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
 #include "sketch/memory.h"
 
 enum {
-    BATCH = 32,
+    BATCH = 64,
+    HUGE_PAGE = 2 << 20,
     POSITION_BITS = 40,
     LEAST_SLOTS = 8
 };
@@ -18,8 +18,7 @@ enum {
 void hc_text_set_free(hc_budget *budget, hc_text_set *set)
 {
     hc_state_free(budget, set->slots, set->slot_count * sizeof *set->slots);
-    hc_budget_give_back(budget, set->entries_capacity);
-    free(set->entries);
+    hc_state_free(budget, set->entries, set->entries_capacity);
     *set = (hc_text_set){0};
 }
 
@@ -97,12 +96,11 @@ static hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_view text,
         return hc_fail(error, HC_OUT_OF_MEMORY, "a table of IDs holds at most 1 TiB of text, and 4 GiB for one ID");
     if (needed > set->entries_capacity) {
         size_t capacity = needed + needed / 4;
-        HC_TRY(hc_budget_take(budget, capacity - set->entries_capacity, error));
-        uint8_t *entries = realloc(set->entries, capacity);
-        if (!entries) {
-            hc_budget_give_back(budget, capacity - set->entries_capacity);
-            return hc_fail_no_memory(error);
-        }
+        /* A mapping keeps its huge pages only if it moves by whole ones. */
+        if (capacity > 2 * HUGE_PAGE)
+            capacity += -capacity % HUGE_PAGE;
+        void *entries = set->entries;
+        HC_TRY(hc_state_grow(budget, set->entries_capacity, capacity, &entries, error));
         set->entries = entries;
         set->entries_capacity = capacity;
     }
