@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any, Protocol
 
 from . import _native
+from ._errors import InputError
 from ._options import CountOptions, FrequencyOptions, Inputs, Names, Path, Settings, checked_settings, path_bytes, paths
 from ._sketches import Sketches
 from ._table import Table
@@ -52,6 +53,15 @@ def _count_numpy(array: NDArray[Any], options: Settings) -> _native._Handle:
     return _count_through_pyarrow(array.astype(object) if array.dtype.kind in "SU" else array, options)
 
 
+def _refuse_polars_objects(data: object) -> None:
+    """Polars hands them over as their addresses, with nothing to tell those from IDs."""
+    polars = sys.modules.get("polars")
+    if polars and isinstance(data, polars.DataFrame | polars.Series):
+        for series in [data] if isinstance(data, polars.Series) else data:
+            if series.dtype == polars.Object:
+                raise InputError(f"column {series.name!r} holds Python objects\n  Leave it out, or make it text")
+
+
 def count(
     data: Inputs | ArrowStream | ArrowArray | NDArray[Any], column: Names | None = None, **options: Unpack[CountOptions]
 ) -> Sketches:
@@ -61,6 +71,7 @@ def count(
     """
     chosen = checked_settings(CountOptions, options, column)
     if hasattr(data, "__arrow_c_stream__"):
+        _refuse_polars_objects(data)
         return Sketches(_native.count_stream(data.__arrow_c_stream__(), chosen))
     if hasattr(data, "__arrow_c_array__"):
         return Sketches(_count_through_pyarrow(data, chosen))

@@ -98,5 +98,5 @@ def paths(inputs: object) -> tuple[bytes, ...]:
     several = inputs if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes) else [inputs]
     for each in several:
         if not isinstance(each, str | os.PathLike):
-            raise TypeError(f"an input cannot be a {type(each).__name__}")
+            raise TypeError(f"an input cannot be of type {type(each).__name__}")
     return tuple(map(path_bytes, several))

@@ -1,0 +1,1 @@
+hc_add_suite(arrow THREADED test_stream.c)
