@@ -139,6 +139,7 @@ static void map_file(file_source *file)
     }
     file->mapping = zeros;
     file->base.view = view_of_mapping;
+    file->base.copy = view_by_reading;
     file->base.release = release_mapped_range;
 }
 

@@ -16,6 +16,9 @@ struct hc_source {
      * an error. Safe on several threads. NULL for a pipe. */
     hc_status (*view)(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
                       hc_error *error);
+    /* As `view`, but by a copy, which for a few bytes is quicker than a page fault. NULL unless the file is mapped. */
+    hc_status (*copy)(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
+                      hc_error *error);
     /* Says that a range will not be needed again, which keeps a mapped file's resident memory flat. It costs a system
      * call, so name ranges of a few megabytes. Views of the range stay valid. May be NULL. */
     void (*release)(hc_source *source, uint64_t offset, uint64_t size);

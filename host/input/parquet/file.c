@@ -32,7 +32,9 @@ hc_status hc_pq_window_view(const hc_pq_file *file, hc_pq_window *window, uint64
         if (wanted <= ahead + ahead / 2)
             ahead = wanted;
         window->bytes = (hc_view){0};
-        HC_TRY(file->source->view(file->source, offset, HC_MAX(size, ahead), &window->memory, view, error));
+        hc_source *source = file->source;
+        HC_TRY((window->others_wait && source->copy ? source->copy : source->view)(source, offset, HC_MAX(size, ahead),
+                                                                                   &window->memory, view, error));
         window->bytes = *view;
         window->offset = offset;
     }

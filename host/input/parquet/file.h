@@ -19,6 +19,7 @@ typedef struct {
     hc_view bytes;
     uint64_t offset;
     uint64_t wanted_end; /* reading ahead stops here */
+    bool others_wait;    /* for a lock that this thread holds, so it should not stop for page faults */
     hc_buffer memory;
 } hc_pq_window;
 

@@ -146,7 +146,9 @@ hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, const hc_pq_step *step, hc_p
     HC_TRY(reserve_cursors(memory, step->file->column_count, error));
     slice claimed = {0};
     pthread_mutex_lock(&scan->lock);
+    memory->cursors->column.window.others_wait = true;
     hc_status status = claim_slice(scan, step->file, memory->cursors, &claimed, error);
+    memory->cursors->column.window.others_wait = false;
     if (status != HC_OK)
         scan->next_chunk = step->file->chunk_count;
     pthread_mutex_unlock(&scan->lock);

@@ -113,7 +113,9 @@ static hc_status claim_run(const hc_pq_value_scan *scan, const hc_pq_step *step,
     hc_tally_enter(step->tally, HC_STAGE_READ);
     run->count = 0;
     pthread_mutex_lock(&shared->lock);
+    window->others_wait = scan->chunk_count < step->file->options->threads;
     hc_status status = find_run(scan, step->file, &shared->finder, window, run, error);
+    window->others_wait = false;
     if (status != HC_OK)
         shared->finder.entries_left = 0;
     run->dictionary = shared->finder.dictionary;
