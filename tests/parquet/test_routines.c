@@ -68,15 +68,21 @@ START_TEST(every_instruction_set_unpacks_every_width_and_count)
 }
 END_TEST
 
-START_TEST(single_numbers_have_up_to_64_bits)
+START_TEST(every_instruction_set_unpacks_numbers_of_up_to_64_bits)
 {
     uint64_t random = 2;
     for (unsigned width = 0; width <= 64; width++) {
-        uint64_t numbers[17];
-        uint8_t *packed = pack_random(width, HC_LENGTH(numbers), &random, numbers);
-        for (size_t i = 0; i < HC_LENGTH(numbers); i++)
-            ck_assert_uint_eq(hc_pq_packed_number(packed, width, i), numbers[i]);
-        free(packed);
+        for (size_t count = 1; count <= 25; count++) {
+            uint64_t numbers[25];
+            uint8_t *packed = pack_random(width, count, &random, numbers);
+            for (hc_isa isa = HC_ISA_PORTABLE; isa <= hc_best_isa(); isa++) {
+                uint64_t unpacked[HC_LENGTH(numbers) + HC_PQ_UNPACK_SLACK];
+                hc_pq_unpack_wide(isa, packed, width, count, unpacked);
+                if (memcmp(unpacked, numbers, count * sizeof *numbers) != 0)
+                    ck_abort_msg("%s, %zu numbers of %u bits", hc_isa_name(isa), count, width);
+            }
+            free(packed);
+        }
     }
 }
 END_TEST
@@ -150,7 +156,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_instruction_set_unpacks_every_width_and_count);
-    tcase_add_test(tests, single_numbers_have_up_to_64_bits);
+    tcase_add_test(tests, every_instruction_set_unpacks_numbers_of_up_to_64_bits);
     tcase_add_test(tests, snappy_accepts_what_libsnappy_accepts_and_makes_the_same_bytes);
     tcase_add_test(tests, snappy_reads_the_elements_that_libsnappy_never_writes);
 }

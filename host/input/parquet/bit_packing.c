@@ -39,7 +39,25 @@ static size_t unpack_from_portable(const uint8_t *packed, unsigned width, size_t
     return kept;
 }
 
+/* The numbers of a group lie at the same bits in every group, so unrolled, each has one shift that never changes. */
+HC_ALWAYS_INLINE void unpack_wide_portable(const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers)
+{
+    size_t done = 0;
+    for (; done + 8 <= count; done += 8, packed += width)
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++)
+            numbers[done + i] = hc_pq_packed_number(packed, width, i);
+    for (size_t i = 0; done + i < count; i++)
+        numbers[done + i] = hc_pq_packed_number(packed, width, i);
+}
+
 #ifdef HC_X86
+
+/* AVX2 cannot pick among eight 64-bit words, but its CPUs have quicker shifts. */
+HC_TARGET_AVX2 static void unpack_wide_avx2(const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers)
+{
+    unpack_wide_portable(packed, width, count, numbers);
+}
 
 typedef struct {
     __m256i low_word, high_word, right, left, mask;
@@ -157,6 +175,22 @@ HC_TARGET_AVX512 static size_t unpack_from_avx512(const uint8_t *packed, unsigne
     return kept;
 }
 
+HC_TARGET_AVX512 static void unpack_wide_avx512(const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers)
+{
+    __m512i bit = _mm512_mul_epu32(_mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0), _mm512_set1_epi64(width));
+    __m512i low_word = _mm512_srli_epi64(bit, 6);
+    __m512i high_word = _mm512_add_epi64(low_word, _mm512_set1_epi64(1));
+    __m512i right = _mm512_and_si512(bit, _mm512_set1_epi64(63));
+    __m512i left = _mm512_sub_epi64(_mm512_set1_epi64(64), right);
+    __m512i mask = _mm512_set1_epi64((long long)_bzhi_u64(UINT64_MAX, width));
+    for (size_t i = 0; i < count; i += 8, packed += width) {
+        __m512i words = _mm512_loadu_si512(packed);
+        __m512i low = _mm512_srlv_epi64(_mm512_permutexvar_epi64(low_word, words), right);
+        __m512i high = _mm512_sllv_epi64(_mm512_permutexvar_epi64(high_word, words), left);
+        _mm512_storeu_si512(numbers + i, _mm512_and_si512(_mm512_or_si512(low, high), mask));
+    }
+}
+
 #endif
 
 uint32_t hc_pq_unpack(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint32_t *numbers)
@@ -182,4 +216,16 @@ size_t hc_pq_unpack_from(hc_isa isa, const uint8_t *packed, unsigned width, size
 #endif
     (void)isa;
     return unpack_from_portable(packed, width, count, least, numbers);
+}
+
+void hc_pq_unpack_wide(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers)
+{
+#ifdef HC_X86
+    if (isa != HC_ISA_PORTABLE) {
+        (isa == HC_ISA_AVX512 ? unpack_wide_avx512 : unpack_wide_avx2)(packed, width, count, numbers);
+        return;
+    }
+#endif
+    (void)isa;
+    unpack_wide_portable(packed, width, count, numbers);
 }

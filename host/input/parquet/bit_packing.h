@@ -16,6 +16,9 @@ uint32_t hc_pq_unpack(hc_isa isa, const uint8_t *packed, unsigned width, size_t 
 size_t hc_pq_unpack_from(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint32_t least,
                          uint32_t *numbers);
 
+/* `width` is up to 64. */
+void hc_pq_unpack_wide(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers);
+
 /* The number at `index`, of up to 64 bits. */
 static inline uint64_t hc_pq_packed_number(const uint8_t *packed, unsigned width, size_t index)
 {

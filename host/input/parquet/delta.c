@@ -71,17 +71,18 @@ static size_t add_deltas(hc_pq_deltas *deltas, size_t most, uint64_t *numbers)
     uint64_t last = deltas->last;
     uint64_t least = deltas->least_delta;
     size_t into_group = deltas->passed % 8;
-    size_t count = HC_MIN(most, into_group ? 8 - into_group : UNPACKED_AT_ONCE);
-    if (deltas->width <= 32 && !into_group) {
+    size_t count = HC_MIN(most, UNPACKED_AT_ONCE - into_group);
+    const uint8_t *group = deltas->packed + deltas->passed / 8 * deltas->width;
+    if (deltas->width <= 32) {
         uint32_t narrow[UNPACKED_AT_ONCE + HC_PQ_UNPACK_SLACK];
-        hc_pq_unpack(deltas->isa, deltas->packed + deltas->passed / 8 * deltas->width, deltas->width, count, narrow);
+        hc_pq_unpack(deltas->isa, group, deltas->width, into_group + count, narrow);
         for (size_t i = 0; i < count; i++)
-            numbers[i] = last += least + narrow[i];
+            numbers[i] = last += least + narrow[into_group + i];
     } else {
-        const uint8_t *packed = deltas->packed;
-        size_t first = deltas->passed;
+        uint64_t wide[UNPACKED_AT_ONCE + HC_PQ_UNPACK_SLACK];
+        hc_pq_unpack_wide(deltas->isa, group, deltas->width, into_group + count, wide);
         for (size_t i = 0; i < count; i++)
-            numbers[i] = last += least + hc_pq_packed_number(packed, deltas->width, first + i);
+            numbers[i] = last += least + wide[into_group + i];
     }
     deltas->last = last;
     deltas->passed += count;

@@ -47,7 +47,7 @@ static hc_status take_runs(hc_view *bytes, const hc_pq_page *page, bool definiti
     return hc_take(bytes, size, runs, error);
 }
 
-static size_t count_ones(const uint8_t *bits, size_t count)
+HC_ALWAYS_INLINE size_t count_ones(const uint8_t *bits, size_t count)
 {
     size_t ones = 0;
     for (; count >= 64; count -= 64, bits += 8)
@@ -70,6 +70,46 @@ static size_t count_from(const hc_pq_runs *runs, const hc_pq_run *run, uint32_t 
     return reached;
 }
 
+#ifdef HC_X86
+
+/* Scattered nulls in a flat column make a short run every few bytes. This takes whole runs of one-bit levels for as
+ * long as they are sound and have a header of one byte, lowers `*count` by their length, and returns their ones. */
+HC_TARGET_AVX2 static size_t take_short_runs(hc_view *rest, size_t *count)
+{
+    const uint8_t *at = rest->data;
+    size_t size = rest->size;
+    size_t left = *count;
+    size_t ones = 0;
+    while (size >= 2 && at[0] < 0x80) {
+        bool packed = at[0] & 1;
+        size_t length = packed ? (size_t)(at[0] >> 1) * 8 : (size_t)(at[0] >> 1);
+        size_t run_size = packed ? 1 + length / 8 : 2;
+        if (length > left || run_size > size || (!packed && at[1] > 1))
+            break;
+        ones += packed ? count_ones(at + 1, length) : at[1] * length;
+        left -= length;
+        at += run_size;
+        size -= run_size;
+    }
+    *rest = (hc_view){at, size};
+    *count = left;
+    return ones;
+}
+
+#endif
+
+/* The portable path leaves every run to the general code, which makes it this one's oracle. */
+static size_t skim_runs(hc_pq_runs *runs, size_t *count)
+{
+#ifdef HC_X86
+    if (runs->isa >= HC_ISA_AVX2 && runs->width == 1 && !runs->left)
+        return take_short_runs(&runs->rest, count);
+#endif
+    (void)runs;
+    (void)count;
+    return 0;
+}
+
 typedef struct {
     size_t from_middle;
     size_t at_top;
@@ -78,14 +118,20 @@ typedef struct {
 static hc_status count_levels(hc_pq_runs runs, size_t count, uint32_t middle, uint32_t top, level_counts *counts,
                               hc_error *error)
 {
-    *counts = (level_counts){0};
+    *counts = (level_counts){.from_middle = middle ? 0 : count};
     for (hc_pq_run run; count; count -= run.count) {
+        size_t ones = skim_runs(&runs, &count);
+        counts->at_top += ones;
+        counts->from_middle += middle ? ones : 0;
+        if (!count)
+            break;
         HC_TRY(hc_pq_runs_next(&runs, count, &run, error));
         if (count_from(&runs, &run, top + 1))
             return hc_fail(error, HC_BAD_INPUT, "it has a level above the %" PRIu32 " that the schema allows", top);
         size_t at_top = count_from(&runs, &run, top);
         counts->at_top += at_top;
-        counts->from_middle += middle == top ? at_top : count_from(&runs, &run, middle);
+        if (middle)
+            counts->from_middle += middle == top ? at_top : count_from(&runs, &run, middle);
     }
     return HC_OK;
 }
