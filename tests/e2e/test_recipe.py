@@ -1,0 +1,42 @@
+"""Runs the commands of the docs' recipe, and checks the example in the description of the sketch file."""
+
+import csv
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import duckdb
+from small_files import bytes_of, write
+
+ROOT = Path(__file__).parents[2]
+VISITS = f"(SELECT *, ts::DATE AS day FROM '{ROOT}/data/visits.parquet' WHERE ts < '2026-02-02')"
+TRUTHS = {
+    "daily.csv": f"SELECT day::TEXT, country, count(DISTINCT user_id) FROM {VISITS} GROUP BY ALL",
+    "weekly.csv": f"SELECT strftime(day, '%G-W%V'), country, count(DISTINCT user_id) FROM {VISITS} GROUP BY ALL",
+    "30-day.csv": f"""SELECT last::TEXT, country, count(DISTINCT user_id)
+        FROM (SELECT DISTINCT day AS last FROM {VISITS}) JOIN {VISITS} ON day BETWEEN last - 29 AND last GROUP BY ALL""",
+}
+
+
+def blocks(page, language):
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S))
+
+
+def test_the_recipe_prints_what_it_shows_and_agrees_with_duckdb(headcount):
+    os.symlink(ROOT / "data", "data")
+    path = f"{headcount.binary.parent}:{os.environ['PATH']}"
+    script = blocks("recipe-active-users.md", "sh")
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True, env=os.environ | {"PATH": path}
+    )
+    assert (done.returncode, done.stderr, done.stdout) == (0, "", blocks("recipe-active-users.md", "text"))
+    for name, query in TRUTHS.items():
+        _, *rows = csv.reader(Path(name).read_text().splitlines())
+        assert [(row[1], row[2], int(row[3])) for row in rows] == sorted(duckdb.sql(query).fetchall())
+
+
+def test_the_example_of_a_sketch_file_is_real(headcount):
+    headcount.count(write("a.csv", "id\n42\nabc\n42\n\\N\n"), "-o", "a.hcs")
+    shown = [line.split("  ")[0] for line in blocks("file-format.md", "text").splitlines()]
+    assert bytes.fromhex(" ".join(shown)) == bytes_of("a.hcs")
