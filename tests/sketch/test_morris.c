@@ -101,14 +101,14 @@ static double mean_value_after(double base, double events)
 {
     hc_morris_rule rule = hc_morris_rule_of(base, 1, false, 0);
     uint64_t random = 1;
-    double steps = 0;
+    unsigned steps = 0;
     for (int trial = 0; trial < 1000; trial++) {
         double left = events - 1;
         for (unsigned value = 1; left >= 0; value++, steps++)
             left -= ceil(log(ldexp((double)next_random(&random), -64)) /
                          log1p(-ldexp((double)rule.thresholds[value], -64)));
     }
-    return steps / 1000;
+    return steps / 1000.0;
 }
 
 START_TEST(a_billion_events_take_a_counter_to_30_or_158)
