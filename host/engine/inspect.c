@@ -39,6 +39,8 @@ static hc_status describe_data(const hc_listed_file *file, const hc_options *opt
     hc_open_input *input;
     HC_TRY(hc_open_input_create(file, false, &reading, &input, error));
     const hc_reader *reader = input->reader;
+    if (reader->doubts_header)
+        hc_warn(&reading.warner, "header", "%s: %s", hc_show_name(input->name).text, reader->advice);
     for (const hc_fact *fact = reader->facts; fact < reader->facts + reader->fact_count; fact++)
         if (fact->text)
             hc_table_add_text(facts, fact->name, fact->text);

@@ -113,8 +113,8 @@ static hc_status find_column(hc_open_input *input, const hc_view *field_names, c
     if (!fields && !partitions)
         return fail_missing(input, name, error);
     if ((fields ? fields : partitions) > 1)
-        return hc_fail(error, HC_BAD_INPUT, "%zu columns are named '%s'\n  Rename one of them",
-                       fields ? fields : partitions, hc_show_name(name).text);
+        return hc_fail(error, HC_BAD_INPUT, "%zu columns are named '%s'\n  %s", fields ? fields : partitions,
+                       hc_show_name(name).text, reader->advice ? reader->advice : "Rename one of them");
     if (fields && reader->fields[field].is_list && input->wanted->aligned && !input->wanted->elements_as_rows)
         return hc_fail(error, HC_BAD_INPUT,
                        "column '%s' is a list, and --by, --key and --where need one value in each row",

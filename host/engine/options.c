@@ -139,8 +139,14 @@ static hc_status parse_shard(const option *rule, const char *value, void *field,
 static hc_status parse_character(const option *rule, const char *value, void *field, hc_error *error)
 {
     const char *character = strcmp(value, "\\t") == 0 || strcmp(value, "tab") == 0 ? "\t" : value;
+    char coded[2] = "";
+    if (strncmp(value, "\\x", 2) == 0 && strlen(value) == 4 && strspn(value + 2, "0123456789abcdefABCDEF") == 2) {
+        coded[0] = (char)strtoul(value + 2, NULL, 16);
+        character = coded;
+    }
     if (strlen(character) != 1 || *character == '\n' || *character == '\r')
-        return fail_value(rule, value, "one ASCII character other than a line end, or 'tab'", error);
+        return fail_value(rule, value, "one ASCII character other than a line end, 'tab', or a code such as '\\x01'",
+                          error);
     *(char *)field = *character;
     return HC_OK;
 }

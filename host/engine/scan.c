@@ -80,6 +80,8 @@ static hc_status open_file(const hc_scan *scan, size_t ordinal, hc_open_input **
     else if (!file->found && !scan->options->no_header)
         hc_warn(&scan->reading.warner, "empty file", "%s: it is empty, and has not even a header",
                 hc_show_name((*input)->name).text);
+    if (status != HC_OK && (*input)->reader->advice)
+        hc_error_append(error, "\n  %s", (*input)->reader->advice);
     hc_open_input_destroy(*input);
     *input = NULL;
     return status;

@@ -75,6 +75,7 @@ struct hc_reader {
     const hc_fact *facts; /* the first is "format" */
     size_t fact_count;
     const char *advice; /* added to the error when a wanted column is missing; or NULL */
+    bool doubts_header; /* the advice is worth giving unasked */
     bool is_text;       /* set by hc_reader_create */
 
     /* Once, before the first step. The selection outlives the reader. */

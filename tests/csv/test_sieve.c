@@ -10,26 +10,14 @@ enum {
     MOST_MARKS = 1 + HC_CSV_LONGEST_SIEVED + HC_CSV_INDEX_SLACK
 };
 
-#define SEVENTY "a text that is longer than a block, so that some blocks have no marks."
+#define LONG_FIELD "\"a text that is longer than a block, so that some blocks have no marks\""
 
 /* The higher `variety`, the odder the fields; past the tidy ones, they are rare. */
 static void fill_with_rows(uint64_t *random, size_t columns, size_t variety, uint8_t *text)
 {
-    static const char *const fields[] = {"",
-                                         "7",
-                                         "a b",
-                                         "1234567890123456",
-                                         "\"q\"",
-                                         "\"\"",
-                                         "\"a,\r\n\n\"",
-                                         "\"\"\"\"",
-                                         "\"" SEVENTY "\"",
-                                         "12\" wide",
-                                         "\"a\"b",
-                                         " \"a\"",
-                                         ",",
-                                         "\n",
-                                         "a\\,b"};
+    static const char *const fields[] = {
+        "",         "7",         "a b",    "1234567890123456", "\"q\"", "\"\"", "\"a,\r\n\n\"", "\"\"\"\"",
+        LONG_FIELD, "12\" wide", "\"a\"b", " \"a\"",           ",",     "\n",   "a\\,b"};
     static const char *const line_ends[] = {"\n", "\r\n", "\r", "\n\n\n"};
     for (size_t size = 0, field = 1; size < HC_CSV_LONGEST_SIEVED; field++) {
         size_t most = next_random(random) % 500 ? TIDY_FIELDS : HC_LENGTH(fields);

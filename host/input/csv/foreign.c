@@ -115,10 +115,11 @@ hc_status hc_csv_refuse_control_codes(hc_view header, uint8_t escape, hc_error *
     for (size_t i = 0; i < header.size; i++) {
         uint8_t byte = header.data[i];
         if (is_control_code(byte) && (!byte || byte != escape))
-            return hc_fail(error, HC_BAD_INPUT,
-                           "this looks like binary data, not CSV: its first row holds the control code \\x%02x\n"
-                           "  If it is text, name its separator with --delimiter or its encoding with --encoding",
-                           byte);
+            return hc_fail(
+                error, HC_BAD_INPUT,
+                "this looks like binary data, not CSV: its first row holds the control code \\x%02x\n"
+                "  If it is text, name its separator, as with --delimiter '\\x01', or its encoding with --encoding",
+                byte);
     }
     return HC_OK;
 }

@@ -131,17 +131,18 @@ static size_t count_outside_quotes(const hc_csv_dialect *any_delimiter, hc_view 
     return count;
 }
 
-static bool advise_of_title(top_reader *top)
+static hc_csv_title advise_of_title(top_reader *top)
 {
     hc_csv_header *header = top->header;
-    size_t below = hc_csv_find_header_below_title(top->rest, top->named_delimiter, (uint8_t)top->options->escape);
-    if (!below)
-        return false;
-    uint64_t line = header->body.line + hc_csv_count_lines(top->options->isa, (hc_view){top->rest.data, below}, false);
+    hc_csv_title title = hc_csv_find_title(top->rest, top->named_delimiter, (uint8_t)top->options->escape);
+    if (!title.size)
+        return title;
+    uint64_t line =
+        header->body.line + hc_csv_count_lines(top->options->isa, (hc_view){top->rest.data, title.size}, false);
     snprintf(header->advice, sizeof header->advice,
              "Line %" PRIu64 " looks like a title. If the header is on line %" PRIu64 ", add --skip-rows %" PRIu64,
              header->body.line, line, line - 1);
-    return true;
+    return title;
 }
 
 static hc_status find_delimiter(top_reader *top, uint8_t *delimiter, hc_error *error)
@@ -173,7 +174,7 @@ static hc_status find_delimiter(top_reader *top, uint8_t *delimiter, hc_error *e
         return HC_OK;
     hc_error_set(error, "the separator could be %s or %s: the first row has %zu of each\n  Name it with --delimiter",
                  hc_csv_delimiter_name(*delimiter).text, hc_csv_delimiter_name(rival).text, most);
-    if (advise_of_title(top))
+    if (advise_of_title(top).size)
         hc_error_append(error, "\n  %s", top->header->advice);
     return fail_here(top, HC_BAD_INPUT, error);
 }
@@ -227,13 +228,30 @@ static hc_status name_columns(top_reader *top, size_t row_size, const hc_view *r
     return HC_OK;
 }
 
+/* For a first row that has come out as one field. */
+static bool advise_of_delimiter(top_reader *top, hc_view written)
+{
+    for (const char *tried = HC_CSV_USUAL_DELIMITERS " :~^"; *tried; tried++) {
+        if ((uint8_t)*tried != top->header->layout.dialect.delimiter && memchr(written.data, *tried, written.size)) {
+            snprintf(top->header->advice, sizeof top->header->advice,
+                     "The first row is read as one column. If it is several, name their separator with --delimiter");
+            return true;
+        }
+    }
+    return false;
+}
+
 static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *raw_fields, const row_sample *below)
 {
     hc_csv_header *header = top->header;
     hc_view written = {top->rest.data, row->size};
-    if ((!below->all_fit || row->filled <= 1 || row->filled < row->fields) && advise_of_title(top)) {
-        /* A single word above a list is far more often its header. */
-        if (below->filled > row->filled || memchr(written.data, ' ', written.size))
+    bool doubtful = !below->all_fit || row->filled <= 1;
+    for (size_t i = 0; i < row->fields; i++)
+        doubtful |= !hc_trim_spaces(raw_fields[i]).size;
+    hc_csv_title title = doubtful ? advise_of_title(top) : (hc_csv_title){0};
+    if (title.size) {
+        /* A single word above a list of words is far more often its header. */
+        if (title.is_evident || below->filled > row->filled || memchr(written.data, ' ', written.size))
             header->warning_topic = "title";
         return;
     }
@@ -249,6 +267,8 @@ static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *
             return;
         }
     }
+    if (row->fields == 1)
+        advise_of_delimiter(top, written);
 }
 
 static hc_status check_first_row(top_reader *top, const hc_csv_row *row, hc_error *error)
@@ -259,7 +279,7 @@ static hc_status check_first_row(top_reader *top, const hc_csv_row *row, hc_erro
         return hc_csv_fail_unfinished_row(&layout->dialect, row->ended_in, written, error);
     if (row->spoiled_field && !top->options->no_header) {
         hc_status status = hc_csv_fail_bad_row(layout, top->options, top->rest, error);
-        if (advise_of_title(top))
+        if (advise_of_title(top).size || (row->fields == 1 && advise_of_delimiter(top, written)))
             hc_error_append(error, "\n  %s", top->header->advice);
         return status;
     }
@@ -309,6 +329,8 @@ hc_status hc_csv_header_read(hc_stream *stream, const hc_read_options *options, 
     while (hc_view_starts_with(top.rest, mark))
         pass(&top, mark.size);
     HC_TRY(pass_preamble(&top, error));
+    if (!top.rest.size && options->skip_rows && header->body.offset)
+        snprintf(header->advice, sizeof header->advice, "That is after --skip-rows %" PRIu64, options->skip_rows);
     if (!top.rest.size)
         return HC_OK;
     if (hc_csv_refuse_markup(top.rest, error) != HC_OK)

@@ -99,6 +99,7 @@ static void describe(text_reader *text, const char *compression)
     text->base.fields = header->fields;
     text->base.field_count = header->field_count;
     text->base.advice = header->advice[0] ? header->advice : NULL;
+    text->base.doubts_header = header->warning_topic != NULL;
 }
 
 static hc_status decompress(text_reader *text, const hc_codec *codec, hc_error *error)

@@ -5,6 +5,7 @@
 enum {
     SAMPLE_ROWS = 40,
     SAMPLE_FIELDS = 16,
+    ROWS_OF_EVIDENCE = 3,
     UUID_SIZE = 36
 };
 
@@ -13,6 +14,7 @@ typedef struct {
     size_t fields;
     size_t filled;
     bool has_data;
+    bool has_gap; /* an empty field before a filled one */
 } row_shape;
 
 static bool is_made_of(hc_view text, const char *alphabet)
@@ -47,9 +49,11 @@ static size_t read_shapes(hc_view sample, uint8_t delimiter, uint8_t escape, row
     for (size_t at = 0; at < sample.size && count < SAMPLE_ROWS;) {
         hc_view fields[SAMPLE_FIELDS];
         hc_csv_row row = hc_csv_read_row(&dialect, hc_csv_from(sample, at), fields, SAMPLE_FIELDS);
-        row_shape shape = {at, row.fields, row.filled, false};
-        for (size_t i = 0; i < HC_MIN(row.fields, SAMPLE_FIELDS) && !shape.has_data; i++)
-            shape.has_data = hc_csv_looks_like_data(fields[i]);
+        row_shape shape = {at, row.fields, row.filled, false, false};
+        for (size_t i = 0; i < HC_MIN(row.filled, SAMPLE_FIELDS); i++) {
+            shape.has_data = shape.has_data || hc_csv_looks_like_data(fields[i]);
+            shape.has_gap |= !hc_trim_spaces(fields[i]).size;
+        }
         if (row.filled || !count)
             shapes[count++] = shape;
         at = hc_csv_skip_line_ends(sample, at + row.size);
@@ -72,36 +76,59 @@ static size_t table_width(const row_shape *shapes, size_t count)
     return 2 * alike > count - count / 2 ? width : 0;
 }
 
-/* In a list of numbers or UUIDs, the header is the last row that is none. */
-static size_t find_header_of_list(const row_shape *shapes, size_t count)
+static bool is_above_data(const row_shape *shapes, size_t count, size_t row)
+{
+    size_t below = row + 1;
+    while (below < count && shapes[below].has_data)
+        below++;
+    return !shapes[row].has_data && below - row > ROWS_OF_EVIDENCE;
+}
+
+/* In a list of numbers or UUIDs, the header is the last row that is none, if it is one name. */
+static hc_csv_title find_title_of_list(hc_view sample, const row_shape *shapes, size_t count)
 {
     size_t data = 1;
     while (data < count && !shapes[data].has_data)
         data++;
-    for (size_t i = data; i < count; i++)
-        if (!shapes[i].has_data)
-            return 0;
-    return data < count ? shapes[data - 1].offset : 0;
+    size_t end = data;
+    while (end < count && shapes[end].has_data)
+        end++;
+    if (data >= count || end < count)
+        return (hc_csv_title){0};
+    size_t header = shapes[data - 1].offset;
+    for (const char *usual = HC_CSV_USUAL_DELIMITERS; *usual; usual++)
+        if (memchr(sample.data + header, *usual, shapes[data].offset - header))
+            return (hc_csv_title){0};
+    return (hc_csv_title){header, is_above_data(shapes, count, data - 1)};
 }
 
-size_t hc_csv_find_header_below_title(hc_view sample, uint8_t delimiter, uint8_t escape)
+static hc_csv_title find_title_of_table(const row_shape *shapes, size_t count, size_t width)
+{
+    size_t first = 0;
+    while (first + 1 < count && shapes[first].filled < width)
+        first++;
+    /* Names of groups of columns leave gaps above the names of the columns. */
+    if (first + 1 < count && shapes[first].has_gap && !shapes[first + 1].has_gap &&
+        is_above_data(shapes, count, first + 1))
+        first++;
+    return (hc_csv_title){shapes[first].has_data ? 0 : shapes[first].offset, is_above_data(shapes, count, first)};
+}
+
+hc_csv_title hc_csv_find_title(hc_view sample, uint8_t delimiter, uint8_t escape)
 {
     const char named[] = {(char)delimiter, 0};
     row_shape shapes[SAMPLE_ROWS];
     size_t best_width = 1;
-    size_t header = 0;
+    hc_csv_title title = {0};
     for (const char *tried = delimiter ? named : HC_CSV_USUAL_DELIMITERS; *tried; tried++) {
         if (!memchr(sample.data, *tried, sample.size))
             continue;
         size_t count = read_shapes(sample, (uint8_t)*tried, escape, shapes);
         size_t width = count ? table_width(shapes, count) : 0;
-        if (width <= best_width)
-            continue;
-        size_t first = 0;
-        while (first + 1 < count && shapes[first].filled < width)
-            first++;
-        best_width = width;
-        header = shapes[first].has_data ? 0 : shapes[first].offset;
+        if (width > best_width) {
+            best_width = width;
+            title = find_title_of_table(shapes, count, width);
+        }
     }
-    return best_width > 1 ? header : find_header_of_list(shapes, read_shapes(sample, delimiter, escape, shapes));
+    return best_width > 1 ? title : find_title_of_list(sample, shapes, read_shapes(sample, delimiter, escape, shapes));
 }

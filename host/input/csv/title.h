@@ -7,8 +7,12 @@
 /* A number, a date or time, a UUID or an e-mail address. */
 bool hc_csv_looks_like_data(hc_view raw_field);
 
-/* If the first row of `sample` looks like a title, the offset of the row that looks like the header; else 0.
- * `delimiter` is 0 unless the user or the file named it. */
-size_t hc_csv_find_header_below_title(hc_view sample, uint8_t delimiter, uint8_t escape);
+typedef struct {
+    size_t size;     /* of the lines above the likely header; 0 if there are none */
+    bool is_evident; /* that header is names, and the rows below it are not */
+} hc_csv_title;
+
+/* `delimiter` is 0 unless it was named. */
+hc_csv_title hc_csv_find_title(hc_view sample, uint8_t delimiter, uint8_t escape);
 
 #endif

@@ -1,0 +1,228 @@
+"""Text as people save it: the clean file's result, or a message that names the cause and the flag."""
+
+import bz2
+import io
+import lzma
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+from small_files import warnings_of, write
+
+HEADER = ["ts", "user_id", "page"]
+ROWS = [[f"2026-01-0{1 + row % 2} 08:00:00", str(1000 + row % 7), f"/item/{row % 3}"] for row in range(30)]
+MARK = "\ufeff"
+
+
+def table(separator=",", line_end="\n", cell=str, header=HEADER, rows=ROWS):
+    return "".join(separator.join(map(cell, row)) + line_end for row in [header, *rows] if row)
+
+
+CLEAN = table()
+
+
+def count_by_day(headcount, *flags):
+    done = headcount.run("count", "t.csv", "-c", "user_id", "--by", "ts:day", "--format", "csv", *flags)
+    return done.stdout.decode().splitlines()[1:], warnings_of(done)
+
+
+BY_DAY = ["user_id,2026-01-01,7,7,7,exact,15,0", "user_id,2026-01-02,7,7,7,exact,15,0"]
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "semicolons": table(";"),
+    "tabs": table("\t"),
+    "pipes": table("|"),
+    "crlf": table(line_end="\r\n"),
+    "cr": table(line_end="\r"),
+    "crlf converted twice": table(line_end="\r\r\n"),
+    "mixed line ends": CLEAN.replace("0\n", "0\r\n").replace("1\n", "1\r"),
+    "no last line end": CLEAN.rstrip(),
+    "blank lines": "\n  \n" + CLEAN.replace("2\n", "2\n\n   \n") + "\n\n",
+    "byte order mark": MARK + CLEAN,
+    "mark before a quote": MARK + table(cell='"{}"'.format),
+    "sep line": "sep=;\r\n" + table(";", "\r\n"),
+    "sep line with an unusual separator": MARK + '"sep=^"\n' + table("^"),
+    "spaces after separators": table(", "),
+    "spaces before quotes": table(", ", cell='"{}"'.format),
+    "aligned columns": table(" | ", cell="{:20}".format),
+    "header in another case": table(header=["TS", " User_ID ", "Page"]),
+    "trailing separators": table(line_end=",\n"),
+    "trailing separators in the rows alone": table(rows=[[*row, "", ""] for row in ROWS]),
+    "trailing separator in the header alone": table(header=[*HEADER, ""]),
+    "unnamed index column": table(header=["", *HEADER], rows=[[n, *row] for n, row in enumerate(ROWS)]),
+    "integers from a data frame": table(rows=[[ts, f"{user}.0", page] for ts, user, page in ROWS]),
+    "decimal commas": table(";").replace("/item/", "1,5"),
+    "stray quotes": CLEAN.replace("/item/1", '12" screen'),
+    "quoted rows within a field": CLEAN.replace("/item/1", '"say ""hi""\r\n2026-01-03,9,x\n"'),
+    "latin-1 in another column": CLEAN.replace("item", "entrée").encode("latin-1"),
+}
+
+
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_a_saved_form_gives_the_clean_result_without_a_word(headcount, form):
+    write("t.csv", SAME_AS_CLEAN[form])
+    assert count_by_day(headcount) == (BY_DAY, "")
+
+
+# The text, and the flags that the refusal must name.
+NEEDS_A_FLAG = {
+    "title": ("Visits in January\n" + CLEAN, "--skip-rows 1"),
+    "title from a spreadsheet": ("Visits,,\r\n,,\r\n" + table(line_end="\r\n"), "--skip-rows 2"),
+    "title with other separators": ("Visits, all; by day\n\n" + table("\t"), "--skip-rows 2"),
+    "title with quotes": ('"Visits" in January\n' + CLEAN, "--skip-rows 1"),
+    "comments": ("# Exported: 2026-02-01\n# Rows: 30\n" + CLEAN, "--skip-rows 2"),
+    "names of groups above the header": ("When,,What\n" + CLEAN, "--skip-rows 1"),
+    "utf-16 from Excel": (table("\t", "\r\n").encode("utf-16"), "--encoding utf-16"),
+    "utf-16 without a mark": (CLEAN.encode("utf-16be"), "--encoding utf-16be"),
+    "utf-32": (CLEAN.encode("utf-32"), "--encoding utf-32"),
+    "Hive": (table("\x01"), r"--delimiter '\x01'"),
+    "Spark's escapes": (CLEAN.replace("/item/1", r'"say \"hi\", then go"'), "--escape '\\'"),
+}
+
+
+@pytest.mark.parametrize("form", NEEDS_A_FLAG)
+def test_a_refusal_names_the_flag_that_gives_the_clean_result(headcount, form):
+    text, flags = NEEDS_A_FLAG[form]
+    write("t.csv", text)
+    assert flags in headcount.refusal("count", "t.csv", "-c", "user_id")
+    assert count_by_day(headcount, *flags.replace("'", "").split()) == (BY_DAY, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "delimiter"),
+    [
+        (table("~"), "~"),
+        (table(" ", cell='"{}"'.format), " "),
+        (table(";", header=["ts", "user_id", "page, path, or URL"]), ";"),
+    ],
+    ids=["unusual", "spaces", "tie"],
+)
+def test_a_separator_that_would_be_a_guess_is_asked_for(headcount, text, delimiter):
+    write("t.csv", text)
+    assert "--delimiter" in headcount.refusal("count", "t.csv", "-c", "user_id")
+    assert count_by_day(headcount, "--delimiter", delimiter) == (BY_DAY, "")
+
+
+@pytest.mark.parametrize("spelling", ["tab", r"\t", "\t", r"\x09"])
+def test_a_tab_can_be_typed(headcount, spelling):
+    write("t.csv", "a,b,c\tid\nx,y\t1\n")
+    assert headcount.count("t.csv", "-c", "id", "--delimiter", spelling)["estimate"] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Visits\n" + CLEAN, "```csv\n" + CLEAN, "Visits,,\n" + CLEAN, "When,,What\n" + CLEAN, "Users\nid\n1\n2\n3\n4\n"],
+    ids=["one word", "code fence", "padded", "groups", "above a list"],
+)
+def test_a_title_is_pointed_out_although_no_column_is_missed(headcount, text):
+    write("t.csv", text)
+    assert b"--skip-rows 1" in headcount.run("count", "t.csv", "--all-columns").stderr
+    assert "--skip-rows 1" in warnings_of(headcount.run("inspect", "t.csv"))
+
+
+@pytest.mark.parametrize(
+    "text", ["name\n" + "Smith, Jo\nDoe, Al\n" * 5, "id\n" + "1,200\n" * 9, ",name\n" + "a,b\n" * 9, "user id\n1\n2\n"]
+)
+def test_a_true_header_is_not_doubted(headcount, text):
+    assert warnings_of(headcount.run("count", write("t.csv", text), "--all-columns")) == ""
+
+
+@pytest.mark.parametrize("first", ["1001", "6f1ed002-ab55-4c1a-9b7e-0123456789ab", "jo@example.com"])
+def test_a_list_without_a_header_gets_a_warning_and_then_its_count(headcount, first):
+    write("t.csv", f"{first}\n2\n3\n")
+    assert re.search(r"t\.csv:1: .*--no-header", warnings_of(headcount.run("count", "t.csv")), re.DOTALL)
+    row = headcount.count("t.csv", "--no-header")
+    assert (row["column"], row["estimate"]) == ("1", 3)
+
+
+def test_the_headers_of_joined_files_are_left_out_with_one_warning(headcount):
+    write("t.csv", table(rows=ROWS[:10]) + MARK + table(rows=ROWS[10:20]) + table(rows=ROWS[20:]))
+    rows, warnings = count_by_day(headcount)
+    assert rows == BY_DAY
+    assert warnings.count("the header comes again") == 1
+    assert "t.csv:12:" in warnings
+
+
+def test_what_is_null(headcount):
+    write("t.csv", 'id,n\n,1\n"",1\n \\N ,1\n,\n"\\N",1\nNULL,1\n"n/a",1\nnull,1\n" ",1\n')
+    row = headcount.count("t.csv", "-c", "id")
+    assert (row["estimate"], row["nulls"]) == (5, 4)
+    row = headcount.count("t.csv", "-c", "id", "--null", "NULL", "--null", "n/a")
+    assert (row["estimate"], row["nulls"]) == (3, 6)
+
+
+def test_converted_text_has_the_ids_of_utf_8(headcount):
+    text = "prénom\nZoë\nJosé\n€\n"
+    headcount.json("count", write("a.csv", text), "-o", "a.hcs")
+    headcount.json("count", write("b.csv", text.encode("cp1252")), "--encoding", "cp1252", "-o", "b.hcs")
+    assert Path("a.hcs").read_bytes() == Path("b.hcs").read_bytes()
+
+
+def test_each_file_of_a_run_has_its_own_dialect(headcount):
+    write("in/a.csv", "id,x\n1,0\n2,0\n")
+    write("in/b.txt", 'x;ID\r\n0;"2"\r\n0;3\r\n')
+    write("in/c", "id\n4")
+    row = headcount.count("in", "-c", "id")
+    assert (row["estimate"], row["values"]) == (4, 5)
+
+
+def zipped(text):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        writer.writestr("t.csv", text)
+    return archive.getvalue()
+
+
+OTHER_FORMATS = {
+    "xlsx": zipped(CLEAN),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode(), preset=0),
+    "JSON": '[\n  {"user_id": 1}\n]\n',
+    "jq": '{"user_id": 1}\n{"user_id": 2}\n',
+    "HTML": "<!DOCTYPE html>\n<title>Sign in</title>\n",
+    "Git LFS": "version https://git-lfs.github.com/spec/v1\nsize 12\n",
+    "binary": bytes(range(256)),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_FORMATS)
+def test_another_format_is_refused_by_name(headcount, name):
+    assert name in headcount.refusal("count", write("t.csv", OTHER_FORMATS[name]))
+
+
+@pytest.mark.parametrize("name", ["PARENT_ID", "PAR1", "ORCID", "BZh", "PK", "[id]"])
+def test_a_header_may_start_like_another_format(headcount, name):
+    assert headcount.count(write("t.csv", f"{name}\n1\n2\n"))["column"] == name
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--delimiter", "||"],
+        ["--delimiter", '"'],
+        ["--delimiter", r"\x0a"],
+        ["--delimiter", r"\x00"],
+        ["--escape", " "],
+        ["--escape", ";", "--delimiter", ";"],
+        ["--skip-rows", "-1"],
+        ["--encoding", "klingon"],
+        ["--on-bad-row", "ignore"],
+    ],
+    ids=" ".join,
+)
+def test_a_wrong_flag_is_wrong_usage(headcount, flags):
+    assert flags[0] in headcount.refusal("count", write("t.csv", CLEAN), "-c", "user_id", *flags, status=2)
+
+
+def test_skipping_every_line_is_named_as_the_cause(headcount):
+    assert "--skip-rows 40" in headcount.refusal("count", write("t.csv", CLEAN), "-c", "user_id", "--skip-rows", 40)
+
+
+def test_inspect_shows_what_the_reader_settled_on(headcount):
+    write("t.csv", "Visits\n\n" + table(";"))
+    shown = headcount.json("inspect", "t.csv", "--skip-rows", 1)
+    assert (shown["format"], shown["compression"]) == ("csv", "none")
+    assert (shown["separator"], shown["header_line"]) == ("semicolon", 3)
+    assert [column["name"] for column in shown["columns"]] == HEADER
