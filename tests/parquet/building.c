@@ -194,12 +194,14 @@ static chunk_facts put_pages(hc_buffer *out, const file_plan *plan)
         if (!page->entries && !page->values.data)
             break;
         size_t header_size = put_page(out, plan, page);
+        for (int i = 0; i < page->more_copies; i++)
+            put_page(out, plan, page);
         if (page->type == HC_PQ_DICTIONARY_PAGE && page == plan->pages) {
             chunk.dictionary_offset = start;
             chunk.data_offset = (int64_t)out->size;
             chunk.size -= plan->offsets == SIZE_WITHOUT_DICTIONARY_HEADER ? (int64_t)header_size : 0;
         } else if (page->type == HC_PQ_DATA_PAGE || page->type == HC_PQ_DATA_PAGE_V2) {
-            chunk.entries += page->entries;
+            chunk.entries += (int64_t)page->entries * (1 + page->more_copies);
         }
     }
     chunk.size += (int64_t)out->size - start;

@@ -33,6 +33,7 @@ typedef struct {
     packing packing;
     int stated_size; /* 0: the true one */
     hc_view more_fields;
+    int more_copies;
 } page_plan;
 
 typedef struct {
