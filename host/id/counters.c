@@ -108,7 +108,7 @@ static hc_status count_doubles(hc_identifier *identifier, const hc_values *value
 static hc_status count_unsigned(hc_identifier *identifier, const hc_values *values, uint64_t *counters, hc_error *error)
 {
     for (size_t at = 0; at < values->count;) {
-        size_t places[HC_TEXT_BLOCK];
+        size_t places[HC_TEXT_BLOCK] = {0};
         size_t large = 0;
         for (; at < values->count && large < HC_TEXT_BLOCK; at++) {
             counters[at] = hc_load_le64(values->data + 8 * at);

@@ -95,6 +95,14 @@ def test_a_sketch_that_the_system_could_not_have_made_is_refused(headcount, flag
     assert advice in headcount.refusal("count", "ids.csv", *flags, status=2)
 
 
+@pytest.mark.parametrize(("system", "expected"), [("datasketches", 2), ("postgres", 3), ("redis", 3)])
+def test_the_empty_text_is_an_id_only_where_the_system_counts_it(headcount, system, expected):
+    pq.write_table(pa.table({"id": ["", "a", "b"] * 2, "shop": [1, 1, 1, 2, 2, 2]}), "ids.parquet")
+    for by in [], ["--by", "shop"]:
+        rows = headcount.json("count", "ids.parquet", "-c", "id", "--hash", system, *by)
+        assert {row["estimate"] for row in rows} == {expected}
+
+
 def test_a_type_without_a_rule_in_the_system_is_refused(headcount):
     pq.write_table(pa.table({"id": [datetime.datetime(2026, 1, 1)]}), "ids.parquet")
     assert "takes no timestamp" in headcount.refusal("count", "ids.parquet", "--hash", "postgres")

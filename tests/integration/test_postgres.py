@@ -144,7 +144,8 @@ def test_grouped_sketches_are_copied_in_and_out(headcount, postgres):
         CREATE TEMP TABLE daily ("column" text, day date, country text, sketch hll(14));
         \copy visits FROM 'visits.csv' CSV HEADER
         \copy daily FROM 'daily.csv' CSV HEADER
-        CREATE TEMP TABLE theirs AS SELECT day, country, hll_add_agg(hll_hash_integer(id), 14) id FROM visits GROUP BY 1, 2;
+        CREATE TEMP TABLE theirs AS
+            SELECT day, country, hll_add_agg(hll_hash_integer(id), 14) id FROM visits GROUP BY 1, 2;
         \copy theirs TO 'theirs.csv' CSV HEADER
         SELECT count(*) FROM daily d JOIN theirs t
             ON (d.day, d.country, d.sketch) IS NOT DISTINCT FROM (t.day, t.country, t.id);

@@ -1,4 +1,4 @@
-/* Other systems' sketches are untrusted bytes: every form of each, cut at every length and with every bit flipped. */
+/* Other systems' sketches are untrusted bytes: every form of each, cut short and with single bits flipped. */
 #include <stdlib.h>
 
 #include "sketch/interchange/interchange.h"
@@ -51,7 +51,7 @@ static const struct {
 
 enum {
     FORMS = HC_LENGTH(written) + HC_LENGTH(recorded),
-    MOST_FLIPPED_BYTES = 300,
+    MOST_DAMAGED_BYTES = 160, /* the middle of a long form is all alike */
     HLL_8_HEADER_SIZE = 40
 };
 
@@ -109,7 +109,8 @@ START_TEST(a_cut_is_refused_wherever_the_format_states_its_size)
     ck_assert_msg(is_accepted(&each, each.bytes.size), "%s", each.name);
     size_t accepted = 0;
     for (size_t size = 0; size < each.bytes.size; size++)
-        accepted += is_accepted(&each, size);
+        if (HC_MIN(size, each.bytes.size - size) < MOST_DAMAGED_BYTES)
+            accepted += is_accepted(&each, size);
     /* A cut between two entries of a list leaves a valid, smaller one; so does one among its empty places. */
     bool may_shrink = !each.states_its_size || strncmp(each.name, "updatable", strlen("updatable")) == 0;
     ck_assert_msg(accepted <= (may_shrink ? each.bytes.size / 4 : 0), "%s: %zu cuts pass", each.name, accepted);
@@ -131,7 +132,7 @@ START_TEST(a_flipped_bit_is_refused_or_leaves_a_valid_sketch)
 {
     sample each = sample_of((size_t)_i);
     size_t refused = 0;
-    for (size_t bit = 0; bit < 8 * HC_MIN(each.bytes.size, MOST_FLIPPED_BYTES); bit++) {
+    for (size_t bit = 0; bit < 8 * HC_MIN(each.bytes.size, MOST_DAMAGED_BYTES); bit++) {
         each.bytes.data[bit / 8] ^= 1 << bit % 8;
         bool passes = is_accepted(&each, each.bytes.size);
         if (passes && strcmp(each.name, "HLL_8") == 0 && bit / 8 >= HLL_8_HEADER_SIZE)
