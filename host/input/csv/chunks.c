@@ -4,7 +4,9 @@
 
 enum {
     /* Staged values point into the chunk, so it should still be in the second-level cache when they are hashed. */
-    FILE_CHUNK_SIZE = 256 << 10,
+    FILE_CHUNK_SIZE = 512 << 10,
+    /* More threads than this would queue for their turns, so their chunks are twice as large. */
+    FEW_THREADS = 8,
     /* A stream stands still while it passes from one thread to the next. */
     STREAM_CHUNK_SIZE = 2 << 20,
     LARGEST_CHUNK_SIZE = 8 << 20,
@@ -17,7 +19,8 @@ enum {
 
 void hc_csv_chunks_init(hc_csv_chunks *chunks, hc_source *source, hc_stream *stream, const hc_read_options *options)
 {
-    size_t size = stream ? STREAM_CHUNK_SIZE : HC_MAX((size_t)FILE_CHUNK_SIZE, source->least_fetch);
+    size_t size = (size_t)FILE_CHUNK_SIZE << (options->threads > FEW_THREADS);
+    size = stream ? STREAM_CHUNK_SIZE : HC_MAX(size, source->least_fetch);
     size = HC_MIN(options->chunk_size ? options->chunk_size : size, (size_t)LARGEST_CHUNK_SIZE);
     *chunks = (hc_csv_chunks){.source = source,
                               .stream = stream,
