@@ -62,7 +62,7 @@ START_TEST(with_checksums_every_changed_byte_of_a_page_body_is_noticed)
     file_plan plan = {
         .nodes = {LEAF(INT32, REQUIRED)}, .pages = {{DICTIONARY_PAGE_OF_3}, {INDEX_PAGE_OF_4}}, .checksums = true};
     hc_buffer file = build_file(&plan);
-    hc_view values = plan.pages[_i].values;
+    hc_view values = _i ? plan.pages[1].values : plan.pages[0].values;
     uint8_t *body = memmem(file.data, file.size, values.data, values.size);
     ck_assert_ptr_nonnull(body);
     for (size_t bit = 0; bit < values.size * 8; bit++) {

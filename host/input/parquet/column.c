@@ -128,7 +128,7 @@ static hc_status open_page(const hc_pq_step *step, hc_pq_column *column, const h
     hc_view bytes;
     HC_TRY(hc_take(&stored, level_size, &v2_levels, error));
     size_t size = (size_t)page->size - level_size;
-    hc_view literals;
+    hc_view literals = {0};
     hc_pq_codec codec = page->compressed ? column->chunk->codec : HC_PQ_UNCOMPRESSED;
     hc_tally_enter(step->tally, HC_STAGE_DECODE);
     if (!find_literals(column, page, stored, size, &bytes, &literals))
