@@ -111,23 +111,34 @@ typedef struct {
 } hc_page_job;
 
 enum {
-    HC_SNAPPY_TILE = 4096,  /* compressed bytes that a block looks at at once */
-    HC_SNAPPY_BATCH = 4096, /* bytes that it makes at once */
-    HC_SNAPPY_PIECES = 256,
-    HC_SNAPPY_PIECE = 64, /* the longest copy; literals are cut to this too */
+    HC_SNAPPY_SEGMENT = 36, /* not 32, at which the threads of a warp would all use the same banks */
+    HC_SNAPPY_SEGMENTS = 128,
+    HC_SNAPPY_TILE = HC_SNAPPY_SEGMENT * HC_SNAPPY_SEGMENTS, /* compressed bytes whose tags a block reads at once */
+    HC_SNAPPY_WINDOW = 512,                                  /* bytes that it makes at once */
     HC_TEXTS_TILE = 8192
 };
 
+/* What one tag makes. */
+typedef struct {
+    uint32_t start;
+    uint32_t source;
+} hc_snappy_piece;
+
 /* The local memory of hc_expand_snappy. */
 typedef struct {
-    uint32_t in; /* these three are the state after the pieces */
-    uint32_t literal_left;
-    uint32_t is_sound;
+    uint32_t used; /* by the tile's tags, with the literal of the last */
+    uint32_t end;  /* of their output */
     uint32_t piece_count;
-    uint32_t piece_starts[HC_SNAPPY_PIECES + 1];
-    uint32_t piece_sources[HC_SNAPPY_PIECES];
-    uint32_t sources[HC_SNAPPY_BATCH]; /* for each new byte, the place of the byte that it repeats */
-    uint8_t tile[HC_SNAPPY_TILE];
+    uint32_t is_damaged;
+    uint32_t entries[HC_SNAPPY_SEGMENTS]; /* a segment's first tag, or else its end */
+    uint32_t tags_in[HC_SNAPPY_SEGMENTS];
+    uint32_t made_in[HC_SNAPPY_SEGMENTS];
+    uint32_t sources[HC_SNAPPY_WINDOW];
+    union {
+        uint32_t exits[HC_SNAPPY_TILE];             /* if a tag starts at this byte, the first after its segment */
+        hc_snappy_piece pieces[HC_SNAPPY_TILE / 2]; /* no tag takes less than two bytes */
+    } by_turns;
+    uint8_t tile[HC_SNAPPY_TILE + 4]; /* and the rest of a tag that starts at its last byte */
 } hc_snappy_space;
 
 /* The local memory of hc_decode_pages. */
