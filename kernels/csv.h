@@ -136,7 +136,7 @@ HC_FUNCTION bool hc_take_row(hc_text_job job, HC_GLOBAL const uint8_t *text, uin
         hc_csv_field field = hc_field_at(job, text, start);
         HC_GLOBAL const uint8_t *value = text + field.at;
         start = field.end + 1;
-        if (part_of_field[i] == HC_UNSTATED || !field.size ||
+        if (part_of_field[i] == HC_NONE || !field.size ||
             (!field.is_quoted && field.size == 2 && value[0] == '\\' && value[1] == 'N'))
             continue;
         is_unusual |= field.has_doubled_quote || hc_may_be_rounded(value, field.size);

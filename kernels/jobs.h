@@ -90,14 +90,12 @@ enum {
     HC_PAGE_LEVELS_APART = 4 /* version 2; in version 1 they start the body, after their size */
 };
 
-#define HC_UNSTATED 0xffffffffU
-
 /* Places are in one buffer of under 2 GiB, in which every expanded body comes after all that was uploaded. */
 typedef struct {
     uint32_t part;
     uint32_t flags;
     uint32_t entries;
-    uint32_t nulls; /* or HC_UNSTATED */
+    uint32_t nulls; /* 0: not stated */
     uint32_t levels_at;
     uint32_t levels_size;
     uint32_t snappy_at;
@@ -130,7 +128,7 @@ typedef struct {
     uint32_t end;  /* of their output */
     uint32_t piece_count;
     uint32_t is_damaged;
-    uint32_t entries[HC_SNAPPY_SEGMENTS]; /* a segment's first tag, or else its end */
+    uint32_t entries[HC_SNAPPY_SEGMENTS]; /* the first tag in a segment, or after it */
     uint32_t tags_in[HC_SNAPPY_SEGMENTS];
     uint32_t made_in[HC_SNAPPY_SEGMENTS];
     uint32_t sources[HC_SNAPPY_WINDOW];
@@ -155,11 +153,14 @@ enum {
     HC_PARITY_LEVELS = 4 /* of 32 spans, 32 of those, and so on: enough for 128 MiB */
 };
 
+/* For a delimiter, or the part of a field. */
+#define HC_NONE 0xffffffffU
+
 /* The buffer holds `size` bytes that begin with a row, and then the header row. */
 typedef struct {
     uint32_t size;
     uint32_t header_size;
-    uint32_t delimiter; /* above 255: none */
+    uint32_t delimiter; /* or HC_NONE */
     uint32_t least_fields;
     uint32_t most_fields;
     uint32_t wanted_fields; /* up to the last that is wanted */

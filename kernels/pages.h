@@ -161,7 +161,7 @@ HC_KERNEL(hc_decode_pages, hc_page_job job, HC_GLOBAL const uint8_t *bytes, HC_G
     bool has_indices = (page.flags & HC_PAGE_INDICES) != 0;
     bool fits = has_indices || values <= (open.body.end - open.body.at) / part->width;
     uint32_t plain = has_indices || !fits ? 0 : values;
-    if (!fits || (page.nulls != HC_UNSTATED && page.nulls != page.entries - values))
+    if (!fits || (page.nulls && page.nulls != page.entries - values))
         open.is_sound = false;
     if (hc_thread() == 0)
         space->first = hc_claim_room(part, page, values, plain);

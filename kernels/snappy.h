@@ -56,15 +56,17 @@ HC_FUNCTION void hc_find_exits(HC_LOCAL hc_snappy_space *space, uint32_t left)
             uint32_t next = hc_snappy_tag_at(space->tile, at, left).next;
             space->by_turns.exits[at] = next < end ? space->by_turns.exits[next] : hc_least(next, HC_SNAPPY_TILE);
         }
-        space->entries[segment] = end;
     }
 }
 
 /* For one thread. */
 HC_FUNCTION void hc_follow_exits(HC_LOCAL hc_snappy_space *space, uint32_t left)
 {
-    for (uint32_t at = 0; at < hc_least(left, HC_SNAPPY_TILE); at = space->by_turns.exits[at])
-        space->entries[at / HC_SNAPPY_SEGMENT] = at;
+    for (uint32_t segment = 0, at = 0; segment < hc_segment_count(left); segment++) {
+        uint32_t end = hc_segment_end(segment, left);
+        space->entries[segment] = at;
+        at = at < end ? space->by_turns.exits[at] : at;
+    }
     space->is_damaged = 0;
 }
 

@@ -36,7 +36,7 @@ enum {
 typedef struct {
     hc_page_role role;
     uint32_t entries;
-    int32_t nulls;         /* negative if the header does not say */
+    uint32_t nulls;        /* as the header states them; 0 says nothing, since some writers always put that */
     bool has_levels_apart; /* version 2 */
     uint32_t levels_size;  /* of those, which come first */
     uint32_t snappy_size;  /* of the body; 0 if that comes decompressed, as an empty one must */

@@ -1,4 +1,4 @@
-set(suite fixture.c morris.c reduce.c)
+set(suite decoding.c fixture.c morris.c pages.c reduce.c rows.c snappy.c)
 
 hc_add_suite(opencl ${suite})
 target_compile_definitions(test_opencl PRIVATE TEST_OPENCL)

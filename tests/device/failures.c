@@ -43,6 +43,42 @@ static hc_status count_in_every_tier(hc_error *error)
     return status;
 }
 
+static hc_status feed_encoded(hc_lane *lane, hc_target *target, hc_error *error)
+{
+    hc_decoder *decoder = lane->decoder;
+    const hc_decoded *parts;
+    decoder->start_pages(decoder);
+    HC_TRY(decoder->add_part(decoder, (hc_type){HC_STORED_INT64, HC_MEANS_ITSELF, 8, 0}, 0, error));
+    for (int page = 0; page < 4; page++) {
+        uint8_t *room;
+        HC_TRY(decoder->add_page(decoder, &(hc_encoded_page){.entries = CHUNK, .body_size = CHUNK * 8}, &room, error));
+        memset(room, 0, CHUNK * 8);
+    }
+    HC_TRY(decoder->decode_pages(decoder, &parts, error));
+    HC_TRY(lane->add_decoded(lane, parts, target, error));
+
+    hc_encoded_text text = {hc_view_of("1\n2\n"), .least_fields = 1, .most_fields = 1, .fields = &(size_t){0},
+                            .field_count = 1};
+    HC_TRY(decoder->decode_text(decoder, &text, &parts, &(size_t){0}, error));
+    HC_TRY(lane->add_decoded(lane, parts, target, error));
+    return lane->flush(lane, error);
+}
+
+static hc_status decode_pages_and_text(hc_error *error)
+{
+    hc_device *device;
+    HC_TRY(try_device(&(hc_device_options){.shape = shape, .chunk_size = CHUNK * 8}, &device, error));
+    hc_target target = {0};
+    hc_lane *lane = open_lane(device);
+    hc_status status = feed_encoded(lane, &target, error);
+    lane->destroy(lane);
+    device->destroy(device);
+    if (status == HC_OK)
+        expect_sketch_of(&shape, &target, (uint64_t[HC_PADDING]){0, 1, 2}, 3);
+    hc_sketch_free(&shape, &target.sketch);
+    return status;
+}
+
 START_TEST(the_kernels_do_the_work_with_several_chunks_in_flight)
 {
     hc_error error;
@@ -72,7 +108,7 @@ END_TEST
 /* The stand-in itself aborts on a leak. A failure while tidying up may leave the result, which is then right. */
 START_TEST(a_failure_of_any_call_is_explained_and_leaks_nothing)
 {
-    static hc_status (*const jobs[])(hc_error *) = {count_in_every_tier};
+    static hc_status (*const jobs[])(hc_error *) = {count_in_every_tier, decode_pages_and_text};
     CUresult fault = _i % 2 ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_OUT_OF_MEMORY;
     const char *words = _i % 2 ? "the CUDA device was lost" : "the CUDA device is out of memory";
     long refusals = 0;
@@ -124,7 +160,7 @@ void add_stand_in_tests(TCase *tests)
 {
     add_loop(tests, the_kernels_do_the_work_with_several_chunks_in_flight, 1);
     add_loop(tests, the_default_registers_get_shared_memory_beyond_48_kb, 1);
-    add_loop(tests, a_failure_of_any_call_is_explained_and_leaks_nothing, 2);
+    add_loop(tests, a_failure_of_any_call_is_explained_and_leaks_nothing, 4);
     add_loop(tests, a_lane_can_be_destroyed_with_work_in_flight, 1);
     add_loop(tests, a_missing_device_is_named, 1);
 }

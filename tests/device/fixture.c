@@ -28,7 +28,11 @@ hc_status try_device(const hc_device_options *options, hc_device **device, hc_er
     if (!driver)
         HC_TRY(hc_opencl_driver_create(0, path ? changed_source : hc_opencl_source(), &driver, error));
     driver->destroy = keep_open;
-    return hc_pipeline_create(driver, options, device, error);
+    /* A race checker keeps a record for every byte of every buffer. */
+    hc_device_options fitted = *options;
+    fitted.chunk_size = options->chunk_size ? options->chunk_size : sized(0, 4096);
+    fitted.tuning.most_pool_bytes = options->tuning.most_pool_bytes ? options->tuning.most_pool_bytes : sized(0, 8192);
+    return hc_pipeline_create(driver, &fitted, device, error);
 }
 
 /* PoCL, and the compiler inside it, leak at exit. */
@@ -116,6 +120,9 @@ void add_tests(TCase *tests)
 #endif
     add_reduce_tests(tests);
     add_morris_tests(tests);
+    add_snappy_tests(tests);
+    add_page_tests(tests);
+    add_row_tests(tests);
 #ifdef TEST_STAND_IN
     add_stand_in_tests(tests);
 #endif

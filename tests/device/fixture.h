@@ -24,7 +24,10 @@ void expect_sketch_of(const hc_shape *shape, hc_target *target, const uint64_t *
 void add_loop(TCase *tests, const TTest *test, size_t count);
 
 void add_morris_tests(TCase *tests);
+void add_page_tests(TCase *tests);
 void add_reduce_tests(TCase *tests);
+void add_row_tests(TCase *tests);
+void add_snappy_tests(TCase *tests);
 void add_stand_in_tests(TCase *tests);
 
 #endif

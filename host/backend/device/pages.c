@@ -64,7 +64,7 @@ hc_status hc_decoder_add_page(hc_decoder *base, const hc_encoded_page *page, uin
     hc_device_page placed = {.part = (uint32_t)last,
                              .flags = flags[page->role] | (page->has_levels_apart ? HC_PAGE_LEVELS_APART : 0),
                              .entries = page->entries,
-                             .nulls = page->nulls < 0 ? HC_UNSTATED : (uint32_t)page->nulls,
+                             .nulls = page->nulls,
                              .levels_at = at,
                              .levels_size = page->levels_size,
                              .snappy_at = at + page->levels_size,

@@ -8,7 +8,7 @@ static hc_text_job job_for(const hc_device_decoder *decoder, const hc_encoded_te
     hc_text_job job = {.size = (uint32_t)text->text.size,
                        /* A header that is longer than the text cannot be in it. */
                        .header_size = text->header.size < text->text.size ? (uint32_t)text->header.size : 0,
-                       .delimiter = text->delimiter ? text->delimiter : HC_UNSTATED,
+                       .delimiter = text->delimiter ? text->delimiter : HC_NONE,
                        .least_fields = (uint32_t)text->least_fields,
                        .most_fields = (uint32_t)text->most_fields,
                        .level_words = (uint32_t)(text->text.size / HC_TEXT_SPAN / 32 + 1),

@@ -64,7 +64,7 @@ static hc_encoded_page describe(const hc_pq_chunk *chunk, const hc_pq_page *page
                                                                          : HC_PLAIN_PAGE,
                              .entries = (uint32_t)page->entries,
                              /* In nested columns, writers differ on what this counts. */
-                             .nulls = chunk->leaf->value_level <= 1 ? page->nulls : -1,
+                             .nulls = chunk->leaf->value_level <= 1 ? (uint32_t)HC_MAX(page->nulls, 0) : 0,
                              .has_levels_apart = page->type == HC_PQ_DATA_PAGE_V2,
                              .levels_size = (uint32_t)page->definition_size,
                              .snappy_size = stays_snappy ? (uint32_t)(page->stored_size - levels) : 0,

@@ -70,7 +70,8 @@ CUresult stand_in_enter(const char *function, bool needs_context)
     const char *named = getenv("HC_STAND_IN_FAIL");
     if (named && strncmp(named, function, strlen(function)) == 0 && named[strlen(function)] == ':')
         return (CUresult)strtol(named + strlen(function) + 1, NULL, 10);
-    if (state.calls_until_failure && --state.calls_until_failure == 0) {
+    bool cannot_fail = state.planned == CUDA_ERROR_OUT_OF_MEMORY && strstr(function, "cuMemFree");
+    if (state.calls_until_failure && !cannot_fail && --state.calls_until_failure == 0) {
         state.has_failed = true;
         state.is_lost = state.retained && state.planned != CUDA_ERROR_OUT_OF_MEMORY;
         return state.planned;
