@@ -1,0 +1,209 @@
+"""The command on OpenCL (PoCL) and on CUDA (the stand-in driver): the CPU's bytes, warnings and refusals, and `auto`."""
+
+import json
+import os
+import random
+import uuid
+from pathlib import Path
+
+import parquet_tables
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from random_text import make_sample
+from small_files import bytes_of, warnings_of, write, write_ids, write_parquet
+
+on_devices = pytest.mark.parametrize("backend", ["opencl", "cuda"], indirect=True)
+on_the_stand_in = pytest.mark.parametrize("backend", ["cuda"], indirect=True)
+
+# Seeds for each property test.
+ROUNDS = int(os.environ.get("HC_TEST_ROUNDS", "6"))
+
+
+def stats_of(headcount, *arguments, **options):
+    done = headcount.run("count", *arguments, "--stats", "--format", "json", **options)
+    return json.loads(warnings_of(done).splitlines()[-1])
+
+
+def compare_with_the_cpu(headcount, backend, *arguments):
+    """Returns the device's stats. `kmv` keeps every hash of so few IDs."""
+    headcount.json("count", *arguments, "--sketch", "kmv", "-p", 16, "--backend", "cpu", "-o", "cpu.hcs")
+    stats = stats_of(headcount, *arguments, "--sketch", "kmv", "-p", 16, "--backend", backend, "-o", "device.hcs")
+    assert bytes_of("device.hcs") == bytes_of("cpu.hcs")
+    assert stats["hashed"]["cpu"] == 0
+    assert sum(stats["decoded"].values()) == stats["ids"]
+    return stats
+
+
+def uuids(count):
+    rng = random.Random(count)
+    return [str(uuid.UUID(int=rng.getrandbits(128))) for _ in range(count)]
+
+
+@on_devices
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_random_parquet_gives_the_cpus_bytes(headcount, backend, seed):
+    table = parquet_tables.random_table(seed, 1000)
+    list(parquet_tables.WRITERS.values())[seed % 3](table, "t.parquet", seed)
+    way = ["--chunk-size", random.Random(seed).choice([1024, 20_000, 1 << 20]), "--threads", 1 + seed % 2]
+    stats = compare_with_the_cpu(headcount, backend, "t.parquet", "--all-columns", *way)
+    assert min(stats["decoded"].values()) > 0
+
+
+@on_devices
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
+def test_random_text_gives_the_cpus_bytes(headcount, backend, seed):
+    way = ["--chunk-size", random.Random(seed).choice([300, 2000, 1 << 20]), "--threads", 1 + seed % 3]
+    compare_with_the_cpu(headcount, backend, *make_sample(seed, ".", 200).arguments, "--all-columns", *way)
+
+
+@on_devices
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"compression": "snappy", "dictionary_pagesize_limit": 20_000, "data_page_size": 10_000},
+        {"compression": "zstd", "data_page_version": "2.0", "row_group_size": 700},
+        {"compression": "none", "use_dictionary": False, "write_page_checksum": True},
+    ],
+)
+def test_usual_parquet_is_decoded_by_the_device_alone(headcount, backend, options):
+    texts = [None if row % 7 == 0 else text for row, text in enumerate(uuids(3000))]
+    write_parquet("t.parquet", {"text": texts, "number": [row // 3 for row in range(3000)]}, **options)
+    stats = compare_with_the_cpu(headcount, backend, "t.parquet", "--all-columns", "--chunk-size", 1024)
+    assert stats["decoded"]["host"] == 0
+
+
+@on_devices
+def test_only_the_chunk_with_an_unusual_row_goes_to_the_host(headcount, backend):
+    rows = [f'"{text}","two\nlines, ""quoted"""\n' for text in uuids(1000)]
+    write("plain.csv", "id,note\n" + "".join(rows))
+    write("stray.csv", "id,note\n" + "".join([*rows[:500], '7,12" monitor\n', *rows[500:]]))
+    plain = compare_with_the_cpu(headcount, backend, "plain.csv", "-c", "id")
+    stray = compare_with_the_cpu(headcount, backend, "stray.csv", "-c", "id", "--chunk-size", 6000)
+    assert plain["decoded"] == {"host": 0, "device": 1000}
+    assert 80 < stray["decoded"]["host"] < 130
+
+
+def outcome(headcount, backend, *arguments):
+    Path("out.hcs").unlink(missing_ok=True)
+    done = headcount.run("count", *arguments, "--backend", backend, "--threads", 1, "-o", "out.hcs")
+    return done.returncode, done.stdout, done.stderr, done.returncode or bytes_of("out.hcs")
+
+
+@on_devices
+@pytest.mark.parametrize(
+    ("row", "flags", "words"),
+    [
+        ("1,2,3", [], b"t.csv:502: 3 fields"),
+        ('"1"x,2', [], b"t.csv:502"),
+        ('"1,2', [], b"t.csv:502"),
+        ("1", ["--on-bad-row", "skip"], b"1 bad row"),
+        ("id,n", [], b"the header comes again"),
+        ("1.23457E+11,2", [], b"spreadsheet"),
+    ],
+)
+def test_a_bad_row_gets_the_cpus_message(headcount, backend, row, flags, words):
+    write("t.csv", "id,n\n" + "1,2\n" * 500 + row + "\n" + "3,4\n" * 500)
+    found = outcome(headcount, backend, "t.csv", "-c", "id", "--chunk-size", 1500, *flags)
+    assert found == outcome(headcount, "cpu", "t.csv", "-c", "id", *flags)
+    assert words in found[2]
+
+
+@on_devices
+@pytest.mark.parametrize("codec", ["snappy", "none", "zstd"])
+def test_a_damaged_page_is_refused_in_the_cpus_words(headcount, backend, codec):
+    rng = random.Random(1)
+    ids = [rng.choice([None, str(rng.randrange(40)), str(rng.randrange(40))]) for _ in range(600)]
+    options = {"dictionary_pagesize_limit": 150, "write_batch_size": 50, "write_statistics": False}
+    sound = bytes_of(write_parquet("t.parquet", {"id": ids}, compression=codec, **options))
+    size = pq.read_metadata("t.parquet").row_group(0).column(0).total_compressed_size
+    refusals = 0
+    for _ in range(ROUNDS * (4 if backend == "cuda" else 1)):
+        damaged = bytearray(sound)
+        damaged[4 + rng.randrange(size)] ^= 1 << rng.randrange(8)
+        found = outcome(headcount, backend, write("t.parquet", damaged))
+        assert found == outcome(headcount, "cpu", "t.parquet")
+        refusals += b"t.parquet: column id, row group 0, page at byte" in found[2]
+    assert refusals > 0
+
+
+@on_devices
+def test_groups_are_hashed_by_the_device(headcount, backend):
+    write_parquet("t.parquet", {"id": range(9000), "key": [row % 3 and row % 50 for row in range(9000)]})
+    arguments = ["t.parquet", "-c", "id", "--by", "key", "-p", 8, "--chunk-size", 4096]
+    headcount.json("count", *arguments, "--backend", "cpu", "-o", "cpu.hcs")
+    stats = stats_of(headcount, *arguments, "--backend", backend, "-o", "device.hcs")
+    assert bytes_of("device.hcs") == bytes_of("cpu.hcs")
+    assert (stats["hashed"][backend], stats["decoded"]["device"]) == (9000, 0)
+
+
+@on_the_stand_in
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [("cuMemAlloc_v2:2", "CUDA device is out of memory"), ("cuEventSynchronize:719", "CUDA device was lost")],
+)
+def test_a_full_or_lost_device_stops_the_run_and_spares_the_old_output(headcount, backend, monkeypatch, failure, words):
+    monkeypatch.setenv("HC_STAND_IN_FAIL", failure)
+    write("old.hcs", "as it was")
+    for name in [write_ids("t.csv", range(100)), write_parquet("t.parquet", {"id": range(100)})]:
+        assert words in headcount.refusal("count", name, "--backend", backend, "-o", "old.hcs")
+    assert bytes_of("old.hcs") == b"as it was"
+
+
+@on_the_stand_in
+def test_auto_opens_no_device_for_a_small_input(headcount, backend, monkeypatch):
+    monkeypatch.setenv("LD_DEBUG", "files")
+    loaded = warnings_of(headcount.run("count", write_ids("t.csv", range(100))))
+    assert "libc.so" in loaded
+    assert "libcuda" not in loaded
+    assert "libOpenCL" not in loaded
+
+
+@on_the_stand_in
+def test_auto_starts_the_gpu_for_a_large_input(headcount, backend):
+    """Its size is that of a hole in the file, before the footer."""
+    whole = bytes_of(write_parquet("t.parquet", {"id": uuids(500)}))
+    footer = 8 + int.from_bytes(whole[-8:-4], "little")
+    with open("t.parquet", "r+b") as file:
+        file.seek(3 << 30)
+        file.write(whole[-footer:])
+    assert stats_of(headcount, "t.parquet", "--threads", 1)["hashed"] == {"cpu": 0, "cuda": 500, "opencl": 0}
+    assert stats_of(headcount, "t.parquet", "--threads", 2)["hashed"] == {"cpu": 500, "cuda": 0, "opencl": 0}
+
+
+@on_the_stand_in
+def test_auto_gives_the_gpu_only_work_that_repays_it(headcount, backend):
+    write_parquet("slow.parquet", {"id": uuids(500)})
+    write_parquet("quick.parquet", {"id": range(5000)})
+    write("text.csv.gz", pa.compress(b"id\n1\n2\n3\n", "gzip", asbytes=True))
+    inputs = ["slow.parquet", "quick.parquet", "text.csv.gz", write_ids("text.csv", range(9000, 9040))]
+    headcount.json("count", *inputs, "-p", 6, "--backend", "cpu", "-o", "cpu.hcs")
+    stats = stats_of(headcount, *inputs, "-p", 6, "--device", 0, "--threads", 1, "-o", "both.hcs")
+    assert stats["decoded"] == {"host": 5003, "device": 540}
+    assert bytes_of("both.hcs") == bytes_of("cpu.hcs")
+
+
+@on_the_stand_in
+def test_however_cpu_threads_and_the_gpu_share_a_file_the_bytes_are_the_same(headcount, backend):
+    arguments = [write_ids("t.csv", range(200_000)), "--chunk-size", 20_000, "--threads", 2]
+    headcount.json("count", *arguments, "--backend", "cpu", "-o", "cpu.hcs")
+    stats = stats_of(headcount, *arguments, "--device", 0, "-o", "both.hcs")
+    assert stats["hashed"]["cpu"] + stats["hashed"]["cuda"] == 200_000
+    assert bytes_of("both.hcs") == bytes_of("cpu.hcs")
+
+
+@on_the_stand_in
+def test_auto_says_so_when_the_gpu_does_not_start(headcount, backend, monkeypatch):
+    monkeypatch.setenv("HC_STAND_IN_FAIL", "cuDevicePrimaryCtxRetain:2")
+    done = headcount.run("count", write_ids("t.csv", range(100)), "--device", 0, "--threads", 1, "--format", "plain")
+    assert "the GPU did not start: the CUDA device is out of memory" in warnings_of(done)
+    assert done.stdout == b"100\n"
+
+
+def test_auto_never_takes_an_opencl_device_that_is_the_cpu(headcount):
+    devices = headcount.json("devices")
+    assert {"backend": "opencl", "type": "cpu"} in [{key: row[key] for key in ("backend", "type")} for row in devices]
+    if any(row["type"] == "gpu" for row in devices):
+        pytest.skip("this machine has a GPU")
+    stats = stats_of(headcount, write_ids("t.csv", range(100)), "--device", 0)
+    assert stats["hashed"] == {"cpu": 100, "cuda": 0, "opencl": 0}
