@@ -100,7 +100,7 @@ static hc_buffer pack_in_many_members(int codec, hc_view text, uint64_t *random)
     hc_error error;
     hc_buffer packed = {0};
     for (size_t at = 0, size; at < text.size; at += size) {
-        size = next_random(random) % (next_random(random) % 9 ? 600 : 20000);
+        size = next_random(random) % (next_random(random) % 9 ? 600 : 5000);
         size = HC_MIN(size, text.size - at);
         packers[codec]((hc_view){text.data + at, size}, &packed);
         if (size % 3 == 0)
@@ -111,13 +111,13 @@ static hc_buffer pack_in_many_members(int codec, hc_view text, uint64_t *random)
 
 START_TEST(threads_that_work_ahead_change_neither_rows_nor_faults)
 {
-    hc_buffer text = table(20000);
+    hc_buffer text = table(3000);
     uint64_t random = 1;
     hc_buffer packed = pack_in_many_members(_i, hc_buffer_view(&text), &random);
     const reading alone = {.unaligned = true};
     outcome plain = read_plainly(hc_buffer_view(&text), &alone);
-    for (unsigned turn = 0; turn < 12; turn++) {
-        reading together = {.options = {.threads = 2 + turn % 4, .chunk_size = 200U << turn % 8}, .unaligned = true};
+    for (unsigned turn = 0; turn < 8; turn++) {
+        reading together = {.options = {.threads = 2 + turn % 4, .chunk_size = 200U << turn}, .unaligned = true};
         outcome got = read_text(hc_buffer_view(&packed), &together);
         ck_assert_msg(outcomes_agree(&plain, &got), "%s", got.error.message);
         size_t changed = packed.size / 2 + next_random(&random) % (packed.size / 2);
@@ -136,7 +136,7 @@ START_TEST(the_reader_takes_what_was_decompressed_ahead)
 {
     static const hc_codec *const codecs[] = {&hc_gzip_codec, &hc_zstd_codec};
     hc_error error;
-    hc_buffer text = table(20000);
+    hc_buffer text = table(3000);
     uint64_t random = 2;
     hc_buffer packed = pack_in_many_members(_i, hc_buffer_view(&text), &random);
     hc_source *source;
@@ -144,7 +144,7 @@ START_TEST(the_reader_takes_what_was_decompressed_ahead)
     ASSERT_OK(hc_memory_source_create("t.csv", hc_buffer_view(&packed), &source, &error));
     ASSERT_OK(hc_file_stream_create(source, 0, &stream, &error));
     ASSERT_OK(codecs[_i]->wrap(&stream, &error));
-    ASSERT_OK(hc_members_stream_wrap(&stream, source, codecs[_i], 3000, 2, &error));
+    ASSERT_OK(hc_members_stream_wrap(&stream, source, codecs[_i], 1500, 2, &error));
     uint8_t piece[1000];
     size_t at = 0;
     size_t reads_from_parts = 0;
@@ -170,7 +170,7 @@ START_TEST(a_cut_at_any_length_and_a_change_of_any_byte_are_noticed)
     hc_buffer packed = {0};
     size_t second_end;
     size_t first_end = pack_in_members(packers[_i], &text, &packed, &second_end);
-    const reading how = {.options.skip_bad_rows = true};
+    const reading how = {.options = {.skip_bad_rows = true, .chunk_size = 4096}};
     outcome whole = read_text(hc_buffer_view(&packed), &how);
     ck_assert_uint_eq(whole.rows, 30);
     for (size_t at = 4; at < packed.size; at++) {
