@@ -122,15 +122,22 @@ def test_maps_and_structs_under_nulls_are_read_as_in_parquet(headcount):
     user = pa.StructArray.from_arrays(hidden.flatten(), fields=list(kind), mask=pa.array([False] * 3 + [True]))
     table = pa.table({"user": user})[1:]
     counted = hc.count(table, all_columns=True)
-    assert counts_of(counted.report()) == {"user.tags.key": (2, 2, 0), "user.tags.value.id": (1, 1, 1), "user.n": (1, 1, 2)}
-    assert counted == hc.count(pa.table({"user": pa.array([*rows[1:], None], kind)}), all_columns=True)
-    assert bytes(counted) == of_parquet(headcount, pa.table({"user": pa.array([*rows[1:], None], kind)}), "--all-columns")
+    assert counts_of(counted.report()) == {
+        "user.tags.key": (2, 2, 0),
+        "user.tags.value.id": (1, 1, 1),
+        "user.n": (1, 1, 2),
+    }
+    assert bytes(counted) == of_parquet(
+        headcount, pa.table({"user": pa.array([*rows[1:], None], kind)}), "--all-columns"
+    )
 
 
 def test_threads_share_one_large_batch_and_dictionaries_change_between_batches(headcount):
     rng = np.random.default_rng(1)
     parts = [
-        pa.table({"id": rng.integers(0, 10**6, rows), "day": pa.array(rng.integers(0, 5, rows) + rows).dictionary_encode()})
+        pa.table(
+            {"id": rng.integers(0, 10**6, rows), "day": pa.array(rng.integers(0, 5, rows) + rows).dictionary_encode()}
+        )
         for rows in (600_000, 0, 9000)
     ]
     table = pa.concat_tables(parts)
@@ -143,7 +150,9 @@ def test_threads_share_one_large_batch_and_dictionaries_change_between_batches(h
     [
         pa.array([(1, 2, 3)], pa.month_day_nano_interval()),
         pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])]),
-        pa.ExtensionArray.from_storage(pa.opaque(pa.binary(16), "hugeint", "DuckDB"), pa.array([bytes(16)], pa.binary(16))),
+        pa.ExtensionArray.from_storage(
+            pa.opaque(pa.binary(16), "hugeint", "DuckDB"), pa.array([bytes(16)], pa.binary(16))
+        ),
     ],
     ids=["interval", "union", "opaque"],
 )

@@ -1,5 +1,6 @@
 """The Python package, as the build folder has it."""
 
+import os
 import pickle
 import re
 import signal
@@ -12,6 +13,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
+from mock_server import MockServer
 
 import headcount as hc
 from headcount import _options, _shards
@@ -108,7 +110,10 @@ def test_keys_that_are_not_utf8_keep_their_bytes():
 @pytest.mark.parametrize(
     ("array", "same"),
     [
-        *((np.array([1, 100, 1], kind), [1, 100, 1]) for kind in "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 >i4".split()),
+        *(
+            (np.array([1, 100, 1], kind), [1, 100, 1])
+            for kind in ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">i4"]
+        ),
         (np.array([-1], "i1"), [-1]),
         (np.array([2**64 - 1], "u8"), [str(2**64 - 1)]),
         (np.arange(10)[::-4], [9, 5, 1]),
@@ -207,6 +212,21 @@ def test_planned_shards_add_up_to_a_single_run(headcount, wanted):
     shards = _shards.plan(_shards.list_files(".", options), wanted)
     assert wanted <= len(shards) <= wanted + 1
     assert hc.merge(shard.count(options) for shard in shards) == hc.count(".", "id", by="day")
+
+
+def test_shards_find_their_objects_again_whatever_the_keys(monkeypatch):
+    with MockServer() as server:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for number, key in enumerate(["a b+c%41.csv", "what?.csv", "[1]*#.csv", "é@:.csv"]):
+            server.add(f"/bucket/ids/{key}", b"id\n" + b"".join(b"%d-%d\n" % (number, row) for row in range(50)))
+        inputs = ["s3://bucket/ids/", server.add("/signed.csv", b"id\nlast\n") + "?signature=secret"]
+        server.intercept = lambda seen: seen.path == "/signed.csv" and not seen.query and seen.answer(403)
+        for wanted in 1, 9:
+            shards = _shards.plan(_shards.list_files(inputs, ()), wanted)
+            assert hc.merge(shard.count(()) for shard in shards).estimate == 201
 
 
 def test_a_split_file_must_not_change_between_its_shards(headcount):

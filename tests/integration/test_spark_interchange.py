@@ -6,28 +6,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from interchange import INTEGERS, TEXTS, numbers
-from pyspark.sql import SparkSession
 from test_datasketches import Hll
 
 SIZES = {"list": 4, "set": 200, "few registers": 1000, "large": 40_000}
 HLL = Hll(12)
 FLAGS = ["--hash", "datasketches", "-p", "12"]
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": tmp_path_factory.mktemp("warehouse"),
-    }
-    with pytest.MonkeyPatch.context() as environment:
-        environment.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:
-            yield session
 
 
 def url(name):

@@ -26,9 +26,17 @@ class ArrowArray(Protocol):
 
 # Arrow's names for NumPy's numbers.
 _FORMATS = {
-    **{"i1": "c", "i2": "s", "i4": "i", "i8": "l"},
-    **{"u1": "C", "u2": "S", "u4": "I", "u8": "L"},
-    **{"f2": "e", "f4": "f", "f8": "g"},
+    "i1": "c",
+    "i2": "s",
+    "i4": "i",
+    "i8": "l",
+    "u1": "C",
+    "u2": "S",
+    "u4": "I",
+    "u8": "L",
+    "f2": "e",
+    "f4": "f",
+    "f8": "g",
 }
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 Path: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Path | Sequence[Path]
@@ -95,7 +95,9 @@ def path_bytes(path: Path) -> bytes:
 
 
 def paths(inputs: object) -> tuple[bytes, ...]:
-    several = inputs if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes) else [inputs]
+    several: Sequence[Any] = (
+        inputs if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes) else [inputs]
+    )
     for each in several:
         if not isinstance(each, str | os.PathLike):
             raise TypeError(f"an input cannot be of type {type(each).__name__}")

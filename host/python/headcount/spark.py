@@ -19,7 +19,6 @@ from ._options import CountOptions, Inputs, Names, Settings, checked_settings, p
 from ._sketches import Sketches
 
 if TYPE_CHECKING:
-    from pyspark import RDD
     from typing_extensions import Unpack
 
 __all__ = ["count"]
@@ -65,7 +64,8 @@ def _count_files(spark: SparkSession, inputs: Inputs, wanted: int | None, option
     cores = spark.sparkContext.defaultParallelism
     shards = _shards.plan(files, wanted or max(min(cores, size // _LEAST_SHARD_BYTES), size // _MOST_SHARD_BYTES, 1))
     results = spark.sparkContext.parallelize(shards, len(shards)).map(lambda shard: _run_task(shard.count, options))
-    return results.treeReduce(_merge)
+    merged: _Result = results.treeReduce(_merge)
+    return merged
 
 
 def _count_frame(frame: DataFrame, options: Settings) -> _Result:
@@ -81,8 +81,8 @@ def _count_frame(frame: DataFrame, options: Settings) -> _Result:
     # A wrong name fails here, before any task starts; and a frame without rows has its answer.
     nothing = _count_stream(frame.limit(0).toArrow(), _only_on_the_cpu(options))
     rows = frame.mapInArrow(count_batches, "result binary").rdd
-    results: RDD[_Result] = rows.map(lambda row: pickle.loads(row.result))
-    return results.treeAggregate((nothing, []), _merge, _merge)
+    merged: _Result = rows.map(lambda row: pickle.loads(row.result)).treeAggregate((nothing, []), _merge, _merge)
+    return merged
 
 
 def _count_stream(stream: Any, options: Settings) -> Sketches:
