@@ -1,5 +1,6 @@
 # Turns the kernels into the two forms that the library embeds: OpenCL C text, and a CUDA fat binary.
 option(HC_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(HC_CUDA_CHECKING "Make the CUDA kernels' harmless plain reads atomic, for a race checker" OFF)
 
 file(GLOB sources CONFIGURE_DEPENDS *.h)
 set(outputs ${CMAKE_CURRENT_BINARY_DIR}/kernels.cl)
@@ -29,7 +30,7 @@ if(HC_CUDA AND HC_NVCC)
 
     add_custom_command(OUTPUT kernels.fatbin ptxas.txt DEPENDS ${sources} nvcc.cmake VERBATIM
         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DNVCC=${HC_NVCC} -DCARDS=${cards} -DWERROR=${HC_WERROR}
-                -P ${CMAKE_CURRENT_SOURCE_DIR}/nvcc.cmake)
+                -DCHECKING=${HC_CUDA_CHECKING} -P ${CMAKE_CURRENT_SOURCE_DIR}/nvcc.cmake)
     list(APPEND outputs ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 else()
     message(STATUS "No CUDA back end: it needs nvcc, and HC_CUDA=ON")

@@ -2,10 +2,13 @@
 cmake_minimum_required(VERSION 3.20)
 
 if(WERROR)
-    set(strict --Werror all-warnings)
+    set(flags --Werror all-warnings)
+endif()
+if(CHECKING)
+    list(APPEND flags -DHC_CHECKING)
 endif()
 execute_process(
-    COMMAND ${NVCC} --fatbin -x cu -lineinfo --resource-usage ${strict} -I${ROOT} -arch=compute_75
+    COMMAND ${NVCC} --fatbin -x cu -lineinfo --resource-usage ${flags} -I${ROOT} -arch=compute_75
             -code=${CARDS},compute_75 -Xfatbin=-compress-all -o kernels.fatbin ${ROOT}/kernels/kernels.h
     OUTPUT_VARIABLE report ERROR_VARIABLE report RESULT_VARIABLE failed)
 if(failed)

@@ -50,11 +50,26 @@ typedef struct {
     const uint64_t *thresholds; /* 256, as kernels/morris.h defines them */
 } hc_morris_array;
 
-/* For benchmarks, and for tests that force a memory tier. Zeros are the back end's choice. */
+typedef enum {
+    HC_DEVICE_UPLOAD,
+    HC_DEVICE_DECOMPRESS,
+    HC_DEVICE_DECODE,
+    HC_DEVICE_REDUCE,
+    HC_DEVICE_STAGE_COUNT
+} hc_device_stage;
+
+/* By the device's own clock. */
 typedef struct {
+    double seconds[HC_DEVICE_STAGE_COUNT];
+    uint64_t uploaded_bytes;
+} hc_device_times;
+
+/* For benchmarks, and for tests that force a memory tier. Zeros are the back end's choice. */
+typedef struct hc_device_tuning {
     unsigned block_threads;
     size_t most_local_bytes; /* for a block's registers; larger ones are updated in device memory */
     size_t most_pool_bytes;  /* for registers in device memory; sketches that find no room have their hashes emitted */
+    hc_device_times *times;  /* only with one lane, which then waits for each command and adds its time to this */
 } hc_device_tuning;
 
 typedef struct {
@@ -87,11 +102,15 @@ typedef struct {
     unsigned compute_units;
 } hc_device_facts;
 
+typedef struct hc_driver hc_driver;
+
 typedef struct {
     const char *name;
     /* Appends an hc_device_facts for each device, or fails with the reason why there is none. */
     hc_status (*list_devices)(hc_buffer *facts, hc_error *error);
     hc_status (*create_device)(const hc_device_options *options, hc_device **device, hc_error *error);
+    /* What lies beneath a device, for benchmarks. NULL for the CPU. */
+    hc_status (*open_driver)(size_t device_index, hc_driver **driver, hc_error *error);
 } hc_backend;
 
 extern const hc_backend hc_cpu_backend;

@@ -1,5 +1,6 @@
 # All but main.c, which the generator of the manual replaces.
 add_library(headcount_commands OBJECT
+    bench.c
     chart.c
     commands.c
     compare.c

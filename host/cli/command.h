@@ -25,7 +25,8 @@ typedef enum {
     FLAGS_EXPORT = 1 << 13,
     FLAGS_IMPORT = 1 << 14,
     FLAGS_FREQUENCY = 1 << 15,
-    FLAGS_COMPARE = 1 << 16
+    FLAGS_COMPARE = 1 << 16,
+    FLAGS_BENCH = 1 << 17
 } flag_family;
 
 typedef struct {
@@ -72,6 +73,7 @@ extern const command export_command;
 extern const command import_command;
 extern const command inspect_command;
 extern const command devices_command;
+extern const command bench_command;
 
 extern const command *const commands[];
 extern const size_t command_count;

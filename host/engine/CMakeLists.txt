@@ -1,5 +1,10 @@
 target_sources(headcount_objects PRIVATE
     backends.c
+    bench/bench.c
+    bench/figures.c
+    bench/files.c
+    bench/resident.c
+    bench/streamed.c
     compare.c
     bins.c
     count.c

@@ -30,6 +30,11 @@ struct hc_backends {
     hc_lane *lanes[];
 };
 
+const hc_backend *hc_backend_of(hc_backend_choice choice)
+{
+    return all_backends[choice];
+}
+
 static hc_status start(open_backend *opened, const hc_device_options *options, hc_error *error)
 {
     hc_device *device;
@@ -45,6 +50,8 @@ static hc_status create(const hc_options *options, hc_device_options wanted, hc_
     wanted.chunk_size = options->chunk_size;
     wanted.lanes = hc_options_threads(options);
     wanted.isa = hc_options_isa(options);
+    if (options->tuning)
+        wanted.tuning = *options->tuning;
     hc_backends *made = calloc(1, sizeof *made + 2 * wanted.lanes * sizeof(hc_lane *));
     if (!made)
         return hc_fail_no_memory(error);

@@ -8,6 +8,9 @@
 
 typedef struct hc_backends hc_backends;
 
+/* The CPU's, for `auto`. */
+const hc_backend *hc_backend_of(hc_backend_choice choice);
+
 /* `input_bytes` is 0 if unknown. */
 hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
                              hc_backends **backends, hc_error *error);

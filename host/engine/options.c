@@ -176,6 +176,7 @@ static const char *const estimators[] = {"default", "classic", NULL};
 static const char *const sketch_spellings[] = {"bytes", "hex", NULL};
 static const char *const averages[] = {"mean", "median", NULL};
 static const char *const backends[] = {"auto", "cpu", "cuda", "opencl", NULL};
+static const char *const sweeps[] = {"none", "precision", "block-size", "chunk-size", "hash", "atomics", NULL};
 static const char *const bad_row_actions[] = {"fail", "skip", NULL};
 
 static hc_status parse_text_as(const option *rule, const char *value, void *field, hc_error *error)
@@ -212,6 +213,8 @@ static const option rules[] = {
     {"counters", parse_number, AT(morris_copies), 1, 1024},
     {"average", parse_choice, AT(takes_median), .choices = averages},
     {"top", parse_number, AT(top), 1, INT64_MAX},
+    {"sweep", parse_choice, AT(sweep), .choices = sweeps},
+    {"ids", parse_number, AT(bench_ids), 40000, UINT64_C(1) << 31},
     {"backend", parse_choice, AT(backend), .choices = backends},
     {"device", parse_number, AT(device), 0, UINT16_MAX},
     {"threads", parse_number, AT(threads), 1, MOST_THREADS},

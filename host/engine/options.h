@@ -16,6 +16,15 @@ typedef enum {
     HC_BACKEND_OPENCL
 } hc_backend_choice;
 
+typedef enum {
+    HC_SWEEP_NONE,
+    HC_SWEEP_PRECISION,
+    HC_SWEEP_BLOCK_SIZE,
+    HC_SWEEP_CHUNK_SIZE,
+    HC_SWEEP_HASH,
+    HC_SWEEP_ATOMICS
+} hc_sweep;
+
 /* Numbers and choices are all uint64_t, and texts are lists, so that one table can set them. */
 struct hc_options {
     hc_names columns;
@@ -42,6 +51,10 @@ struct hc_options {
     uint64_t morris_copies;
     uint64_t takes_median;
     uint64_t top; /* or HC_UNSET */
+
+    uint64_t sweep;
+    uint64_t bench_ids;                    /* or 0 */
+    const struct hc_device_tuning *tuning; /* only hc_bench sets it */
 
     uint64_t backend;
     uint64_t device;  /* or HC_UNSET */

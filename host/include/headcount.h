@@ -162,6 +162,9 @@ HC_API hc_status hc_inspect(const char *path, const hc_options *options, hc_tabl
  * `history` gets their errors as the values were read. It and `stats` may be NULL. */
 HC_API hc_status hc_compare(const char *const *inputs, size_t input_count, const hc_options *options, hc_table **kinds,
                             hc_table **history, hc_table **stats, hc_error *error);
+/* Measures a back end, on IDs of its own making or else on the inputs: a row for each figure. */
+HC_API hc_status hc_bench(const char *const *inputs, size_t input_count, const hc_options *options, hc_table **figures,
+                          hc_error *error);
 /* A row for each device, and for each back end that has none, with the reason. */
 HC_API hc_status hc_devices(hc_table **devices, hc_error *error);
 

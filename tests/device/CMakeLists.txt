@@ -1,4 +1,6 @@
-set(suite decoding.c fixture.c morris.c pages.c reduce.c rows.c snappy.c)
+add_library(device_tests OBJECT decoding.c morris.c pages.c reduce.c rows.c snappy.c)
+target_link_libraries(device_tests PRIVATE check_main headcount_static)
+set(suite fixture.c $<TARGET_OBJECTS:device_tests>)
 
 hc_add_suite(opencl ${suite})
 target_compile_definitions(test_opencl PRIVATE TEST_OPENCL)
@@ -22,5 +24,5 @@ target_compile_definitions(test_cuda_stand_in PRIVATE TEST_STAND_IN)
 target_link_libraries(test_cuda_stand_in PRIVATE stand_in)
 
 # For scripts/gpu-check: the same suite, on whichever driver the machine has.
-add_executable(test_cuda EXCLUDE_FROM_ALL ${suite})
+add_executable(test_cuda ${suite})
 target_link_libraries(test_cuda PRIVATE check_main headcount_static)

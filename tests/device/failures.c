@@ -49,10 +49,12 @@ static hc_status feed_encoded(hc_lane *lane, hc_target *target, hc_error *error)
     const hc_decoded *parts;
     decoder->start_pages(decoder);
     HC_TRY(decoder->add_part(decoder, (hc_type){HC_STORED_INT64, HC_MEANS_ITSELF, 8, 0}, 0, error));
-    for (int page = 0; page < 4; page++) {
+    /* The last makes the device's buffer grow. */
+    const uint32_t sizes[] = {8 * CHUNK, 8 * CHUNK, 8 * CHUNK, 2 * (uint32_t)decoder->batch_bytes};
+    for (size_t i = 0; i < HC_LENGTH(sizes); i++) {
         uint8_t *room;
-        HC_TRY(decoder->add_page(decoder, &(hc_encoded_page){.entries = CHUNK, .body_size = CHUNK * 8}, &room, error));
-        memset(room, 0, CHUNK * 8);
+        HC_TRY(decoder->add_page(decoder, &(hc_encoded_page){.entries = CHUNK, .body_size = sizes[i]}, &room, error));
+        memset(room, 0, sizes[i]);
     }
     HC_TRY(decoder->decode_pages(decoder, &parts, error));
     HC_TRY(lane->add_decoded(lane, parts, target, error));

@@ -9,30 +9,20 @@ size_t sized(size_t usual, size_t small)
 }
 
 #ifdef TEST_OPENCL
-static void keep_open(hc_driver *driver)
-{
-    (void)driver;
-}
+const char tested_backend[] = "opencl";
 
-/* One driver serves every test, since building the program takes longer than any of them. */
-hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error)
+static hc_status open_driver(hc_driver **driver, hc_error *error)
 {
-    static hc_driver *driver;
-    static char *changed_source;
     const char *path = getenv("HC_TEST_KERNELS");
-    if (path && !changed_source) {
+    char *changed_source = NULL;
+    if (path) {
         FILE *file = fopen(path, "r");
         ck_assert(file && getdelim(&changed_source, &(size_t){0}, '\0', file) > 0);
         fclose(file);
     }
-    if (!driver)
-        HC_TRY(hc_opencl_driver_create(0, path ? changed_source : hc_opencl_source(), &driver, error));
-    driver->destroy = keep_open;
-    /* A race checker keeps a record for every byte of every buffer. */
-    hc_device_options fitted = *options;
-    fitted.chunk_size = options->chunk_size ? options->chunk_size : sized(0, 4096);
-    fitted.tuning.most_pool_bytes = options->tuning.most_pool_bytes ? options->tuning.most_pool_bytes : sized(0, 8192);
-    return hc_pipeline_create(driver, &fitted, device, error);
+    hc_status status = hc_opencl_driver_create(0, path ? changed_source : hc_opencl_source(), driver, error);
+    free(changed_source);
+    return status;
 }
 
 /* PoCL, and the compiler inside it, leak at exit. */
@@ -42,9 +32,27 @@ HC_API const char *__lsan_default_suppressions(void)
     return "leak:libpocl\nleak:libLLVM\nleak:libclang\n";
 }
 #else
+const char tested_backend[] = "cuda";
+#define open_driver(driver, error) hc_cuda_backend.open_driver(0, driver, error)
+#endif
+
+#ifdef TEST_STAND_IN
 hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error)
 {
     return hc_cuda_backend.create_device(options, device, error);
+}
+#else
+/* One driver serves every test, since starting it takes longer than any of them. */
+hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error)
+{
+    static hc_driver *driver;
+    if (!driver)
+        HC_TRY(open_driver(&driver, error));
+    /* A race checker keeps a record for every byte of every buffer. */
+    hc_device_options fitted = *options;
+    fitted.chunk_size = options->chunk_size ? options->chunk_size : sized(0, 4096);
+    fitted.tuning.most_pool_bytes = options->tuning.most_pool_bytes ? options->tuning.most_pool_bytes : sized(0, 8192);
+    return hc_pipeline_create_on(driver, &fitted, device, error);
 }
 #endif
 
@@ -115,7 +123,7 @@ void add_loop(TCase *tests, const TTest *test, size_t count)
 
 void add_tests(TCase *tests)
 {
-#ifdef TEST_OPENCL
+#ifndef TEST_STAND_IN
     setenv("CK_FORK", "no", 1); /* so that the tests can share the driver */
 #endif
     add_reduce_tests(tests);

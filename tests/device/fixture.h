@@ -6,6 +6,8 @@
 #include "backend/device/driver.h"
 #include "check_main.h"
 
+extern const char tested_backend[];
+
 /* Under HC_TEST_SMALL, as a simulator needs it, the tests take `small` in place of `usual`. */
 size_t sized(size_t usual, size_t small);
 

@@ -104,15 +104,10 @@ END_TEST
 
 START_TEST(public_morris_arrays_go_on_counting_after_an_estimate_and_a_merge)
 {
-#ifdef TEST_OPENCL
-    const char *backend = "opencl";
-#else
-    const char *backend = "cuda";
-#endif
     hc_error error;
     hc_options *options;
     ASSERT_OK(hc_options_create(&options, &error));
-    ASSERT_OK(hc_options_set(options, "backend", backend, &error));
+    ASSERT_OK(hc_options_set(options, "backend", tested_backend, &error));
     ASSERT_OK(hc_options_set(options, "base", "1", &error));
     hc_morris *arrays[2];
     double estimates[3];

@@ -8,7 +8,7 @@ static hc_status refuse(hc_error *error)
                    "  Install the CUDA toolkit and build again, or use --backend opencl");
 }
 
-hc_status hc_cuda_driver_create(size_t device_index, hc_driver **driver, hc_error *error)
+static hc_status open_driver(size_t device_index, hc_driver **driver, hc_error *error)
 {
     (void)device_index, (void)driver;
     return refuse(error);
@@ -26,4 +26,4 @@ static hc_status create_device(const hc_device_options *options, hc_device **dev
     return refuse(error);
 }
 
-const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device};
+const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device, open_driver};

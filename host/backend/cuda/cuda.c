@@ -117,7 +117,7 @@ static hc_status open_device(hc_cuda *cuda, size_t index, hc_error *error)
     return HC_OK;
 }
 
-hc_status hc_cuda_driver_create(size_t device_index, hc_driver **driver, hc_error *error)
+static hc_status open_driver(size_t device_index, hc_driver **driver, hc_error *error)
 {
     hc_cuda *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
@@ -138,9 +138,7 @@ hc_status hc_cuda_driver_create(size_t device_index, hc_driver **driver, hc_erro
 
 static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
 {
-    hc_driver *driver;
-    HC_TRY(hc_cuda_driver_create(options->device_index, &driver, error));
-    return hc_pipeline_create(driver, options, device, error);
+    return hc_pipeline_create(&hc_cuda_backend, options, device, error);
 }
 
-const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device};
+const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device, open_driver};

@@ -16,7 +16,7 @@ hc_status hc_chunk_prepare(hc_pipeline *pipeline, hc_chunk *chunk, hc_error *err
     size_t counter_bytes = pipeline->chunk_counters * sizeof(uint64_t);
     size_t run_bytes = pipeline->chunk_runs * sizeof(hc_device_run);
     if (!chunk->queue)
-        HC_TRY(driver->create_queue(driver, &chunk->queue, error));
+        HC_TRY(hc_queue_create(driver, pipeline->tuning.times, &chunk->queue, error));
     HC_TRY(hc_pinned_reserve(driver, &chunk->pinned, counter_bytes + run_bytes + sizeof(uint32_t), error));
     HC_TRY(hc_memory_reserve(driver, &chunk->counters, counter_bytes, error));
     HC_TRY(hc_memory_reserve(driver, &chunk->runs, run_bytes, error));

@@ -6,7 +6,8 @@ enum {
     HOSTED_CHUNKS_PER_BATCH = 4,
     GPU_TEXT_BYTES = 8 << 20,
     HOSTED_TEXT_BYTES = 2 << 20,
-    MOST_BATCH_BYTES = 128 << 20
+    MOST_BATCH_BYTES = 128 << 20,
+    MEMORY_PER_BATCH_BYTE = 8 /* its bytes and counters can take half of that */
 };
 
 static size_t chunk_bytes_of(const hc_pipeline *pipeline)
@@ -18,8 +19,10 @@ void hc_device_decoder_init(hc_device_decoder *decoder, hc_pipeline *pipeline)
 {
     bool is_gpu = pipeline->driver->facts.is_gpu;
     size_t chunks = is_gpu ? GPU_CHUNKS_PER_BATCH : HOSTED_CHUNKS_PER_BATCH;
+    uint64_t affordable = pipeline->driver->free_bytes / MEMORY_PER_BATCH_BYTE / HC_MAX(pipeline->lanes, 1);
+    uint64_t wanted = HC_MIN(chunks * chunk_bytes_of(pipeline), MOST_BATCH_BYTES);
     *decoder = (hc_device_decoder){.pipeline = pipeline};
-    decoder->decoder = (hc_decoder){.batch_bytes = HC_MIN(chunks * chunk_bytes_of(pipeline), MOST_BATCH_BYTES),
+    decoder->decoder = (hc_decoder){.batch_bytes = HC_MIN(wanted, affordable),
                                     .text_bytes = is_gpu ? GPU_TEXT_BYTES : HOSTED_TEXT_BYTES,
                                     .knows_type = hc_decoder_knows_type,
                                     .start_pages = hc_decoder_reset,
@@ -62,14 +65,15 @@ static hc_status reserve_bytes(hc_device_decoder *decoder, size_t size, hc_error
 {
     hc_driver *driver = decoder->pipeline->driver;
     if (!decoder->queue)
-        HC_TRY(driver->create_queue(driver, &decoder->queue, error));
+        HC_TRY(hc_queue_create(driver, decoder->pipeline->tuning.times, &decoder->queue, error));
     hc_queue *queue = decoder->queue;
     HC_TRY(queue->wait(queue, error));
     if (decoder->bytes.size && size <= decoder->bytes.size)
         return HC_OK;
 
     hc_memory larger = {0};
-    HC_TRY(hc_memory_reserve(driver, &larger, HC_MAX(size, HC_MIN(2 * size, driver->largest_allocation)), error));
+    HC_TRY(
+        hc_memory_reserve(driver, &larger, HC_MAX(size, HC_MIN(size + size / 2, driver->largest_allocation)), error));
     hc_status status = decoder->uploaded ? queue->copy(queue, larger, decoder->bytes, decoder->uploaded, error) : HC_OK;
     if (status == HC_OK)
         status = queue->wait(queue, error);
@@ -83,9 +87,9 @@ static hc_status reserve_bytes(hc_device_decoder *decoder, size_t size, hc_error
 }
 
 /* The wait in reserve_bytes is also what frees the other pinned buffer. */
-static hc_status send_filled(hc_device_decoder *decoder, size_t more, hc_error *error)
+static hc_status send_filled(hc_device_decoder *decoder, size_t least_size, hc_error *error)
 {
-    HC_TRY(reserve_bytes(decoder, decoder->uploaded + decoder->filled + more, error));
+    HC_TRY(reserve_bytes(decoder, HC_MAX(decoder->uploaded + decoder->filled, least_size), error));
     if (decoder->filled)
         HC_TRY(decoder->queue->upload(decoder->queue, decoder->bytes, decoder->uploaded,
                                       decoder->staging[decoder->filling].data, decoder->filled, error));
@@ -97,8 +101,9 @@ static hc_status send_filled(hc_device_decoder *decoder, size_t more, hc_error *
 
 hc_status hc_decoder_room(hc_device_decoder *decoder, size_t size, uint8_t **room, uint32_t *at, hc_error *error)
 {
+    /* Freeing memory stalls every lane, so a batch that takes a second upload gets its whole room at once. */
     if (decoder->filled && decoder->filled + size + HC_PADDING > decoder->staging[decoder->filling].size)
-        HC_TRY(send_filled(decoder, 0, error));
+        HC_TRY(send_filled(decoder, decoder->decoder.batch_bytes, error));
     hc_pinned *pinned = &decoder->staging[decoder->filling];
     size_t least = HC_MAX(size, chunk_bytes_of(decoder->pipeline)) + HC_PADDING;
     HC_TRY(hc_pinned_reserve(decoder->pipeline->driver, pinned, least, error));
@@ -116,26 +121,13 @@ hc_status hc_decoder_upload(hc_device_decoder *decoder, size_t expanded_bytes, s
     HC_TRY(hc_memory_reserve(driver, &decoder->device_parts, decoder->parts.size, error));
     HC_TRY(hc_memory_reserve(driver, &decoder->counters, counters * sizeof(uint64_t), error));
     HC_TRY(hc_memory_reserve(driver, &decoder->bits, bit_words * sizeof(uint32_t), error));
-    HC_TRY(send_filled(decoder, expanded_bytes, error));
+    HC_TRY(send_filled(decoder, decoder->uploaded + decoder->filled + expanded_bytes, error));
     hc_queue *queue = decoder->queue;
     if (decoder->pages.size)
         HC_TRY(queue->upload(queue, decoder->device_pages, 0, decoder->pages.data, decoder->pages.size, error));
     if (bit_words)
         HC_TRY(queue->clear(queue, decoder->bits, 0, bit_words * sizeof(uint32_t), error));
     return queue->upload(queue, decoder->device_parts, 0, decoder->parts.data, decoder->parts.size, error);
-}
-
-hc_status hc_decoder_launch(hc_device_decoder *decoder, const hc_launch *launch, hc_error *error)
-{
-    hc_queue *queue = decoder->queue;
-    if (!decoder->kernel_seconds)
-        return queue->launch(queue, launch, error);
-    double seconds = 0;
-    HC_TRY(queue->start_timer(queue, error));
-    HC_TRY(queue->launch(queue, launch, error));
-    HC_TRY(queue->stop_timer(queue, &seconds, error));
-    decoder->kernel_seconds[launch->kernel] += seconds;
-    return HC_OK;
 }
 
 /* A copy into memory that is not pinned makes CUDA spin until the kernels are done, so the thread sleeps first. */

@@ -33,9 +33,6 @@ typedef struct {
     hc_memory device_parts;
     hc_memory counters;
     hc_memory bits; /* a dictionary's used entries, or the parities of quotes */
-
-    /* For benchmarks: if not NULL, the device's seconds in each kernel are added to it. */
-    double *kernel_seconds;
 } hc_device_decoder;
 
 /* It takes nothing from the device until it is used. */
@@ -50,7 +47,6 @@ hc_status hc_decoder_room(hc_device_decoder *decoder, size_t size, uint8_t **roo
 /* Sends the rest of the input and the two tables, and makes room for what the kernels write. */
 hc_status hc_decoder_upload(hc_device_decoder *decoder, size_t expanded_bytes, size_t counters, size_t bit_words,
                             hc_error *error);
-hc_status hc_decoder_launch(hc_device_decoder *decoder, const hc_launch *launch, hc_error *error);
 /* Waits, brings the parts back, and makes room for as many results. */
 hc_status hc_decoder_download(hc_device_decoder *decoder, hc_error *error);
 

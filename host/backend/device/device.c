@@ -138,7 +138,8 @@ static void destroy(hc_device *device)
         pipeline->queue->destroy(pipeline->queue);
     hc_memory_free(pipeline->driver, &pipeline->pool);
     hc_memory_free(pipeline->driver, &pipeline->thresholds);
-    pipeline->driver->destroy(pipeline->driver);
+    if (pipeline->owns_driver)
+        pipeline->driver->destroy(pipeline->driver);
     hc_buffer_free(&pipeline->pooled);
     pthread_mutex_destroy(&pipeline->mutex);
     free(pipeline);
@@ -159,14 +160,13 @@ static hc_status upload_morris(hc_pipeline *pipeline, hc_error *error)
     return queue->wait(queue, error);
 }
 
-hc_status hc_pipeline_create(hc_driver *driver, const hc_device_options *options, hc_device **device, hc_error *error)
+hc_status hc_pipeline_create_on(hc_driver *driver, const hc_device_options *options, hc_device **device,
+                                hc_error *error)
 {
     assert(options->shape.profile == HC_HASH_PHILOX);
     hc_pipeline *pipeline = calloc(1, sizeof *pipeline);
-    if (!pipeline) {
-        driver->destroy(driver);
+    if (!pipeline)
         return hc_fail_no_memory(error);
-    }
     size_t chunk_size = options->chunk_size ? options->chunk_size : DEFAULT_CHUNK_SIZE;
     pipeline->device = (hc_device){.create_lane = hc_device_lane_create, .finish = finish, .destroy = destroy};
     pipeline->driver = driver;
@@ -174,6 +174,7 @@ hc_status hc_pipeline_create(hc_driver *driver, const hc_device_options *options
     pipeline->id_rule = options->id_rule;
     pipeline->morris = options->morris;
     pipeline->tuning = options->tuning;
+    pipeline->lanes = options->lanes;
     pipeline->chunk_counters = HC_MAX(LEAST_CHUNK_SIZE, HC_MIN(chunk_size, MOST_CHUNK_SIZE)) / 16 * 2;
     pipeline->chunk_runs = pipeline->chunk_counters / COUNTERS_PER_RUN;
     pthread_mutex_init(&pipeline->mutex, NULL);
@@ -185,5 +186,18 @@ hc_status hc_pipeline_create(hc_driver *driver, const hc_device_options *options
         *device = &pipeline->device;
     else
         destroy(&pipeline->device);
+    return status;
+}
+
+hc_status hc_pipeline_create(const hc_backend *backend, const hc_device_options *options, hc_device **device,
+                             hc_error *error)
+{
+    hc_driver *driver;
+    HC_TRY(backend->open_driver(options->device_index, &driver, error));
+    hc_status status = hc_pipeline_create_on(driver, options, device, error);
+    if (status == HC_OK)
+        ((hc_pipeline *)*device)->owns_driver = true;
+    else
+        driver->destroy(driver);
     return status;
 }

@@ -48,8 +48,6 @@ typedef struct {
     bool shares_memory; /* it changes, by atomics, memory that launches on other queues change too */
 } hc_launch;
 
-typedef struct hc_driver hc_driver;
-
 /* Commands run in the order in which they are given, some time before `wait` returns. Until then, the host memory of
  * a copy must be left alone. No size is zero. */
 typedef struct hc_queue hc_queue;
@@ -86,13 +84,18 @@ struct hc_driver {
     void (*destroy)(hc_driver *driver);
 };
 
-hc_status hc_cuda_driver_create(size_t device_index, hc_driver **driver, hc_error *error);
 /* `source` is hc_opencl_source(), or a test's changed copy of it. */
 hc_status hc_opencl_driver_create(size_t device_index, const char *source, hc_driver **driver, hc_error *error);
 const char *hc_opencl_source(void);
 
-/* The back end over a driver, which it takes over, even if it fails. */
-hc_status hc_pipeline_create(hc_driver *driver, const hc_device_options *options, hc_device **device, hc_error *error);
+/* The back end over a driver that it opens for itself, and over one that it borrows. */
+hc_status hc_pipeline_create(const hc_backend *backend, const hc_device_options *options, hc_device **device,
+                             hc_error *error);
+hc_status hc_pipeline_create_on(hc_driver *driver, const hc_device_options *options, hc_device **device,
+                                hc_error *error);
+
+/* With `times`, the queue adds to them, and has no timer for its user. */
+hc_status hc_queue_create(hc_driver *driver, hc_device_times *times, hc_queue **queue, hc_error *error);
 
 /* Growing loses the content, and needs memory that no command in flight uses. */
 hc_status hc_memory_reserve(hc_driver *driver, hc_memory *memory, size_t size, hc_error *error);

@@ -108,7 +108,7 @@ static hc_status launch_blocks(hc_device_decoder *decoder, hc_launch wanted, hc_
     hc_page_job job = {.folds = decoder->pipeline->id_rule == HC_ID_AUTO};
     wanted.job = &job;
     wanted.threads = hc_launch_for(decoder->pipeline, wanted.kernel, 1).threads;
-    return hc_decoder_launch(decoder, &wanted, error);
+    return decoder->queue->launch(decoder->queue, &wanted, error);
 }
 
 static hc_status run_kernels(hc_device_decoder *decoder, bool has_snappy, bool has_dictionary, hc_error *error)

@@ -19,10 +19,12 @@ enum {
 struct hc_pipeline {
     hc_device device;
     hc_driver *driver;
+    bool owns_driver;
     hc_shape shape;
     hc_id_rule id_rule;
     const hc_morris_array *morris;
     hc_device_tuning tuning;
+    size_t lanes;
     size_t chunk_counters; /* even */
     size_t chunk_runs;
 

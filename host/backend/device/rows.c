@@ -41,7 +41,7 @@ static hc_status run_kernels(hc_device_decoder *decoder, const hc_text_job *job,
     mark.job = job;
     mark.buffers[0] = decoder->bytes;
     mark.buffers[1] = decoder->bits;
-    HC_TRY(hc_decoder_launch(decoder, &mark, error));
+    HC_TRY(decoder->queue->launch(decoder->queue, &mark, error));
 
     hc_launch parse = hc_launch_for(decoder->pipeline, HC_KERNEL_parse_rows, spans);
     parse.job = job;
@@ -50,7 +50,7 @@ static hc_status run_kernels(hc_device_decoder *decoder, const hc_text_job *job,
     parse.buffers[2] = decoder->device_pages;
     parse.buffers[3] = decoder->device_parts;
     parse.buffers[4] = decoder->counters;
-    return hc_decoder_launch(decoder, &parse, error);
+    return decoder->queue->launch(decoder->queue, &parse, error);
 }
 
 hc_status hc_decoder_decode_text(hc_decoder *base, const hc_encoded_text *text, const hc_decoded **decoded,

@@ -226,11 +226,14 @@ hc_status hc_opencl_driver_create(size_t device_index, const char *source, hc_dr
     return status;
 }
 
-static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
+static hc_status open_driver(size_t device_index, hc_driver **driver, hc_error *error)
 {
-    hc_driver *driver;
-    HC_TRY(hc_opencl_driver_create(options->device_index, hc_kernel_text, &driver, error));
-    return hc_pipeline_create(driver, options, device, error);
+    return hc_opencl_driver_create(device_index, hc_kernel_text, driver, error);
 }
 
-const hc_backend hc_opencl_backend = {"opencl", list_devices, create_device};
+static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
+{
+    return hc_pipeline_create(&hc_opencl_backend, options, device, error);
+}
+
+const hc_backend hc_opencl_backend = {"opencl", list_devices, create_device, open_driver};

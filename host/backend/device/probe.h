@@ -1,0 +1,35 @@
+/* For benchmarks: single commands on IDs that stay on a device, timed by its own clock. */
+#ifndef HC_BACKEND_DEVICE_PROBE_H
+#define HC_BACKEND_DEVICE_PROBE_H
+
+#include "backend/device/driver.h"
+
+/* Set `driver`, which it borrows, and leave the rest zero. */
+typedef struct {
+    hc_driver *driver;
+    hc_queue *queue;
+    size_t count;
+    hc_memory ids;
+    hc_memory spare;
+    hc_pinned pinned; /* what hc_probe_link sends */
+    hc_memory registers;
+    hc_memory run;
+} hc_probe;
+
+/* `count` is at most 2^31. */
+hc_status hc_probe_load(hc_probe *probe, const uint64_t *ids, size_t count, hc_error *error);
+void hc_probe_free(hc_probe *probe);
+
+/* All the IDs, from one place on the device to another. */
+hc_status hc_probe_copy(hc_probe *probe, double *seconds, hc_error *error);
+/* From pinned memory to the device. */
+hc_status hc_probe_link(hc_probe *probe, double *seconds, hc_error *error);
+
+/* The block size that a device takes for an `hll` sketch of `count` IDs, and whether the registers fit in a block. */
+unsigned hc_probe_plan(hc_driver *driver, const hc_shape *shape, const hc_device_tuning *tuning, uint64_t count,
+                       bool *uses_local_memory);
+/* Reduces the IDs into empty registers, and merges those into the `hll` sketch. `flags` are a job's. */
+hc_status hc_probe_reduce(hc_probe *probe, const hc_shape *shape, const hc_device_tuning *tuning, uint32_t flags,
+                          hc_sketch *sketch, double *seconds, hc_error *error);
+
+#endif
