@@ -3,6 +3,7 @@ project(headcount VERSION 0.1.0 LANGUAGES C DESCRIPTION "Counts distinct IDs in 
 
 option(HC_WERROR "Treat compiler warnings as errors" OFF)
 option(HC_TESTS "Build the tests" ON)
+option(HC_PYTHON "Build the Python package with the tests" ON)
 set(HC_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -40,7 +41,7 @@ endif()
 if(HC_TESTS)
     enable_testing()
     add_subdirectory(tests)
-    if(NOT HC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    if(HC_PYTHON AND NOT HC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
         add_subdirectory(host/python)
     endif()
 endif()
