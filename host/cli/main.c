@@ -38,12 +38,13 @@ static void report_lost_mapping(int number)
 {
     static const char cause[] = ": the file shrank while it was read, or its disk failed\n";
     static volatile bool spoken;
-    const char *name = hc_mapped_file();
+    const char *name = hc_mapped_file(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it reads one variable
     if (!name) {
         signal(number, SIG_DFL);
         raise(number);
         return;
     }
+    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it takes no lock
     while (__atomic_test_and_set(&spoken, __ATOMIC_RELAXED))
         pause();
     write_to_standard_error("headcount: ", strlen("headcount: "));

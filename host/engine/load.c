@@ -17,7 +17,9 @@ static hc_status load_file(const hc_listing *listing, size_t index, const hc_opt
     hc_source *source;
     HC_TRY(hc_listed_file_open(&listing->files[index], false, &source, error));
     hc_sketches *next;
-    hc_status status = hc_sketch_file_read(source, options, index ? &next : sum, NULL, error);
+    hc_options beside = *options;
+    beside.memory -= index ? HC_MIN((*sum)->budget.used, options->memory - 1) : 0;
+    hc_status status = hc_sketch_file_read(source, &beside, index ? &next : sum, NULL, error);
     if (status == HC_OK && index) {
         status = add_to_sum(*sum, next, options, error);
         hc_sketches_destroy(next);

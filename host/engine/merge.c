@@ -113,7 +113,7 @@ hc_status hc_merge_unsorted(hc_sketches *into, const hc_sketches *other, bool al
         HC_TRY(keep_first_name(&into->columns, other->columns.items[0], error));
     into->values_unknown |= other->values_unknown;
 
-    size_t *column_in_other = calloc(columns, sizeof *column_in_other);
+    size_t *column_in_other = calloc(columns + 1, sizeof *column_in_other);
     if (!column_in_other)
         return hc_fail_no_memory(error);
     for (size_t i = 0; columns > 1 && i < columns; i++)

@@ -118,7 +118,7 @@ static hc_status put_group(hc_table *table, const hc_sketches *sketches, const h
 
 static hc_status put_groups(hc_table *table, const hc_sketches *sketches, const hc_options *options, hc_error *error)
 {
-    hc_key keys[HC_MOST_KEYS];
+    hc_key keys[HC_MOST_KEYS] = {0};
     for (size_t i = 0; i < sketches->keys.count; i++)
         keys[i] = hc_parse_key(hc_view_of(sketches->keys.items[i]));
     hc_report_add_fields(table, &sketches->keys);

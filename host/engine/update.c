@@ -154,7 +154,7 @@ hc_status hc_update(const char *path, const char *const *inputs, size_t input_co
     self.options.memory = hc_options_memory(&self.options);
     hc_stats figures = hc_stats_start(hc_options_threads(&self.options));
     hc_status status = run(&self, inputs, input_count, stats ? &figures : NULL, error);
-    if (self.lock >= 0) {
+    if (self.lock_path && self.lock >= 0) {
         unlink(self.lock_path);
         close(self.lock);
     }

@@ -15,7 +15,8 @@ TRUTHS = {
     "daily.csv": f"SELECT day::TEXT, country, count(DISTINCT user_id) FROM {VISITS} GROUP BY ALL",
     "weekly.csv": f"SELECT strftime(day, '%G-W%V'), country, count(DISTINCT user_id) FROM {VISITS} GROUP BY ALL",
     "30-day.csv": f"""SELECT last::TEXT, country, count(DISTINCT user_id)
-        FROM (SELECT DISTINCT day AS last FROM {VISITS}) JOIN {VISITS} ON day BETWEEN last - 29 AND last GROUP BY ALL""",
+        FROM (SELECT DISTINCT day AS last FROM {VISITS})
+        JOIN {VISITS} ON day BETWEEN last - 29 AND last GROUP BY ALL""",
 }
 
 
