@@ -135,7 +135,7 @@ static producer producer_of(const char *format, int64_t length, int64_t buffers)
 
 enum {
     TEXTS = 200,
-    LONGEST_TEXT = 90
+    LONGEST_TEXT = 100
 };
 
 /* Different texts, short and long. The last is of `last_size` bytes. */
