@@ -1,0 +1,1 @@
+"""The part of scripts/gpu-check that comes after the build."""
