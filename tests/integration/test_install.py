@@ -142,9 +142,11 @@ def test_each_shell_completes_commands_flags_and_choices(prefix, flags, complete
         "headcount count --sketch l": {"linear", "loglog"},
         "headcount devices --format ": {"table", "csv", "json", "plain"},
         "headcount export --as ": {"datasketches", "postgres", "redis"},
+        "headcount count --text-as ": {"text", "int32", "int64"},
         "headcount count --column ": set(),
     }
     assert {line: set(complete(prefix, line)) for line in expected} == expected
+    assert complete(prefix, "headcount count --delimiter t").count("tab") == 1
 
 
 def test_the_debian_package_installs_and_counts(tmp_path, users):

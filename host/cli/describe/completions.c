@@ -26,6 +26,15 @@ static bool accepts(const flag *which, const char *value)
     return status != HC_BAD_USAGE;
 }
 
+static bool has_word(const words *list, const char *word)
+{
+    size_t size = strlen(word);
+    for (const char *at = list->text; (at = strstr(at, word)); at++)
+        if ((at == list->text || at[-1] == ' ') && (!at[size] || at[size] == ' '))
+            return true;
+    return false;
+}
+
 /* The words of a flag's help that it accepts, unless it accepts anything. So there is no second list to keep. */
 static words choices_of(const flag *which)
 {
@@ -36,7 +45,7 @@ static words choices_of(const flag *which)
         words word;
         at += snprintf(word.text, sizeof word.text, "%.*s", (int)strspn(at, LETTERS "0123456789"), at);
         size_t size = strlen(found.text);
-        if (strlen(word.text) > 1 && accepts(which, word.text))
+        if (strlen(word.text) > 1 && !has_word(&found, word.text) && accepts(which, word.text))
             snprintf(found.text + size, sizeof found.text - size, "%s%.32s", size ? " " : "", word.text);
     }
     return found;
