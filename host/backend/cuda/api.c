@@ -18,6 +18,11 @@ static hc_fault fault_of(CUresult result)
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_LAUNCH_FAILED:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
         return HC_FAULT_LOST;
     default:
         return HC_FAULT_OTHER;
@@ -37,6 +42,8 @@ hc_status hc_cuda_check(const hc_cuda_api *api, CUresult result, const char *cal
     hc_describe_fault(error, "CUDA", fault_of(result), call, code);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
         hc_error_append(error, "\n  The card needs compute capability 7.5 or later");
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        hc_error_append(error, "\n  The driver is older than the toolkit that made this build: update it");
     return HC_DEVICE_FAILED;
 }
 

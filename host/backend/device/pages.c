@@ -3,6 +3,9 @@
 
 #include "backend/device/pipeline.h"
 
+_Static_assert(HC_MAX(sizeof(hc_snappy_space), sizeof(hc_page_space)) < 31 << 10,
+               "OpenCL promises only 32 KB of local memory, of which a driver may take a little");
+
 static bool find_storage(hc_type type, uint32_t *stored_as)
 {
     bool is_whole = type.meaning == HC_MEANS_ITSELF || (type.meaning == HC_MEANS_DECIMAL && type.scale == 0);

@@ -3,11 +3,17 @@
 
 #include "backend/opencl/api.h"
 
+enum {
+    MOST_PENDING = 16
+};
+
 typedef struct {
     hc_queue queue;
     hc_opencl *opencl;
     const hc_opencl_api *api;
     cl_command_queue commands;
+    cl_event pending[MOST_PENDING]; /* of the commands since the last wait */
+    cl_uint pending_count;
     cl_event last;    /* of the latest command */
     cl_event first;   /* of the first command since the timer started */
     bool timer_armed; /* the next command is that one */
@@ -22,6 +28,23 @@ static void keep_event(const hc_opencl_api *api, cl_event *kept, cl_event event)
     *kept = event;
 }
 
+static void drop_pending(opencl_queue *queue)
+{
+    while (queue->pending_count)
+        queue->api->clReleaseEvent(queue->pending[--queue->pending_count]);
+}
+
+/* Only its own event is sure to report a command that failed: clFinish does not, and later commands need not. */
+static hc_status wait_for_all(hc_queue *base, hc_error *error)
+{
+    opencl_queue *queue = (opencl_queue *)base;
+    hc_status status = HC_OK;
+    if (queue->pending_count)
+        status = HC_OPENCL_CALL(queue->api, clWaitForEvents, queue->pending_count, queue->pending);
+    drop_pending(queue);
+    return status;
+}
+
 /* Notes a command's event, and sends the command on its way, which a driver may otherwise put off until a wait. */
 static hc_status submit(opencl_queue *queue, hc_status enqueued, cl_event *event, hc_error *error)
 {
@@ -30,7 +53,9 @@ static hc_status submit(opencl_queue *queue, hc_status enqueued, cl_event *event
     if (queue->timer_armed)
         keep_event(queue->api, &queue->first, *event);
     queue->timer_armed = false;
-    queue->api->clReleaseEvent(*event);
+    queue->pending[queue->pending_count++] = *event;
+    if (queue->pending_count == MOST_PENDING)
+        return wait_for_all(&queue->queue, error);
     return HC_OPENCL_CALL(queue->api, clFlush, queue->commands);
 }
 
@@ -99,13 +124,6 @@ static hc_status launch(hc_queue *base, const hc_launch *work, hc_error *error)
     return status;
 }
 
-/* Unlike clFinish, waiting for an event reports a command that failed. */
-static hc_status wait_for_all(hc_queue *base, hc_error *error)
-{
-    opencl_queue *queue = (opencl_queue *)base;
-    return queue->last ? HC_OPENCL_CALL(queue->api, clWaitForEvents, 1, &queue->last) : HC_OK;
-}
-
 static hc_status start_timer(hc_queue *base, hc_error *error)
 {
     (void)error;
@@ -131,6 +149,7 @@ static void destroy(hc_queue *base)
 {
     opencl_queue *queue = (opencl_queue *)base;
     queue->api->clFinish(queue->commands);
+    drop_pending(queue);
     keep_event(queue->api, &queue->last, NULL);
     keep_event(queue->api, &queue->first, NULL);
     queue->api->clReleaseCommandQueue(queue->commands);
