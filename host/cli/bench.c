@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "cli/chart.h"
@@ -11,16 +12,17 @@ enum {
 typedef struct {
     const char *sweep;
     const char *x_field;
-    chart_axis x;
+    const char *x_label;
     const char *line_field;
+    bool has_far_apart_lines;
 } layout;
 
 static const layout layouts[] = {
-    {"precision", "precision", {"precision, bits", false}, "source"},
-    {"block-size", "block_size", {"threads in a block", true}, "source"},
-    {"chunk-size", "chunk_size", {"bytes in a chunk", true}, "source"},
-    {"hash", "precision", {"precision, bits", false}, "hash"},
-    {"atomics", "precision", {"precision, bits", false}, "atomics"},
+    {"precision", "precision", "registers", "source", true},
+    {"block-size", "block_size", "threads in a block", "source", true},
+    {"chunk-size", "chunk_size", "bytes in a chunk", "source", false},
+    {"hash", "precision", "registers", "hash", false},
+    {"atomics", "precision", "registers", "atomics", false},
 };
 
 static const char *text_at(const hc_table *table, size_t row, const char *field)
@@ -49,10 +51,15 @@ static hc_status draw(const hc_table *figures, const layout *plan, double *point
         double *x = points + 2 * line * rows;
         if (line == line_count)
             lines[line_count++] = (chart_line){name, x, x + rows, 0};
-        x[lines[line].count] = count_at(figures, row, plan->x_field);
+        double setting = count_at(figures, row, plan->x_field);
+        x[lines[line].count] = strcmp(plan->x_field, "precision") == 0 ? exp2(setting) : setting;
         x[rows + lines[line].count++] = count_at(figures, row, "ids_per_second");
     }
-    chart picture = {text_at(figures, 0, "device"), plan->x, {"IDs a second", true}, lines, line_count};
+    chart picture = {text_at(figures, 0, "device"),
+                     {plan->x_label, true},
+                     {"IDs a second", plan->has_far_apart_lines},
+                     lines,
+                     line_count};
     return chart_save(&picture, path, error);
 }
 

@@ -19,7 +19,7 @@ def check_figures(rows, ids):
         if row["ceiling"]:
             assert row["percent"] == pytest.approx(100 * row["bytes_per_second"] / ceilings[row["ceiling"]], abs=0.06)
         if row["stage"] == "all":
-            assert row["estimate"] == pytest.approx(ids, rel=4 * 1.04 / 2 ** (row["precision"] / 2))
+            assert row["distinct"] == pytest.approx(ids, rel=4 * 1.04 / 2 ** (row["precision"] / 2))
 
 
 def steps(rows):
@@ -31,7 +31,7 @@ def test_every_source_and_stage_is_measured(headcount, backend):
     check_figures(rows, IDS)
     on_a_device = "start,copy,link,generated all,resident all,streamed all,streamed upload,streamed reduce".split(",")
     assert steps(rows) == (["copy", "resident all"] if backend == "cpu" else on_a_device)
-    assert len({row["estimate"] for row in rows if row["stage"] == "all" and row["source"] != "generated"}) == 1
+    assert len({row["distinct"] for row in rows if row["stage"] == "all" and row["source"] != "generated"}) == 1
 
 
 @on_the_stand_in
@@ -41,7 +41,7 @@ def test_a_file_is_measured_by_stage_and_beside_the_cpu(headcount, backend):
     check_figures(rows, 1000)
     assert steps(rows[3:]) == [f"file {stage}" for stage in ["all", "upload", "decompress", "decode", "reduce", "all"]]
     assert ("stand-in" in rows[3]["device"], rows[-1]["device"][:3]) == (True, "CPU")
-    assert rows[3]["estimate"] == rows[-1]["estimate"] == 1000
+    assert rows[3]["distinct"] == rows[-1]["distinct"] == 1000
 
 
 @on_the_stand_in

@@ -27,7 +27,7 @@ hc_table *hc_bench_table_create(void)
         {"bytes_per_second", HC_FIELD_COUNT},
         {"percent", HC_FIELD_REAL},
         {"ceiling", HC_FIELD_TEXT},
-        {"estimate", HC_FIELD_COUNT},
+        {"distinct", HC_FIELD_COUNT},
         {"device", HC_FIELD_TEXT},
     };
     hc_table *table = hc_table_create();
