@@ -29,7 +29,8 @@ def steps(rows):
 def test_every_source_and_stage_is_measured(headcount, backend):
     rows = headcount.json("bench", "--backend", backend, "--ids", IDS, "--threads", 2)
     check_figures(rows, IDS)
-    on_a_device = "start,copy,link,generated all,resident all,streamed all,streamed upload,streamed reduce".split(",")
+    on_a_device = ["start", "copy", "link", "generated all", "resident all", "streamed all"]
+    on_a_device += ["streamed upload", "streamed reduce"]
     assert steps(rows) == (["copy", "resident all"] if backend == "cpu" else on_a_device)
     assert len({row["distinct"] for row in rows if row["stage"] == "all" and row["source"] != "generated"}) == 1
 

@@ -1,4 +1,4 @@
-"""The command on OpenCL (PoCL) and on CUDA (the stand-in driver): the CPU's bytes, warnings and refusals, and `auto`."""
+"""The command on OpenCL (PoCL) and on CUDA (the stand-in driver): the CPU's bytes and messages, and `auto`."""
 
 import json
 import os

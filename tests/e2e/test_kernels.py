@@ -26,7 +26,7 @@ def test_every_kernel_compiles_for_every_card_without_spills():
 
 @needs_nvcc
 def test_later_cards_get_ptx():
-    """After its own header, a fat binary is a row of images. Each starts with its kind, two sizes, and later its card."""
+    """After its own header, a fat binary is a row of images. Each has a kind, two sizes and a card."""
     binary = (BUILD / "kernels/kernels.fatbin").read_bytes()
     ptx_cards, at = [], 16
     while at < len(binary):

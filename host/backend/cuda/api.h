@@ -80,6 +80,6 @@ static inline CUresult hc_cuda_leave(const hc_cuda *cuda, CUresult result)
 #define HC_CUDA_CALL(cuda, name, ...) hc_cuda_check(&(cuda)->api, HC_CUDA_RESULT(cuda, name, __VA_ARGS__), #name, error)
 #define HC_CUDA_ASK(api, name, ...) hc_cuda_check(api, (api)->name(__VA_ARGS__), #name, error)
 
-hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **queue, hc_error *error);
+hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **created, hc_error *error);
 
 #endif

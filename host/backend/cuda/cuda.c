@@ -100,8 +100,10 @@ static hc_status load_kernels(hc_cuda *cuda, hc_error *error)
 
 static hc_status open_device(hc_cuda *cuda, size_t index, hc_error *error)
 {
+    hc_cuda_api api;
     size_t count;
-    HC_TRY(hc_cuda_api_load(&cuda->api, &count, error));
+    HC_TRY(hc_cuda_api_load(&api, &count, error));
+    cuda->api = api;
     HC_TRY(hc_check_device_index("CUDA", index, count, error));
     HC_TRY(describe(&cuda->api, index, &cuda->device, &cuda->driver.facts, error));
     CUcontext context;

@@ -41,7 +41,7 @@ void hc_device_decoder_free(hc_device_decoder *decoder);
 
 /* decoder.c */
 
-void hc_decoder_reset(hc_decoder *decoder);
+void hc_decoder_reset(hc_decoder *base);
 /* Pinned room for the next bytes of the input, and the place that they will have on the device. */
 hc_status hc_decoder_room(hc_device_decoder *decoder, size_t size, uint8_t **room, uint32_t *at, hc_error *error);
 /* Sends the rest of the input and the two tables, and makes room for what the kernels write. */
@@ -58,13 +58,13 @@ static inline size_t hc_decoder_part_count(const hc_device_decoder *decoder)
 /* pages.c */
 
 bool hc_decoder_knows_type(hc_type type);
-hc_status hc_decoder_add_part(hc_decoder *decoder, hc_type type, uint32_t value_level, hc_error *error);
-hc_status hc_decoder_add_page(hc_decoder *decoder, const hc_encoded_page *page, uint8_t **room, hc_error *error);
-hc_status hc_decoder_decode_pages(hc_decoder *decoder, const hc_decoded **parts, hc_error *error);
+hc_status hc_decoder_add_part(hc_decoder *base, hc_type type, uint32_t value_level, hc_error *error);
+hc_status hc_decoder_add_page(hc_decoder *base, const hc_encoded_page *page, uint8_t **room, hc_error *error);
+hc_status hc_decoder_decode_pages(hc_decoder *base, const hc_decoded **decoded, hc_error *error);
 
 /* rows.c */
 
-hc_status hc_decoder_decode_text(hc_decoder *decoder, const hc_encoded_text *text, const hc_decoded **parts,
+hc_status hc_decoder_decode_text(hc_decoder *base, const hc_encoded_text *text, const hc_decoded **decoded,
                                  size_t *used, hc_error *error);
 
 #endif

@@ -5,6 +5,6 @@
 #define HC_EMBED(name, file)                                                                            \
     __asm__(".pushsection .rodata\n.balign 64\n" #name ":\n.incbin \"" HC_KERNELS_BUILT "/" file "\"\n" \
             ".byte 0\n.popsection\n");                                                                  \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 #endif

@@ -106,6 +106,6 @@ void hc_chunk_free(hc_pipeline *pipeline, hc_chunk *chunk);
 
 /* lane.c */
 
-hc_status hc_device_lane_create(hc_device *device, hc_lane **lane, hc_error *error);
+hc_status hc_device_lane_create(hc_device *device, hc_lane **created, hc_error *error);
 
 #endif

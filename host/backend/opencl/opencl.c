@@ -114,7 +114,9 @@ static void destroy(hc_driver *driver)
 static hc_status choose_device(hc_opencl *opencl, size_t index, hc_error *error)
 {
     hc_buffer devices = {0};
-    hc_status status = hc_opencl_api_load(&opencl->api, &devices, error);
+    hc_opencl_api api;
+    hc_status status = hc_opencl_api_load(&api, &devices, error);
+    opencl->api = api;
     if (status == HC_OK)
         status = hc_check_device_index("OpenCL", index, devices.size / sizeof(cl_device_id), error);
     if (status == HC_OK)
