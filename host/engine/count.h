@@ -44,7 +44,7 @@ struct hc_count_sink {
 };
 
 /* Each starts from `common`. On failure, a sink that is not NULL must still be destroyed. */
-hc_status hc_value_sink_create(const hc_count_sink *common, hc_count_sink **sink, hc_error *error);
+hc_status hc_value_sink_create(const hc_count_sink *common, hc_count_sink **created, hc_error *error);
 hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **created, hc_error *error);
 
 /* The identifier, set up for the input that the sink is reading. */
