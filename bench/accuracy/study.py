@@ -25,7 +25,7 @@ COUNTS = sorted(
 # The kinds whose bounds must hold from 93% to 97% of the time, and more sizes to check them at.
 PROMISED = {"hll": (10, 12, 16), "ull": (10, 12, 16), "kmv": (6, 10, 14), "linear": (15, 20, 24)}
 HELD = (0.93, 0.97)
-PEER_COUNT = 100_000
+PEER_COUNT = 50_000
 PEER_PRECISIONS = range(8, 12)
 
 
@@ -126,7 +126,7 @@ def study_peers(seeds: int, folder: Path) -> None:
     header = ["Sketch", "Bytes at -p 11", "RMSE at -p 11", "Bits times variance", "RMSE scaled to 1,024 bytes"]
     print_table(header, map(row, curves, curves.values()))
     plots.by_size(
-        {name: points for name, points in curves.items() if len(points) > 1},
+        {name: points for name, points in curves.items() if "never" not in name},
         f"{PEER_COUNT:,} IDs, {seeds:,} trials, after a merge",
         folder / "accuracy-peers.svg",
     )

@@ -33,6 +33,8 @@ class Point:
 
 
 Curves = dict[str, list[Point]]
+# A relative error, and the bytes of the sketch.
+Trial = tuple[float, int]
 
 
 def ours(pattern: str, seeds: int, counts: Iterable[int], subjects: Iterable[str]) -> Curves:
@@ -54,38 +56,35 @@ def pooled(points: Sequence[Point]) -> Point:
     return Point(points[0].count, sum(weights), *means)
 
 
-def summed_up(count: int, trials: Sequence[tuple[float, int]]) -> Point:
-    """Each trial is an estimate and its sketch's bytes."""
-    errors = [estimate / count - 1 for estimate, _ in trials]
+def summed_up(count: int, trials: Sequence[Trial]) -> Point:
+    errors = [error for error, _ in trials]
     size = fmean(size for _, size in trials)
     return Point(count, len(trials), fmean(errors), fmean(error**2 for error in errors), size=size)
 
 
-def of_datasketches(seeds: int, count: int, precisions: Sequence[int]) -> Curves:
-    """Each trial has IDs of its own, in two halves that are sketched apart and then merged."""
-    trials: dict[tuple[str, int], list[tuple[float, int]]] = {}
+def peer_trial(precision: int, ids: range) -> dict[str, Trial]:
+    """The IDs come in two halves, which are sketched apart and then merged."""
+    hll_union, cpc_union = datasketches.hll_union(precision), datasketches.cpc_union(precision)
+    for half in (list(ids[0::2]), list(ids[1::2])):
+        hll, cpc = datasketches.hll_sketch(precision, datasketches.HLL_4), datasketches.cpc_sketch(precision)
+        for sketch, union in ((hll, hll_union), (cpc, cpc_union)):
+            deque(map(sketch.update, half), maxlen=0)
+            union.update(sketch)
+    merged_hll, merged_cpc = hll_union.get_result(datasketches.HLL_4), cpc_union.get_result()
     # A sketch that was never merged has a better estimator, which depends on the order of the IDs.
-    whole_hll, whole_cpc = [], []
-    for seed in range(seeds):
-        halves = [range(seed * count + half, (seed + 1) * count, 2) for half in (0, 1)]
-        hlls = [datasketches.hll_sketch(max(precisions), datasketches.HLL_4) for _ in halves]
-        cpcs = [datasketches.cpc_sketch(max(precisions)) for _ in halves]
-        for sketch, ids in zip(hlls + cpcs, halves * 2, strict=True):
-            deque(map(sketch.update, ids), maxlen=0)
-        whole_hll.append((hlls[0].get_estimate(), len(hlls[0].serialize_compact())))
-        whole_cpc.append((cpcs[0].get_estimate(), len(cpcs[0].serialize())))
-        for precision in precisions:
-            hll_union, cpc_union = datasketches.hll_union(precision), datasketches.cpc_union(precision)
-            for hll, cpc in zip(hlls, cpcs, strict=True):
-                hll_union.update(hll)
-                cpc_union.update(cpc)
-            hll, cpc = hll_union.get_result(datasketches.HLL_4), cpc_union.get_result()
-            trials.setdefault(("HLL_4", precision), []).append((hll.get_estimate(), len(hll.serialize_compact())))
-            trials.setdefault(("CPC", precision), []).append((cpc.get_estimate(), len(cpc.serialize())))
     return {
-        f"DataSketches {name}": [summed_up(count, trials[name, precision]) for precision in precisions]
-        for name in ("HLL_4", "CPC")
-    } | {
-        "DataSketches HLL_4, never merged": [summed_up(count // 2, whole_hll)],
-        "DataSketches CPC, never merged": [summed_up(count // 2, whole_cpc)],
+        "HLL_4": (merged_hll.get_estimate() / len(ids) - 1, len(merged_hll.serialize_compact())),
+        "CPC": (merged_cpc.get_estimate() / len(ids) - 1, len(merged_cpc.serialize())),
+        "HLL_4, never merged": (hll.get_estimate() / len(half) - 1, len(hll.serialize_compact())),
+        "CPC, never merged": (cpc.get_estimate() / len(half) - 1, len(cpc.serialize())),
     }
+
+
+def of_datasketches(seeds: int, count: int, precisions: Sequence[int]) -> Curves:
+    """Its HLL takes no seed, so each trial has IDs of its own."""
+    curves: Curves = {}
+    for precision in precisions:
+        trials = [peer_trial(precision, range(seed * count, (seed + 1) * count)) for seed in range(seeds)]
+        for name in trials[0]:
+            curves.setdefault(f"DataSketches {name}", []).append(summed_up(count, [trial[name] for trial in trials]))
+    return curves
