@@ -260,9 +260,25 @@ START_TEST(a_faulty_page_spoils_only_its_own_part)
 }
 END_TEST
 
+START_TEST(a_header_must_state_the_nulls_that_the_levels_have)
+{
+    decoding run = start_decoding(HC_ID_AUTO);
+    run.decoder->start_pages(run.decoder);
+    for (uint32_t stated = 1; stated <= 2; stated++) {
+        start_part(&run, types[1], 1);
+        send_page(&run, (hc_encoded_page){.entries = 2, .nulls = stated, .has_levels_apart = true, .levels_size = 2},
+                  (hc_view)BYTES("\3\1abcd"));
+    }
+    const hc_decoded *parts = decode(&run);
+    ck_assert(parts[0].is_usable && !parts[1].is_usable);
+    end_decoding(&run);
+}
+END_TEST
+
 void add_page_tests(TCase *tests)
 {
     add_loop(tests, texts_are_the_same_ids_as_on_the_host, sized(2, 1));
     add_loop(tests, pages_of_every_type_give_their_values_and_nulls, sized(2, 1));
     add_loop(tests, a_faulty_page_spoils_only_its_own_part, 1);
+    add_loop(tests, a_header_must_state_the_nulls_that_the_levels_have, 1);
 }
