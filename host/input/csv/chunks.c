@@ -7,8 +7,8 @@ enum {
     FILE_CHUNK_SIZE = 512 << 10,
     /* More threads than this would queue for their turns, so their chunks are twice as large. */
     FEW_THREADS = 8,
-    /* A stream stands still while it passes from one thread to the next. */
-    STREAM_CHUNK_SIZE = 2 << 20,
+    /* Each chunk of a stream wakes a thread. */
+    STREAM_CHUNK_SIZE = 1 << 20,
     LARGEST_CHUNK_SIZE = 8 << 20,
     RELEASE_SIZE = 8 << 20
 };
@@ -28,6 +28,7 @@ void hc_csv_chunks_init(hc_csv_chunks *chunks, hc_source *source, hc_stream *str
                               .release_lag = (uint64_t)size * (options->threads + 1),
                               .supply_lock = PTHREAD_MUTEX_INITIALIZER,
                               .ended = true,
+                              .supply_changed = PTHREAD_COND_INITIALIZER,
                               .turn_lock = PTHREAD_MUTEX_INITIALIZER,
                               .turn_changed = PTHREAD_COND_INITIALIZER};
 }
@@ -45,6 +46,8 @@ void hc_csv_chunks_start(hc_csv_chunks *chunks, const hc_csv_header *header, uin
 void hc_csv_chunks_free(hc_csv_chunks *chunks)
 {
     pthread_mutex_destroy(&chunks->supply_lock);
+    pthread_cond_destroy(&chunks->supply_changed);
+    hc_buffer_free(&chunks->handed_space);
     pthread_mutex_destroy(&chunks->turn_lock);
     pthread_cond_destroy(&chunks->turn_changed);
 }
@@ -57,27 +60,23 @@ void hc_csv_widen_chunks(hc_csv_chunks *chunks, size_t least_size, size_t thread
     pthread_mutex_unlock(&chunks->supply_lock);
 }
 
-static hc_status read_from_stream(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
+static hc_status read_from_stream(hc_csv_chunks *chunks, size_t wanted, hc_buffer *space, hc_csv_chunk *chunk,
                                   hc_error *error)
 {
-    HC_TRY(hc_buffer_reserve(space, chunks->chunk_size, error));
-    size_t size = HC_MIN(chunks->read_ahead.size, chunks->chunk_size);
+    HC_TRY(hc_buffer_reserve(space, wanted, error));
+    size_t size = HC_MIN(chunks->read_ahead.size, wanted);
     memcpy(space->data, chunks->read_ahead.data, size);
     chunks->read_ahead = hc_csv_from(chunks->read_ahead, size);
 
-    hc_tally_enter(tally, chunks->stream->inner ? HC_STAGE_DECOMPRESS : HC_STAGE_READ);
     size_t more = 0;
-    if (size < chunks->chunk_size)
-        HC_TRY(chunks->stream->read(chunks->stream, space->data + size, chunks->chunk_size - size, &more, error));
+    if (size < wanted)
+        HC_TRY(chunks->stream->read(chunks->stream, space->data + size, wanted - size, &more, error));
     chunk->text = (hc_view){space->data, size + more};
-    chunk->last = chunk->text.size < chunks->chunk_size;
+    chunk->last = chunk->text.size < wanted;
     chunk->after_cr = chunks->after_cr;
     chunks->after_cr = !chunk->last && space->data[chunk->text.size - 1] == '\r';
-
-    uint64_t taken = hc_stream_source_bytes(chunks->stream) - chunks->tallied;
-    chunks->tallied += taken;
-    tally->bytes_read += taken;
-    tally->bytes_passed += taken;
+    chunk->source_bytes = hc_stream_source_bytes(chunks->stream) - chunks->tallied;
+    chunks->tallied += chunk->source_bytes;
     return HC_OK;
 }
 
@@ -91,41 +90,95 @@ static hc_status read_from_file(hc_csv_chunks *chunks, hc_buffer *space, hc_tall
     return chunks->source->view(chunks->source, chunk->offset, chunk->text.size, space, &chunk->text, error);
 }
 
-/* While another thread reads the stream, this one works ahead of it, if the stream has such work. */
-static void lock_supply(hc_csv_chunks *chunks, hc_tally *tally)
+static hc_status claim_from_file(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
+                                 bool *exhausted, hc_error *error)
+{
+    pthread_mutex_lock(&chunks->supply_lock);
+    *exhausted = chunks->ended;
+    if (!*exhausted) {
+        *chunk = (hc_csv_chunk){.number = chunks->next_number++, .offset = chunks->next_offset};
+        chunk->text.size = HC_MIN(chunks->chunk_size - chunk->offset % chunks->chunk_size, chunks->end - chunk->offset);
+        chunks->next_offset += chunk->text.size;
+        chunks->ended = chunk->last = chunks->next_offset == chunks->end;
+    }
+    pthread_mutex_unlock(&chunks->supply_lock);
+    return *exhausted ? HC_OK : read_from_file(chunks, space, tally, chunk, error);
+}
+
+/* With the lock held, here and below. While another thread reads the stream, this one works ahead of it, if the stream
+ * has such work. */
+static void await_stream(hc_csv_chunks *chunks, hc_tally *tally)
 {
     hc_stream *stream = chunks->stream;
-    if (stream && stream->work_ahead) {
-        hc_tally_enter(tally, HC_STAGE_DECOMPRESS);
-        do {
-            if (pthread_mutex_trylock(&chunks->supply_lock) == 0)
-                return;
-        } while (stream->work_ahead(stream));
+    for (bool may_work = true; chunks->reading && !chunks->handed.text.size;) {
+        if (may_work && stream->work_ahead) {
+            pthread_mutex_unlock(&chunks->supply_lock);
+            hc_tally_enter(tally, HC_STAGE_DECOMPRESS);
+            may_work = stream->work_ahead(stream);
+            hc_tally_enter(tally, HC_STAGE_WAIT);
+            pthread_mutex_lock(&chunks->supply_lock);
+        } else {
+            chunks->waiting++;
+            pthread_cond_wait(&chunks->supply_changed, &chunks->supply_lock);
+            chunks->waiting--;
+            may_work = true;
+        }
     }
-    hc_tally_enter(tally, HC_STAGE_WAIT);
-    pthread_mutex_lock(&chunks->supply_lock);
+}
+
+static void swap_with_handed(hc_csv_chunks *chunks, hc_csv_chunk *chunk, hc_buffer *space)
+{
+    hc_csv_chunk other = chunks->handed;
+    hc_buffer other_space = chunks->handed_space;
+    chunks->handed = *chunk;
+    chunks->handed_space = *space;
+    *chunk = other;
+    *space = other_space;
+}
+
+/* A stream is often the slowest stage, and would stand still while a thread wakes up to take it over. So as long as
+ * some thread waits, this one hands it the chunk and keeps the stream. */
+static hc_status keep_reading(hc_csv_chunks *chunks, hc_buffer *space, hc_csv_chunk *chunk, hc_error *error)
+{
+    for (;;) {
+        *chunk = (hc_csv_chunk){.number = chunks->next_number++, .offset = chunks->next_offset};
+        size_t wanted = chunks->chunk_size;
+        pthread_mutex_unlock(&chunks->supply_lock);
+        hc_status status = read_from_stream(chunks, wanted, space, chunk, error);
+        pthread_mutex_lock(&chunks->supply_lock);
+        chunks->next_offset += chunk->text.size;
+        chunks->ended = chunk->last || status != HC_OK;
+        if (chunks->ended || !chunks->waiting || chunks->handed.text.size)
+            return status;
+        swap_with_handed(chunks, chunk, space);
+        pthread_cond_signal(&chunks->supply_changed);
+    }
 }
 
 hc_status hc_csv_claim_chunk(hc_csv_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_csv_chunk *chunk,
                              bool *exhausted, hc_error *error)
 {
+    hc_tally_enter(tally, HC_STAGE_WAIT);
+    if (!chunks->stream)
+        return claim_from_file(chunks, space, tally, chunk, exhausted, error);
     hc_status status = HC_OK;
-    lock_supply(chunks, tally);
-    *exhausted = chunks->ended;
-    if (!*exhausted) {
-        *chunk = (hc_csv_chunk){.number = chunks->next_number++, .offset = chunks->next_offset};
-        if (chunks->stream) {
-            status = read_from_stream(chunks, space, tally, chunk, error);
-        } else {
-            chunk->text.size =
-                HC_MIN(chunks->chunk_size - chunk->offset % chunks->chunk_size, chunks->end - chunk->offset);
-            chunk->last = chunk->offset + chunk->text.size == chunks->end;
-        }
-        chunks->next_offset += chunk->text.size;
-        chunks->ended = chunk->last || status != HC_OK;
+    *chunk = (hc_csv_chunk){0};
+    pthread_mutex_lock(&chunks->supply_lock);
+    await_stream(chunks, tally);
+    *exhausted = chunks->ended && !chunks->handed.text.size;
+    if (chunks->handed.text.size) {
+        swap_with_handed(chunks, chunk, space);
+    } else if (!*exhausted) {
+        hc_tally_enter(tally, chunks->stream->inner ? HC_STAGE_DECOMPRESS : HC_STAGE_READ);
+        chunks->reading = true;
+        status = keep_reading(chunks, space, chunk, error);
+        chunks->reading = false;
+        pthread_cond_broadcast(&chunks->supply_changed);
     }
     pthread_mutex_unlock(&chunks->supply_lock);
-    return *exhausted || chunks->stream ? status : read_from_file(chunks, space, tally, chunk, error);
+    tally->bytes_read += chunk->source_bytes;
+    tally->bytes_passed += chunk->source_bytes;
+    return status;
 }
 
 bool hc_csv_await_turn(hc_csv_chunks *chunks, const hc_csv_chunk *chunk)

@@ -10,8 +10,9 @@
 typedef struct {
     uint64_t number;
     uint64_t offset;
-    hc_view text;  /* padded */
-    bool after_cr; /* only from a stream */
+    hc_view text;          /* padded */
+    uint64_t source_bytes; /* this and the next: only from a stream */
+    bool after_cr;
     bool last;
 } hc_csv_chunk;
 
@@ -24,12 +25,18 @@ typedef struct {
     pthread_mutex_t supply_lock;
     uint64_t next_number;
     uint64_t next_offset;
-    uint64_t end;       /* of a plain file's range */
+    uint64_t end; /* of a plain file's range */
+    bool ended;
+    _Atomic uint64_t released;
+
+    pthread_cond_t supply_changed;
+    size_t waiting;      /* threads that want a chunk of the stream */
+    hc_csv_chunk handed; /* read for one of those, if its text is not empty */
+    hc_buffer handed_space;
+    bool reading;       /* the thread that set this owns the stream and what follows, without the lock */
     hc_view read_ahead; /* what the header took from the stream */
     uint64_t tallied;   /* source bytes */
     bool after_cr;
-    bool ended;
-    _Atomic uint64_t released;
 
     pthread_mutex_t turn_lock;
     pthread_cond_t turn_changed;
