@@ -22,7 +22,10 @@ HC_PRINTF(2) void hc_error_append(hc_error *error, const char *format, ...);
 
 /* Macros, so that the compiler and the analyser see which status comes back. Advice follows "\n  ". */
 #define hc_fail(error, status, ...) (hc_error_set(error, __VA_ARGS__), (status))
-#define hc_fail_no_memory(error) hc_fail(error, HC_OUT_OF_MEMORY, "out of memory")
+#define hc_fail_no_memory(error)                                                                                      \
+    hc_fail(error, HC_OUT_OF_MEMORY,                                                                                  \
+            "out of memory: the system refuses more\n  Raise the process's limit, or ask for less: fewer --threads, " \
+            "fewer groups, a lower -p")
 /* "PATH: cannot ACTION: " and the text of errno. */
 #define hc_fail_errno(error, path, action) (hc_error_set_errno(error, path, action), HC_IO_FAILED)
 void hc_error_set_errno(hc_error *error, const char *path, const char *action);

@@ -28,15 +28,25 @@ hc_status hc_names_add_all(hc_names *names, const hc_names *more, hc_error *erro
     return HC_OK;
 }
 
+hc_view hc_take_name(const char **text, const char *ends)
+{
+    const char *start = *text + strspn(*text, " ");
+    const char *closing = *start == '"' ? strchr(start + 1, '"') : NULL;
+    const char *after = closing ? closing + 1 + strspn(closing + 1, " ") : NULL;
+    if (after && (!*after || strchr(ends, *after))) {
+        *text = after;
+        return (hc_view){(const uint8_t *)start + 1, (size_t)(closing - start) - 1};
+    }
+    *text = start + strcspn(start, ends);
+    return hc_trim_spaces((hc_view){(const uint8_t *)start, (size_t)(*text - start)});
+}
+
 hc_status hc_names_add_parts(hc_names *names, const char *list, hc_error *error)
 {
-    for (;;) {
-        size_t size = strcspn(list, ",");
-        HC_TRY(hc_names_add(names, hc_trim_spaces((hc_view){(const uint8_t *)list, size}), error));
-        if (!list[size])
-            return HC_OK;
-        list += size + 1;
-    }
+    do
+        HC_TRY(hc_names_add(names, hc_take_name(&list, ","), error));
+    while (*list++);
+    return HC_OK;
 }
 
 size_t hc_names_find(const hc_names *names, const char *name)

@@ -15,6 +15,8 @@ hc_status hc_names_add_all(hc_names *names, const hc_names *more, hc_error *erro
 /* Adds the parts between commas. */
 hc_status hc_names_add_parts(hc_names *names, const char *list, hc_error *error);
 /* SIZE_MAX if it is not there. */
+/* The name before the first of `ends`, to which `*text` moves. In double quotes, it may hold those. */
+hc_view hc_take_name(const char **text, const char *ends);
 size_t hc_names_find(const hc_names *names, const char *name);
 bool hc_names_equal(const hc_names *a, const hc_names *b);
 /* A usage error if a name occurs twice. `what` is "column" or "key". */

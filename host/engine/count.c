@@ -89,6 +89,8 @@ static hc_status prepare(count_run *run, const hc_scan *scan, uint64_t input_byt
     if (!run->sinks)
         return hc_fail_no_memory(error);
     HC_TRY(hc_sketches_create(&layout, &plan->sketches, error));
+    if (options->shard_count > 1)
+        plan->sketches->shard = (hc_shard){options->shard_index, options->shard_count};
     return hc_backends_create(options, &plan->sketches->shape, input_bytes, &plan->backends, error);
 }
 

@@ -92,8 +92,7 @@ static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t i
     hc_view form = hc_buffer_view(&coder->form);
     if (coder->test) {
         bool passes;
-        HC_TRY(
-            hc_test_form(coder->test, form, values->type.meaning == HC_MEANS_DECIMAL, &coder->scratch, &passes, error));
+        HC_TRY(hc_test_form(coder->test, form, values->type, &coder->scratch, &passes, error));
         *code = passes ? HC_CODE_FIRST : HC_CODE_NULL;
         return HC_OK;
     }

@@ -112,6 +112,7 @@ hc_status hc_merge_unsorted(hc_sketches *into, const hc_sketches *other, bool al
     if (columns == 1)
         HC_TRY(keep_first_name(&into->columns, other->columns.items[0], error));
     into->values_unknown |= other->values_unknown;
+    into->shard = (hc_shard){0};
 
     size_t *column_in_other = calloc(columns + 1, sizeof *column_in_other);
     if (!column_in_other)

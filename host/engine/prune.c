@@ -24,7 +24,7 @@ static hc_status wants_folder(void *context, hc_view folder, bool *wanted, hc_er
             HC_TRY(hc_append_form_of_text(self->rule, self->partitions.values[at], &self->form, error));
         /* A value that cannot be compared is reported when its rows are read, unless another test drops them. */
         hc_error ignored;
-        if (hc_test_form(test, hc_buffer_view(&self->form), false, &self->scratch, wanted, &ignored) != HC_OK)
+        if (hc_test_form(test, hc_buffer_view(&self->form), HC_TYPE_TEXT, &self->scratch, wanted, &ignored) != HC_OK)
             *wanted = true;
     }
     return HC_OK;

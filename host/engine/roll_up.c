@@ -82,7 +82,7 @@ static hc_status apply_tests(roller *self, const hc_view *parts, bool *passes, h
             *passes = hc_test_bucket(&self->tests.items[i], number);
             continue;
         }
-        hc_status tested = hc_test_form(&self->tests.items[i], form, false, &self->scratch, passes, error);
+        hc_status tested = hc_test_form(&self->tests.items[i], form, HC_TYPE_TEXT, &self->scratch, passes, error);
         *passes |= tested != HC_OK;
         status = tested == HC_OK ? status : tested;
     }

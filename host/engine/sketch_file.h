@@ -1,6 +1,6 @@
 /* The sketch file, format 1. docs/file-format.md describes it byte by byte.
  *
- *   magic, version, then sections: HEAD, any number of GRPS, perhaps `file`, DONE
+ *   magic, version, then sections: HEAD, any number of GRPS, perhaps `file` or `part`, DONE
  *   a section: tag, size, payload, and an XXH64 that is seeded with the one before it */
 #ifndef HC_ENGINE_SKETCH_FILE_H
 #define HC_ENGINE_SKETCH_FILE_H
@@ -25,6 +25,9 @@ hc_status hc_sketch_file_save(const hc_sketches *sketches, hc_view ledger, const
 /* `ledger` may be NULL. */
 hc_status hc_sketch_file_read(hc_source *source, const hc_options *options, hc_sketches **sketches, hc_buffer *ledger,
                               hc_error *error);
+
+/* Whether --update wrote it. Only the frame is read, and nothing is validated. */
+hc_status hc_sketch_file_has_ledger(hc_source *source, bool *has_ledger, hc_error *error);
 
 /* False for a pipe, whose bytes cannot be looked at twice. */
 hc_status hc_is_sketch_file(hc_source *source, bool *is_sketch_file, hc_error *error);

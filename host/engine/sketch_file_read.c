@@ -134,6 +134,15 @@ static hc_status read_groups(loader *load, hc_view cursor, size_t *groups_read, 
     return HC_OK;
 }
 
+static hc_status read_shard(hc_shard *shard, hc_view cursor, hc_error *error)
+{
+    HC_TRY(hc_take_shortest_varint(&cursor, &shard->index, error));
+    HC_TRY(hc_take_shortest_varint(&cursor, &shard->count, error));
+    if (cursor.size || shard->count < 2 || shard->index >= shard->count)
+        return hc_fail(error, HC_BAD_INPUT, "its shard's number is malformed");
+    return HC_OK;
+}
+
 static hc_status use_section(loader *load, hc_view tag, hc_view payload, size_t *groups_read, hc_error *error)
 {
     bool is_head = hc_view_equals(tag, hc_view_of("HEAD"));
@@ -150,6 +159,8 @@ static hc_status use_section(loader *load, hc_view tag, hc_view payload, size_t 
         return *groups_read == load->sketches->group_count ? HC_OK
                                                            : hc_fail(error, HC_BAD_INPUT, "its one group is missing");
     }
+    if (hc_view_equals(tag, hc_view_of("part")))
+        return read_shard(&load->sketches->shard, payload, error);
     if (load->ledger && hc_view_equals(tag, hc_view_of("file")))
         return hc_buffer_append(load->ledger, payload.data, payload.size, error);
     if (tag.data[0] >= 'a' && tag.data[0] <= 'z')
@@ -195,6 +206,24 @@ hc_status hc_is_sketch_file(hc_source *source, bool *is_sketch_file, hc_error *e
     hc_view magic;
     hc_status status = source->view(source, 0, HC_MAGIC_SIZE, &scratch, &magic, error);
     *is_sketch_file = status == HC_OK && hc_view_equals(magic, hc_view_of(HC_FILE_MAGIC));
+    hc_buffer_free(&scratch);
+    return status;
+}
+
+hc_status hc_sketch_file_has_ledger(hc_source *source, bool *has_ledger, hc_error *error)
+{
+    *has_ledger = false;
+    bool is_sketch_file;
+    hc_status status = hc_is_sketch_file(source, &is_sketch_file, error);
+    hc_buffer scratch = {0};
+    uint64_t at = HC_FILE_START_SIZE;
+    while (status == HC_OK && is_sketch_file && !*has_ledger && at + HC_SECTION_START_SIZE <= source->size) {
+        hc_view start;
+        if ((status = source->view(source, at, HC_SECTION_START_SIZE, &scratch, &start, error)) != HC_OK)
+            break;
+        *has_ledger = hc_view_starts_with(start, hc_view_of("file"));
+        at += HC_SECTION_START_SIZE + HC_MIN(hc_load_le64(start.data + HC_TAG_SIZE), source->size) + HC_CHECKSUM_SIZE;
+    }
     hc_buffer_free(&scratch);
     return status;
 }

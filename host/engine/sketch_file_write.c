@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/replace_file.h"
@@ -99,6 +100,14 @@ static hc_status write_section(writer *out, const char *tag, hc_view payload, hc
     return end_section(out, error);
 }
 
+static hc_status write_shard(writer *out, hc_shard shard, hc_error *error)
+{
+    HC_TRY(begin_section(out, "part", error));
+    HC_TRY(hc_buffer_append_varint(&out->bytes, shard.index, error));
+    HC_TRY(hc_buffer_append_varint(&out->bytes, shard.count, error));
+    return end_section(out, error);
+}
+
 static hc_status write_in_order(writer *out, const hc_sketches *sketches, const size_t *order, hc_view ledger,
                                 hc_error *error)
 {
@@ -109,6 +118,8 @@ static hc_status write_in_order(writer *out, const hc_sketches *sketches, const 
     HC_TRY(write_groups(out, sketches, order, error));
     if (ledger.size)
         HC_TRY(write_section(out, "file", ledger, error));
+    if (sketches->shard.count)
+        HC_TRY(write_shard(out, sketches->shard, error));
     return write_section(out, "DONE", (hc_view){0}, error);
 }
 
@@ -142,8 +153,27 @@ hc_status hc_sketch_file_save(const hc_sketches *sketches, hc_view ledger, const
     return hc_replacement_end(&file, status, error);
 }
 
+/* The exports behind such a file may be long gone, so a forgotten --update would lose their rows for good. */
+static hc_status refuse_to_replace_history(const char *path, hc_error *error)
+{
+    struct stat old;
+    hc_source *source;
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || hc_file_source_create(path, false, &source, error) != HC_OK)
+        return HC_OK;
+    bool has_ledger;
+    hc_status status = hc_sketch_file_has_ledger(source, &has_ledger, error);
+    hc_source_destroy(source);
+    if (status != HC_OK || !has_ledger)
+        return status;
+    return hc_fail(error, HC_IO_FAILED,
+                   "%s: it holds the earlier runs of --update, so it is not replaced\n"
+                   "  Add to it with count --update, choose another name, or remove it to start again",
+                   hc_show_name(path).text);
+}
+
 hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error)
 {
+    HC_TRY(refuse_to_replace_history(path, error));
     return hc_sketch_file_save(sketches, (hc_view){0}, path, error);
 }
 

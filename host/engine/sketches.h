@@ -21,12 +21,18 @@ typedef struct {
 
 typedef struct hc_group_index hc_group_index;
 
+typedef struct {
+    uint64_t index;
+    uint64_t count;
+} hc_shard;
+
 struct hc_sketches {
     hc_shape shape; /* its budget is the one below */
     hc_id_rule id_rule;
     bool values_unknown; /* imported, so the cells' values and nulls mean nothing */
     hc_names columns;
-    hc_names keys; /* as typed; without any, there is one group, whose key is empty */
+    hc_names keys;  /* as typed; without any, there is one group, whose key is empty */
+    hc_shard shard; /* which part of a split input this is; zeros for a whole one, and after a merge */
 
     hc_group **groups; /* sorted by key whenever a user holds the sketches */
     size_t group_count;

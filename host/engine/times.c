@@ -109,6 +109,12 @@ bool hc_parse_instant(hc_view text, hc_instant *instant)
     return !text.size || (skip(&text, "T t") && take_clock(&text, instant) && apply_zone(text, instant));
 }
 
+bool hc_parse_clock(hc_view text, hc_instant *clock)
+{
+    *clock = (hc_instant){0};
+    return take_clock(&text, clock) && !text.size;
+}
+
 static hc_view payload_of(hc_view form)
 {
     return (hc_view){form.data + 1, form.size - 1};

@@ -25,6 +25,8 @@ typedef struct {
 
 /* A date, perhaps with a time after T or a space, and perhaps Z, UTC or an offset. */
 bool hc_parse_instant(hc_view text, hc_instant *instant);
+/* A time of day without a zone, as the seconds since midnight. */
+bool hc_parse_clock(hc_view text, hc_instant *clock);
 /* The instant that an ID's form stands for: a timestamp, a date, or ISO 8601 text. */
 bool hc_form_instant(hc_view form, hc_instant *instant);
 

@@ -116,9 +116,8 @@ static hc_status split_test(hc_test *test, hc_error *error)
     } operators[] = {{"<=", LESS | EQUAL}, {">=", GREATER | EQUAL}, {"!=", DIFFERENT},
                      {"<>", DIFFERENT},    {"==", EQUAL},           {"=", EQUAL},
                      {"<", LESS},          {">", GREATER}};
-    size_t key_size = strcspn(test->text, "<>=!");
-    const char *rest = test->text + key_size;
-    test->key = hc_parse_key(hc_trim_spaces((hc_view){(const uint8_t *)test->text, key_size}));
+    const char *rest = test->text;
+    test->key = hc_parse_key(hc_take_name(&rest, "<>=!"));
     for (size_t i = 0; i < HC_LENGTH(operators) && test->key.column.size; i++) {
         if (!hc_view_starts_with(hc_view_of(rest), hc_view_of(operators[i].spelling)))
             continue;
@@ -146,6 +145,11 @@ static hc_status parse_test(hc_test *test, hc_id_rule rule, hc_error *error)
     if (bucket != HC_BUCKET_NONE && !hc_parse_bucket_label(bucket, test->value, &test->bucket_number))
         return hc_fail(error, HC_BAD_USAGE, "write the %s as %s", hc_bucket_name(bucket), hc_bucket_example(bucket));
     test->is_instant = hc_parse_instant(test->value, &test->instant);
+    test->is_clock = hc_parse_clock(test->value, &test->clock);
+    int64_t number;
+    for (hc_bucket period = HC_BUCKET_WEEK; period <= HC_BUCKET_MONTH; period++)
+        if (hc_parse_bucket_label(period, test->value, &number))
+            test->period = period;
     unsigned outcome;
     test->is_number = compare_numbers(test->value, test->value, &outcome);
     if (asks_for_order(test) && !test->is_instant && looks_like_another_date(test->value))
@@ -211,26 +215,75 @@ static hc_status compare_labels(const hc_test *test, hc_view form, hc_buffer *la
     return HC_OK;
 }
 
-static hc_status compare_form(const hc_test *test, hc_view form, bool is_decimal, hc_buffer *scratch, unsigned *outcome,
+static unsigned compare_instants(hc_instant a, hc_instant b)
+{
+    return a.seconds == b.seconds ? OUTCOME(a.nanoseconds, b.nanoseconds) : OUTCOME(a.seconds, b.seconds);
+}
+
+static hc_status compare_clocks(const hc_test *test, hc_view form, unsigned *outcome, hc_error *error)
+{
+    if (!test->is_clock)
+        return hc_fail_form(form, "is a time of day, so compare it with one, such as 08:15:00", error);
+    hc_instant clock = {hc_id_form_integer(form), hc_load_be32(form.data + 1 + sizeof(int64_t)), true};
+    *outcome = compare_instants(clock, test->clock);
+    return HC_OK;
+}
+
+static hc_status compare_booleans(const hc_test *test, hc_view form, unsigned *outcome, hc_error *error)
+{
+    bool wanted = hc_loosely_equals(test->value, hc_view_of("true"));
+    if (!wanted && !hc_loosely_equals(test->value, hc_view_of("false")))
+        return hc_fail_form(form, "is a boolean, so compare it with true or false", error);
+    bool value = form.data[1] == 't';
+    *outcome = OUTCOME(value, wanted);
+    return HC_OK;
+}
+
+/* Their values have lost trailing zeros and exponents, so they are compared as numbers even for equality. */
+static bool has_fractions(hc_type type)
+{
+    return type.storage == HC_STORED_FLOAT || type.storage == HC_STORED_DOUBLE || type.meaning == HC_MEANS_FLOAT16 ||
+           type.meaning == HC_MEANS_DECIMAL;
+}
+
+/* By their bytes, no day of January would be <= 2026-01. */
+static hc_status refuse_period(const hc_test *test, hc_view form, hc_error *error)
+{
+    hc_status status = hc_fail_form(form, "is a date or time", error);
+    hc_error_append(error, ", and the test's value is a whole %s\n  Compare by bucket: %s:%s",
+                    hc_bucket_name(test->period), hc_show(test->key.column).text, hc_bucket_name(test->period));
+    return status;
+}
+
+static hc_status compare_form(const hc_test *test, hc_view form, hc_type type, hc_buffer *scratch, unsigned *outcome,
                               hc_error *error)
 {
     hc_id_tag tag = form.data[0];
     hc_instant instant;
     double real;
+    if (tag == HC_TAG_TIME)
+        return compare_clocks(test, form, outcome, error);
+    if (type.storage == HC_STORED_BOOLEAN)
+        return compare_booleans(test, form, outcome, error);
+    if (test->period != HC_BUCKET_NONE && hc_form_instant(form, &instant))
+        return refuse_period(test, form, error);
     if (test->is_instant && hc_form_instant(form, &instant)) {
-        *outcome = instant.seconds == test->instant.seconds ? OUTCOME(instant.nanoseconds, test->instant.nanoseconds)
-                                                            : OUTCOME(instant.seconds, test->instant.seconds);
+        *outcome = compare_instants(instant, test->instant);
     } else if (tag == HC_TAG_INSTANT) {
         return hc_fail_form(form, "is a timestamp, so compare it with one, such as 2026-01-31T08:15:00Z", error);
+    } else if (type.meaning == HC_MEANS_DATE && !test->is_instant) {
+        return hc_fail_form(form, "is a date, so compare it with one, such as 2026-01-31", error);
     } else if (test->is_instant && (asks_for_order(test) || tag != HC_TAG_TEXT ||
                                     looks_like_another_date((hc_view){form.data + 1, form.size - 1}))) {
         return hc_fail_form(form, "is not an ISO 8601 date or time, and the test's value is", error);
     } else if (tag == HC_TAG_FLOAT && hc_parse_real(test->value, &real)) {
         double value = hc_id_form_float(form);
+        /* The float nearest to 0.1 is above the double nearest to it. */
+        real = type.storage == HC_STORED_FLOAT ? (double)(float)real : real;
         *outcome = OUTCOME(value, real);
     } else if (tag == HC_TAG_INTEGER && test->form.data[0] == HC_TAG_INTEGER) {
         *outcome = OUTCOME(hc_id_form_integer(form), hc_id_form_integer(hc_buffer_view(&test->form)));
-    } else if (asks_for_order(test) || is_decimal || tag == HC_TAG_TIME) {
+    } else if (asks_for_order(test) || has_fractions(type)) {
         return compare_labels(test, form, scratch, outcome, error);
     } else {
         *outcome = hc_view_equals(form, hc_buffer_view(&test->form)) ? EQUAL : UNORDERED;
@@ -238,7 +291,7 @@ static hc_status compare_form(const hc_test *test, hc_view form, bool is_decimal
     return HC_OK;
 }
 
-hc_status hc_test_form(const hc_test *test, hc_view form, bool is_decimal, hc_buffer *scratch, bool *passes,
+hc_status hc_test_form(const hc_test *test, hc_view form, hc_type type, hc_buffer *scratch, bool *passes,
                        hc_error *error)
 {
     *passes = false;
@@ -251,7 +304,7 @@ hc_status hc_test_form(const hc_test *test, hc_view form, bool is_decimal, hc_bu
         return HC_OK;
     }
     unsigned outcome = 0;
-    HC_TRY(name_test(test, compare_form(test, form, is_decimal, scratch, &outcome, error), error));
+    HC_TRY(name_test(test, compare_form(test, form, type, scratch, &outcome, error), error));
     *passes = (test->outcomes & outcome) != 0;
     return HC_OK;
 }

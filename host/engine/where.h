@@ -4,6 +4,7 @@
 
 #include "engine/keys.h"
 #include "engine/options.h"
+#include "id/values.h"
 
 typedef struct {
     const char *text; /* as typed; borrowed */
@@ -15,6 +16,9 @@ typedef struct {
     int64_t bucket_number;
     bool is_instant;
     hc_instant instant;
+    bool is_clock;
+    hc_instant clock;
+    hc_bucket period; /* if it is a week or a month */
     bool is_number;
 } hc_test;
 
@@ -29,9 +33,9 @@ void hc_tests_destroy(hc_tests *tests);
 /* Whether the values below the test's own fail it. */
 bool hc_test_has_lower_bound(const hc_test *test);
 bool hc_test_bucket(const hc_test *test, int64_t number);
-/* `form` is the column's value, before any bucket; empty for null. A value from a decimal column has lost its trailing
- * zeros, so it is compared as a number even for equality. Fails if the two cannot be compared. */
-hc_status hc_test_form(const hc_test *test, hc_view form, bool is_decimal, hc_buffer *scratch, bool *passes,
+/* `form` is the column's value, before any bucket; empty for null. `type` is the column's, or text if that is not
+ * known. Fails if the two cannot be compared. */
+hc_status hc_test_form(const hc_test *test, hc_view form, hc_type type, hc_buffer *scratch, bool *passes,
                        hc_error *error);
 
 /* Appends the form of a text that has no padding. */

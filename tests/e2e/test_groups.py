@@ -134,7 +134,12 @@ def test_more_groups_than_a_thread_remembers(headcount):
     [
         ([decimal.Decimal("1.50"), decimal.Decimal("10.00")], "x = 1.50", 1),
         ([0.1, 0.25, float("nan")], "x <= 0.1", 1),
+        (pa.array([0.1, 0.2, 0.25], pa.float32()), "x > 0.1", 2),
+        ([2.0, 1e300, 0.5], "x != 1e300", 2),
         ([True, False], "x = true", 1),
+        ([True, True, False], "x != TRUE", 1),
+        ([datetime.time(8), datetime.time(8, 0, 0, 5)], "x <= 08:00", 1),
+        (["2026-01", "2026-02"], "x <= 2026-01", 1),
         (["9", "10", "1" + "0" * 30], "x > 9", 2),
         (["01", "1", "1.0"], "x = 1", 2),
         (["", "a"], "x = ''", 1),
@@ -155,6 +160,8 @@ def test_how_each_type_compares(headcount, values, test, passing):
         ("5", "x > abc", 1, "is a number"),
         ("31/01/2026", "x >= 2026-01-01", 1, "not an ISO 8601"),
         ("31/01/2026", "x = 2026-01-31", 1, "not an ISO 8601"),
+        ("2026-01-31", "x <= 2026-01", 1, "x:month"),
+        ("2026-01-31 08:00", "x != 2026-W05", 1, "x:week"),
         ("2026-01-31", "x >= 01/02/2026", 2, "Write a date as"),
         ("2026-01-31", "x:week = 2026-01-31", 2, "2026-W05"),
         ("1", "x = 1 and id = 2", 2, "several tests"),
@@ -164,6 +171,28 @@ def test_how_each_type_compares(headcount, values, test, passing):
 def test_what_cannot_be_compared_is_refused(headcount, value, test, status, cause):
     write_rows("a.csv", "x,id", [(value, 1)])
     assert cause in headcount.refusal("count", "a.csv", "-c", "id", "--where", test, status=status)
+
+
+@pytest.mark.parametrize(
+    ("value", "test", "cause"),
+    [
+        (True, "x != 0", "true or false"),
+        (datetime.date(2026, 1, 31), "x != 20260131", "is a date"),
+        (datetime.time(23), "x < 9:00", "is a time of day"),
+        (0.5, "x != 0,5", "is a number"),
+    ],
+)
+def test_a_value_that_the_columns_type_cannot_hold_is_refused(headcount, value, test, cause):
+    write_parquet("a.parquet", {"x": [value]})
+    assert cause in headcount.refusal("count", "a.parquet", "--where", test)
+
+
+def test_names_in_quotes_may_hold_commas_and_operators(headcount):
+    write("a.csv", 'id,"city, state",age>=18\n1,a,y\n2,a,y\n2,b,y\n3,b,n\n')
+    flags = "--key", 'id,"age>=18"', "--by", '"city, state" , "age>=18"', "--where", '"age>=18"= y'
+    rows = headcount.json("count", "a.csv", *flags, "-o", "a.hcs")
+    assert by_group(rows) == {("a", "y"): 2, ("b", "y"): 1} and list(rows[0]["group"]) == ["city, state", "age>=18"]
+    assert by_group(headcount.json("report", "a.hcs", "--by", '"city, state"')) == {"a": 2, "b": 1}
 
 
 def test_folders_that_cannot_match_are_not_opened(headcount):

@@ -201,3 +201,18 @@ def test_shards_merge_into_the_bytes_of_one_run(headcount, shards, flags):
         values.append(sum(row["values"] for row in rows))
     headcount.json("merge", "shard-*.hcs", "-o", "merged.hcs")
     assert bytes_of("merged.hcs") == bytes_of("whole.hcs") and min(values) > 0
+
+
+def test_a_missing_shard_gets_a_warning(headcount):
+    write_ids("a.csv", range(100))
+    for shard in range(3):
+        headcount.json("count", "a.csv", "--shard", f"{shard}/3", "-o", f"{shard}.hcs")
+    headcount.json("count", "a.csv", "-o", "whole.hcs")
+
+    def warnings(*names):
+        return warnings_of(headcount.run("merge", *(f"{name}.hcs" for name in names), "-o", "merged.hcs"))
+
+    assert "shard 1/3 is not among the files" in warnings(0, 2, "whole")
+    assert "shard 0/3 is not among the files" in warnings(2)
+    assert "shard 2/3 is in fewer of the files" in warnings(0, 0, 1, 1, 2)
+    assert warnings(2, 1, 0) == warnings(0, 0, 1, 1, 2, 2, "whole") == ""

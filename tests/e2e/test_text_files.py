@@ -226,3 +226,28 @@ def test_inspect_shows_what_the_reader_settled_on(headcount):
     assert (shown["format"], shown["compression"]) == ("csv", "none")
     assert (shown["separator"], shown["header_line"]) == ("semicolon", 3)
     assert [column["name"] for column in shown["columns"]] == HEADER
+
+
+@pytest.mark.parametrize("text", ["id\r\n1\r\n2\r\n", "id\n2\n1\n2", 'a,id\n0,1\n0,"2"'])
+def test_the_end_mark_of_dos_is_dropped_and_zeros_at_the_end_are_refused(headcount, text):
+    for flags in ([], ["--chunk-size", 64, "--backend", "opencl"]):
+        assert headcount.count(write("a.csv", text + "\x1a"), "-c", "id", *flags)["estimate"] == 2
+    write("a.csv", text + "\0" * 200)
+    assert "ends in zero bytes" in headcount.refusal("count", "a.csv", "-c", "id", "--chunk-size", 64)
+    assert "1 bad row" in warnings_of(headcount.run("count", "a.csv", "-c", "id", "--on-bad-row", "skip"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_doubted"),
+    [
+        ("u_17 u_204", True),
+        ("5d41402abc4b2a76b9719d911017c592 7d793037a0760186574b0282f2f435e7", True),
+        ("md5 5d41402abc4b2a76b9719d911017c592", False),
+        ("id1 17", False),
+        ("id1 id1 17", False),
+        ("user user7", False),
+    ],
+)
+def test_a_header_that_is_built_like_the_row_below_gets_a_warning(headcount, lines, is_doubted):
+    done = headcount.run("count", write("a.txt", lines.replace(" ", "\n")))
+    assert ("--no-header" in warnings_of(done)) == is_doubted

@@ -45,6 +45,12 @@ def test_with_nothing_new_the_file_is_left_alone(headcount, first_night):
     assert (files, rows[0]["values"]) == (0, 2) and os.stat("users.hcs").st_ino == before.st_ino
 
 
+@pytest.mark.parametrize("command", ["count in --by day", "merge users.hcs"])
+def test_only_an_update_replaces_the_file(headcount, first_night, command):
+    assert "earlier runs of --update" in headcount.refusal(*command.split(), "-o", "users.hcs")
+    assert bytes_of("users.hcs") == first_night
+
+
 def test_files_that_are_gone_stay_counted_and_listed(headcount, first_night):
     os.rename("in/day=1", "archived")
     write_ids("in/day=2/a.csv", [7])

@@ -13,7 +13,8 @@
 #include "input/csv/seek.h"
 
 enum {
-    LARGEST_KEPT_SEAM = 4 << 20
+    LARGEST_KEPT_SEAM = 4 << 20,
+    DOS_END_MARK = 0x1a /* Ctrl-Z, which Windows' `copy` appends */
 };
 
 /* A text with its staged rows. */
@@ -247,6 +248,19 @@ static hc_status deliver(hc_csv_body *body, workspace *work, const passage *rows
                                             : deliver_values(body, rows, thread->sink, error);
 }
 
+/* A crash or a broken download leaves zeros where the rest of the file should be. */
+static hc_status pass_over_zeros(const hc_csv_body *body, hc_read_thread *thread, hc_error *error)
+{
+    if (body->scanner.options->skip_bad_rows) {
+        thread->tally.skipped_rows++;
+        return HC_OK;
+    }
+    hc_status status = hc_fail(error, HC_BAD_INPUT,
+                               "the file ends in zero bytes, as one does that was not written whole\n"
+                               "  Copy or write it again. To pass over this row: --on-bad-row skip");
+    return fail_in_open_row(body, status, error);
+}
+
 /* A last row needs no line end. An open quote is never skipped: it may have swallowed any number of rows. */
 static hc_status deliver_last_row(hc_csv_body *body, workspace *work, hc_read_thread *thread, hc_error *error)
 {
@@ -255,6 +269,11 @@ static hc_status deliver_last_row(hc_csv_body *body, workspace *work, hc_read_th
                                                       hc_buffer_view(&body->open_row), error);
         return fail_in_open_row(body, status, error);
     }
+    uint8_t last = body->open_row.data[body->open_row.size - 1];
+    if (last == 0)
+        return pass_over_zeros(body, thread, error);
+    if (last == DOS_END_MARK && last != body->scanner.layout->dialect.delimiter)
+        body->open_row.size--;
     HC_TRY(hc_buffer_append(&body->open_row, "\n", 1, error));
     HC_TRY(scan_seam(body, work, error));
     return deliver(body, work, &work->seam, thread, error);

@@ -241,6 +241,16 @@ static bool advise_of_delimiter(top_reader *top, hc_view written)
     return false;
 }
 
+/* A list needs no -c, so nothing else would show that its first ID was taken for a name. The same line twice is more
+ * likely the header of an empty export that was joined to the front. */
+static bool is_like_next_line(const top_reader *top, const hc_csv_row *row)
+{
+    hc_view written = {top->rest.data, row->size};
+    hc_view next = hc_csv_from(top->rest, hc_csv_skip_line_ends(top->rest, row->size));
+    next.size = hc_csv_line_size(next);
+    return top->header->field_count == 1 && !hc_view_equals(written, next) && hc_csv_looks_alike(written, next);
+}
+
 static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *raw_fields, const row_sample *below)
 {
     hc_csv_header *header = top->header;
@@ -256,7 +266,7 @@ static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *
         return;
     }
     for (size_t i = 0; i < header->field_count && !top->options->no_header; i++) {
-        if (hc_csv_looks_like_data(raw_fields[i])) {
+        if (hc_csv_looks_like_data(raw_fields[i]) || is_like_next_line(top, row)) {
             snprintf(header->advice, sizeof header->advice,
                      "The header looks like data (%.100s). If the file has no header, add --no-header: the columns "
                      "are then named 1, 2, ...",

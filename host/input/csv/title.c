@@ -6,7 +6,8 @@ enum {
     SAMPLE_ROWS = 40,
     SAMPLE_FIELDS = 16,
     ROWS_OF_EVIDENCE = 3,
-    UUID_SIZE = 36
+    UUID_SIZE = 36,
+    SHORTEST_TOKEN = 16
 };
 
 typedef struct {
@@ -39,6 +40,36 @@ bool hc_csv_looks_like_data(hc_view raw_field)
     const uint8_t *at_sign = memchr(text.data + 1, '@', text.size - 1);
     return at_sign && !memchr(text.data, ' ', text.size) &&
            memchr(at_sign, '.', text.size - (size_t)(at_sign - text.data));
+}
+
+static bool skip_digits(hc_view *text)
+{
+    size_t size = text->size;
+    while (text->size && hc_is_digit(text->data[0]))
+        *text = hc_csv_from(*text, 1);
+    return text->size < size;
+}
+
+static bool differ_only_in_numbers(hc_view a, hc_view b)
+{
+    while (skip_digits(&a) == skip_digits(&b)) {
+        if (!a.size || !b.size || a.data[0] != b.data[0])
+            return !a.size && !b.size;
+        a = hc_csv_from(a, 1);
+        b = hc_csv_from(b, 1);
+    }
+    return false;
+}
+
+bool hc_csv_looks_alike(hc_view raw_field, hc_view raw_below)
+{
+    hc_view name = hc_trim_spaces(raw_field);
+    hc_view value = hc_trim_spaces(raw_below);
+    bool has_digit = false;
+    for (size_t i = 0; i < name.size; i++)
+        has_digit |= hc_is_digit(name.data[i]);
+    bool are_tokens = name.size >= SHORTEST_TOKEN && name.size == value.size && !memchr(name.data, ' ', name.size);
+    return has_digit && (are_tokens || differ_only_in_numbers(name, value));
 }
 
 static size_t read_shapes(hc_view sample, uint8_t delimiter, uint8_t escape, row_shape *shapes)

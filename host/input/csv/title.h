@@ -7,6 +7,9 @@
 /* A number, a date or time, a UUID or an e-mail address. */
 bool hc_csv_looks_like_data(hc_view raw_field);
 
+/* Whether a would-be name is built like the value below it: u_17 above u_204, or one long token above another. */
+bool hc_csv_looks_alike(hc_view raw_field, hc_view raw_below);
+
 typedef struct {
     size_t size;     /* of the lines above the likely header; 0 if there are none */
     bool is_evident; /* that header is names, and the rows below it are not */
