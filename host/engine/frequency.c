@@ -216,6 +216,8 @@ static hc_status count_all(frequency_run *run, const char *const *inputs, size_t
 {
     /* So that a missing device is reported before any input is read. */
     HC_TRY(fit_keyed_store(run, error));
+    /* Each store keeps the CUDA context alive while the other grows. Making it again can take a second. */
+    HC_TRY(hc_morris_store_open(&run->counted.direct, error));
     hc_occurrence_taker taker = {.encode = encode, .take = take, .context = run};
     HC_TRY(hc_read_occurrences(inputs, input_count, options, &taker, &run->stats, error));
     HC_TRY(hc_morris_store_close(&run->counted.direct, &run->stats, error));

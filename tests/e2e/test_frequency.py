@@ -58,6 +58,13 @@ def test_no_event_is_lost_while_the_range_grows_both_ways(headcount, backend):
     assert stats["morris"]["keys"] == 2
 
 
+@pytest.mark.parametrize("backend", ["cuda"], indirect=True)
+def test_the_table_of_keys_grows_without_starting_the_gpu_again(headcount, backend, monkeypatch):
+    monkeypatch.setenv("HC_STAND_IN_ONE_CONTEXT", "1")
+    path = write([f"u{n}" for n in range(70_000)] + ["u7"])
+    assert estimates(headcount.json("frequency", path, "--base", 1, "--top", 1, "--backend", backend)) == {"u7": 2}
+
+
 @pytest.mark.parametrize("edge", [2**63 - 10, -(2**63)])
 def test_a_range_may_touch_the_end_of_int64(headcount, edge):
     rows, stats = with_stats(headcount, write([edge + n % 10 for n in range(50)]), "--base", 1)

@@ -162,6 +162,9 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     CALL_OR_FAIL(false);
     stand_in_require(dev == 0, "no such device");
+    static bool had_context;
+    stand_in_require(state.retained || !had_context || !getenv("HC_STAND_IN_ONE_CONTEXT"), "a second context is made");
+    had_context = true;
     state.retained++;
     *pctx = &state;
     return CUDA_SUCCESS;

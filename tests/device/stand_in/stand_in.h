@@ -3,7 +3,8 @@
  *
  * It does as little as the driver may: a command runs only when something waits for it, and new memory holds junk.
  * It aborts on what the driver would forbid or leave undefined, and on a leak. It runs the real kernel source.
- * HC_STAND_IN_FAIL=FUNCTION:CODE makes every call of one function fail with that CUresult. */
+ * HC_STAND_IN_FAIL=FUNCTION:CODE makes every call of one function fail with that CUresult.
+ * HC_STAND_IN_ONE_CONTEXT=1 makes it abort if the context, which is slow to make, is ended and made again. */
 #ifndef HC_TESTS_STAND_IN_H
 #define HC_TESTS_STAND_IN_H
 
