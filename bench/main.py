@@ -32,6 +32,7 @@ PARTS = {
         scaling.report,
         scaling.pipe,
         scaling.cold,
+        scaling.written,
     )
 }
 

@@ -1,15 +1,18 @@
 """How time and memory change with rows, threads, files and groups."""
 
+import os
+import shutil
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from measure import ROOT, Result, best_of
-from setting import Setting, bring_into_cache, count_arguments, drop_from_cache
-from tables import duration, megabytes, percent, table
+from setting import Setting, bring_into_cache, cache_afresh, count_arguments, drop_from_cache
+from tables import duration, megabytes, percent, table, times
 from workloads import load_workloads, many_files, many_groups
 
 STARTS = 200
@@ -26,8 +29,8 @@ def rows(setting: Setting) -> str:
     tenths = {work.name: work for work in load_workloads(setting.scratch / f"scale-{scale:g}", scale)}
     lines = []
     for work in setting.workloads:
-        bring_into_cache(tenths[work.name].path)
-        bring_into_cache(work.path)
+        cache_afresh(tenths[work.name].path)
+        cache_afresh(work.path)
         small, large = setting.count(tenths[work.name]), setting.count(work)
         lines.append(
             {
@@ -45,7 +48,7 @@ def threads(setting: Setting) -> str:
     """one thread against all"""
     lines = []
     for work in setting.workloads:
-        bring_into_cache(work.path)
+        cache_afresh(work.path)
         one, several = setting.count(work, "--threads", 1), setting.count(work)
         lines.append(
             {
@@ -88,6 +91,26 @@ def cold(setting: Setting) -> str:
         bring_into_cache(work.path)
         reading = time.perf_counter() - started
         lines.append({"Workload": work.name, "Time": duration(seconds), "Reading the whole file": duration(reading)})
+    return table(lines)
+
+
+def written(setting: Setting) -> str:
+    """files that were just written, 4 KiB at a time, beside the peers"""
+    lines = []
+    for work in setting.workloads:
+        if work.name not in ("int-parquet", "int-csv") and len(setting.workloads) > 2:
+            continue
+        copy = replace(work, path=setting.scratch / f"written{work.path.suffix}")
+        with open(work.path, "rb") as source, open(copy.path, "wb", buffering=0) as target:
+            shutil.copyfileobj(source, target, 4096)
+            os.fsync(target.fileno())
+        ours = setting.count(copy)
+        line = {"Workload": work.name, "Time": duration(ours.seconds)}
+        if peers := setting.peers(copy):
+            fastest = min(peer.seconds for peer in peers.values())
+            line |= {"Fastest peer": duration(fastest), "Lead": times(fastest / ours.seconds)}
+        lines.append(line)
+        copy.path.unlink()
     return table(lines)
 
 

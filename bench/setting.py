@@ -61,6 +61,12 @@ def bring_into_cache(path: Path) -> None:
             pass
 
 
+def cache_afresh(path: Path) -> None:
+    """The size of the cache's pages, and so the cost of mapping them, depends on how the file got there."""
+    drop_from_cache(path)
+    bring_into_cache(path)
+
+
 def drop_from_cache(path: Path) -> None:
     with open(path, "rb") as file:
         os.fsync(file.fileno())  # dirty pages would stay

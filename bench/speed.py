@@ -7,7 +7,7 @@ from chart import draw_chart
 from floors import Floor, measure_floor
 from measure import Estimates, Result
 from peers import EXACT, measure_peer
-from setting import Setting, bring_into_cache, has_avx512, processor_name
+from setting import Setting, cache_afresh, has_avx512, processor_name
 from tables import MISSING, duration, megabytes, percent, table, times
 from workloads import Workload
 
@@ -67,7 +67,7 @@ class Race:
 
 def run_race(setting: Setting, work: Workload) -> Race:
     print(f"  {work.name}", file=sys.stderr)
-    bring_into_cache(work.path)
+    cache_afresh(work.path)
     ours = setting.count(work)
     avx2 = setting.count(work, "--isa", "avx2") if has_avx512() else None
     return Race(work, setting.truth(work), ours, avx2, setting.peers(work), measure_floor(work, setting.threads))
@@ -88,7 +88,7 @@ def speed(setting: Setting) -> str:
 def exact(setting: Setting) -> str:
     """--sketch exact beside DuckDB's count(distinct), on int-parquet or the first workload of --only"""
     work = setting.workloads[0]
-    bring_into_cache(work.path)
+    cache_afresh(work.path)
     results = {"headcount `--sketch exact`": setting.count(work, "--sketch", "exact")}
     if setting.with_peers:
         results["DuckDB `count(distinct)`"] = measure_peer(EXACT, work, setting.threads)
