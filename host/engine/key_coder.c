@@ -175,28 +175,52 @@ static hc_status code_values(hc_key_coder *coder, const hc_values *values, uint3
 
 /* Codes whole steps of rows from `first`, and returns the row, below `end`, where it had to stop. Sorted files have
  * long runs of one key, which cost one look each. */
-static size_t look_up_known(const uint32_t *restrict entry_codes, const uint32_t *restrict indices, size_t first,
-                            size_t end, uint32_t *restrict codes)
+HC_ALWAYS_INLINE size_t look_up_steps(const uint32_t *restrict entry_codes, const uint32_t *restrict indices,
+                                      size_t first, size_t end, uint32_t *restrict codes)
 {
-    for (; first % LOOK_UP_STEP == 0 && first + LOOK_UP_STEP < end; first += LOOK_UP_STEP) {
+    for (; first + LOOK_UP_STEP < end; first += LOOK_UP_STEP) {
         const uint32_t *step = indices + first;
-        uint32_t differing = 0;
-        for (size_t i = 0; i < LOOK_UP_STEP; i++)
-            differing |= step[i] ^ step[0];
+        uint32_t *step_codes = codes + first;
+        uint32_t differing = (step[0] ^ step[1]) | (step[0] ^ step[2]) | (step[0] ^ step[3]);
+        if (!differing) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < LOOK_UP_STEP; i++)
+                differing |= step[i] ^ step[0];
+        }
         /* Only UNKNOWN less one has the top bit. */
         uint32_t less_one = entry_codes[step[0]] - 1;
         if (differing) {
 #pragma GCC unroll 16
             for (size_t i = 0; i < LOOK_UP_STEP; i++)
-                less_one |= (codes[first + i] = entry_codes[step[i]]) - 1;
+                less_one |= (step_codes[i] = entry_codes[step[i]]) - 1;
         } else {
+#pragma GCC unroll 8
             for (size_t i = 0; i < LOOK_UP_STEP; i++)
-                codes[first + i] = less_one + 1;
+                step_codes[i] = less_one + 1;
         }
         if (less_one >> 31)
             break;
     }
     return first;
+}
+
+#ifdef HC_X86
+HC_TARGET_AVX2 static size_t look_up_steps_avx2(const uint32_t *restrict entry_codes, const uint32_t *restrict indices,
+                                                size_t first, size_t end, uint32_t *restrict codes)
+{
+    return look_up_steps(entry_codes, indices, first, end, codes);
+}
+#endif
+
+static size_t look_up_known(hc_isa isa, const uint32_t *restrict entry_codes, const uint32_t *restrict indices,
+                            size_t first, size_t end, uint32_t *restrict codes)
+{
+#ifdef HC_X86
+    if (isa >= HC_ISA_AVX2)
+        return look_up_steps_avx2(entry_codes, indices, first, end, codes);
+#endif
+    (void)isa;
+    return look_up_steps(entry_codes, indices, first, end, codes);
 }
 
 static hc_status code_indices(hc_key_coder *coder, const hc_column *column, uint32_t *codes, hc_error *error)
@@ -211,7 +235,8 @@ static hc_status code_indices(hc_key_coder *coder, const hc_column *column, uint
     const uint32_t *indices = column->indices;
     int64_t hour_ticks = ticks_per_hour(coder, column->values.type);
     for (size_t i = 0, present = column->present; i < present; i++) {
-        i = look_up_known(entry_codes, indices, i, present, codes);
+        if (i % LOOK_UP_STEP == 0)
+            i = look_up_known(coder->identifier.isa, entry_codes, indices, i, present, codes);
         uint32_t *code = &entry_codes[indices[i]];
         if (__builtin_expect(*code == UNKNOWN, 0))
             HC_TRY(code_value(coder, &column->values, indices[i], hour_ticks, code, error));

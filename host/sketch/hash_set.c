@@ -173,9 +173,13 @@ bool hc_hash_set_next(const hc_hash_set *set, hc_hash_block *block)
     size_t count = block->position == 0 && set->has_zero;
     block->hashes[0] = 0;
     end = HC_MIN(end, block->position + HC_LENGTH(block->hashes) - 1);
-    for (size_t at = block->position; at < end; at++) {
+    for (size_t at = block->position; is_table && at < end; at++) {
         block->hashes[count] = slots[at];
-        count += slots[at] != 0 || !is_table;
+        count += slots[at] != 0;
+    }
+    if (!is_table) {
+        count = end - block->position;
+        memcpy(block->hashes, slots + block->position, count * sizeof *slots);
     }
     block->position = end;
     block->count = count;

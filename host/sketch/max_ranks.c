@@ -8,6 +8,7 @@
 HC_ALWAYS_INLINE void add_ranks(void *state, unsigned precision, const uint64_t *hashes, size_t count)
 {
     uint8_t *ranks = state;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uint8_t *highest = &ranks[hc_register_of(hashes[i], precision)];
         uint8_t rank = (uint8_t)hc_rank_of(hashes[i], precision);

@@ -12,7 +12,7 @@
 enum {
     LEAST_SLICE_ROWS = 1 << 17,
     MOST_SLICE_ROWS = 1 << 21,
-    SLICES_PER_THREAD = 4,
+    SLICES_PER_THREAD = 2,
     /* Each slice reads the dictionaries again. */
     LEAST_ROWS_PER_ENTRY = 2
 };
@@ -65,6 +65,16 @@ static hc_status cut_slice(hc_pq_row_scan *scan, const hc_pq_file *file, hc_pq_w
     return HC_OK;
 }
 
+/* Slices shrink towards the end of the file, so that the threads finish together. */
+static uint64_t choose_slice_rows(const hc_pq_file *file, uint64_t rows_before)
+{
+    if (file->options->chunk_size)
+        return 1 + HC_MIN(file->options->chunk_size / sizeof(uint64_t), UINT32_MAX);
+    uint64_t rows_left = file->footer.rows - HC_MIN(rows_before, file->footer.rows);
+    uint64_t even_share = rows_left / SLICES_PER_THREAD / HC_MAX(file->options->threads, 1);
+    return HC_MIN(HC_MAX(even_share, LEAST_SLICE_ROWS), MOST_SLICE_ROWS);
+}
+
 /* Sets each cursor's finder. The slice stays empty if no rows are left. */
 static hc_status claim_slice(hc_pq_row_scan *scan, const hc_pq_file *file, hc_pq_row_cursor *cursors, slice *claimed,
                              hc_error *error)
@@ -78,6 +88,7 @@ static hc_status claim_slice(hc_pq_row_scan *scan, const hc_pq_file *file, hc_pq
         cursors[i].finder = scan->finders[i];
     }
     *claimed = (slice){scan->next_row, chunks->entries};
+    scan->slice_rows = choose_slice_rows(file, chunks->first_row + scan->next_row);
     /* From a remote source, looking ahead for the headers would fetch every page twice. */
     if (!file->source->least_fetch && chunks->entries - scan->next_row > scan->slice_rows + scan->slice_rows / 2)
         HC_TRY(cut_slice(scan, file, &cursors->column.window, claimed, error));
@@ -157,20 +168,11 @@ hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, const hc_pq_step *step, hc_p
     return *exhausted ? HC_OK : scan_slice(step, memory, claimed, error);
 }
 
-static uint64_t choose_slice_rows(const hc_pq_file *file)
-{
-    if (file->options->chunk_size)
-        return 1 + HC_MIN(file->options->chunk_size / sizeof(uint64_t), UINT32_MAX);
-    uint64_t even_share = file->footer.rows / SLICES_PER_THREAD / HC_MAX(file->options->threads, 1);
-    return HC_MIN(HC_MAX(even_share, LEAST_SLICE_ROWS), MOST_SLICE_ROWS);
-}
-
 hc_status hc_pq_row_scan_create(const hc_pq_file *file, hc_pq_row_scan **scan, hc_error *error)
 {
     *scan = calloc(1, sizeof **scan + file->column_count * sizeof(hc_pq_page_finder));
     if (!*scan)
         return hc_fail_no_memory(error);
-    (*scan)->slice_rows = choose_slice_rows(file);
     (*scan)->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return HC_OK;
 }
