@@ -158,6 +158,25 @@ START_TEST(a_missing_device_is_named)
 }
 END_TEST
 
+START_TEST(morris_estimates_need_the_device_only_after_new_events)
+{
+    hc_error error;
+    hc_options *options;
+    hc_morris *morris;
+    double estimate;
+    ASSERT_OK(hc_options_create(&options, &error));
+    ASSERT_OK(hc_options_set(options, "backend", "cuda", &error));
+    ASSERT_OK(hc_morris_create(2, options, &morris, &error));
+    ASSERT_OK(hc_morris_increment(morris, (uint64_t[]){1}, 1, &error));
+    ASSERT_OK(hc_morris_estimate(morris, 0, 1, &estimate, NULL, NULL, &error));
+    stand_in_fail_after(0, CUDA_ERROR_LAUNCH_FAILED);
+    ASSERT_OK(hc_morris_estimate(morris, 1, 1, &estimate, NULL, NULL, &error));
+    ck_assert_double_eq(estimate, 1);
+    hc_morris_destroy(morris);
+    hc_options_destroy(options);
+}
+END_TEST
+
 void add_stand_in_tests(TCase *tests)
 {
     add_loop(tests, the_kernels_do_the_work_with_several_chunks_in_flight, 1);
@@ -165,4 +184,5 @@ void add_stand_in_tests(TCase *tests)
     add_loop(tests, a_failure_of_any_call_is_explained_and_leaks_nothing, 4);
     add_loop(tests, a_lane_can_be_destroyed_with_work_in_flight, 1);
     add_loop(tests, a_missing_device_is_named, 1);
+    add_loop(tests, morris_estimates_need_the_device_only_after_new_events, 1);
 }
