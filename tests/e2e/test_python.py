@@ -80,20 +80,22 @@ def test_frequency_is_the_commands(headcount):
     assert list(hc.frequency(VISITS, "country", top=3, threads=1, seed=5)) == theirs
 
 
-def test_exported_sketches_come_back(headcount):
-    users = hc.count(VISITS, "user_id", hash="redis")
+@pytest.mark.parametrize("system", ["datasketches", "postgres", "redis"])
+def test_exported_sketches_come_back(headcount, system):
+    users = hc.count(VISITS, "user_id", hash=system)
     users.save("users.hcs")
-    (row,) = users.export("redis")
-    assert row["sketch"] == headcount.run("export", "users.hcs", "--as", "redis").stdout
-    Path("users.redis").write_bytes(row["sketch"])
-    imported = hc.import_sketches(row["sketch"], "redis", column="user_id")
-    assert imported == hc.import_sketches("users.redis", "redis", column="user_id")
-    assert list(imported.export("redis")) == [row]
+    (row,) = users.export(system)
+    assert row["sketch"] == headcount.run("export", "users.hcs", "--as", system).stdout
+    Path("exported").write_bytes(row["sketch"])
+    imported = hc.import_sketches(row["sketch"], system, column="user_id")
+    assert imported == hc.import_sketches("exported", system, column="user_id")
+    assert list(imported.export(system)) == [row]
 
 
 def test_reports_become_data_frames():
     report = hc.count(pa.table({"id": [1, 2, 3], "kind": ["a", None, "a"]}), "id", by="kind").report()
     rows = list(report)
+    assert (report[-1], report[::-1]) == (rows[-1], rows[::-1])
     assert {row["group.kind"]: row["estimate"] for row in rows} == {"a": 2, None: 1}
     assert pa.table(report).to_pylist() == report.to_polars().to_dicts() == rows
     assert pa.table(report.to_pandas()).to_pylist() == rows

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, overload
 
 _TEXT, _COUNT, _REAL, _BYTES = range(4)
 
@@ -18,7 +18,15 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self._cells.values())))
 
-    def __getitem__(self, row: int) -> dict[str, Any]:
+    @overload
+    def __getitem__(self, row: int) -> dict[str, Any]: ...
+
+    @overload
+    def __getitem__(self, row: slice) -> list[dict[str, Any]]: ...
+
+    def __getitem__(self, row: int | slice) -> dict[str, Any] | list[dict[str, Any]]:
+        if isinstance(row, slice):
+            return [self[each] for each in range(len(self))[row]]
         return {name: cells[row] for name, cells in self._cells.items()}
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -58,6 +66,6 @@ class Table:
 
 
 def table_of_export(fields: list[tuple[bytes, int, list[Any]]]) -> Table:
-    """Its last field holds sketches in hexadecimal."""
+    """Its last field holds sketches in hexadecimal, with a prefix for Postgres."""
     *keys, (name, _, sketches) = fields
-    return Table([*keys, (name, _BYTES, list(map(bytes.fromhex, sketches)))])
+    return Table([*keys, (name, _BYTES, [bytes.fromhex(digits.removeprefix("\\x")) for digits in sketches])])

@@ -98,8 +98,12 @@ def _without_unnamed_columns(frame: DataFrame, options: Settings) -> DataFrame:
     given = {name for name, _ in options}
     if "all-columns" in given or not given & {"column", "key"}:
         return frame
-    texts = [value.lower() for name, value in options if value and name in ("column", "key", "by", "where")]
-    named = [name for name in frame.columns if any(name.encode().strip().lower() in text for text in texts)]
+
+    def loosely(text: bytes) -> bytes:
+        return text.replace(b'"', b"").strip().lower()
+
+    texts = [loosely(value) for name, value in options if value and name in ("column", "key", "by", "where")]
+    named = [name for name in frame.columns if any(loosely(name.encode()) in text for text in texts)]
     return frame.select(["`" + name.replace("`", "``") + "`" for name in named]) if named else frame
 
 
