@@ -11,7 +11,7 @@ struct hc_morris {
     hc_morris_store store;
     uint64_t events;
     uint64_t settled_events; /* those that the host's copy of the counters holds */
-    hc_buffer seeds; /* its own, and those of the arrays that it has merged */
+    hc_buffer seeds;         /* its own, and those of the arrays that it has merged */
 };
 
 hc_status hc_morris_create(uint64_t size, const hc_options *options, hc_morris **created, hc_error *error)
