@@ -101,6 +101,20 @@ def test_a_small_export_holds_their_coupons_so_a_union_is_nearly_exact(headcount
     assert system.estimate(united) == pytest.approx(size, abs=0.01)
 
 
+def test_their_union_loses_a_larger_first_sketch_unless_it_is_asked_for_an_estimate(headcount):
+    """The fault, and the way round it, that docs/interchange.md describes."""
+    Hll(14).count(headcount, numbers(0, 20_000))
+    second = ds.hll_sketch.deserialize(Hll(12).sketch(numbers(20_000, 40_000)))
+    for first in [Hll(14).export(headcount), Hll(14).sketch(numbers(0, 20_000))]:
+        plain, asked = ds.hll_union(12), ds.hll_union(12)
+        plain.update(ds.hll_sketch.deserialize(first))
+        asked.update(ds.hll_sketch.deserialize(first))
+        asked.get_estimate()
+        plain.update(second)
+        asked.update(second)
+        assert (plain.get_estimate(), asked.get_estimate()) == pytest.approx((20_000, 40_000), rel=0.06)
+
+
 @pytest.mark.parametrize(("lg_k", "flags", "lowered"), [(21, [], 18), (14, ["-p", "11"], 11)])
 def test_an_import_is_lowered_to_the_registers_of_a_smaller_sketch(headcount, lg_k, flags, lowered):
     theirs = Hll(lg_k).sketch(numbers(0, 20_000))
