@@ -6,7 +6,7 @@ static hc_status run(invocation *call, hc_error *error)
         return hc_fail(error, HC_BAD_USAGE, "import needs --from datasketches, --from postgres or --from redis");
     HC_TRY(check_output(call, error));
     hc_sketches *sketches;
-    HC_TRY(hc_import(call->operands[0], flag_value(call, "from"), call->options, &sketches, error));
+    HC_TRY(hc_import(call->operands, call->operand_count, flag_value(call, "from"), call->options, &sketches, error));
     hc_status status = print_sketches(call, sketches, true, error);
     hc_sketches_destroy(sketches);
     return status;
@@ -14,12 +14,12 @@ static hc_status run(invocation *call, hc_error *error)
 
 const command import_command = {
     .name = "import",
-    .usage = "INPUT --from SYSTEM -o FILE.hcs [FLAG]...",
+    .usage = "INPUT... --from SYSTEM -o FILE.hcs [FLAG]...",
     .summary = "Read sketches from DataSketches, postgresql-hll or Redis",
     .examples = "  redis-cli --raw GET users | headcount import - --from redis -c user_id -o users.hcs\n"
                 "  headcount import daily.csv --from postgres -o daily.hcs\n",
     .flags = FLAGS_IMPORT | FLAGS_OUTPUT | FLAGS_ESTIMATOR,
     .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = SIZE_MAX,
     .run = run,
 };

@@ -216,25 +216,30 @@ static hc_status gather_file(hc_importer *importer, const hc_listed_file *file, 
     return status;
 }
 
-/* The folders that the user spelled out are the same for every file, and no part of the table. */
-static const char *path_below(const char *input, const char *path)
+/* The folders that the user spelled out in an input are no part of the table, unless the inputs differ in them. */
+static const char *path_below(const char *const *inputs, size_t input_count, const hc_listed_file *file)
 {
-    size_t shared = 0;
-    while (input[shared] && input[shared] == path[shared])
-        shared++;
-    while (input[shared] && shared && input[shared - 1] != '/')
-        shared--;
-    return path + shared;
+    size_t least = strlen(file->path);
+    for (const char *const *input = inputs; input < inputs + input_count; input++) {
+        size_t shared = 0;
+        while ((*input)[shared] && (*input)[shared] == file->path[shared])
+            shared++;
+        bool is_whole_name = !(*input)[shared] && (!file->path[shared] || file->path[shared] == '/');
+        while (!is_whole_name && shared && file->path[shared - 1] != '/')
+            shared--;
+        least = HC_MIN(least, shared);
+    }
+    return file->found || input_count > 1 ? file->path + least : "";
 }
 
-static hc_status gather_files(hc_importer *importer, const char *input, hc_error *error)
+static hc_status gather_files(hc_importer *importer, const char *const *inputs, size_t input_count, hc_error *error)
 {
     hc_listing listing;
-    HC_TRY(hc_listing_create(&input, 1, NULL, &listing, error));
+    HC_TRY(hc_listing_create(inputs, input_count, NULL, &listing, error));
     hc_status status = HC_OK;
     for (size_t i = 0; i < listing.count && status == HC_OK; i++) {
         const hc_listed_file *file = &listing.files[i];
-        status = hc_partitions_of_file(file->found ? path_below(input, file->path) : "", &importer->folders, error);
+        status = hc_partitions_of_file(path_below(inputs, input_count, file), &importer->folders, error);
         if (status == HC_OK)
             status = gather_file(importer, file, error);
     }
@@ -244,12 +249,18 @@ static hc_status gather_files(hc_importer *importer, const char *input, hc_error
     return status;
 }
 
-/* From the files that `input` names, or else from `bytes`. */
-static hc_status import_with(hc_importer *importer, const char *input, hc_view bytes, hc_sketches **sketches,
-                             hc_error *error)
+/* Files, or else bytes. */
+typedef struct {
+    const char *const *inputs;
+    size_t input_count;
+    hc_view bytes;
+} import_request;
+
+static hc_status import_with(hc_importer *importer, import_request request, hc_sketches **sketches, hc_error *error)
 {
     static const char bytes_name[] = "sketch bytes";
-    HC_TRY(input ? gather_files(importer, input, error) : gather_bytes(importer, bytes_name, bytes, error));
+    HC_TRY(request.input_count ? gather_files(importer, request.inputs, request.input_count, error)
+                               : gather_bytes(importer, bytes_name, request.bytes, error));
     if (!importer->count)
         return fail_no_sketch(bytes_name, error);
     hc_sketches_layout layout = {.values_unknown = true,
@@ -261,15 +272,15 @@ static hc_status import_with(hc_importer *importer, const char *input, hc_view b
     return merge_waiting(importer, *sketches, error);
 }
 
-static hc_status import(const char *input, hc_view bytes, const char *system, const hc_options *options,
-                        hc_sketches **sketches, hc_error *error)
+static hc_status import(import_request request, const char *system, const hc_options *options, hc_sketches **sketches,
+                        hc_error *error)
 {
     *sketches = NULL;
     hc_importer importer = {.options = hc_options_or_defaults(options), .most_precision = UINT8_MAX};
     HC_TRY(hc_parse_system(system, &importer.profile, error));
     hc_warnings warnings;
     importer.warner = hc_warnings_start(&warnings, importer.options);
-    hc_status status = import_with(&importer, input, bytes, sketches, error);
+    hc_status status = import_with(&importer, request, sketches, error);
     hc_names_free(&importer.columns);
     hc_names_free(&importer.keys);
     hc_partitions_free(&importer.folders);
@@ -283,14 +294,17 @@ static hc_status import(const char *input, hc_view bytes, const char *system, co
     return status;
 }
 
-hc_status hc_import(const char *input, const char *system, const hc_options *options, hc_sketches **sketches,
-                    hc_error *error)
+hc_status hc_import(const char *const *inputs, size_t input_count, const char *system, const hc_options *options,
+                    hc_sketches **sketches, hc_error *error)
 {
-    return import(input, (hc_view){0}, system, options, sketches, error);
+    *sketches = NULL;
+    if (!input_count)
+        return hc_fail(error, HC_BAD_USAGE, "no input is named");
+    return import((import_request){.inputs = inputs, .input_count = input_count}, system, options, sketches, error);
 }
 
 hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
                           hc_sketches **sketches, hc_error *error)
 {
-    return import(NULL, (hc_view){bytes, size}, system, options, sketches, error);
+    return import((import_request){.bytes = {bytes, size}}, system, options, sketches, error);
 }

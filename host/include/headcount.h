@@ -1,8 +1,8 @@
 /* headcount: count distinct IDs in Parquet and CSV files.
  *
  * A function that can fail returns an hc_status and explains a failure in the caller's hc_error. The library
- * never prints or exits. Objects may move between threads; several threads may share one that none of them changes.
- * Every _destroy accepts NULL. */
+ * never prints or exits. Objects may move between threads; several threads may share one in calls that take it as
+ * const. A pointer may be NULL only where that is said, and in every _destroy. */
 #ifndef HEADCOUNT_H
 #define HEADCOUNT_H
 
@@ -65,6 +65,7 @@ HC_API const char *hc_mapped_file(void);
 
 typedef struct hc_table hc_table;
 
+/* Later releases may add types, for new fields. */
 typedef enum {
     HC_FIELD_TEXT = 0,
     HC_FIELD_COUNT = 1,
@@ -122,13 +123,14 @@ HC_API void hc_sketches_destroy(hc_sketches *sketches);
 /* Other systems' sketches. `system` is "datasketches", "postgres" or "redis". */
 
 /* For sketches that were counted with the same name as the option "hash". A row for each column and group, whose text
- * field "sketch" holds the system's bytes; or their hexadecimal digits, if the option "sketch-as" is "hex". */
+ * field "sketch" holds the system's bytes; or, if the option "sketch-as" is "hex", their hexadecimal digits, which for
+ * Postgres come after \x. */
 HC_API hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_options *options,
                            hc_table **exported, hc_error *error);
-/* Reads a file, a folder, a glob or a URL. Each file is one sketch, as bytes or in hexadecimal; or a CSV or Parquet
+/* Reads files, folders, globs and URLs. Each file is one sketch, as bytes or in hexadecimal; or a CSV or Parquet
  * table of keys, with the sketches in its last column. */
-HC_API hc_status hc_import(const char *input, const char *system, const hc_options *options, hc_sketches **sketches,
-                           hc_error *error);
+HC_API hc_status hc_import(const char *const *inputs, size_t input_count, const char *system, const hc_options *options,
+                           hc_sketches **sketches, hc_error *error);
 HC_API hc_status hc_import_bytes(const void *bytes, size_t size, const char *system, const hc_options *options,
                                  hc_sketches **sketches, hc_error *error);
 

@@ -167,9 +167,13 @@ def test_the_folders_of_a_partitioned_table_are_keys(headcount):
         Path(f"table/day={day}").mkdir(parents=True)
         table = pa.table({"shop": [1], "users": [sketch_of(headcount, range(size), "postgres")]})
         pq.write_table(table, f"table/day={day}/part-0.parquet")
-    assert estimates(headcount.json("import", "table", "--from", "postgres")) == [
-        ("users", {"shop": "1", "day": "2026-01-01"}, 3),
-        ("users", {"shop": "1", "day": "2026-01-02"}, 4),
+    for inputs in ["table"], list(Path("table").glob("*")), list(Path("table").glob("*/*")):
+        assert estimates(headcount.json("import", *inputs, "--from", "postgres")) == [
+            ("users", {"shop": "1", "day": "2026-01-01"}, 3),
+            ("users", {"shop": "1", "day": "2026-01-02"}, 4),
+        ]
+    assert estimates(headcount.json("import", "table/day=2026-01-02", "--from", "postgres")) == [
+        ("users", {"shop": "1"}, 4)
     ]
 
 

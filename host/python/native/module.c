@@ -173,7 +173,7 @@ static PyObject *import_sketches(PyObject *Py_UNUSED(module), PyObject *argument
         !call_begin(&call, settings, NULL))
         return NULL;
     hc_sketches *sketches = NULL;
-    hc_status status = is_path ? hc_import(source, system, call.options, &sketches, &call.error)
+    hc_status status = is_path ? hc_import(&source, 1, system, call.options, &sketches, &call.error)
                                : hc_import_bytes(source, (size_t)size, system, call.options, &sketches, &call.error);
     return call_end_with_sketches(&call, status, sketches);
 }
