@@ -189,9 +189,12 @@ static void scan_body(hc_view text, const hc_csv_header *header, const reading *
 {
     hc_selection selection = select_wanted(header->field_count, how);
     hc_csv_scanner scanner = {.layout = &header->layout, .selection = &selection, .options = &how->options};
+    hc_view body = hc_csv_from(text, header->body.offset);
+    bool ends_in_zero = body.size && body.data[body.size - 1] == 0;
+    text.size -= body.size && body.data[body.size - 1] == '\x1a';
     uint8_t *ended = must_have(calloc(text.size + 1 + HC_PADDING, 1));
     memcpy(ended, text.data, text.size);
-    ended[text.size] = '\n';
+    ended[text.size] = ends_in_zero ? 0 : '\n';
     hc_csv_staging staging = {0};
     hc_status status =
         hc_csv_staging_begin(&staging, &scanner, (hc_view){ended, text.size + 1}, header->body.offset, &seen->error);
@@ -201,7 +204,10 @@ static void scan_body(hc_view text, const hc_csv_header *header, const reading *
     }
     seen->status = status;
     see_staging(&staging, selection.count, seen);
-    if (staging.end <= text.size) {
+    if (ends_in_zero && how->options.skip_bad_rows &&
+        !hc_csv_in_quotes(hc_csv_advance(&header->layout.dialect, HC_CSV_ROW_START, body))) {
+        seen->skipped_rows++;
+    } else if (staging.end <= text.size) {
         size_t line = 1;
         for (size_t i = 0; i < staging.end; i++)
             line += ended[i] == '\n' || (ended[i] == '\r' && ended[i + 1] != '\n');

@@ -67,6 +67,10 @@ static hc_buffer random_table(uint64_t *random, size_t rows, size_t variety)
         }
     }
     text.size -= next_random(random) % 2;
+    if (variety > 9 && next_random(random) % 4 == 0) {
+        append(&text, "\x1a", 1);
+        text.data[text.size - 1] *= next_random(random) % 2; /* or a zero */
+    }
     return text;
 }
 

@@ -264,16 +264,18 @@ static hc_status pass_over_zeros(const hc_csv_body *body, hc_read_thread *thread
 /* A last row needs no line end. An open quote is never skipped: it may have swallowed any number of rows. */
 static hc_status deliver_last_row(hc_csv_body *body, workspace *work, hc_read_thread *thread, hc_error *error)
 {
+    const hc_csv_dialect *dialect = &body->scanner.layout->dialect;
+    uint8_t last = body->open_row.data[body->open_row.size - 1];
+    if (last == DOS_END_MARK && dialect->classes[last] == HC_CSV_TEXT) {
+        body->open_row.size--;
+        body->state = hc_csv_advance(dialect, HC_CSV_ROW_START, hc_buffer_view(&body->open_row));
+    }
     if (hc_csv_in_quotes(body->state) || body->state == HC_CSV_UNQUOTED_ESCAPE) {
-        hc_status status = hc_csv_fail_unfinished_row(&body->scanner.layout->dialect, body->state,
-                                                      hc_buffer_view(&body->open_row), error);
+        hc_status status = hc_csv_fail_unfinished_row(dialect, body->state, hc_buffer_view(&body->open_row), error);
         return fail_in_open_row(body, status, error);
     }
-    uint8_t last = body->open_row.data[body->open_row.size - 1];
     if (last == 0)
         return pass_over_zeros(body, thread, error);
-    if (last == DOS_END_MARK && last != body->scanner.layout->dialect.delimiter)
-        body->open_row.size--;
     HC_TRY(hc_buffer_append(&body->open_row, "\n", 1, error));
     HC_TRY(scan_seam(body, work, error));
     return deliver(body, work, &work->seam, thread, error);
