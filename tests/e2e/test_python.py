@@ -102,6 +102,13 @@ def test_reports_become_data_frames():
     assert duckdb.connect(config={"threads": 1}).sql("SELECT sum(estimate) FROM report").fetchall() == [(3,)]
 
 
+def test_each_name_in_a_list_is_whole():
+    table = pa.table({"city, state": ["a", "a", "b"], "id": [1, 2, 2]})
+    assert hc.count(table, key=["city, state", "id"]).estimate == 3
+    report = hc.count(table, "id", by=["city, state"]).report(by=["city, state"])
+    assert {row["group.city, state"]: row["estimate"] for row in report} == {"a": 2, "b": 1}
+
+
 def test_keys_that_are_not_utf8_keep_their_bytes():
     report = hc.count(pa.table({"id": [1, 2], "kind": [b"\xff\0", b"a"]}), "id", by="kind").report()
     assert [row["group.kind"] for row in report] == ["a", "\udcff\0"]

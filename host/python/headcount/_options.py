@@ -56,7 +56,7 @@ class FrequencyOptions(ReadOptions, total=False):
     average: Literal["mean", "median"] | None
 
 
-_REPEATABLE = {"column", "by", "where", "null"}
+_REPEATABLE = {"column", "where", "null"}
 
 
 def _encode(text: object) -> bytes:
@@ -68,8 +68,9 @@ def _values(name: str, value: object) -> list[bytes | None]:
         return [None] if value else []
     if isinstance(value, str) or not isinstance(value, Iterable):
         return [_encode(value)]
-    if name == "key":
-        return [b",".join(map(_encode, value))]
+    if name in ("key", "by"):
+        joined = b",".join(b'"%s"' % each if b"," in each else each for each in map(_encode, value))
+        return [joined] if joined else []
     if name not in _REPEATABLE or isinstance(value, bytes):
         raise TypeError(f"{name} cannot be a {type(value).__name__}")
     return [_encode(each) for each in value]
