@@ -92,8 +92,10 @@ hc_status hc_scan_create(const hc_listing *listing, const hc_options *options, h
     HC_TRY(create(listing, options, scan, error));
     hc_status status = HC_OK;
     while (status == HC_OK && !(*scan)->first && (*scan)->next_file < listing->count) {
-        status = open_file(*scan, (*scan)->next_file, &(*scan)->first, error);
-        (*scan)->next_file += !(*scan)->first;
+        hc_open_input *input = NULL;
+        status = open_file(*scan, (*scan)->next_file, &input, error);
+        (*scan)->first = input;
+        (*scan)->next_file += !input;
     }
     if (status != HC_OK) {
         hc_scan_destroy(*scan);

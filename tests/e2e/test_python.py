@@ -183,6 +183,7 @@ def test_a_warning_blames_the_caller_and_can_be_made_an_error():
 
 
 def test_ctrl_c_stops_a_count_while_python_threads_run():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     batch = pa.record_batch({"id": np.arange(100)})
     gave_up = threading.Event()
 

@@ -122,7 +122,7 @@ START_TEST(a_small_set_is_the_same_in_runs_of_any_length)
     hc_sketch one_by_one = {0};
     for (size_t i = 0; i < count; i++) {
         /* The first is the hash 0, which tables treat apart. */
-        hashes[i] = (i < distinct ? i : next_random(&random) % distinct) * 0xd1342543de82ef95U;
+        hashes[i] = (i < distinct ? i : (next_random(&random) >> 32) * distinct >> 32) * 0xd1342543de82ef95U;
         if (hc_sketch_add(&shape, &one_by_one, &hashes[i], 1, &error) != HC_OK)
             ck_abort_msg("%s", error.message);
     }

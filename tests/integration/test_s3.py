@@ -46,6 +46,11 @@ def start_seaweed(folder, ports, log):
     return subprocess.Popen(["weed", "server", *flags], cwd=folder, stdout=log, stderr=log)
 
 
+def connect(endpoint, attempts):
+    config = botocore.config.Config("us-east-1", "s3v4", retries={"total_max_attempts": attempts, "mode": "standard"})
+    return boto3.session.Session().client("s3", endpoint_url=endpoint, config=config)
+
+
 def wait_until_writable(client, server, log_path):
     deadline = time.monotonic() + 120
     while server.poll() is None and time.monotonic() < deadline:
@@ -74,10 +79,9 @@ def s3(tmp_path_factory):
             environment.setenv("AWS_ENDPOINT_URL", endpoint)
             environment.setenv("AWS_ACCESS_KEY_ID", KEY_ID)
             environment.setenv("AWS_SECRET_ACCESS_KEY", SECRET_KEY)
-            config = botocore.config.Config("us-east-1", "s3v4", retries={"total_max_attempts": 1})
-            client = boto3.session.Session().client("s3", endpoint_url=endpoint, config=config)
-            wait_until_writable(client, server, folder / "log")
-            yield client
+            wait_until_writable(connect(endpoint, attempts=1), server, folder / "log")
+            # A young SeaweedFS now and then answers an upload with an internal error.
+            yield connect(endpoint, attempts=8)
         finally:
             server.kill()
             server.wait()
