@@ -7,6 +7,11 @@ static void print_string(FILE *out, hc_view text)
     putc_unlocked('"', out);
     for (size_t at = 0; at < text.size;) {
         uint8_t byte = text.data[at];
+        if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+            putc_unlocked(byte, out);
+            at++;
+            continue;
+        }
         size_t length = hc_printable_length(text.data + at, text.size - at);
         if (byte == '"' || byte == '\\')
             putc_unlocked('\\', out);
@@ -39,7 +44,8 @@ static void print_value(FILE *out, const hc_table *table, size_t row, size_t fie
 static void print_name(FILE *out, hc_view name)
 {
     print_string(out, name);
-    fputs_unlocked(": ", out);
+    putc_unlocked(':', out);
+    putc_unlocked(' ', out);
 }
 
 /* Neighbours whose names agree up to the first dot become one object. */
@@ -53,8 +59,10 @@ void print_json_members(FILE *out, const hc_table *table, size_t row)
         bool changes = !hc_view_equals(section, open);
         if (changes && open.size)
             putc_unlocked('}', out);
-        if (field)
-            fputs_unlocked(", ", out);
+        if (field) {
+            putc_unlocked(',', out);
+            putc_unlocked(' ', out);
+        }
         if (changes && section.size) {
             print_name(out, section);
             putc_unlocked('{', out);

@@ -51,7 +51,9 @@ static size_t print_text(FILE *out, hc_view text)
     size_t width = 0;
     for (size_t at = 0; at < text.size;) {
         size_t length = hc_printable_length(text.data + at, text.size - at);
-        if (out && length)
+        if (out && length == 1)
+            putc_unlocked(text.data[at], out);
+        else if (out && length)
             fwrite_unlocked(text.data + at, 1, length, out);
         else if (out)
             fprintf(out, "\\x%02x", text.data[at]);
