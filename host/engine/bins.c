@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/view.h"
+#include "sketch/memory.h"
 
 enum {
     ARENA_COUNTERS = 1 << 19,
@@ -52,18 +53,20 @@ hc_status hc_bins_create(size_t number_limit, size_t share, hc_bins_outlet *outl
     bins->outlet = outlet;
     bins->context = context;
     bins->arena_size = (uint32_t)HC_MAX(ARENA_COUNTERS / share, LARGEST_BLOCK);
-    bins->arena = malloc((bins->arena_size + COUNTERS_AHEAD) * sizeof *bins->arena);
+    void *arena;
+    HC_TRY(hc_state_alloc(NULL, bins->arena_size * sizeof *bins->arena, &arena, error));
+    bins->arena = arena;
     bins->by_number = calloc(number_limit, sizeof *bins->by_number);
     bins->size_bits = calloc(number_limit, sizeof *bins->size_bits);
     bins->in_use = calloc(number_limit, sizeof *bins->in_use);
-    return bins->arena && bins->by_number && bins->size_bits && bins->in_use ? HC_OK : hc_fail_no_memory(error);
+    return bins->by_number && bins->size_bits && bins->in_use ? HC_OK : hc_fail_no_memory(error);
 }
 
 void hc_bins_destroy(hc_bins *bins)
 {
     if (!bins)
         return;
-    free(bins->arena);
+    hc_state_free(NULL, bins->arena, bins->arena_size * sizeof *bins->arena);
     free(bins->by_number);
     free(bins->size_bits);
     free(bins->in_use);
