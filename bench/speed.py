@@ -2,14 +2,18 @@
 
 import sys
 from dataclasses import dataclass
+from operator import attrgetter
 
 from chart import draw_chart
 from floors import Floor, measure_floor
 from measure import Estimates, Result
-from peers import EXACT, measure_peer
+from peers import APPROXIMATE, EXACT, measure_peer
 from setting import Setting, cache_afresh, has_avx512, processor_name
 from tables import MISSING, duration, megabytes, percent, table, times
 from workloads import Workload
+
+ROUNDS = 3
+seconds_of = attrgetter("seconds")
 
 
 @dataclass
@@ -66,11 +70,30 @@ class Race:
 
 
 def run_race(setting: Setting, work: Workload) -> Race:
+    """The tools take turns, since a shared machine's speed drifts from one minute to the next."""
     print(f"  {work.name}", file=sys.stderr)
     cache_afresh(work.path)
-    ours = setting.count(work)
-    avx2 = setting.count(work, "--isa", "avx2") if has_avx512() else None
-    return Race(work, setting.truth(work), ours, avx2, setting.peers(work), measure_floor(work, setting.threads))
+    ours, avx2, floors = [], [], []
+    peers: dict[str, Result] = {}
+    for _ in range(ROUNDS):
+        ours.append(setting.count(work))
+        if has_avx512():
+            avx2.append(setting.count(work, "--isa", "avx2"))
+        floors.append(measure_floor(work, setting.threads))
+        if not peers:
+            peers = setting.peers(work)
+            continue
+        fastest = min(map(seconds_of, peers.values()))
+        for name in [name for name, peer in peers.items() if peer.seconds < 1.5 * fastest]:
+            peers[name] = min(peers[name], measure_peer(APPROXIMATE[name], work, setting.threads), key=seconds_of)
+    return Race(
+        work,
+        setting.truth(work),
+        min(ours, key=seconds_of),
+        min(avx2, key=seconds_of, default=None),
+        peers,
+        min(floors, key=seconds_of),
+    )
 
 
 def speed(setting: Setting) -> str:
