@@ -92,6 +92,8 @@ hc_status check_output(const invocation *call, hc_error *error);
 hc_status print_sketches(invocation *call, const hc_sketches *sketches, bool save, hc_error *error);
 /* Clears the progress bar, so that a result can be printed. */
 void begin_result(invocation *call);
+/* In place of destroying a command's result: freeing a million groups one by one takes a second. */
+void leave_to_exit(hc_sketches *sketches);
 /* To standard error. Takes the table over; it may be NULL. */
 void print_stats(invocation *call, hc_table *stats);
 /* The --stats of a command that hashes nothing. */

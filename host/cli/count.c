@@ -13,7 +13,7 @@ static hc_status run(invocation *call, hc_error *error)
     HC_TRY(update ? hc_update(path, call->operands, call->operand_count, call->options, &sketches, wanted_stats, error)
                   : hc_count(call->operands, call->operand_count, call->options, &sketches, wanted_stats, error));
     hc_status status = print_sketches(call, sketches, !update, error);
-    hc_sketches_destroy(sketches);
+    leave_to_exit(sketches);
     print_stats(call, stats);
     return status;
 }

@@ -8,7 +8,7 @@ static hc_status run(invocation *call, hc_error *error)
     hc_sketches *sketches;
     HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
     hc_status status = print_sketches(call, sketches, true, error);
-    hc_sketches_destroy(sketches);
+    leave_to_exit(sketches);
     return status;
 }
 

@@ -6,7 +6,7 @@ static hc_status run(invocation *call, hc_error *error)
     HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
     hc_table *report;
     hc_status status = hc_report(sketches, call->options, &report, error);
-    hc_sketches_destroy(sketches);
+    leave_to_exit(sketches);
     if (status == HC_OK)
         status = print_table(stdout, report, call->format, error);
     hc_table_destroy(report);

@@ -13,6 +13,7 @@ target_sources(headcount_objects PRIVATE
     gpu_choice.c
     frequency.c
     frequency_table.c
+    group_order.c
     grouper.c
     import.c
     import_table.c

@@ -125,7 +125,7 @@ static hc_status put_groups(hc_table *table, const hc_sketches *sketches, const 
     hc_buffer label = {0};
     hc_status status = hc_report_reserve(sketches, sketches->group_count, 0, options, error);
     for (size_t i = 0; i < sketches->group_count && status == HC_OK; i++)
-        status = put_group(table, sketches, sketches->groups[i], keys, options, &label, error);
+        status = put_group(table, sketches, hc_walk_to_group(sketches, i), keys, options, &label, error);
     hc_buffer_free(&label);
     return status;
 }

@@ -87,7 +87,7 @@ static hc_status write_groups(writer *out, const hc_sketches *sketches, const si
     for (size_t next = 0; next < sketches->group_count;) {
         HC_TRY(begin_section(out, "GRPS", error));
         while (next < sketches->group_count && payload_size(out) < FULL_SECTION_SIZE)
-            HC_TRY(append_group(&out->bytes, sketches, sketches->groups[next++], order, error));
+            HC_TRY(append_group(&out->bytes, sketches, hc_walk_to_group(sketches, next++), order, error));
         HC_TRY(end_section(out, error));
     }
     return HC_OK;

@@ -173,20 +173,6 @@ hc_status hc_sketches_groups(hc_sketches *sketches, const hc_view *keys, size_t 
     return status;
 }
 
-static int compare_groups(const void *a, const void *b, void *sketches)
-{
-    return hc_key_compare(hc_group_key(sketches, *(hc_group *const *)a), hc_group_key(sketches, *(hc_group *const *)b));
-}
-
-void hc_sketches_sort(hc_sketches *sketches)
-{
-    for (size_t i = 1; i < sketches->group_count; i++)
-        if (compare_groups(&sketches->groups[i - 1], &sketches->groups[i], sketches) > 0) {
-            qsort_r(sketches->groups, sketches->group_count, sizeof(hc_group *), compare_groups, sketches);
-            return;
-        }
-}
-
 static hc_status fill(hc_sketches *sketches, const hc_sketches_layout *layout, hc_error *error)
 {
     sketches->shape = layout->shape;

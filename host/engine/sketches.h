@@ -19,6 +19,10 @@ typedef struct {
     hc_cell cells[]; /* one for each column */
 } hc_group;
 
+enum {
+    HC_GROUPS_AHEAD = 16 /* how far to prefetch */
+};
+
 typedef struct hc_group_index hc_group_index;
 
 typedef struct {
@@ -66,6 +70,22 @@ void hc_sketches_sort(hc_sketches *sketches);
 static inline hc_view hc_group_key(const hc_sketches *sketches, const hc_group *group)
 {
     return (hc_view){(const uint8_t *)(group->cells + sketches->columns.count), group->key_size};
+}
+
+HC_ALWAYS_INLINE void hc_group_prefetch(const hc_sketches *sketches, const hc_group *group)
+{
+    __builtin_prefetch(group);
+    __builtin_prefetch(group->cells + sketches->columns.count);
+}
+
+/* For a walk over all groups, which in the order of their keys lie anywhere in memory. */
+HC_ALWAYS_INLINE const hc_group *hc_walk_to_group(const hc_sketches *sketches, size_t index)
+{
+    if (index + HC_GROUPS_AHEAD < sketches->group_count) {
+        hc_group_prefetch(sketches, sketches->groups[index + HC_GROUPS_AHEAD]);
+        hc_sketch_prefetch(&sketches->groups[index + HC_GROUPS_AHEAD / 2]->cells[0].target.sketch);
+    }
+    return sketches->groups[index];
 }
 
 /* `from_shape` may have a higher precision. */

@@ -10,6 +10,16 @@
 #include "id/identity.h"
 #include "id/text.h"
 
+static hc_status append_integer(int64_t number, hc_buffer *text, hc_error *error)
+{
+    uint8_t space[32];
+    uint8_t *end = space + sizeof space;
+    uint8_t *start = hc_spell_unsigned(number < 0 ? 0 - (uint64_t)number : (uint64_t)number, end);
+    if (number < 0)
+        *--start = '-';
+    return hc_buffer_append(text, start, (size_t)(end - start), error);
+}
+
 static hc_status append_real(double number, hc_buffer *text, hc_error *error)
 {
     if (isnan(number))
@@ -66,7 +76,7 @@ hc_status hc_id_append_label(hc_view form, hc_buffer *text, hc_error *error)
 {
     switch (form.data[0]) {
     case HC_TAG_INTEGER:
-        return hc_buffer_print(text, error, "%" PRId64, hc_id_form_integer(form));
+        return append_integer(hc_id_form_integer(form), text, error);
     case HC_TAG_FLOAT:
         return append_real(hc_id_form_float(form), text, error);
     case HC_TAG_INSTANT:

@@ -1,11 +1,12 @@
-/* What stands between a row and its group's sketch: bins, pooled memory, and small sets fed in runs of any length. */
+/* What stands between a row and its group's sketch: bins, pooled memory, and small sets fed in runs of any length.
+ * Also the order of groups. */
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "base/pool.h"
 #include "check_main.h"
 #include "engine/bins.h"
-#include "sketch/sketch.h"
+#include "engine/sketches.h"
 
 static hc_error error;
 
@@ -145,9 +146,62 @@ START_TEST(a_small_set_is_the_same_in_runs_of_any_length)
 }
 END_TEST
 
+/* Few kinds of byte, zeros among them, so that parts often begin one another or differ only past `shared`. */
+static void append_random_part(hc_buffer *key, size_t shared, uint64_t *random)
+{
+    static const uint8_t alphabet[] = {0, 0, 0, 8, 0xff};
+    uint8_t part[256];
+    size_t size = next_random(random) % 16 ? shared + next_random(random) % 10 : 0;
+    for (size_t i = 0; i < size; i++)
+        part[i] = i < shared ? 0xff : alphabet[next_random(random) % sizeof alphabet];
+    if (hc_key_append_part(key, (hc_view){part, size}, &error) != HC_OK)
+        ck_abort_msg("%s", error.message);
+}
+
+START_TEST(groups_sort_as_their_keys_compare)
+{
+    static const size_t shared_sizes[] = {0, 3, 7, 13, 200};
+    uint64_t random = (uint64_t)_i;
+    hc_names columns = {0};
+    hc_names keys = {0};
+    ASSERT_OK(hc_names_add(&columns, hc_view_of("id"), &error));
+    for (int i = 0; i <= _i % 3; i++)
+        ASSERT_OK(hc_names_add(&keys, (hc_view){(const uint8_t *)"abc" + i, 1}, &error));
+    hc_sketches_layout layout = {.shape.precision = 14, .columns = &columns, .keys = &keys, .memory = UINT64_MAX};
+    hc_sketches *sketches;
+    ASSERT_OK(hc_sketches_create(&layout, &sketches, &error));
+    hc_buffer key = {0};
+    for (size_t row = 0; row < 5000; row++) {
+        key.size = 0;
+        for (size_t part = 0; part < keys.count; part++)
+            append_random_part(&key, shared_sizes[_i % HC_LENGTH(shared_sizes)], &random);
+        hc_group *group;
+        if (hc_sketches_group(sketches, hc_buffer_view(&key), &group, &error) != HC_OK)
+            ck_abort_msg("%s", error.message);
+    }
+    uint64_t used = sketches->budget.used;
+    if (_i % 4 == 3)
+        sketches->budget.limit = used;
+
+    hc_sketches_sort(sketches);
+    size_t rising = 0;
+    for (size_t i = 1; i < sketches->group_count; i++)
+        rising += hc_key_compare(hc_group_key(sketches, sketches->groups[i - 1]),
+                                 hc_group_key(sketches, sketches->groups[i])) < 0;
+    ck_assert_uint_gt(rising, 500);
+    ck_assert_uint_eq(rising + 1, sketches->group_count);
+    ck_assert_uint_eq(sketches->budget.used, used);
+    hc_buffer_free(&key);
+    hc_sketches_destroy(sketches);
+    hc_names_free(&columns);
+    hc_names_free(&keys);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, bins_pass_on_every_counter_but_those_of_number_zero, 0, 8);
     tcase_add_test(tests, pooled_blocks_are_zeroed_and_never_overlap);
     tcase_add_loop_test(tests, a_small_set_is_the_same_in_runs_of_any_length, 0, 72);
+    tcase_add_loop_test(tests, groups_sort_as_their_keys_compare, 0, 30);
 }
