@@ -11,10 +11,12 @@ from functools import partial
 
 import numpy as np
 from measure import ROOT, Result, best_of
+from peers import EXACT, measure_peer
 from setting import Setting, bring_into_cache, cache_afresh, count_arguments, drop_from_cache
 from tables import duration, megabytes, percent, table, times
 from workloads import load_workloads, many_files, many_groups
 
+COLD_TURNS = 7
 STARTS = 200
 STREAM_BLOCK = 100_000
 
@@ -84,13 +86,21 @@ def cold(setting: Setting) -> str:
     for work in setting.workloads:
         if work.name not in ("int-parquet", "dictionary", "int-csv") and len(setting.workloads) > 3:
             continue
-        drop_from_cache(work.path)
-        seconds = setting.headcount.seconds(*count_arguments(work))
-        drop_from_cache(work.path)
-        started = time.perf_counter()
-        bring_into_cache(work.path)
-        reading = time.perf_counter() - started
-        lines.append({"Workload": work.name, "Time": duration(seconds), "Reading the whole file": duration(reading)})
+        ours, readings = [], []
+        for _ in range(COLD_TURNS):
+            drop_from_cache(work.path)
+            ours.append(setting.headcount.seconds(*count_arguments(work)))
+            drop_from_cache(work.path)
+            started = time.perf_counter()
+            bring_into_cache(work.path)
+            readings.append(time.perf_counter() - started)
+        lines.append(
+            {
+                "Workload": work.name,
+                "Time": duration(statistics.median(ours)),
+                "Reading the whole file": duration(statistics.median(readings)),
+            }
+        )
     return table(lines)
 
 
@@ -138,13 +148,17 @@ def startup(setting: Setting) -> str:
 
 
 def groups(setting: Setting) -> str:
-    """a million groups of ten IDs, with 2 and with 16 threads"""
+    """a million groups of ten IDs, with 2 and with 16 threads, beside the peers"""
     work = many_groups(setting.scratch, setting.scaled(1_000_000))
+    results = {f"headcount, {count} threads": setting.count(work, "--threads", count) for count in (2, 16)}
+    if setting.with_peers:
+        results |= setting.peers(work)
+        results["DuckDB `count(distinct)`"] = measure_peer(EXACT, work, setting.threads)
+        results["Polars `n_unique`"] = measure_peer(("polars", "n_unique"), work, setting.threads)
     lines = []
-    for thread_count in (2, 16):
-        result = setting.count(work, "--threads", thread_count)
+    for name, result in results.items():
         right = sum(estimate == 10 for estimate in result.estimates.values())
-        lines.append({work.name: f"{thread_count} threads", **time_and_memory(result), "Exact groups": f"{right:,}"})
+        lines.append({work.name: name, **time_and_memory(result), "Exact groups": f"{right:,}"})
     return table(lines)
 
 
