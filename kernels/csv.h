@@ -98,10 +98,7 @@ HC_FUNCTION bool hc_may_be_header(hc_text_job job, HC_GLOBAL const uint8_t *text
 {
     if (end - start >= 3 && hc_number_at(text + start, 3) == 0xbfbbef)
         return true;
-    bool is_same = end - start == job.header_size;
-    for (uint32_t i = 0; i < job.header_size && is_same; i++)
-        is_same = text[start + i] == text[job.size + i];
-    return is_same;
+    return hc_has_outline(job.header, text + start, end - start, job.delimiter);
 }
 
 typedef struct {
@@ -158,8 +155,8 @@ HC_FUNCTION uint32_t hc_find_row(HC_GLOBAL const uint8_t *text, uint32_t at, uin
     return at;
 }
 
-HC_KERNEL(hc_parse_rows, hc_text_job job, HC_GLOBAL const uint8_t *text, HC_GLOBAL const uint32_t *parities,
-          HC_GLOBAL const uint32_t *part_of_field, HC_GLOBAL hc_device_part *parts, HC_GLOBAL uint64_t *counters)
+HC_LARGE_KERNEL(hc_parse_rows, hc_text_job job, HC_GLOBAL const uint8_t *text, HC_GLOBAL const uint32_t *parities,
+                HC_GLOBAL const uint32_t *part_of_field, HC_GLOBAL hc_device_part *parts, HC_GLOBAL uint64_t *counters)
 {
     uint32_t rows = 0;
     bool is_unusual = false;

@@ -6,17 +6,20 @@
 typedef uchar uint8_t;
 typedef uint uint32_t;
 typedef ulong uint64_t;
+#define HC_GLOBAL __global
 #define HC_FUNCTION static inline
 #define HC_UNROLL
 #define hc_leading_zeros64(bits) ((uint32_t)clz(bits))
 #elif defined(__CUDACC__)
 #include <stdint.h>
+#define HC_GLOBAL
 #define HC_FUNCTION static __device__ __forceinline__
 #define HC_UNROLL
 #define hc_leading_zeros64(bits) ((uint32_t)__clzll((long long)(bits)))
 #else
 #include <stdbool.h>
 #include <stdint.h>
+#define HC_GLOBAL
 #define HC_FUNCTION static inline
 #define HC_UNROLL _Pragma("GCC unroll 10") /* device compilers do it unasked */
 #define hc_leading_zeros64(bits) ((uint32_t)__builtin_clzll(bits))

@@ -4,6 +4,7 @@
 #define HC_KERNELS_JOBS_H
 
 #include "kernels/dialect.h"
+#include "kernels/header.h"
 
 /* X(name, its job, how many buffers follow the job) */
 #define HC_KERNELS(X)                  \
@@ -156,10 +157,10 @@ enum {
 /* For a delimiter, or the part of a field. */
 #define HC_NONE 0xffffffffU
 
-/* The buffer holds `size` bytes that begin with a row, and then the header row. */
+/* The buffer holds `size` bytes that begin with a row. */
 typedef struct {
     uint32_t size;
-    uint32_t header_size;
+    hc_header_outline header;
     uint32_t delimiter; /* or HC_NONE */
     uint32_t least_fields;
     uint32_t most_fields;

@@ -10,9 +10,9 @@
 #include "kernels/dialect.h"
 
 #if defined(__OPENCL_VERSION__)
-#define HC_GLOBAL __global
 #define HC_LOCAL __local
 #define HC_KERNEL(name, ...) __kernel void name(__VA_ARGS__, __local uint32_t *hc_local)
+#define HC_LARGE_KERNEL HC_KERNEL
 #define hc_thread() ((uint32_t)get_local_id(0))
 #define hc_threads() ((uint32_t)get_local_size(0))
 #define hc_block() ((uint32_t)get_group_id(0))
@@ -26,9 +26,10 @@
 #define hc_count_ones(bits) ((uint32_t)popcount(bits))
 typedef ulong2 hc_pair;
 #elif defined(__CUDACC__)
-#define HC_GLOBAL
 #define HC_LOCAL
 #define HC_KERNEL(name, ...) extern "C" __global__ void __launch_bounds__(1024) name(__VA_ARGS__)
+/* For one whose registers ptxas would spill, to fit two blocks on a multiprocessor. */
+#define HC_LARGE_KERNEL(name, ...) extern "C" __global__ void __launch_bounds__(1024, 1) name(__VA_ARGS__)
 extern __shared__ uint32_t hc_local[];
 #define hc_thread() threadIdx.x
 #define hc_threads() blockDim.x

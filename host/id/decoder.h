@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "id/values.h"
+#include "kernels/header.h"
 
 /* The staged values of one column. */
 typedef struct {
@@ -46,8 +47,8 @@ typedef struct {
 /* Text that starts with a row, in a dialect with no escape character and no further spellings of null. */
 typedef struct {
     hc_view text;
-    hc_view header;    /* a row like it is unusual */
-    uint8_t delimiter; /* not a space; 0: none */
+    hc_header_outline header; /* a row that has it is unusual */
+    uint8_t delimiter;        /* not a space; 0: none */
     size_t least_fields;
     size_t most_fields;
     const size_t *fields; /* a part for each */

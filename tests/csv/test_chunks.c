@@ -51,12 +51,17 @@ static hc_buffer random_table(uint64_t *random, size_t rows, size_t variety)
                                          "\n",
                                          "\\"};
     static const char *const line_ends[] = {"\n", "\r\n", "\r", ",\n", "\n\n", "\n \n"};
-    static const char *const headers[] = {"a", "a,b", "a,b,c"};
+    /* The first of each is the header, and all may come later. */
+    static const char *const headers[][4] = {
+        {"a", "A", "\"a\"", "a "},
+        {"a,b", "b,a", "\xef\xbb\xbf\x61,b", "a,b,"},
+        {"id,b,page", "\"ID\", \"b\",\"page\"", "\xef\xbb\xbf\"id\",b,Page", "id,page,b"},
+    };
     hc_buffer text = {0};
     size_t columns = 1 + next_random(random) % HC_LENGTH(headers);
     for (size_t row = 0; row < rows; row++) {
         if (row == 0 || next_random(random) % 200 == 0) {
-            append(&text, headers[columns - 1], 1);
+            append(&text, headers[columns - 1][row ? next_random(random) % HC_LENGTH(*headers) : 0], 1);
             append(&text, "\n", 1);
         }
         for (size_t column = 0; column < columns; column++) {

@@ -5,8 +5,9 @@ static const size_t wanted[] = {2, 0};
 
 static const hc_decoded *decode(decoding *run, hc_view text, size_t *used)
 {
+    uint32_t letter_sum = hc_letter_sum((const uint8_t *)"abc", 3, ',');
     hc_encoded_text encoded = {.text = text,
-                               .header = hc_view_of("a,b,c"),
+                               .header = {.least_size = 3, .most_size = 17, .letter_sum = letter_sum},
                                .delimiter = ',',
                                .least_fields = 3,
                                .most_fields = 3,
@@ -77,8 +78,9 @@ END_TEST
 
 START_TEST(an_unusual_row_leaves_its_text_to_the_host)
 {
-    static const char *const rows[] = {"1,2",         "1,2,3,4", "1,12\" monitor,3",    "1,\"2\"x,3", "\"a\"\"b\",2,3",
-                                       "1.2E+11,2,3", "a,b,c",   "\xef\xbb\xbf\x61,b,c"};
+    static const char *const rows[] = {"1,2",        "1,2,3,4",        "1,12\" monitor,3",
+                                       "1,\"2\"x,3", "\"a\"\"b\",2,3", "1.2E+11,2,3",
+                                       "a,b,c",      "\"C\", a,b",     "\xef\xbb\xbf\x61,b,c"};
     decoding run = start_decoding(HC_ID_AUTO);
     for (size_t i = 0; i < HC_LENGTH(rows); i++) {
         hc_buffer text = {0};

@@ -100,6 +100,8 @@ def outcome(headcount, backend, *arguments):
         ('"1,2', [], b"t.csv:502"),
         ("1", ["--on-bad-row", "skip"], b"1 bad row"),
         ("id,n", [], b"the header comes again"),
+        ('"ID", "n"', [], b"the header comes again"),
+        ("n,id", [], b"t.csv:502: the header comes again with its columns in another order"),
         ("1.23457E+11,2", [], b"spreadsheet"),
     ],
 )

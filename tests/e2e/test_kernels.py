@@ -11,7 +11,7 @@ import pytest
 from conftest import ROOT, Command
 
 BUILD = Command.binary.parent
-KERNELS = set(re.findall(r"HC_KERNEL\((hc_\w+)", "".join(path.read_text() for path in ROOT.glob("kernels/*.h"))))
+KERNELS = set(re.findall(r"_KERNEL\((hc_\w+)", "".join(path.read_text() for path in ROOT.glob("kernels/*.h"))))
 
 needs_nvcc = pytest.mark.skipif(not (BUILD / "kernels/ptxas.txt").exists(), reason="built without nvcc: no CUDA code")
 

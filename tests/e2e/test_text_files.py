@@ -145,6 +145,62 @@ def test_the_headers_of_joined_files_are_left_out_with_one_warning(headcount):
     assert "t.csv:12:" in warnings
 
 
+@pytest.mark.parametrize(
+    "second",
+    [
+        table(cell='"{}"'.format, rows=ROWS[10:]),
+        MARK + table(", ", "\r\n", '"{}"'.format, rows=ROWS[10:]),
+        table(header=["TS", "User_ID", "Page"], rows=ROWS[10:]),
+    ],
+    ids=["quoted", "marked and spaced", "another case"],
+)
+def test_a_joined_header_is_known_however_it_is_written(headcount, second):
+    write("t.csv", table(rows=ROWS[:10]) + second)
+    rows, warnings = count_by_day(headcount)
+    assert rows == BY_DAY
+    assert "t.csv:12: the header comes again" in warnings
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", ",\n"])
+@pytest.mark.parametrize("flags", [[], ["--on-bad-row", "skip"], ["--chunk-size", 64]])
+def test_a_joined_header_in_another_order_is_refused_if_it_moves_a_wanted_column(headcount, line_end, flags):
+    mirrored = table(line_end=line_end, header=HEADER[::-1], rows=[row[::-1] for row in ROWS[10:]])
+    write("t.csv", table(line_end=line_end, rows=ROWS[:10]) + mirrored)
+    message = headcount.refusal("count", "t.csv", "-c", "page", *flags)
+    assert "t.csv:12: the header comes again with its columns in another order: page,user_id,ts" in message
+    row = headcount.count("t.csv", "-c", "user_id", *flags)
+    assert (row["estimate"], row["values"]) == (7, 30)
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\nb,a\nA,B\n", 'id\nID\n"id"\n', "from,to\nform,to\nto,to\n", "from,to\nfromto,\nfrom,ot\n"]
+)
+def test_data_that_resembles_the_header_is_counted(headcount, text):
+    name = re.match(r"\w+", text).group()
+    assert headcount.count(write("t.csv", text), "-c", name)["estimate"] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        (table(cell='"{}"'.format, rows=[["DateTime64(3, 'UTC')", "UInt64", "Nullable(String)"], *ROWS]), "2"),
+        (table("|", rows=[["---", ":---:", "--:"], *ROWS]), "2"),
+        (table(" | ", " |\n", header=["", *HEADER], rows=[["", *row] for row in [["---"] * 3, *ROWS]]), "3"),
+    ],
+    ids=["ClickHouse's types", "Markdown", "Markdown with borders"],
+)
+def test_types_or_a_rule_below_the_header_get_a_warning_and_then_the_count(headcount, text, column):
+    write("t.csv", text)
+    assert "--no-header --skip-rows 2" in warnings_of(headcount.run("count", "t.csv", "-c", "user_id"))
+    row = headcount.count("t.csv", "-c", column, "--no-header", "--skip-rows", 2)
+    assert (row["estimate"], row["values"]) == (7, 30)
+
+
+@pytest.mark.parametrize("row", ["-,-", "Internal,Dates", "String,7", ","])
+def test_a_first_row_of_data_is_not_taken_for_types_or_a_rule(headcount, row):
+    assert warnings_of(headcount.run("count", write("t.csv", f"id,kind\n{row}\n1,2\n"), "-c", "id")) == ""
+
+
 def test_what_is_null(headcount):
     write("t.csv", 'id,n\n,1\n"",1\n \\N ,1\n,\n"\\N",1\nNULL,1\n"n/a",1\nnull,1\n" ",1\n')
     row = headcount.count("t.csv", "-c", "id")

@@ -6,8 +6,7 @@
 static hc_text_job job_for(const hc_device_decoder *decoder, const hc_encoded_text *text)
 {
     hc_text_job job = {.size = (uint32_t)text->text.size,
-                       /* A header that is longer than the text cannot be in it. */
-                       .header_size = text->header.size < text->text.size ? (uint32_t)text->header.size : 0,
+                       .header = text->header,
                        .delimiter = text->delimiter ? text->delimiter : HC_NONE,
                        .least_fields = (uint32_t)text->least_fields,
                        .most_fields = (uint32_t)text->most_fields,
@@ -65,10 +64,8 @@ hc_status hc_decoder_decode_text(hc_decoder *base, const hc_encoded_text *text, 
     uint32_t at;
     hc_decoder_reset(base);
     HC_TRY(make_tables(decoder, text, &job, room, error));
-    HC_TRY(hc_decoder_room(decoder, job.size + job.header_size, &bytes, &at, error));
+    HC_TRY(hc_decoder_room(decoder, job.size, &bytes, &at, error));
     memcpy(bytes, text->text.data, job.size);
-    if (job.header_size)
-        memcpy(bytes + job.size, text->header.data, job.header_size);
     HC_TRY(hc_decoder_upload(decoder, 0, room * text->field_count, HC_PARITY_LEVELS * job.level_words, error));
     HC_TRY(run_kernels(decoder, &job, error));
     HC_TRY(hc_decoder_download(decoder, error));

@@ -15,6 +15,12 @@ hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_read_options
 {
     hc_csv_row row = hc_csv_read_row(&layout->dialect, text, NULL, 0);
     hc_view written = {text.data, row.size};
+    if (hc_csv_is_echo(&layout->echoes, written))
+        return hc_fail(error, HC_BAD_INPUT,
+                       "the header comes again with its columns in another order: %s\n"
+                       "  If files were joined, give them as separate inputs. If this row is data, pass over the "
+                       "header with --skip-rows and --no-header",
+                       hc_show(written).text);
     const char *cause;
     if (row.spoiled_field) {
         hc_error_set(error, "text follows the closing quote of field %zu", row.spoiled_field);

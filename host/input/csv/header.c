@@ -23,6 +23,7 @@ typedef struct {
     hc_view rest; /* read, and not yet passed; it starts at header->body */
     bool ended;
     uint8_t named_delimiter; /* by the user or by a sep= line */
+    bool may_echo;           /* the first row is names, so a later one like it is no data */
 } top_reader;
 
 typedef struct {
@@ -251,6 +252,21 @@ static bool is_like_next_line(const top_reader *top, const hc_csv_row *row)
     return top->header->field_count == 1 && !hc_view_equals(written, next) && hc_csv_looks_alike(written, next);
 }
 
+static bool advise_of_subheader(top_reader *top, const hc_csv_row *row)
+{
+    hc_csv_header *header = top->header;
+    size_t next = hc_csv_skip_line_ends(top->rest, row->size);
+    if (top->options->no_header || !hc_csv_looks_like_subheader(&header->layout.dialect, hc_csv_from(top->rest, next)))
+        return false;
+    uint64_t line = header->line + hc_csv_count_lines(top->options->isa, (hc_view){top->rest.data, next}, false);
+    snprintf(header->advice, sizeof header->advice,
+             "Line %" PRIu64 " looks like column types or a rule, but is read as a row. To pass over it, add "
+             "--no-header --skip-rows %" PRIu64 ": the columns are then named 1, 2, ...",
+             line, line);
+    header->warning_topic = "subheader";
+    return true;
+}
+
 static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *raw_fields, const row_sample *below)
 {
     hc_csv_header *header = top->header;
@@ -273,11 +289,11 @@ static void doubt_header(top_reader *top, const hc_csv_row *row, const hc_view *
                      hc_show(hc_trim_spaces(raw_fields[i])).text);
             header->warning_topic = "header like data";
             /* Then a row like it is data too. */
-            header->layout.header.size = 0;
+            top->may_echo = false;
             return;
         }
     }
-    if (row->fields == 1)
+    if (!advise_of_subheader(top, row) && row->fields == 1)
         advise_of_delimiter(top, written);
 }
 
@@ -311,7 +327,7 @@ static hc_status read_columns(top_reader *top, hc_error *error)
     header->line = header->body.line;
     header->field_count = layout->least_fields = count_columns(top, &row);
     layout->most_fields = row.fields;
-    layout->header = (hc_view){top->rest.data, top->options->no_header ? 0 : row.size};
+    top->may_echo = !top->options->no_header;
     hc_view *raw_fields = calloc(row.fields, sizeof *raw_fields);
     if (!raw_fields)
         return hc_fail_no_memory(error);
@@ -321,6 +337,8 @@ static hc_status read_columns(top_reader *top, hc_error *error)
     layout->usual_fields = below.usual_fields;
     doubt_header(top, &row, raw_fields, &below);
     free(raw_fields);
+    if (top->may_echo)
+        hc_csv_echo_finder_init(&layout->echoes, (hc_view){top->rest.data, row.size}, layout->dialect.delimiter);
     if (!top->options->no_header)
         pass(top, HC_MIN(row.size + 1, top->rest.size));
     return status;

@@ -25,7 +25,7 @@ hc_status hc_csv_offload(const hc_csv_scanner *scanner, hc_decoder *decoder, hc_
         return HC_OK;
     const hc_csv_layout *layout = scanner->layout;
     hc_encoded_text encoded = {.text = hc_csv_from(text, start),
-                               .header = layout->header,
+                               .header = layout->echoes.outline,
                                .delimiter = layout->dialect.delimiter,
                                .least_fields = layout->least_fields,
                                .most_fields = layout->most_fields,

@@ -7,8 +7,7 @@
 enum {
     SHORTEST_STRIP = HC_CSV_LONGEST_SIEVED,
     LONGEST_STRIP = 256 << 10,
-    FEWEST_ROWS_IN_STRIP = 16, /* a strip's unfinished row is indexed twice */
-    TAIL_SIZE = sizeof(uint64_t)
+    FEWEST_ROWS_IN_STRIP = 16 /* a strip's unfinished row is indexed twice */
 };
 
 /* Rows that the index has found in order. */
@@ -19,15 +18,24 @@ typedef struct {
     bool has_escapes;
 } row_run;
 
-/* How many of the run's first rows surely count. A row is in doubt if it ends as the header does, may be blank, or has
+/* Not inlined, since few rows come here. `end` is the row's last mark. */
+__attribute__((noinline)) static bool is_echo(const hc_csv_scanner *scanner, const uint8_t *strip, const uint32_t *end)
+{
+    hc_view up_to_end = {strip, *end};
+    size_t start = hc_csv_skip_line_ends(up_to_end, (uint32_t)(*(end - scanner->marks_in_row) + 1));
+    return hc_csv_is_echo(&scanner->layout->echoes, hc_csv_from(up_to_end, start));
+}
+
+/* How many of the run's first rows surely count. A row is in doubt if it echoes the header, may be blank, or has
  * something in the fields past the header's. */
 static size_t count_sure_rows(const hc_csv_staging *staging, const row_run *run)
 {
     const hc_csv_scanner *scanner = staging->scanner;
     const hc_csv_layout *layout = scanner->layout;
+    const uint8_t *strip = run->strip;
     const size_t stride = scanner->marks_in_row;
     const uint32_t *ends = run->marks + stride - 1;
-    if (run->strip + ends[0] < staging->text.data + TAIL_SIZE)
+    if (strip + ends[0] < staging->text.data + HC_CSV_TAIL_SIZE)
         return 0;
     const size_t extra_fields = layout->usual_fields - HC_MIN(layout->usual_fields, layout->most_fields);
     const bool is_list = layout->usual_fields == 1;
@@ -35,16 +43,15 @@ static size_t count_sure_rows(const hc_csv_staging *staging, const row_run *run)
     if (!extra_fields && !is_list) {
 #pragma GCC unroll 4
         for (; row < run->count; row++, ends += stride)
-            if ((hc_load_le64(run->strip + *ends - TAIL_SIZE) & scanner->header_tail_mask) == scanner->header_tail)
+            if (__builtin_expect(hc_csv_may_end_echo(&layout->echoes, strip + *ends), 0) &&
+                is_echo(scanner, strip, ends))
                 break;
         return row;
     }
-    for (; row < run->count; row++, ends += stride) {
-        uint64_t tail = hc_load_le64(run->strip + *ends - TAIL_SIZE);
-        if ((tail & scanner->header_tail_mask) == scanner->header_tail ||
-            (is_list ? tail >> 56 == ' ' : ends[0] - ends[-1] != extra_fields))
+    for (; row < run->count; row++, ends += stride)
+        if ((hc_csv_may_end_echo(&layout->echoes, strip + *ends) && is_echo(scanner, strip, ends)) ||
+            (is_list ? *(strip + *ends - 1) == ' ' : ends[0] - ends[-1] != extra_fields))
             break;
-    }
     return row;
 }
 

@@ -38,13 +38,6 @@ static void note_telling_bytes(hc_csv_scanner *scanner)
         scanner->is_special[byte] = scanner->layout->dialect.classes[byte] != HC_CSV_TEXT || byte == '\\';
     for (size_t i = 0; i < scanner->options->null_text_count; i++)
         scanner->is_special[(uint8_t)scanner->options->null_texts[i][0]] = true;
-
-    hc_view header = scanner->layout->header;
-    scanner->header_tail = !header.size; /* which no row matches under an empty mask */
-    for (size_t i = header.size - HC_MIN(header.size, sizeof(uint64_t)); i < header.size; i++) {
-        scanner->header_tail_mask = scanner->header_tail_mask >> 8 | UINT64_C(0xff) << 56;
-        scanner->header_tail = scanner->header_tail >> 8 | (uint64_t)header.data[i] << 56;
-    }
 }
 
 hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layout, const hc_selection *selection,

@@ -2,6 +2,7 @@
 #ifndef HC_INPUT_CSV_SCANNER_H
 #define HC_INPUT_CSV_SCANNER_H
 
+#include "input/csv/echo.h"
 #include "input/csv/index.h"
 #include "input/reader.h"
 
@@ -11,7 +12,7 @@ typedef struct {
     size_t least_fields;
     size_t most_fields;  /* more than the least if the header ends in separators; any after these must be empty */
     size_t usual_fields; /* those of the first rows; rows with as many take the fast way */
-    hc_view header;      /* as written: a row like it is left out. Empty if there is none. */
+    hc_csv_echo_finder echoes;
 } hc_csv_layout;
 
 typedef struct {
@@ -21,10 +22,7 @@ typedef struct {
     hc_csv_rhythm *rhythm;
     uint32_t *mark_of_field; /* which of a row's marks ends the field, if one does */
     size_t marks_in_row;     /* the last is the row's end */
-    /* The last 8 bytes of a row that may be the header, under the mask. */
-    uint64_t header_tail;
-    uint64_t header_tail_mask;
-    bool is_special[256]; /* a field with no such byte at either end, and no escape, is its own value */
+    bool is_special[256];    /* a field with no such byte at either end, and no escape, is its own value */
 } hc_csv_scanner;
 
 /* The arguments outlive the scanner. All zeros may be freed too. */

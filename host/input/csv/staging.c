@@ -60,28 +60,23 @@ hc_view hc_csv_staged_value(hc_csv_staging *staging, hc_view raw_field)
     return is_null_text(staging->scanner->options, value) ? null : value;
 }
 
-/* Files that were joined end to end bring their headers along, and their byte order marks. */
-static bool is_header(const hc_csv_layout *layout, hc_view row)
-{
-    hc_view mark = hc_view_of(HC_CSV_BYTE_ORDER_MARK);
-    if (hc_view_starts_with(row, mark))
-        row = hc_csv_from(row, mark.size);
-    return layout->header.size && hc_view_equals(row, layout->header);
-}
-
 /* Whether a whole row counts. If not, the staging says why. */
 static bool admit_row(hc_csv_staging *staging, size_t start, const hc_csv_row *row)
 {
     hc_view written = {staging->text.data + start, row->size};
     if (row->blank)
         return false;
-    if (is_header(staging->scanner->layout, written)) {
+    const hc_csv_echo_finder *echoes = &staging->scanner->layout->echoes;
+    const hc_selection *selection = staging->scanner->selection;
+    bool is_echo = hc_csv_is_echo(echoes, written);
+    if (is_echo && !hc_csv_echo_moves(echoes, written, selection->fields, selection->count)) {
         staging->repeated_header = HC_MIN(staging->repeated_header, start);
         return false;
     }
-    if (hc_csv_row_fits(staging->scanner->layout, row))
+    if (!is_echo && hc_csv_row_fits(staging->scanner->layout, row))
         return true;
-    if (!staging->scanner->options->skip_bad_rows) {
+    /* Skipping a header that moves a wanted column would count another column below it. */
+    if (is_echo || !staging->scanner->options->skip_bad_rows) {
         staging->met_bad_row = true;
         staging->end = start;
         return false;

@@ -26,11 +26,15 @@ static bool is_made_of(hc_view text, const char *alphabet)
     return true;
 }
 
-bool hc_csv_looks_like_data(hc_view raw_field)
+static hc_view unquoted(hc_view raw_field)
 {
     hc_view text = hc_trim_spaces(raw_field);
-    if (text.size >= 2 && text.data[0] == '"')
-        text = (hc_view){text.data + 1, text.size - 2};
+    return text.size >= 2 && text.data[0] == '"' ? (hc_view){text.data + 1, text.size - 2} : text;
+}
+
+bool hc_csv_looks_like_data(hc_view raw_field)
+{
+    hc_view text = unquoted(raw_field);
     if (!text.size)
         return false;
     if (is_made_of(text, "0123456789+-./: TZ"))
@@ -70,6 +74,35 @@ bool hc_csv_looks_alike(hc_view raw_field, hc_view raw_below)
         has_digit |= hc_is_digit(name.data[i]);
     bool are_tokens = name.size >= SHORTEST_TOKEN && name.size == value.size && !memchr(name.data, ' ', name.size);
     return has_digit && (are_tokens || differ_only_in_numbers(name, value));
+}
+
+static bool is_type_name(hc_view text)
+{
+    static const char *const families[] = {"UInt",        "Int",  "Float", "Decimal",  "Bool",          "String",
+                                           "FixedString", "UUID", "Date",  "DateTime", "Enum",          "IPv",
+                                           "Array",       "Map",  "Tuple", "Nullable", "LowCardinality"};
+    size_t size = 0;
+    while (size < text.size && text.data[size] != '(')
+        size++;
+    while (size && hc_is_digit(text.data[size - 1]))
+        size--;
+    for (size_t i = 0; i < HC_LENGTH(families); i++)
+        if (hc_view_equals((hc_view){text.data, size}, hc_view_of(families[i])))
+            return true;
+    return false;
+}
+
+bool hc_csv_looks_like_subheader(const hc_csv_dialect *dialect, hc_view text)
+{
+    hc_view fields[SAMPLE_FIELDS];
+    hc_csv_row row = hc_csv_read_row(dialect, text, fields, SAMPLE_FIELDS);
+    bool are_types = row.filled > 0;
+    bool is_rule = memmem(text.data, row.size, "--", 2) != NULL;
+    for (size_t i = 0; i < HC_MIN(row.filled, SAMPLE_FIELDS); i++) {
+        are_types &= is_type_name(unquoted(fields[i]));
+        is_rule &= is_made_of(fields[i], "-: ");
+    }
+    return are_types || is_rule;
 }
 
 static size_t read_shapes(hc_view sample, uint8_t delimiter, uint8_t escape, row_shape *shapes)

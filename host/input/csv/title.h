@@ -1,4 +1,4 @@
-/* Hints that the first row is not the header. They decide what a message says, never how a file is read. */
+/* Hints that the header is not just the first row. They decide what a message says, never how a file is read. */
 #ifndef HC_INPUT_CSV_TITLE_H
 #define HC_INPUT_CSV_TITLE_H
 
@@ -9,6 +9,9 @@ bool hc_csv_looks_like_data(hc_view raw_field);
 
 /* Whether a would-be name is built like the value below it: u_17 above u_204, or one long token above another. */
 bool hc_csv_looks_alike(hc_view raw_field, hc_view raw_below);
+
+/* Whether `text` starts with a row of ClickHouse's type names, or with a rule of dashes. */
+bool hc_csv_looks_like_subheader(const hc_csv_dialect *dialect, hc_view text);
 
 typedef struct {
     size_t size;     /* of the lines above the likely header; 0 if there are none */

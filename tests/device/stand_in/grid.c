@@ -39,9 +39,9 @@ typedef struct {
     uint64_t y;
 } hc_pair;
 
-#define HC_GLOBAL
 #define HC_LOCAL
 #define HC_KERNEL(name, ...) static void name(__VA_ARGS__)
+#define HC_LARGE_KERNEL HC_KERNEL
 #define hc_local grid.local
 #define hc_thread() grid.thread
 #define hc_threads() grid.launch->threads

@@ -1,0 +1,127 @@
+#include "input/csv/echo.h"
+
+enum {
+    CASE_BIT = 0x20,
+    ROOM_AROUND_NAME = 4 /* for its quotes, a separator and a space */
+};
+
+typedef struct {
+    hc_view bare;  /* from its first letter to its last */
+    uint64_t hash; /* of its letters in either case; 0 if it has none */
+    size_t letters;
+} column_name;
+
+static column_name take_name(const hc_csv_echo_finder *finder, hc_view *row)
+{
+    column_name name = {0};
+    size_t at = 0;
+    for (bool in_quotes = false; at < row->size && (in_quotes || row->data[at] != finder->delimiter); at++) {
+        in_quotes ^= row->data[at] == '"';
+        if (!hc_is_name_letter(row->data[at], finder->delimiter))
+            continue;
+        if (!name.letters++)
+            name.bare.data = row->data + at;
+        name.bare.size = (size_t)(row->data + at + 1 - name.bare.data);
+        name.hash = (name.hash + (row->data[at] | CASE_BIT)) * UINT64_C(0x9e3779b97f4a7c15);
+        name.hash ^= name.hash >> 32;
+    }
+    *row = hc_csv_from(*row, HC_MIN(at + 1, row->size));
+    return name;
+}
+
+static uint64_t sum_names(const hc_csv_echo_finder *finder, hc_view row)
+{
+    uint64_t sum = 0;
+    while (row.size)
+        sum += take_name(finder, &row).hash;
+    return sum;
+}
+
+/* The last bytes of a text that had `tail`, and then `more`. */
+static uint32_t extend_tail(uint32_t tail, hc_view more)
+{
+    for (size_t i = more.size - HC_MIN(more.size, HC_CSV_TAIL_SIZE); i < more.size; i++)
+        tail = tail >> 8 | (uint32_t)more.data[i] << 24;
+    return tail;
+}
+
+static void note_tail(hc_csv_echo_finder *finder, uint32_t tail)
+{
+    finder->ends_name[hc_csv_tail_hash(tail, finder->tail_mask)] = true;
+}
+
+/* An echo ends in any name, quoted or not, and perhaps in the separators and spaces that the header ends in. */
+static void note_tails(hc_csv_echo_finder *finder)
+{
+    hc_view header = finder->header;
+    size_t filled = header.size;
+    while (filled && (header.data[filled - 1] == ' ' || header.data[filled - 1] == finder->delimiter))
+        filled--;
+    note_tail(finder, extend_tail(0, header));
+    for (hc_view rest = header; rest.size && !finder->is_strict;) {
+        column_name name = take_name(finder, &rest);
+        uint32_t bare = extend_tail(0, name.bare);
+        const uint32_t tails[] = {bare, extend_tail(bare, hc_view_of("\""))};
+        for (size_t i = 0; i < HC_LENGTH(tails) && name.letters; i++) {
+            note_tail(finder, tails[i]);
+            note_tail(finder, extend_tail(tails[i], hc_csv_from(header, filled)));
+        }
+    }
+}
+
+void hc_csv_echo_finder_init(hc_csv_echo_finder *finder, hc_view header, uint8_t delimiter)
+{
+    finder->header = header;
+    finder->delimiter = delimiter;
+    size_t names = 0;
+    size_t letters = 0;
+    size_t shortest = HC_CSV_TAIL_SIZE;
+    for (hc_view rest = header; rest.size;) {
+        column_name name = take_name(finder, &rest);
+        names += name.letters > 0;
+        letters += name.letters;
+        shortest = name.letters ? HC_MIN(shortest, name.bare.size) : shortest;
+    }
+    finder->is_strict = names < 2 || letters == names;
+    finder->outline = (hc_header_outline){
+        .least_size = (uint32_t)(finder->is_strict ? header.size : letters),
+        .most_size = (uint32_t)(header.size + (finder->is_strict ? 0 : names * ROOM_AROUND_NAME)),
+        .letter_sum = hc_letter_sum(header.data, (uint32_t)header.size, delimiter),
+    };
+    /* No more bytes than every echo has, so that what comes before a row has no say. */
+    size_t tail_size = HC_MIN(finder->is_strict ? header.size : shortest, HC_CSV_TAIL_SIZE);
+    for (size_t i = 0; i < tail_size; i++)
+        finder->tail_mask = finder->tail_mask >> 8 | (0xffU ^ CASE_BIT) << 24;
+    note_tails(finder);
+}
+
+static hc_view without_byte_order_mark(hc_view row)
+{
+    hc_view mark = hc_view_of(HC_CSV_BYTE_ORDER_MARK);
+    return hc_view_starts_with(row, mark) ? hc_csv_from(row, mark.size) : row;
+}
+
+bool hc_csv_is_echo(const hc_csv_echo_finder *finder, hc_view row)
+{
+    row = without_byte_order_mark(row);
+    /* The scanner and the kernels each make one of these tests alone. With both here, all three agree on every row. */
+    if (!finder->ends_name[hc_csv_tail_hash(extend_tail(0, row), finder->tail_mask)] ||
+        !hc_has_outline(finder->outline, row.data, (uint32_t)row.size, finder->delimiter))
+        return false;
+    return finder->is_strict ? hc_view_equals(row, finder->header)
+                             : sum_names(finder, row) == sum_names(finder, finder->header);
+}
+
+bool hc_csv_echo_moves(const hc_csv_echo_finder *finder, hc_view echo, const size_t *fields, size_t field_count)
+{
+    hc_view header = finder->header;
+    echo = without_byte_order_mark(echo);
+    for (size_t field = 0; header.size || echo.size; field++) {
+        if (take_name(finder, &header).hash == take_name(finder, &echo).hash)
+            continue;
+        for (size_t i = 0; i < field_count; i++)
+            if (fields[i] == field)
+                return true;
+    }
+    return false;
+}

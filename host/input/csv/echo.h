@@ -1,0 +1,42 @@
+/* Files that were joined end to end bring their headers along. This knows such an echo of the first header, also in
+ * another order, quoting or letter case. */
+#ifndef HC_INPUT_CSV_ECHO_H
+#define HC_INPUT_CSV_ECHO_H
+
+#include "input/csv/grammar.h"
+#include "kernels/header.h"
+
+enum {
+    HC_CSV_TAIL_SIZE = sizeof(uint32_t),
+    HC_CSV_TAIL_HASH_BITS = 12
+};
+
+/* All zeros matches no row. */
+typedef struct {
+    hc_view header; /* as written */
+    uint8_t delimiter;
+    bool is_strict; /* one column, or names of one letter: data can look like them, so only the same bytes match */
+    hc_header_outline outline;
+    uint32_t tail_mask;
+    bool ends_name[1 << HC_CSV_TAIL_HASH_BITS];
+} hc_csv_echo_finder;
+
+/* `finder` starts as zeros, and `header` outlives it. */
+void hc_csv_echo_finder_init(hc_csv_echo_finder *finder, hc_view header, uint8_t delimiter);
+/* `row` is without its line end. */
+bool hc_csv_is_echo(const hc_csv_echo_finder *finder, hc_view row);
+/* Whether an echo has another name than the header in one of these fields. */
+bool hc_csv_echo_moves(const hc_csv_echo_finder *finder, hc_view echo, const size_t *fields, size_t field_count);
+
+static inline uint32_t hc_csv_tail_hash(uint32_t tail, uint32_t mask)
+{
+    return (tail & mask) * 0x9e3779b1U >> (32 - HC_CSV_TAIL_HASH_BITS);
+}
+
+/* False for most rows that are no echo, going by the HC_CSV_TAIL_SIZE bytes before `row_end`. */
+static inline bool hc_csv_may_end_echo(const hc_csv_echo_finder *finder, const uint8_t *row_end)
+{
+    return finder->ends_name[hc_csv_tail_hash(hc_load_le32(row_end - HC_CSV_TAIL_SIZE), finder->tail_mask)];
+}
+
+#endif
