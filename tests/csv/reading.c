@@ -204,7 +204,7 @@ static void scan_body(hc_view text, const hc_csv_header *header, const reading *
     }
     seen->status = status;
     see_staging(&staging, selection.count, seen);
-    if (ends_in_zero && how->options.skip_bad_rows &&
+    if (ends_in_zero && how->options.skip_bad_rows && !staging.met_bad_row &&
         !hc_csv_in_quotes(hc_csv_advance(&header->layout.dialect, HC_CSV_ROW_START, body))) {
         seen->skipped_rows++;
     } else if (staging.end <= text.size) {
