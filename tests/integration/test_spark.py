@@ -137,5 +137,5 @@ def test_a_worker_killed_midway_changes_no_byte(headcount, cluster, monkeypatch)
         counted = hc_spark.count(urls, "id", by="country", shards=6)
         killer.join()
     # The survivor's file may be read twice too: Spark drops the output of a lost worker's whole host.
-    assert max(fetched.count(path) for path in held) >= 2
+    assert max(fetched.count(path) for path in held) == 2
     assert bytes(counted) == expected
