@@ -31,6 +31,8 @@ def wait_for(what, find):
 
 def kill(daemon):
     """With its executors and their Python workers, which leave its process group but not its session."""
+    if daemon.returncode is not None:
+        return  # Already reaped, so its id may be another process's by now.
     members = subprocess.run(["ps", "-o", "pid=", "--sid", str(daemon.pid)], capture_output=True, check=False)
     for member in members.stdout.split():
         with suppress(ProcessLookupError):
