@@ -10,6 +10,6 @@ add_library(headcount_static STATIC)
 target_link_libraries(headcount_static PUBLIC headcount_objects)
 set_target_properties(headcount_static PROPERTIES OUTPUT_NAME headcount ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-foreach(folder base id sketch input backend engine cli)
+foreach(folder base id time sketch input backend engine cli)
     add_subdirectory(${folder})
 endforeach()

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "engine/query/keys.h"
-#include "engine/query/time/time_format.h"
 #include "fuzzer.h"
 #include "id/identity.h"
+#include "time/time_format.h"
 
 static void try_zone(hc_view tzif)
 {

@@ -5,7 +5,7 @@
 
 #include "engine/plot/chart.h"
 #include "engine/plot/heat_map.h"
-#include "engine/query/time/times.h"
+#include "time/times.h"
 
 /* More cannot be told apart. */
 enum {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/query/time/time_format.h"
 #include "engine/query/warnings.h"
+#include "time/time_format.h"
 
 static hc_status add_predicate(hc_condition *condition, hc_node *node, hc_error *error)
 {

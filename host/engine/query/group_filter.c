@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/query/condition.h"
-#include "engine/query/time/time_format.h"
+#include "time/time_format.h"
 
 struct hc_group_filter {
     hc_condition condition;

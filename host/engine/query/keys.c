@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/query/time/time_advice.h"
 #include "id/calendar.h"
 #include "id/identity.h"
+#include "time/time_advice.h"
 
 static hc_key parse_key(hc_view text, hc_bucket coarsest)
 {

@@ -7,7 +7,7 @@
 #define HC_ENGINE_QUERY_KEYS_H
 
 #include "base/text/text.h"
-#include "engine/query/time/times.h"
+#include "time/times.h"
 
 enum {
     HC_MOST_KEYS = 32,

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/text/text_cursor.h"
-#include "engine/query/time/time_format.h"
 #include "id/text.h"
+#include "time/time_format.h"
 
 #define OUTCOME(a, b) ((a) < (b) ? HC_LESS : (a) > (b) ? HC_GREATER : (a) == (b) ? HC_EQUAL : HC_UNORDERED)
 

@@ -2,11 +2,11 @@
 
 #include <utf8proc.h>
 
-#include "engine/query/time/times.h"
 #include "engine/scan/filter/selection.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/text.h"
+#include "time/times.h"
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/query/time/time_format.h"
 #include "engine/query/warnings.h"
 #include "engine/scan/missing_columns.h"
 #include "engine/scan/relay.h"
 #include "input/tables/table_reader.h"
+#include "time/time_format.h"
 
 enum {
     PROGRESS_NANOSECONDS = 100000000,

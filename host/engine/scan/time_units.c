@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/query/time/time_format.h"
+#include "time/time_format.h"
 
 enum {
     SAMPLED_VALUES = 16 /* of each batch: enough that true times of 1970 among others raise no doubt */

@@ -4,10 +4,10 @@
 
 #include "engine/aggregate/codes/words.h"
 #include "engine/query/condition.h"
-#include "engine/query/time/time_format.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/staged_forms.h"
+#include "time/time_format.h"
 
 enum {
     MEMO_BITS = 12,

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "engine/query/time/time_format.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/text.h"
+#include "time/time_format.h"
 
 #ifdef HC_X86
 #include <immintrin.h>

@@ -1,4 +1,4 @@
-#include "engine/query/time/time_text.h"
+#include "time/time_text.h"
 
 #include "base/text/text.h"
 #include "base/text/text_cursor.h"

@@ -1,4 +1,4 @@
-#include "engine/query/time/time_format.h"
+#include "time/time_format.h"
 
 #include <inttypes.h>
 #include <locale.h>

@@ -1,12 +1,12 @@
-#include "engine/query/time/times.h"
+#include "time/times.h"
 
 #include <inttypes.h>
 
 #include "base/text/text.h"
-#include "engine/query/time/time_format.h"
 #include "id/calendar.h"
 #include "id/identity.h"
 #include "id/text.h"
+#include "time/time_format.h"
 
 /* 1970-01-01 was a Thursday, and ISO weeks start on Monday. */
 enum {

@@ -1,10 +1,10 @@
 /* The calendar's buckets, and which of them a value falls into. */
-#ifndef HC_ENGINE_QUERY_TIME_TIMES_H
-#define HC_ENGINE_QUERY_TIME_TIMES_H
+#ifndef HC_TIME_TIMES_H
+#define HC_TIME_TIMES_H
 
 #include "base/buffer.h"
-#include "engine/query/time/time_text.h"
-#include "engine/query/time/zone.h"
+#include "time/time_text.h"
+#include "time/zone.h"
 
 /* Times further out, such as a database's "infinity" in seconds, would overflow the calendar's arithmetic. */
 #define HC_FURTHEST_SECOND (INT64_C(1) << 60)

@@ -1,6 +1,6 @@
 /* What to tell a user whose value could not be read as a time. */
-#ifndef HC_ENGINE_QUERY_TIME_TIME_ADVICE_H
-#define HC_ENGINE_QUERY_TIME_TIME_ADVICE_H
+#ifndef HC_TIME_TIME_ADVICE_H
+#define HC_TIME_TIME_ADVICE_H
 
 #include "base/error.h"
 

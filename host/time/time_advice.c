@@ -1,13 +1,13 @@
 /* A pattern is drawn from the value's own shape, and is offered only if it then reads the value as a likely date. */
-#include "engine/query/time/time_advice.h"
+#include "time/time_advice.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text/text_cursor.h"
-#include "engine/query/time/time_format.h"
 #include "id/calendar.h"
 #include "id/identity.h"
+#include "time/time_format.h"
 
 /* In a draft, the directive of a short number that may be the day, the month or the year. */
 #define UNSURE '?'

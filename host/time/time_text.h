@@ -1,6 +1,6 @@
 /* The spellings of dates and times that have one meaning. docs/times.md lists them. */
-#ifndef HC_ENGINE_QUERY_TIME_TIME_TEXT_H
-#define HC_ENGINE_QUERY_TIME_TIME_TEXT_H
+#ifndef HC_TIME_TIME_TEXT_H
+#define HC_TIME_TIME_TEXT_H
 
 #include "base/view.h"
 

@@ -1,6 +1,6 @@
 /* A file lists a zone's changes up to some year, and ends in a rule for all later ones. That rule is spelled out for
  * 400 years, after which the calendar repeats itself. */
-#include "engine/query/time/zone.h"
+#include "time/zone.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,1 @@
+target_sources(headcount_objects PRIVATE time_advice.c time_format.c time_text.c times.c zone.c)
