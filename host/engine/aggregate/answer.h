@@ -13,6 +13,12 @@ typedef struct {
     uint64_t nulls;
 } hc_answer;
 
+/* Such an answer would be too low, so a result shows nulls in place of all its fields. */
+static inline bool hc_answer_is_unknown(const hc_answer *answer)
+{
+    return answer->nulls == HC_UNCOUNTED;
+}
+
 /* Rounded, and no more than `most`. */
 hc_answer hc_answer_of_estimate(const hc_estimate *estimate, uint64_t most);
 hc_status hc_answer_of_cell(const hc_sketches *sketches, const hc_cell *cell, const hc_options *options,

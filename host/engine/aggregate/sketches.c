@@ -139,6 +139,9 @@ static hc_status fill(hc_sketches *sketches, const hc_sketches_layout *layout, h
     snprintf(sketches->zone, sizeof sketches->zone, "%s", layout->zone ? layout->zone : "");
     sketches->values_unknown = layout->values_unknown;
     sketches->threads = HC_MAX(layout->threads, 1);
+    sketches->withheld = layout->withheld;
+    if (layout->key_types)
+        memcpy(sketches->key_types, layout->key_types, layout->keys->count * sizeof *layout->key_types);
     if (layout->keys->count)
         sketches->budget.pool = hc_pool_create();
     if (layout->keys->count && !sketches->budget.pool)
@@ -163,16 +166,18 @@ hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **ske
 
 hc_sketches_layout hc_sketches_layout_of(const hc_sketches *sketches)
 {
-    return (hc_sketches_layout){sketches->shape, sketches->id_rule,      sketches->values_unknown, &sketches->columns,
-                                &sketches->keys, sketches->budget.limit, sketches->threads,        sketches->zone};
+    return (hc_sketches_layout){
+        sketches->shape,        sketches->id_rule, sketches->values_unknown, &sketches->columns, &sketches->keys,
+        sketches->budget.limit, sketches->threads, sketches->zone,           sketches->withheld, sketches->key_types};
 }
 
 static hc_status add_counts(hc_cell *cell, const hc_cell *from, hc_error *error)
 {
     uint64_t values;
-    uint64_t nulls;
+    uint64_t nulls = HC_UNCOUNTED;
+    bool is_counted = cell->nulls != HC_UNCOUNTED && from->nulls != HC_UNCOUNTED;
     if (__builtin_add_overflow(cell->values, from->values, &values) ||
-        __builtin_add_overflow(cell->nulls, from->nulls, &nulls))
+        (is_counted && __builtin_add_overflow(cell->nulls, from->nulls, &nulls)))
         return hc_fail(error, HC_BAD_INPUT, "the values read add up to more than 64 bits hold");
     cell->values = values;
     cell->nulls = nulls;

@@ -3,6 +3,7 @@
 #define HC_ENGINE_AGGREGATE_SKETCHES_H
 
 #include "base/memory/arena.h"
+#include "engine/query/key_type.h"
 #include "engine/query/keys.h"
 #include "engine/query/options.h"
 #include "sketch/sets/text_set.h"
@@ -10,8 +11,12 @@
 typedef struct {
     hc_sketch sketch;
     uint64_t values;
-    uint64_t nulls;
+    uint64_t nulls; /* or HC_UNCOUNTED */
 } hc_cell;
+
+/* Marks a cell that lacks some of its rows: a store gained its column after their exports were deleted. Such a cell has
+ * no answer, and neither has any that it is merged into. */
+#define HC_UNCOUNTED UINT64_MAX
 
 /* It lies in an arena. Its key (engine/query/keys.h) follows its cells. */
 typedef struct {
@@ -37,6 +42,8 @@ struct hc_sketches {
     char zone[64];  /* the name of the time zone; empty for UTC */
     hc_shard shard; /* which part of a split input this is; zeros for a whole one, and after a merge */
     size_t threads; /* for work on all groups */
+    hc_key_type key_types[HC_MOST_KEYS];
+    unsigned withheld; /* the permission bits that a saved file must lack, since an input did */
 
     hc_group **groups; /* sorted by key whenever a user holds the sketches */
     size_t group_count;
@@ -56,6 +63,8 @@ typedef struct {
     uint64_t memory;
     size_t threads;   /* 0 for one */
     const char *zone; /* NULL for UTC */
+    unsigned withheld;
+    const hc_key_type *key_types; /* NULL if all are text */
 } hc_sketches_layout;
 
 hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **sketches, hc_error *error);

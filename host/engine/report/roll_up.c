@@ -150,6 +150,11 @@ static hc_status prepare(roller *self, const hc_names *keys, const hc_options *o
         HC_TRY(hc_group_filter_find(self->filter, keys->items[i], &self->sources[i], error));
     hc_sketches_layout layout = hc_sketches_layout_of(self->from);
     layout.keys = keys;
+    hc_key_type types[HC_MOST_KEYS] = {0};
+    for (size_t i = 0; i < keys->count; i++)
+        if (self->sources[i].key.bucket == HC_BUCKET_NONE)
+            types[i] = self->from->key_types[self->sources[i].part];
+    layout.key_types = types;
     if (options->time_zone.count)
         layout.zone = options->time_zone.items[0];
     layout.memory = hc_options_memory(options);
