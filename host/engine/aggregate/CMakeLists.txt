@@ -3,6 +3,7 @@ target_sources(headcount_objects PRIVATE
     backends.c
     codes/group_coder.c
     codes/group_codes.c
+    codes/group_numbers.c
     codes/key_coder.c
     codes/key_table.c
     count.c

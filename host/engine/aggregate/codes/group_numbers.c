@@ -1,0 +1,105 @@
+#include "engine/aggregate/codes/group_numbers.h"
+
+#include "base/isa.h"
+#include "base/memory/states.h"
+#include "engine/aggregate/codes/group_codes.h"
+
+enum {
+    LEAST_SLOT_BITS = 10,
+    MOST_SLOT_BITS = 33,
+    /* A code that is not in its first slot costs a missed branch, so a table that fits the cache is kept emptier. */
+    MOST_SPARSE_BITS = 16,
+    SLOTS_PER_CODE_IF_SPARSE = 16,
+    SLOTS_PER_CODE = 4
+};
+
+/* Not HC_SPREAD, whose top bits are alike within a partition. */
+#define SLOT_SPREAD UINT64_C(0xc2b2ae3d27d4eb4f)
+
+static size_t capacity_of(unsigned slot_bits)
+{
+    return ((size_t)1 << slot_bits) / (slot_bits <= MOST_SPARSE_BITS ? SLOTS_PER_CODE_IF_SPARSE : SLOTS_PER_CODE);
+}
+
+static size_t slots_size(unsigned slot_bits)
+{
+    return sizeof(uint32_t) << slot_bits;
+}
+
+/* The codes follow the slots, in one block. */
+static size_t block_size(unsigned slot_bits)
+{
+    return slots_size(slot_bits) + capacity_of(slot_bits) * sizeof(uint64_t);
+}
+
+/* The slot that holds the code's number, or the empty one where that belongs. */
+HC_ALWAYS_INLINE uint32_t *find_slot(const hc_group_numbers *table, uint64_t code)
+{
+    unsigned shift = 64 - table->slot_bits;
+    size_t slot = (code ^ code >> 29) * SLOT_SPREAD >> shift;
+    while (__builtin_expect(table->slots[slot] && table->codes[table->slots[slot] - 1] != code, 0))
+        slot = (slot + 1) & (SIZE_MAX >> shift);
+    return &table->slots[slot];
+}
+
+static hc_status grow(hc_group_numbers *table, hc_error *error)
+{
+    if (table->slot_bits == MOST_SLOT_BITS)
+        return hc_fail(error, HC_OUT_OF_MEMORY, "one thread can number at most 2^31 groups");
+    hc_group_numbers grown = {table->budget, table->count, .slot_bits = HC_MAX(table->slot_bits + 1, LEAST_SLOT_BITS)};
+    void *block;
+    HC_TRY(hc_state_alloc(table->budget, block_size(grown.slot_bits), &block, error));
+    grown.slots = block;
+    grown.codes = (uint64_t *)((uint8_t *)block + slots_size(grown.slot_bits));
+    for (size_t number = 0; number < table->count; number++) {
+        grown.codes[number] = table->codes[number];
+        *find_slot(&grown, grown.codes[number]) = (uint32_t)number + 1;
+    }
+    hc_group_numbers_free(table);
+    *table = grown;
+    return HC_OK;
+}
+
+/* Stops when the table is full, and returns how many codes have their numbers. */
+static size_t number_while_room(hc_group_numbers *table, const uint64_t *codes, size_t count, uint32_t *numbers)
+{
+    hc_group_numbers local = *table; /* the compiler keeps a copy in registers */
+    size_t capacity = capacity_of(local.slot_bits);
+    size_t done = 0;
+    for (; done < count; done++) {
+        uint64_t code = codes[done];
+        uint32_t *slot = find_slot(&local, code);
+        if (__builtin_expect(!*slot, 0) && code != HC_CODE_FAULT) {
+            if (local.count == capacity)
+                break;
+            local.codes[local.count++] = code;
+            *slot = (uint32_t)local.count;
+        }
+        numbers[done] = *slot - 1; /* HC_NO_GROUP from a slot that stays empty */
+    }
+    table->count = local.count;
+    return done;
+}
+
+hc_status hc_number_groups(hc_group_numbers *table, const uint64_t *codes, size_t count, uint32_t *numbers,
+                           hc_error *error)
+{
+    size_t done = 0;
+    while (!table->slots || (done += number_while_room(table, codes + done, count - done, numbers + done)) < count)
+        HC_TRY(grow(table, error));
+    return HC_OK;
+}
+
+void hc_group_numbers_clear(hc_group_numbers *table)
+{
+    if (table->count)
+        memset(table->slots, 0, slots_size(table->slot_bits));
+    table->count = 0;
+}
+
+void hc_group_numbers_free(hc_group_numbers *table)
+{
+    if (table->slots)
+        hc_state_free(table->budget, table->slots, block_size(table->slot_bits));
+    *table = (hc_group_numbers){.budget = table->budget};
+}
