@@ -4,7 +4,6 @@
 #define HC_KERNELS_JOBS_H
 
 #include "kernels/dialect.h"
-#include "kernels/header.h"
 
 /* X(name, its job, how many buffers follow the job) */
 #define HC_KERNELS(X)                  \
@@ -15,9 +14,7 @@
     X(decode_pages, hc_page_job, 5)    \
     X(gather_entries, hc_page_job, 3)  \
     X(number_rows, hc_column_job, 7)   \
-    X(read_ids, hc_column_job, 7)      \
-    X(mark_quotes, hc_text_job, 2)     \
-    X(parse_rows, hc_text_job, 5)
+    X(read_ids, hc_column_job, 7)
 
 /* For a group, a delimiter, or the part of a field. */
 #define HC_NONE 0xffffffffU
@@ -179,23 +176,6 @@ typedef struct {
     uint32_t starts[HC_TEXTS_TILE / 4 + 1]; /* of each found text's length, and of what follows the last */
     uint32_t tile[HC_TEXTS_TILE / 4 + 2];
 } hc_page_space;
-
-enum {
-    HC_TEXT_SPAN = 128,  /* bytes in which one thread looks for the starts of rows */
-    HC_PARITY_LEVELS = 4 /* of 32 spans, 32 of those, and so on: enough for 128 MiB */
-};
-
-/* The buffer holds `size` bytes that begin with a row. */
-typedef struct {
-    uint32_t size;
-    hc_header_outline header;
-    uint32_t delimiter; /* or HC_NONE */
-    uint32_t least_fields;
-    uint32_t most_fields;
-    uint32_t wanted_fields; /* up to the last that is wanted */
-    uint32_t level_words;   /* from one level of the parities to the next; the marks come after the last */
-    uint32_t folds;
-} hc_text_job;
 
 /* What a column on the device holds. */
 enum {

@@ -3,7 +3,6 @@
 #define HC_KERNELS_KERNELS_H
 
 #include "kernels/columns.h"
-#include "kernels/csv.h"
 #include "kernels/increment.h"
 #include "kernels/pages.h"
 #include "kernels/reduce.h"

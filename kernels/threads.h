@@ -19,9 +19,7 @@
 #define hc_blocks() ((uint32_t)get_num_groups(0))
 #define hc_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define hc_atomic_add atomic_add
-#define hc_atomic_max atomic_max
 #define hc_atomic_or atomic_or
-#define hc_atomic_xor atomic_xor
 #define hc_atomic_exchange_if atomic_cmpxchg
 #define hc_count_ones(bits) ((uint32_t)popcount(bits))
 #ifdef cl_khr_int64_base_atomics
@@ -43,9 +41,7 @@ extern __shared__ uint32_t hc_local[];
 #define hc_blocks() gridDim.x
 #define hc_barrier() __syncthreads()
 #define hc_atomic_add atomicAdd
-#define hc_atomic_max atomicMax
 #define hc_atomic_or atomicOr
-#define hc_atomic_xor atomicXor
 #define hc_atomic_exchange_if atomicCAS
 #define hc_count_ones(bits) ((uint32_t)__popc(bits))
 #define hc_atomic_fill_wide(word, value) atomicCAS((unsigned long long *)(word), 0, value)

@@ -3,13 +3,12 @@
  *
  * It never judges the input. A part that is damaged, or merely unusual, comes back as not usable, and the reader
  * decodes it itself. Every failure is the device's. One thread uses it, and what it has staged lasts until its next
- * `start_pages` or `decode_text`. */
+ * `start_pages`. */
 #ifndef HC_OFFLOAD_DECODER_H
 #define HC_OFFLOAD_DECODER_H
 
 #include "base/error.h"
 #include "id/values.h"
-#include "kernels/header.h"
 
 /* The staged values of one column. */
 typedef struct {
@@ -30,7 +29,6 @@ enum {
     HC_MOST_DECODED_PAGE_BYTES = 64 << 20,
     HC_MOST_DECODED_BYTES = 1 << 30,   /* in all the pages of one batch, stored and expanded */
     HC_MOST_DECODED_ENTRIES = 1 << 30, /* in all the pages of one part */
-    HC_MOST_DECODED_TEXT = 16 << 20
 };
 
 /* A Parquet page of a column with no lists. Its levels use the hybrid encoding. */
@@ -44,25 +42,13 @@ typedef struct {
     uint32_t body_size;    /* decompressed */
 } hc_encoded_page;
 
-/* Text that starts with a row, in a dialect with no escape character and no further spellings of null. */
-typedef struct {
-    hc_view text;
-    hc_header_outline header; /* a row that has it is unusual */
-    uint8_t delimiter;        /* not a space; 0: none */
-    size_t least_fields;
-    size_t most_fields;
-    const size_t *fields; /* a part for each */
-    size_t field_count;
-} hc_encoded_text;
-
 typedef struct hc_decoder hc_decoder;
 
 struct hc_decoder {
     size_t batch_bytes; /* of pages, stored and expanded: enough to keep the device busy */
     size_t batch_pages; /* a batch of fewer pages leaves much of the device idle, and may grow to `most_bytes` */
     size_t most_bytes;
-    size_t text_bytes; /* enough of a text */
-    bool wants_help;   /* the thread should decode other pages itself while the device is busy */
+    bool wants_help; /* the thread should decode other pages itself while the device is busy */
     bool (*knows_type)(hc_type type);
 
     void (*start_pages)(hc_decoder *decoder);
@@ -74,10 +60,6 @@ struct hc_decoder {
     hc_status (*submit_pages)(hc_decoder *decoder, hc_error *error);
     hc_status (*is_busy)(hc_decoder *decoder, bool *busy, hc_error *error);
     hc_status (*decode_pages)(hc_decoder *decoder, const hc_decoded **parts, hc_error *error);
-
-    /* All the parts are usable, or none. `*used` leaves out a last row that has no line end. */
-    hc_status (*decode_text)(hc_decoder *decoder, const hc_encoded_text *text, const hc_decoded **parts, size_t *used,
-                             hc_error *error);
 };
 
 #endif

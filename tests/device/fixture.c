@@ -154,7 +154,6 @@ void add_tests(TCase *tests)
     add_morris_tests(tests);
     add_snappy_tests(tests);
     add_page_tests(tests);
-    add_row_tests(tests);
     add_column_tests(tests);
 #ifndef TEST_OPENCL
     add_producer_tests(tests);

@@ -33,7 +33,6 @@ void add_producer_tests(TCase *tests);
 void add_morris_tests(TCase *tests);
 void add_page_tests(TCase *tests);
 void add_reduce_tests(TCase *tests);
-void add_row_tests(TCase *tests);
 void add_snappy_tests(TCase *tests);
 void add_stand_in_tests(TCase *tests);
 

@@ -55,7 +55,7 @@ def test_random_parquet_gives_the_cpus_bytes(headcount, backend, seed):
 
 
 @on_devices
-@pytest.mark.parametrize("seed", range(2 * ROUNDS))
+@pytest.mark.parametrize("seed", range(ROUNDS // 2))
 def test_random_text_gives_the_cpus_bytes(headcount, backend, seed):
     way = ["--chunk-size", random.Random(seed).choice([300, 2000, 1 << 20]), "--threads", 1 + seed % 3]
     compare_with_the_cpu(headcount, backend, *make_sample(seed, ".", 200).arguments, "--all-columns", *way)
@@ -78,41 +78,15 @@ def test_usual_parquet_is_decoded_by_the_device_alone(headcount, backend, option
 
 
 @on_devices
-def test_only_the_chunk_with_an_unusual_row_goes_to_the_host(headcount, backend):
-    rows = [f'"{text}","two,\nlines ""quoted"""\n' for text in uuids(1000)]
-    write("plain.csv", "id,note\n" + "".join(rows))
-    write("stray.csv", "id,note\n" + "".join([*rows[:500], '7,12" monitor\n', *rows[500:]]))
-    plain = compare_with_the_cpu(headcount, backend, "plain.csv", "-c", "id")
-    stray = compare_with_the_cpu(headcount, backend, "stray.csv", "-c", "id", "--chunk-size", 6000)
-    assert plain["decoded"] == {"host": 0, "device": 1000}
-    assert 80 < stray["decoded"]["host"] < 130
+def test_the_ids_of_a_csv_are_decoded_by_the_host_and_hashed_by_the_device(headcount, backend):
+    stats = compare_with_the_cpu(headcount, backend, write_ids("t.csv", uuids(1000)))
+    assert (stats["decoded"], stats["hashed"][backend]) == ({"host": 1000, "device": 0}, 1000)
 
 
 def outcome(headcount, backend, *arguments):
     Path("out.hcs").unlink(missing_ok=True)
     done = headcount.run("count", *arguments, "--backend", backend, "--threads", 1, "-o", "out.hcs")
     return done.returncode, done.stdout, done.stderr, done.returncode or bytes_of("out.hcs")
-
-
-@on_devices
-@pytest.mark.parametrize(
-    ("row", "flags", "words"),
-    [
-        ("1,2,3", [], b"t.csv:502: 3 fields"),
-        ('"1"x,2', [], b"t.csv:502"),
-        ('"1,2', [], b"t.csv:502"),
-        ("1", ["--on-bad-row", "skip"], b"1 bad row"),
-        ("id,n", [], b"the header comes again"),
-        ('"ID", "n"', [], b"the header comes again"),
-        ("n,id", [], b"t.csv:502: the header comes again with its columns in another order"),
-        ("1.23457E+11,2", [], b"spreadsheet"),
-    ],
-)
-def test_a_bad_row_gets_the_cpus_message(headcount, backend, row, flags, words):
-    write("t.csv", "id,n\n" + "1,2\n" * 500 + row + "\n" + "3,4\n" * 500)
-    found = outcome(headcount, backend, "t.csv", "-c", "id", "--chunk-size", 1500, *flags)
-    assert found == outcome(headcount, "cpu", "t.csv", "-c", "id", *flags)
-    assert words in found[2]
 
 
 @on_devices

@@ -9,7 +9,7 @@ function(embed source file)
         OBJECT_DEPENDS ${built}/${file} COMPILE_DEFINITIONS HC_KERNELS_BUILT="${built}")
 endfunction()
 
-target_sources(headcount_objects PRIVATE chunk.c decoder.c device.c driver.c channel.c pages.c probe.c routes.c rows.c timer.c)
+target_sources(headcount_objects PRIVATE chunk.c decoder.c device.c driver.c channel.c pages.c probe.c routes.c timer.c)
 
 # Only the headers: the loader is opened at run time.
 find_path(HC_OPENCL_HEADERS CL/cl.h REQUIRED)

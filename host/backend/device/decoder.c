@@ -4,8 +4,6 @@
 enum {
     GPU_CHUNKS_PER_BATCH = 64,
     HOSTED_CHUNKS_PER_BATCH = 4,
-    GPU_TEXT_BYTES = 8 << 20,
-    HOSTED_TEXT_BYTES = 2 << 20,
     MOST_BATCH_BYTES = 128 << 20,
     LARGE_PAGE_FACTOR = 4,    /* how far a batch of few pages may grow beyond that */
     MEMORY_PER_BATCH_BYTE = 8 /* its bytes and counters can take half of that */
@@ -33,15 +31,13 @@ void hc_device_decoder_init(hc_device_decoder *decoder, hc_pipeline *pipeline)
                                     .batch_pages = is_gpu ? pipeline->driver->facts.compute_units : 0,
                                     .most_bytes = HC_MIN(LARGE_PAGE_FACTOR * wanted, affordable),
                                     .wants_help = pipeline->host_decodes_too,
-                                    .text_bytes = is_gpu ? GPU_TEXT_BYTES : HOSTED_TEXT_BYTES,
                                     .knows_type = hc_decoder_knows_type,
                                     .start_pages = hc_decoder_reset,
                                     .add_part = hc_decoder_add_part,
                                     .add_page = hc_decoder_add_page,
                                     .submit_pages = hc_decoder_submit_pages,
                                     .is_busy = is_busy,
-                                    .decode_pages = hc_decoder_decode_pages,
-                                    .decode_text = hc_decoder_decode_text};
+                                    .decode_pages = hc_decoder_decode_pages};
 }
 
 void hc_device_decoder_free(hc_device_decoder *decoder)

@@ -64,9 +64,4 @@ hc_status hc_decoder_add_page(hc_decoder *base, const hc_encoded_page *page, uin
 hc_status hc_decoder_submit_pages(hc_decoder *base, hc_error *error);
 hc_status hc_decoder_decode_pages(hc_decoder *base, const hc_decoded **decoded, hc_error *error);
 
-/* rows.c */
-
-hc_status hc_decoder_decode_text(hc_decoder *base, const hc_encoded_text *text, const hc_decoded **decoded,
-                                 size_t *used, hc_error *error);
-
 #endif

@@ -1,5 +1,28 @@
 #include "input/csv/echo.h"
 
+/* Tabs, spaces and quotes are not. */
+static bool is_name_letter(uint32_t byte, uint32_t delimiter)
+{
+    return byte > '"' && byte != delimiter;
+}
+
+static uint32_t letter_sum(const uint8_t *row, uint32_t size, uint32_t delimiter)
+{
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        /* Scattered, or the sums of "ad" and "bc" would be the same. */
+        uint32_t scattered = (row[i] | 0x20U) * 0x9e3779b1U;
+        sum += is_name_letter(row[i], delimiter) ? scattered ^ scattered >> 15 : 0;
+    }
+    return sum;
+}
+
+static bool has_outline(hc_header_outline outline, const uint8_t *row, uint32_t size, uint32_t delimiter)
+{
+    return size >= outline.least_size && size <= outline.most_size &&
+           letter_sum(row, size, delimiter) == outline.letter_sum;
+}
+
 enum {
     CASE_BIT = 0x20,
     ROOM_AROUND_NAME = 4 /* for its quotes, a separator and a space */
@@ -17,7 +40,7 @@ static column_name take_name(const hc_csv_echo_finder *finder, hc_view *row)
     size_t at = 0;
     for (bool in_quotes = false; at < row->size && (in_quotes || row->data[at] != finder->delimiter); at++) {
         in_quotes ^= row->data[at] == '"';
-        if (!hc_is_name_letter(row->data[at], finder->delimiter))
+        if (!is_name_letter(row->data[at], finder->delimiter))
             continue;
         if (!name.letters++)
             name.bare.data = row->data + at;
@@ -86,7 +109,7 @@ void hc_csv_echo_finder_init(hc_csv_echo_finder *finder, hc_view header, uint8_t
     finder->outline = (hc_header_outline){
         .least_size = (uint32_t)(finder->is_strict ? header.size : letters),
         .most_size = (uint32_t)(header.size + (finder->is_strict ? 0 : names * ROOM_AROUND_NAME)),
-        .letter_sum = hc_letter_sum(header.data, (uint32_t)header.size, delimiter),
+        .letter_sum = letter_sum(header.data, (uint32_t)header.size, delimiter),
     };
     /* No more bytes than every echo has, so that what comes before a row has no say. */
     size_t tail_size = HC_MIN(finder->is_strict ? header.size : shortest, HC_CSV_TAIL_SIZE);
@@ -106,7 +129,7 @@ bool hc_csv_is_echo(const hc_csv_echo_finder *finder, hc_view row)
     row = without_byte_order_mark(row);
     /* The scanner and the kernels each make one of these tests alone. With both here, all three agree on every row. */
     if (!finder->ends_name[hc_csv_tail_hash(extend_tail(0, row), finder->tail_mask)] ||
-        !hc_has_outline(finder->outline, row.data, (uint32_t)row.size, finder->delimiter))
+        !has_outline(finder->outline, row.data, (uint32_t)row.size, finder->delimiter))
         return false;
     return finder->is_strict ? hc_view_equals(row, finder->header)
                              : sum_names(finder, row) == sum_names(finder, finder->header);

@@ -4,12 +4,18 @@
 #define HC_INPUT_CSV_ECHO_H
 
 #include "input/csv/grammar.h"
-#include "kernels/header.h"
 
 enum {
     HC_CSV_TAIL_SIZE = sizeof(uint32_t),
     HC_CSV_TAIL_HASH_BITS = 12
 };
+
+/* What the header keeps in any order, quoting or letter case. It spares most rows the full comparison. */
+typedef struct {
+    uint32_t least_size;
+    uint32_t most_size;
+    uint32_t letter_sum;
+} hc_header_outline;
 
 /* All zeros matches no row. */
 typedef struct {

@@ -6,7 +6,6 @@
 #include "input/csv/faults.h"
 #include "input/csv/guess.h"
 #include "input/csv/header.h"
-#include "input/csv/offload.h"
 #include "input/csv/scan.h"
 #include "input/csv/seek.h"
 #include "input/text/reader.h"
@@ -28,19 +27,11 @@ static const hc_csv_layout *layout_of(const hc_text_reader *reader)
     return &((const csv_reader *)reader)->header.layout;
 }
 
-static hc_status find_decoder(hc_text_reader *reader, hc_sink *sink, hc_decoder **decoder, hc_error *error)
-{
-    return hc_csv_find_decoder(&((csv_reader *)reader)->scanner, &reader->body.chunks, sink, decoder, error);
-}
-
-static hc_status scan(const hc_text_reader *reader, hc_decoder *decoder, hc_view text, size_t start,
-                      hc_staging *staging, hc_error *error)
+static hc_status scan(const hc_text_reader *reader, hc_view text, size_t start, hc_staging *staging, hc_error *error)
 {
     const hc_csv_scanner *scanner = &((const csv_reader *)reader)->scanner;
     HC_TRY(hc_staging_begin(staging, scanner->selection->count, text, start, error));
-    if (decoder)
-        HC_TRY(hc_csv_offload(scanner, decoder, staging, error));
-    return staging->on_device ? HC_OK : hc_csv_scan(scanner, staging, error);
+    return hc_csv_scan(scanner, staging, error);
 }
 
 static size_t guess_row_start(const hc_text_reader *reader, hc_view text)
@@ -71,8 +62,8 @@ static hc_status check_row_may_end(const hc_text_reader *reader, hc_row_state st
     return hc_csv_check_row_may_end(layout_of(reader), &reader->top, state, row, error);
 }
 
-static const hc_text_format csv_format = {find_decoder, scan,         guess_row_start,  finish_row,
-                                          find_state,   fail_bad_row, check_row_may_end};
+static const hc_text_format csv_format = {scan,       guess_row_start, finish_row,
+                                          find_state, fail_bad_row,    check_row_may_end};
 
 static hc_status select_fields(hc_reader *reader, const hc_selection *selection, hc_error *error)
 {

@@ -39,10 +39,8 @@ bool hc_starts_json_lines(const hc_text_top *top)
     return cursor.at == cursor.end && !top->options->no_header && !top->options->name_count;
 }
 
-static hc_status scan(const hc_text_reader *reader, hc_decoder *decoder, hc_view text, size_t start,
-                      hc_staging *staging, hc_error *error)
+static hc_status scan(const hc_text_reader *reader, hc_view text, size_t start, hc_staging *staging, hc_error *error)
 {
-    (void)decoder;
     const hc_json_scanner *scanner = &((const json_reader *)reader)->scanner;
     HC_TRY(hc_staging_begin(staging, scanner->selection->count, text, start, error));
     return hc_json_scan(scanner, staging, &(hc_json_fault){0}, error);

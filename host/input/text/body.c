@@ -23,7 +23,6 @@ typedef struct {
 } passage;
 
 typedef struct {
-    hc_decoder *decoder; /* for this step; or NULL */
     hc_buffer chunk_space;
     passage chunk;
     hc_row_state end_state; /* if the chunk's scan began at the right place */
@@ -119,7 +118,7 @@ static hc_row_state state_after(const hc_text_body *body, hc_view text)
 static hc_status scan_chunk(const hc_text_body *body, workspace *work, size_t start, hc_error *error)
 {
     passage *chunk = &work->chunk;
-    HC_TRY(body->format->scan(body->reader, work->decoder, chunk->text, start, &chunk->staging, error));
+    HC_TRY(body->format->scan(body->reader, chunk->text, start, &chunk->staging, error));
     if (!chunk->staging.met_bad_row)
         work->end_state = state_after(body, hc_view_from(chunk->text, chunk->staging.end));
     return HC_OK;
@@ -144,7 +143,7 @@ static hc_status scan_seam(hc_text_body *body, workspace *work, hc_view after, h
     work->seam.text = hc_buffer_view(&whole);
     work->seam.after = after;
     work->seam.place = body->open_row_place;
-    HC_TRY(body->format->scan(body->reader, NULL, work->seam.text, 0, &work->seam.staging, error));
+    HC_TRY(body->format->scan(body->reader, work->seam.text, 0, &work->seam.staging, error));
     return check_rows(body, work, &work->seam, error);
 }
 
@@ -233,7 +232,7 @@ static hc_status find_row_of_cell(const hc_text_body *body, passage *rows, hc_ce
     *offset = hc_skip_line_ends(rows->text, staging->start);
     for (size_t without = *offset, with = rows->text.size; without + 1 < with;) {
         hc_view part = {rows->text.data, without + (with - without) / 2};
-        HC_TRY(body->format->scan(body->reader, NULL, part, *offset, staging, error));
+        HC_TRY(body->format->scan(body->reader, part, *offset, staging, error));
         size_t cells = staging->columns[place.column].cells;
         if (cells > place.cell) {
             with = part.size;
@@ -320,9 +319,6 @@ static void warn_of_footer(const hc_text_body *body)
 
 static hc_status step(hc_text_body *body, workspace *work, hc_read_thread *thread, bool *exhausted, hc_error *error)
 {
-    work->decoder = NULL;
-    if (body->selection && body->format->find_decoder)
-        HC_TRY(body->format->find_decoder(body->reader, thread->sink, &work->decoder, error));
     hc_chunk chunk;
     hc_status status = hc_claim_chunk(&body->chunks, &work->chunk_space, &thread->tally, &chunk, exhausted, error);
     if (*exhausted)

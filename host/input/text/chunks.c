@@ -52,14 +52,6 @@ void hc_chunks_free(hc_chunks *chunks)
     pthread_cond_destroy(&chunks->turn_changed);
 }
 
-void hc_widen_chunks(hc_chunks *chunks, size_t least_size, size_t threads)
-{
-    pthread_mutex_lock(&chunks->supply_lock);
-    chunks->chunk_size = HC_MAX(chunks->chunk_size, least_size);
-    chunks->release_lag = (uint64_t)chunks->chunk_size * (threads + 1);
-    pthread_mutex_unlock(&chunks->supply_lock);
-}
-
 static hc_status read_from_stream(hc_chunks *chunks, size_t wanted, hc_buffer *space, hc_chunk *chunk, hc_error *error)
 {
     HC_TRY(hc_buffer_reserve(space, wanted, error));

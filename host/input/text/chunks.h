@@ -49,8 +49,6 @@ void hc_chunks_init(hc_chunks *chunks, hc_source *source, hc_stream *stream, con
 /* Until this is called, there are no chunks. `end` is for a plain file. */
 void hc_chunks_start(hc_chunks *chunks, hc_view read_ahead, bool after_cr, uint64_t start, uint64_t end);
 void hc_chunks_free(hc_chunks *chunks);
-/* For a device. It holds for every thread, since a chunk of any size takes one turn. */
-void hc_widen_chunks(hc_chunks *chunks, size_t least_size, size_t threads);
 
 /* Unless it sets `exhausted`, the caller has a chunk, and must await and end its turn, after a failure too. */
 hc_status hc_claim_chunk(hc_chunks *chunks, hc_buffer *space, hc_tally *tally, hc_chunk *chunk, bool *exhausted,

@@ -15,11 +15,8 @@ enum {
 
 /* Threads call these at once. A failure's message still lacks its place. */
 typedef struct {
-    /* The sink's decoder, if it has one that can take this text; or NULL. May be NULL. */
-    hc_status (*find_decoder)(hc_text_reader *reader, hc_sink *sink, hc_decoder **decoder, hc_error *error);
     /* Stages the rows from `start` on, up to one that is bad or unfinished. */
-    hc_status (*scan)(const hc_text_reader *reader, hc_decoder *decoder, hc_view text, size_t start,
-                      hc_staging *staging, hc_error *error);
+    hc_status (*scan)(const hc_text_reader *reader, hc_view text, size_t start, hc_staging *staging, hc_error *error);
     /* The offset after the likely first row end of a text that starts in an unknown state, or the text's size. */
     size_t (*guess_row_start)(const hc_text_reader *reader, hc_view text);
     /* Runs until a row has ended or the text has, and returns the number of bytes used. */

@@ -83,7 +83,7 @@ static hc_status look_at_first_rows(const hc_text_reader *reader, const hc_selec
     if (status == HC_OK && top->ended && text.size == top->rest.size)
         status = hc_buffer_append(&text, "\n", 1, error);
     if (status == HC_OK)
-        status = reader->body.format->scan(reader, NULL, hc_buffer_view(&text), 0, &rows, error);
+        status = reader->body.format->scan(reader, hc_buffer_view(&text), 0, &rows, error);
     for (size_t i = 0; status == HC_OK && i < selection->count; i++)
         warn_of_null_word(reader, &rows.columns[i], reader->base.fields[selection->fields[i]].name);
     if (status == HC_OK && !rows.skipped_rows)

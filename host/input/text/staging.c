@@ -19,7 +19,6 @@ hc_status hc_staging_begin(hc_staging *staging, size_t column_count, hc_view tex
     staging->column_count = column_count;
     for (size_t i = 0; i < column_count; i++)
         staging->columns[i].cells = staging->columns[i].present = 0;
-    staging->on_device = NULL;
     staging->end = hc_skip_line_ends(text, start);
     staging->met_bad_row = false;
     staging->skipped_rows = 0;
@@ -108,8 +107,6 @@ hc_status hc_staging_deliver(const hc_staging *staging, bool aligned, hc_sink *s
                              hc_cell_place *refused, hc_error *error)
 {
     *refused = (hc_cell_place){0, HC_NOWHERE};
-    for (size_t i = 0; staging->on_device && i < staging->column_count; i++)
-        HC_TRY(sink->take_decoded(sink, i, &staging->on_device[i], error));
     return aligned ? deliver_rows(staging, sink, scratch, refused, error)
                    : deliver_values(staging, sink, refused, error);
 }

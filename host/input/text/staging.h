@@ -31,8 +31,7 @@ typedef struct {
 
     hc_staged_column *columns; /* in the order of the selection */
     size_t column_count;
-    const hc_decoded *on_device; /* if not NULL, the columns are staged there instead */
-    size_t end;                  /* where the scan stopped: at a bad row, an unfinished one, or the end */
+    size_t end; /* where the scan stopped: at a bad row, an unfinished one, or the end */
     bool met_bad_row;
     uint64_t skipped_rows;
     size_t first_met[HC_FINDING_COUNT]; /* or HC_NOWHERE */
