@@ -3,8 +3,11 @@
 Each array is written by a stream that nothing has waited for, so the stand-in aborts on a read that comes too early.
 """
 
+import contextlib
 import ctypes
+import sys
 from ctypes import byref, c_char_p, c_int32, c_int64, c_size_t, c_uint8, c_uint16, c_uint64, c_void_p
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -168,6 +171,56 @@ def test_what_also_offers_to_come_to_the_host_does_so_only_if_it_must():
             return pa.chunked_array([[1.5]]).__arrow_c_stream__()
 
     assert [hc.count(Series(numbers(dtype, 5))).report()[0]["estimate"] for dtype in ["i8", "f8"]] == [5, 1]
+
+
+class Reader:
+    """A one-pass reader, with pyarrow's export as its stream on the device."""
+
+    def __init__(self, batches):
+        self.batches = iter(batches)
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return pa.RecordBatchReader.from_batches(pa.schema({"id": "int64"}), self.batches).__arrow_c_stream__()
+
+    def __arrow_c_device_stream__(self, requested_schema=None):
+        plain = self.__arrow_c_stream__()
+        next(self.batches)
+        address = ctypes.pythonapi.PyCapsule_GetPointer(ctypes.py_object(plain), b"arrow_array_stream")
+        release = ctypes.CFUNCTYPE(None, c_void_p)(lambda stream: ctypes.memset(stream + 32, 0, 8) and None)
+        callbacks = (c_uint64 * 3).from_address(address)
+        on_another_device = (c_uint64 * 6)(10, *callbacks, ctypes.cast(release, c_void_p).value, 0)
+        KEPT.extend([plain, release, on_another_device])
+        return ctypes.pythonapi.PyCapsule_New(on_another_device, c_char_p(b"arrow_device_array_stream"), None)
+
+
+def test_a_reader_that_has_begun_is_not_counted_from_its_middle():
+    with pytest.raises(hc.UsageError, match="device of type 10"):
+        hc.count(Reader(pa.record_batch({"id": range(start, start + 100)}) for start in [0, 100, 200]))
+
+
+def test_a_pytorch_tensor_is_exported_on_its_own_gpu(monkeypatch):
+    current = [0]
+
+    class TorchTensor(Tensor):
+        device = 1
+
+        def __dlpack__(self, stream, max_version):
+            if current[-1] != self.device:
+                raise BufferError("Can't export tensors on a different CUDA device index")
+            return super().__dlpack__(stream, max_version)
+
+    @contextlib.contextmanager
+    def make_current(device):
+        current.append(device)
+        yield
+        current.pop()
+
+    tensor = TorchTensor(numbers("i8", 50))
+    with pytest.raises(hc.UsageError, match="different CUDA device"):
+        hc.count(tensor)
+    torch = SimpleNamespace(Tensor=TorchTensor, cuda=SimpleNamespace(device=make_current))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    assert hc.count(tensor).report()[0]["estimate"] == 50
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sized
+from contextlib import nullcontext
 from typing import Any, Protocol, TypeAlias
 
 from . import _native
@@ -50,14 +52,23 @@ def _tensor_device(array: Any) -> int:
     return int(array.__dlpack_device__()[0]) if hasattr(array, "__dlpack_device__") else _CPU
 
 
+def _export_tensor(array: Any) -> object:
+    """The producer makes the stream that it is given wait for its own work. PyTorch does so only on its current GPU."""
+    torch = sys.modules.get("torch")
+    with torch.cuda.device(array.device) if torch and isinstance(array, torch.Tensor) else nullcontext():
+        try:
+            return array.__dlpack__(stream=_LEGACY_STREAM, max_version=(1, 0))
+        except TypeError:
+            return array.__dlpack__(stream=_LEGACY_STREAM)
+
+
 def _from_dlpack(array: Any, owners: list[object]) -> tuple[object, ...]:
-    """The producer makes the stream that it is given wait for its own work."""
     if _tensor_device(array) not in (_CUDA, _MANAGED):
         raise UsageError(f"the array is on a device of type {_tensor_device(array)}, not CUDA's\n  Copy it to the host")
     try:
-        capsule = array.__dlpack__(stream=_LEGACY_STREAM, max_version=(1, 0))
-    except TypeError:
-        capsule = array.__dlpack__(stream=_LEGACY_STREAM)
+        capsule = _export_tensor(array)
+    except BufferError as refusal:
+        raise UsageError(f"the array cannot be read where it lies: {refusal}\n  Copy it to the host") from refusal
     owners.append(capsule)
     address, length, stride, code, bits, lanes = _native.read_tensor(capsule)
     kind = f"{_DLPACK_KINDS.get(code, 'a type of bits: ')}{bits}" + (f"x{lanes}" if lanes != 1 else "")
@@ -106,8 +117,17 @@ def count_on_device(data: Any, settings: Settings) -> _native._Handle | None:
     """None for data that is to be counted on the host."""
     if not (hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")):
         return _count(data, settings)
-    # What offers to come to the host does so when the device cannot take it. cuDF says that with the last two.
+    if getattr(data, "is_cpu", False) is True:
+        return None
+    # What offers to come to the host does so when the device cannot take it. cuDF says that with the last two errors.
+    is_spent = False
     try:
-        return None if getattr(data, "is_cpu", False) is True else _count(data, settings)
+        if not hasattr(data, "__arrow_c_device_stream__"):
+            return _count(data, settings)
+        stream = data.__arrow_c_device_stream__()
+        is_spent = not isinstance(data, Sized)  # A reader, unlike a table, gives its batches only once.
+        return _native.count_device_stream(stream, settings)
     except (UsageError, TypeError, NotImplementedError):
+        if is_spent:
+            raise
         return None
