@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "check_main.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 #include "input/remote/key_glob.h"
 #include "input/remote/s3.h"
 

@@ -4,7 +4,7 @@
 #include "engine/interchange/import_table.h"
 #include "engine/query/warnings.h"
 #include "engine/store/sketch_file.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 #include "sketch/interchange/profile.h"
 
 enum {

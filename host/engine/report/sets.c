@@ -6,7 +6,7 @@
 #include "engine/aggregate/count.h"
 #include "engine/report/roll_up.h"
 #include "engine/store/sketch_file.h"
-#include "input/table_folder.h"
+#include "input/search.h"
 
 /* 65,536 hashes sample a 1% overlap to within about 6%. */
 enum {

@@ -7,7 +7,7 @@
 #include "engine/query/call.h"
 #include "engine/query/condition.h"
 #include "engine/scan/time_units.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 #include "input/partitions.h"
 
 /* A sink gets these columns, in this order, of the rows that pass --where. One may be named twice. */

@@ -3,7 +3,7 @@
 #define HC_ENGINE_SCAN_PRUNE_H
 
 #include "engine/query/options.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 
 /* Lists the inputs, without the folders that --where rules out. */
 hc_status hc_list_inputs(const char *const *inputs, size_t input_count, const hc_options *options, hc_listing *listing,

@@ -4,7 +4,7 @@
 #define HC_ENGINE_STORE_LEDGER_H
 
 #include "engine/aggregate/sketches.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 
 typedef struct {
     hc_view name;

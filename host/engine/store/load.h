@@ -3,7 +3,7 @@
 #define HC_ENGINE_STORE_LOAD_H
 
 #include "engine/store/sketch_file.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 
 /* As hc_sketches_load, for at least one file. Keeps only the groups that pass the options' --where, and gives its
  * warnings. A report on them needs no --where. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/table_folder.h"
+#include "input/search.h"
 
 /* A counted file or a listed one. */
 typedef struct {

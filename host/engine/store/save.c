@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "engine/store/sketch_file.h"
+#include "input/remote/storage.h"
 #include "input/remote/url.h"
-#include "input/storage.h"
 
 bool hc_is_on_s3(const char *path)
 {

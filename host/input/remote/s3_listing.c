@@ -7,7 +7,7 @@
 
 #include "input/remote/key_glob.h"
 #include "input/remote/s3_page.h"
-#include "input/table_folder.h"
+#include "input/search.h"
 
 #define LAST_CHARACTER "\xf4\x8f\xbf\xbf" /* U+10FFFF */
 

@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 #include "id/canonical.h"
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/logged_path.h"
 #include "input/tables/projection.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/shared_library.h"
-#include "input/storage.h"
+#include "input/remote/storage.h"
 
 enum {
     MAGIC = 1681511377

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 
 hc_status hc_leaf_file_open(hc_leaf_file *file, hc_source *source, hc_error *error)
 {

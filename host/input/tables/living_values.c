@@ -1,6 +1,6 @@
 #include "input/tables/living_values.h"
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/leaf.h"
 
 /* Takes the entries that the leaf has decoded at once, and stays at the last, since advancing would take them back. */

@@ -7,8 +7,8 @@
 
 #include "base/text/json.h"
 #include "input/partitions.h"
-#include "input/storage.h"
-#include "input/table_folder.h"
+#include "input/remote/storage.h"
+#include "input/search.h"
 
 typedef struct {
     hc_remote **remote;

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/delete_files.h"
 #include "input/tables/living_values.h"
 #include "input/tables/projection.h"

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "input/remote/storage.h"
 #include "input/remote/url.h"
-#include "input/storage.h"
-#include "input/table_folder.h"
+#include "input/search.h"
 #include "input/tables/delete_files.h"
 #include "input/tables/delta/delta.h"
 #include "input/tables/iceberg/iceberg.h"

@@ -9,8 +9,8 @@
 #include "base/replace_file.h"
 #include "engine/store/save.h"
 #include "engine/store/sketch_file.h"
+#include "input/remote/storage.h"
 #include "input/remote/url.h"
-#include "input/storage.h"
 
 #define INDEX_NAME ".index"
 

@@ -4,7 +4,7 @@
 
 #include "engine/aggregate/sketches.h"
 #include "engine/store/file_lock.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 
 typedef struct {
     const char *name;

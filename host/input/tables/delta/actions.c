@@ -4,7 +4,7 @@
 
 #include "id/canonical.h"
 #include "input/partitions.h"
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/leaf.h"
 #include "input/tables/snapshot.h"
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/delta/add_file.h"
 #include "input/tables/delta/segment.h"
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/iceberg/manifests.h"
 #include "input/tables/iceberg/metadata.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/iceberg/delete_index.h"
 #include "input/tables/iceberg/file_facts.h"
 #include "input/tables/logged_path.h"

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "input/storage.h"
+#include "input/remote/storage.h"
 #include "input/tables/iceberg/inflate.h"
 #include "input/tables/snapshot.h"
 

@@ -1,6 +1,6 @@
 /* From the inputs that a user names to the files that they mean. */
-#ifndef HC_INPUT_LISTING_H
-#define HC_INPUT_LISTING_H
+#ifndef HC_INPUT_LISTING_LISTING_H
+#define HC_INPUT_LISTING_LISTING_H
 
 #include "input/listed_file.h"
 #include "input/reader.h"

@@ -1,4 +1,4 @@
-#include "input/storage.h"
+#include "input/remote/storage.h"
 
 #include <dirent.h>
 #include <errno.h>

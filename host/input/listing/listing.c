@@ -1,4 +1,4 @@
-#include "input/listing.h"
+#include "input/listing/listing.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -9,7 +9,7 @@
 #include "base/text/text.h"
 #include "input/remote/remote.h"
 #include "input/remote/url.h"
-#include "input/table_folder.h"
+#include "input/search.h"
 #include "input/tables/spark_output.h"
 #include "input/tables/tables.h"
 

@@ -1,4 +1,4 @@
-#include "input/table_folder.h"
+#include "input/search.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Files by their exact paths, on a disk or on S3. `*remote` holds the connections. It starts as NULL, and may be shared
  * by threads once one URL has been used. */
-#ifndef HC_INPUT_STORAGE_H
-#define HC_INPUT_STORAGE_H
+#ifndef HC_INPUT_REMOTE_STORAGE_H
+#define HC_INPUT_REMOTE_STORAGE_H
 
 #include "input/listed_file.h"
 

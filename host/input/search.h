@@ -1,7 +1,7 @@
 /* Folders in which not every file counts. A table keeps replaced and deleted files, and Spark leaves those of failed
  * tasks; only a log or a marker says which are live. A search notes these as it meets them. */
-#ifndef HC_INPUT_TABLE_FOLDER_H
-#define HC_INPUT_TABLE_FOLDER_H
+#ifndef HC_INPUT_SEARCH_H
+#define HC_INPUT_SEARCH_H
 
 #include "input/listed_file.h"
 

@@ -1,6 +1,6 @@
 /* Opens listed files, wherever they lie: on a disk, on a server, or in a table. */
 #include "base/parallel.h"
-#include "input/listing.h"
+#include "input/listing/listing.h"
 #include "input/remote/remote.h"
 #include "input/tables/table_reader.h"
 

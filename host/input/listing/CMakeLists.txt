@@ -1,0 +1,1 @@
+target_sources(headcount_objects PRIVATE listing.c open.c)
