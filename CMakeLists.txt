@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(headcount VERSION 0.1.0 LANGUAGES C DESCRIPTION "Counts distinct IDs in Parquet and CSV files")
+project(headcount VERSION 0.2.0 LANGUAGES C
+        DESCRIPTION "Counts distinct IDs in Parquet, CSV and JSON exports, and in Delta and Iceberg tables")
 
 option(HC_WERROR "Treat compiler warnings as errors" OFF)
 option(HC_TESTS "Build the tests" ON)

@@ -5,53 +5,14 @@
 #include "base/error.h"
 #include "cli/print/output.h"
 #include "cli/progress.h"
-
-/* The flags that a command takes, in families. Those of FLAGS_ALWAYS need not be named. */
-typedef enum {
-    FLAGS_ALWAYS = 0,
-    FLAGS_COLUMN = 1 << 0,
-    FLAGS_TUPLE = 1 << 1,
-    FLAGS_BY = 1 << 2,
-    FLAGS_WHERE = 1 << 3,
-    FLAGS_SKETCH = 1 << 4,
-    FLAGS_PRECISION = 1 << 5,
-    FLAGS_SEED = 1 << 6,
-    FLAGS_ESTIMATOR = 1 << 7,
-    FLAGS_DOWNGRADE = 1 << 8,
-    FLAGS_OUTPUT = 1 << 9,
-    FLAGS_INPUT = 1 << 10,
-    FLAGS_COUNT = 1 << 11,
-    FLAGS_REPORT = 1 << 12,
-    FLAGS_EXPORT = 1 << 13,
-    FLAGS_IMPORT = 1 << 14,
-    FLAGS_FREQUENCY = 1 << 15,
-    FLAGS_COMPARE = 1 << 16,
-    FLAGS_BENCH = 1 << 17,
-    FLAGS_ROWS = 1 << 18,
-    FLAGS_PLOT = 1 << 19,
-    FLAGS_STORE = 1 << 20,
-    FLAGS_FORGET = 1 << 21
-} flag_family;
-
-typedef struct {
-    const char *name;
-    const char *value; /* what --help calls it; NULL for a switch */
-    const char *help;
-    unsigned family;
-    char letter;
-    bool own; /* the command's business, not the library's */
-} flag;
-
-enum {
-    MOST_FLAGS = 96
-};
+#include "engine/query/options/table.h"
 
 typedef struct {
     hc_options *options; /* has every flag that the library knows */
     const char *const *operands;
     size_t operand_count;
     output_format format;
-    const char *values[MOST_FLAGS];
+    const char *values[HC_MOST_OPTIONS];
     progress_bar progress;
     bool stats_printed;
 } invocation;
@@ -61,7 +22,6 @@ typedef struct {
     const char *usage; /* what follows the name */
     const char *summary;
     const char *examples; /* lines, each with its line end */
-    unsigned flags;
     size_t least_operands;
     size_t most_operands;
     hc_status (*run)(invocation *call, hc_error *error);
@@ -85,7 +45,7 @@ extern const command *const commands[];
 extern const size_t command_count;
 
 /* The command's flags in turn, starting after NULL and ending with NULL. */
-const flag *next_flag(const command *chosen, const flag *after);
+const hc_option *next_flag(const command *chosen, const hc_option *after);
 /* `argv[0]` is the command's name. */
 hc_status parse_flags(const command *chosen, int argc, char **argv, invocation *call, hc_error *error);
 void print_flags(const command *chosen);

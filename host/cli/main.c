@@ -25,7 +25,7 @@ static void print_overview(FILE *out)
 
 static void print_help(const command *chosen)
 {
-    printf("Usage: headcount %s %s\n\n%s.\n\nExamples:\n%s\nFlags:\n", chosen->name, chosen->usage, chosen->summary,
+    printf("Usage: headcount %s %s\n\n%s.\n\nExamples:\n%s", chosen->name, chosen->usage, chosen->summary,
            chosen->examples);
     print_flags(chosen);
 }

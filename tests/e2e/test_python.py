@@ -4,6 +4,7 @@ import os
 import pickle
 import re
 import signal
+import subprocess
 import threading
 import tracemalloc
 import warnings
@@ -199,28 +200,10 @@ def test_ctrl_c_stops_a_count_while_python_threads_run():
     assert not gave_up.is_set()
 
 
-@pytest.mark.parametrize(
-    ("command", "options"),
-    [("count", _options.CountOptions), ("overlap", _options.OverlapOptions), ("frequency", _options.FrequencyOptions)],
-)
-def test_the_keywords_in_options_py_are_the_commands_flags(headcount, command, options):
-    flags = re.findall(r"^  (?:-., |    )--([\w-]+)", headcount.run(command, "--help").stdout.decode(), re.MULTILINE)
-    elsewhere = {
-        "store",
-        "replace",
-        "subtotals",
-        "plot",
-        "column",
-        "estimator",
-        "output",
-        "update",
-        "format",
-        "stats",
-        "quiet",
-        "help",
-    }
-    elsewhere |= {"count": {"top"}, "overlap": {"by"}}.get(command, set())
-    assert {flag.replace("-", "_") for flag in flags} - elsewhere == set(options.__annotations__)
+def test_the_keywords_are_those_of_the_table_of_options(headcount):
+    subprocess.run([ROOT / "build/packaging/describe/describe", "python", "now.py"], check=True)
+    kept = ROOT / "host/python/headcount/_keywords.py"
+    assert kept.read_text() == Path("now.py").read_text(), "run: cmake --build build --target keywords"
 
 
 def test_the_package_has_the_librarys_version():

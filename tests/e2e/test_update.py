@@ -180,18 +180,21 @@ def test_it_does_not_guess_which_of_two_files_has_moved(headcount):
     assert update(headcount, "in")[1][0]["estimate"] == 2
 
 
-def test_a_stored_where_that_now_means_something_else_is_refused(headcount):
+def test_a_file_whose_options_end_in_the_old_mark_goes_on(headcount):
     flags = write("a.csv", "id,k\n1,a\n2,b\n"), "-c", "id", "--where", "k != a AND id > 0"
     update(headcount, *flags)
-    assert update(headcount, *flags)[0] == 0
-    # As version 0.1.0 wrote it: without the last pair of its options.
     mark = b"\x09where-sql\x00"
     sections = [
-        (tag, bytes([payload[0] - len(mark)]) + payload[1:].replace(mark, b"") if tag == b"file" else payload)
+        (
+            tag,
+            bytes([payload[0] + len(mark)]) + payload[1:].replace(b"id > 0", b"id > 0" + mark)
+            if tag == b"file"
+            else payload,
+        )
         for tag, payload in hcs_format.split(bytes_of("users.hcs"))
     ]
     write("users.hcs", hcs_format.join(sections))
-    assert "now read as a condition" in headcount.refusal("count", *flags, *UPDATE)
+    assert update(headcount, *flags)[0] == 0
 
 
 def test_a_kill_during_the_scan_leaves_the_old_file_and_no_lock(headcount, first_night):

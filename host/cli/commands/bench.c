@@ -100,7 +100,6 @@ const command bench_command = {
     .examples = "  headcount bench --backend cuda\n"
                 "  headcount bench --backend cuda --sweep atomics --plot atomics.svg\n"
                 "  headcount bench events.parquet -c device_id --format csv\n",
-    .flags = FLAGS_COLUMN | FLAGS_PRECISION | FLAGS_BENCH | FLAGS_INPUT,
     .most_operands = SIZE_MAX,
     .run = run,
 };

@@ -69,7 +69,6 @@ const command compare_command = {
     .summary = "Count with every kind of sketch at equal memory, beside the exact count",
     .examples = "  headcount compare visits.parquet -c user_id\n"
                 "  headcount compare visits.parquet -c user_id -p 10 --plot errors.svg\n",
-    .flags = FLAGS_COLUMN | FLAGS_COMPARE | FLAGS_SEED | FLAGS_ESTIMATOR | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

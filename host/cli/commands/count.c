@@ -43,8 +43,6 @@ const command count_command = {
                 "  headcount count 'logs/*.csv.gz' -c user_id -c page --where 'country = DE'\n"
                 "  headcount count events/ -c user_id --by ts:day,country --store users/\n"
                 "  cut -f1 ids.tsv | headcount count - --no-header --format plain\n",
-    .flags = FLAGS_COLUMN | FLAGS_TUPLE | FLAGS_BY | FLAGS_WHERE | FLAGS_SKETCH | FLAGS_PRECISION | FLAGS_SEED |
-             FLAGS_ESTIMATOR | FLAGS_OUTPUT | FLAGS_INPUT | FLAGS_COUNT | FLAGS_ROWS | FLAGS_PLOT | FLAGS_STORE,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

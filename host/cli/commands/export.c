@@ -77,7 +77,6 @@ const command export_command = {
     .examples = "  headcount count visits.parquet -c user_id --hash redis -o users.hcs\n"
                 "  headcount export users.hcs --as redis | redis-cli -x SET users\n"
                 "  headcount export daily.hcs --as postgres --postgres-type hll > daily.csv\n",
-    .flags = FLAGS_EXPORT,
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -15,7 +15,6 @@ const command forget_command = {
     .usage = "FOLDER --where TEST [FLAG]...",
     .summary = "Drop groups from a store",
     .examples = "  headcount forget users/ --where 'day < 2026-01-01'\n",
-    .flags = FLAGS_FORGET,
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

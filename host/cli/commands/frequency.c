@@ -19,7 +19,6 @@ const command frequency_command = {
     .summary = "Estimate how often each ID occurs, with one-byte Morris counters",
     .examples = "  headcount frequency visits.parquet -c page --top 10\n"
                 "  headcount frequency visits.parquet -c user_id --top 100 --counters 16\n",
-    .flags = FLAGS_COLUMN | FLAGS_FREQUENCY | FLAGS_SEED | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

@@ -19,7 +19,6 @@ const command import_command = {
     .summary = "Read sketches from DataSketches, postgresql-hll, Redis or BigQuery",
     .examples = "  redis-cli --raw GET users | headcount import - --from redis -c user_id -o users.hcs\n"
                 "  headcount import daily.csv --from postgres -o daily.hcs\n",
-    .flags = FLAGS_IMPORT | FLAGS_OUTPUT | FLAGS_ESTIMATOR,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

@@ -35,7 +35,6 @@ const command inspect_command = {
     .summary = "Show the columns of an input, a table or a sketch file, and how it would be read",
     .examples = "  headcount inspect visits.parquet\n"
                 "  headcount inspect export.csv --skip-rows 2 --format json\n",
-    .flags = FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -18,7 +18,6 @@ const command merge_command = {
     .summary = "Merge sketch files into one, as if their inputs had been counted together",
     .examples = "  headcount merge monday.hcs tuesday.hcs -o week.hcs\n"
                 "  headcount merge shards/ -o all.hcs --allow-downgrade\n",
-    .flags = FLAGS_OUTPUT | FLAGS_DOWNGRADE | FLAGS_ESTIMATOR,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

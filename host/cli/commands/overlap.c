@@ -78,8 +78,6 @@ const command overlap_command = {
                 "  headcount overlap visits.parquet:user_id crm.csv:customer\n"
                 "  headcount overlap january.hcs february.hcs --where 'country = DE'\n"
                 "  headcount overlap clicks/ -c user_id --by campaign --plot overlap.svg\n",
-    .flags = FLAGS_COLUMN | FLAGS_TUPLE | FLAGS_WHERE | FLAGS_SKETCH | FLAGS_PRECISION | FLAGS_SEED | FLAGS_DOWNGRADE |
-             FLAGS_INPUT | FLAGS_BY | FLAGS_PLOT,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

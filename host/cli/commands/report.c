@@ -24,7 +24,6 @@ const command report_command = {
                 "  headcount report users.hcs --by ts:day,country --window ts:day:30\n"
                 "  headcount report users.hcs --window ts:day:1 --window ts:day:7 --plot actives.svg\n"
                 "  headcount report users.hcs --by country --top 10\n",
-    .flags = FLAGS_BY | FLAGS_WHERE | FLAGS_REPORT | FLAGS_DOWNGRADE | FLAGS_ESTIMATOR | FLAGS_ROWS | FLAGS_PLOT,
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

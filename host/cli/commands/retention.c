@@ -11,8 +11,6 @@ const command retention_command = {
     .summary = "Count each period's new IDs, and how many of them come back in each later one",
     .examples = "  headcount retention events/ -c user_id --by ts:week --plot retention.svg\n"
                 "  headcount retention users/ --by day:month --where 'country = DE'\n",
-    .flags = FLAGS_COLUMN | FLAGS_TUPLE | FLAGS_BY | FLAGS_WHERE | FLAGS_SKETCH | FLAGS_PRECISION | FLAGS_SEED |
-             FLAGS_DOWNGRADE | FLAGS_INPUT | FLAGS_PLOT,
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -1,5 +1,8 @@
-add_executable(describe completions.c main.c manual.c)
+add_executable(describe completions.c keywords.c main.c manual.c)
 target_link_libraries(describe PRIVATE headcount_commands)
+
+# This one is kept among the sources, where type checkers look. A test says when it is out of date.
+add_custom_target(keywords COMMAND describe python ${PROJECT_SOURCE_DIR}/host/python/headcount/_keywords.py VERBATIM)
 
 # describe(KIND FILE FOLDER): generates a file, and installs it.
 function(describe kind file folder)

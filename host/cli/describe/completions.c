@@ -5,18 +5,14 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 
-typedef struct {
-    char text[256];
-} words;
-
 /* --as and --from name the systems that --hash does. Any other flag of the command's own takes free text. */
-static bool accepts(const flag *which, const char *value)
+static bool accepts(const hc_option *which, const char *value)
 {
     hc_error error;
     if (strcmp(which->name, "format") == 0)
         return parse_format(value, &(output_format){0}, &error) == HC_OK;
     bool is_system = strcmp(which->value, "SYSTEM") == 0;
-    if (which->own && !is_system)
+    if (!hc_find_option(which->name) && !is_system)
         return true;
     hc_options *options;
     if (hc_options_create(&options, &error) != HC_OK)
@@ -35,8 +31,7 @@ static bool has_word(const words *list, const char *word)
     return false;
 }
 
-/* The words of a flag's help that it accepts, unless it accepts anything. So there is no second list to keep. */
-static words choices_of(const flag *which)
+words choices_of(const hc_option *which)
 {
     words found = {""};
     if (!which->value || accepts(which, "anything at all"))
@@ -51,7 +46,7 @@ static words choices_of(const flag *which)
     return found;
 }
 
-static bool takes_file(const flag *which)
+static bool takes_file(const hc_option *which)
 {
     return which->value && strncmp(which->value, "FILE", strlen("FILE")) == 0;
 }
@@ -59,7 +54,7 @@ static bool takes_file(const flag *which)
 static void print_bash_command(const command *which)
 {
     printf("    %s)\n        case $flag in\n", which->name);
-    for (const flag *each = NULL; (each = next_flag(which, each));) {
+    for (const hc_option *each = NULL; (each = next_flag(which, each));) {
         if (!each->value)
             continue;
         printf("        --%s", each->name);
@@ -68,7 +63,7 @@ static void print_bash_command(const command *which)
         printf(") words='%s' files=%s ;;\n", choices_of(each).text, takes_file(each) ? "true" : "false");
     }
     fputs("        *) [[ $word != -* ]] || words='", stdout);
-    for (const flag *each = NULL; (each = next_flag(which, each));)
+    for (const hc_option *each = NULL; (each = next_flag(which, each));)
         printf("--%s ", each->name);
     fputs("' ;;\n        esac ;;\n", stdout);
 }
@@ -94,7 +89,7 @@ void write_bash_completion(void)
 }
 
 /* A star lets the flag come again, as -c and --where may. */
-static void print_zsh_flag(const flag *which, bool as_letter)
+static void print_zsh_flag(const hc_option *which, bool as_letter)
 {
     if (as_letter)
         printf("        \"*-%c%s[", which->letter, which->value ? "+" : "");
@@ -126,7 +121,7 @@ void write_zsh_completion(void)
           stdout);
     for (size_t i = 0; i < command_count; i++) {
         printf("%s)\n    _arguments -s \\\n", commands[i]->name);
-        for (const flag *each = NULL; (each = next_flag(commands[i], each));) {
+        for (const hc_option *each = NULL; (each = next_flag(commands[i], each));) {
             print_zsh_flag(each, false);
             if (each->letter)
                 print_zsh_flag(each, true);
@@ -148,7 +143,7 @@ void write_fish_completion(void)
     for (size_t i = 0; i < command_count; i++) {
         printf("complete -c headcount -n __fish_use_subcommand -f -a %s", commands[i]->name);
         end_fish_line(commands[i]->summary);
-        for (const flag *each = NULL; (each = next_flag(commands[i], each));) {
+        for (const hc_option *each = NULL; (each = next_flag(commands[i], each));) {
             printf("complete -c headcount -n '__fish_seen_subcommand_from %s' -l %s", commands[i]->name, each->name);
             if (each->letter)
                 printf(" -s %c", each->letter);

@@ -38,7 +38,7 @@ static void print_roff(const char *text)
             putchar(*text);
 }
 
-static void print_flag(const flag *which)
+static void print_flag(const hc_option *which)
 {
     fputs(".TP\n\\fB", stdout);
     if (which->letter)
@@ -63,8 +63,8 @@ static void print_command(const command *which)
     fputs(".\n.PP\n.EX\n", stdout);
     print_roff(which->examples);
     fputs(".EE\n", stdout);
-    for (const flag *each = NULL; (each = next_flag(which, each));)
-        if (each->family != FLAGS_ALWAYS)
+    for (const hc_option *each = NULL; (each = next_flag(which, each));)
+        if (each->commands)
             print_flag(each);
 }
 
@@ -74,7 +74,7 @@ void write_manual(void)
     for (size_t i = 0; i < command_count; i++)
         print_command(commands[i]);
     fputs(".SH FLAGS OF EVERY COMMAND\n", stdout);
-    for (const flag *each = NULL; (each = next_flag(&(command){.flags = FLAGS_ALWAYS}, each));)
+    for (const hc_option *each = NULL; (each = next_flag(&(command){.name = ""}, each));)
         print_flag(each);
     fputs(conclusion, stdout);
 }

@@ -1,85 +1,47 @@
 #include "engine/store/ledger.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 #include "base/cursor.h"
-#include "engine/query/condition_parser.h"
+#include "engine/query/options/table.h"
 #include "engine/store/sketch_file.h"
 
-/* Two pairs that are no flags. The first leads a part's options. The second ends those with a --where that version
- * 0.1.0 read in another way, so that neither version continues the other's file. */
+/* Two pairs that are no flags. The first leads a part's options. The second may end those of an older file, and no
+ * longer means anything. */
 #define PART "store"
-#define NEW_GRAMMAR "where-sql"
-
-typedef struct {
-    hc_buffer *pairs;
-    hc_status status;
-    hc_error *error;
-} option_list;
+#define OLD_MARK "\x09where-sql\x00"
 
 /* Defaults are left out, so that an option that a later release adds changes no stored ledger. */
-static void add_option(option_list *list, const char *name, const char *value)
+static hc_status append_option(const hc_options *options, const hc_option *option, hc_buffer *pairs, hc_error *error)
 {
-    if (list->status == HC_OK && value)
-        list->status = hc_append_sized(list->pairs, hc_view_of(name), list->error);
-    if (list->status == HC_OK && value)
-        list->status = hc_append_sized(list->pairs, hc_view_of(value), list->error);
-}
-
-static void add_options(option_list *list, const char *name, const hc_names *values)
-{
-    for (size_t i = 0; i < values->count; i++)
-        add_option(list, name, values->items[i]);
-}
-
-static void add_number(option_list *list, const char *name, uint64_t number)
-{
-    char digits[24];
-    snprintf(digits, sizeof digits, "%" PRIu64, number);
-    add_option(list, name, number ? digits : NULL);
-}
-
-static hc_status find_changed_condition(const hc_options *options, const char **text, const char **change,
-                                        hc_error *error)
-{
-    *change = NULL;
-    for (size_t i = 0; i < options->where.count && !*change; i++) {
-        *text = options->where.items[i];
-        HC_TRY(hc_condition_change(*text, change, error));
+    hc_names values = {0};
+    hc_status status = option->type->spell(option, (const char *)options + option->offset, &values, error);
+    for (size_t i = 0; i < values.count && status == HC_OK; i++) {
+        status = hc_append_sized(pairs, hc_view_of(option->name), error);
+        if (status == HC_OK)
+            status = hc_append_sized(pairs, hc_view_of(values.items[i]), error);
     }
-    return HC_OK;
+    hc_names_free(&values);
+    return status;
+}
+
+static int by_option_name(const void *a, const void *b)
+{
+    return strcmp(((const hc_option *)a)->name, ((const hc_option *)b)->name);
 }
 
 hc_status hc_ledger_append_options(const hc_options *options, hc_buffer *pairs, hc_error *error)
 {
-    option_list list = {.pairs = pairs, .error = error};
-    add_option(&list, "all-columns", options->all_columns ? "" : NULL);
-    add_options(&list, "by", &options->by);
-    add_options(&list, "column", &options->columns);
-    add_option(&list, "comment", options->comment ? (char[]){options->comment, '\0'} : NULL);
-    add_option(&list, "delimiter", options->delimiter ? (char[]){options->delimiter, '\0'} : NULL);
-    add_options(&list, "encoding", &options->encoding);
-    add_option(&list, "escape", options->escape ? (char[]){options->escape, '\0'} : NULL);
-    add_options(&list, "key", &options->tuples);
-    add_option(&list, "missing-column", options->missing_as_null ? "null" : NULL);
-    add_options(&list, "names", &options->names);
-    add_option(&list, "no-header", options->no_header ? "" : NULL);
-    add_options(&list, "null", &options->null_texts);
-    add_option(&list, "on-bad-row", options->skip_bad_rows ? "skip" : NULL);
-    add_option(&list, "quote", options->no_quote ? "none" : options->quote ? (char[]){options->quote, '\0'} : NULL);
-    add_number(&list, "skip-footer", options->skip_footer);
-    add_number(&list, "skip-rows", options->skip_rows);
-    add_option(&list, "text-as", options->text_as ? hc_text_as_name((hc_text_as)options->text_as) : NULL);
-    add_options(&list, "time-format", &options->time_formats);
-    add_options(&list, "time-zone", &options->time_zone);
-    add_options(&list, "where", &options->where);
-    const char *text;
-    const char *change;
-    HC_TRY(find_changed_condition(options, &text, &change, error));
-    add_option(&list, NEW_GRAMMAR, change ? "" : NULL);
-    return list.status;
+    hc_option recorded[HC_MOST_OPTIONS];
+    size_t count = 0;
+    for (size_t i = 0; i < hc_option_count; i++)
+        if (hc_option_table[i].recorded)
+            recorded[count++] = hc_option_table[i];
+    qsort(recorded, count, sizeof *recorded, by_option_name);
+    for (size_t i = 0; i < count; i++)
+        HC_TRY(append_option(options, &recorded[i], pairs, error));
+    return HC_OK;
 }
 
 static hc_status describe_options(hc_view pairs, hc_error *description, hc_error *error)
@@ -90,27 +52,18 @@ static hc_status describe_options(hc_view pairs, hc_error *description, hc_error
         hc_view value;
         HC_TRY(hc_take_sized(&pairs, &name, error));
         HC_TRY(hc_take_sized(&pairs, &value, error));
-        if (!hc_view_equals(name, hc_view_of(NEW_GRAMMAR)))
-            hc_error_append(description, " --%s", hc_show(name).text);
+        hc_error_append(description, " --%s", hc_show(name).text);
         if (value.size)
             hc_error_append(description, " '%s'", hc_show(value).text);
     }
     return HC_OK;
 }
 
-static hc_status fail_other_options(hc_view before, hc_view now, const hc_options *options, hc_error *error)
+static hc_status fail_other_options(hc_view before, hc_view now, hc_error *error)
 {
     hc_error descriptions[2];
     HC_TRY(describe_options(before, &descriptions[0], error));
     HC_TRY(describe_options(now, &descriptions[1], error));
-    const char *text;
-    const char *change;
-    HC_TRY(find_changed_condition(options, &text, &change, error));
-    if (change && strcmp(descriptions[0].message, descriptions[1].message) == 0)
-        return hc_fail(error, HC_BAD_INPUT,
-                       "--where '%s' is now read as a condition of SQL, but before, %s\n"
-                       "  The stored rows were chosen by the old meaning: count into a new file",
-                       hc_show_name(text).text, change);
     return hc_fail(error, HC_BAD_INPUT,
                    "the options have changed\n  Before:%.900s\n  Now:%.900s\n  Give them as before, or start a new one",
                    descriptions[0].message, descriptions[1].message);
@@ -121,7 +74,7 @@ hc_status hc_ledger_check_options(const hc_ledger *ledger, const hc_options *opt
     hc_buffer now = {0};
     hc_status status = hc_ledger_append_options(options, &now, error);
     if (status == HC_OK && !hc_view_equals(ledger->options, hc_buffer_view(&now)))
-        status = fail_other_options(ledger->options, hc_buffer_view(&now), options, error);
+        status = fail_other_options(ledger->options, hc_buffer_view(&now), error);
     hc_buffer_free(&now);
     return status;
 }
@@ -235,6 +188,9 @@ hc_status hc_ledger_parse(hc_view bytes, hc_ledger *ledger, hc_error *error)
         HC_TRY(hc_take_sized(&pairs, &ledger->part, error));
         ledger->options = pairs;
     }
+    size_t mark = sizeof OLD_MARK - 1;
+    if (ledger->options.size >= mark && memcmp(ledger->options.data + ledger->options.size - mark, OLD_MARK, mark) == 0)
+        ledger->options.size -= mark;
     hc_buffer entries = {0};
     hc_status status = take_entries(bytes, &entries, error);
     ledger->entries = (hc_ledger_entry *)entries.data;

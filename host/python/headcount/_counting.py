@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._data import Data, readable
 from ._devices import DeviceData, count_on_device
-from ._options import CountOptions, FrequencyOptions, Inputs, Names, Path, checked_settings, path_bytes, paths, settings
+from ._keywords import CountOptions, FrequencyOptions, StoreOptions
+from ._options import Inputs, Names, Path, checked_settings, path_bytes, paths, settings
 from ._sketches import Sketches
 from ._table import Table
 
@@ -25,17 +26,14 @@ def count(data: Data | DeviceData, column: Names | None = None, **options: Unpac
     return Sketches(count_on_device(data, chosen) or _native.count(readable(data, chosen), chosen))
 
 
-def update(path: Path, inputs: Inputs, column: Names | None = None, **options: Unpack[CountOptions]) -> Sketches:
+def update(path: Path, inputs: Inputs, column: Names | None = None, **options: Unpack[StoreOptions]) -> Sketches:
     """Counts only the files that the sketch file at `path` does not hold yet, and saves it again."""
-    return Sketches(_native.update(path_bytes(path), paths(inputs), checked_settings(CountOptions, options, column)))
+    return Sketches(_native.update(path_bytes(path), paths(inputs), checked_settings(StoreOptions, options, column)))
 
 
-def store(
-    folder: Path, inputs: Inputs, column: Names | None = None, *, replace: bool = False, **options: Unpack[CountOptions]
-) -> Sketches:
+def store(folder: Path, inputs: Inputs, column: Names | None = None, **options: Unpack[StoreOptions]) -> Sketches:
     """Counts the partitions that are new or have changed into the store in `folder`, and gives all that it holds."""
-    chosen = checked_settings(CountOptions, options, column) + settings(replace=replace)
-    return Sketches(_native.store(path_bytes(folder), paths(inputs), chosen))
+    return Sketches(_native.store(path_bytes(folder), paths(inputs), checked_settings(StoreOptions, options, column)))
 
 
 def forget(folder: Path, where: Names) -> int:

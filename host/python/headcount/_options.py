@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias
+
+from ._keywords import REPEATABLE
 
 Path: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Path | Sequence[Path]
@@ -11,63 +13,6 @@ Names: TypeAlias = str | Sequence[str]
 TimeFormats: TypeAlias = Names | Mapping[str, str]
 System: TypeAlias = Literal["datasketches", "postgres", "redis", "bigquery"]
 Settings: TypeAlias = tuple[tuple[str, bytes | None], ...]
-
-
-class ReadOptions(TypedDict, total=False):
-    seed: int | None
-    id: Literal["auto", "text"] | None
-    delimiter: str | None
-    escape: str | None
-    quote: str | None
-    comment: str | None
-    names: Names | None
-    exclude: Names | None
-    snapshot: int | None
-    no_header: bool
-    skip_rows: int | None
-    skip_footer: int | None
-    missing_column: Literal["fail", "null"] | None
-    null: Names | None
-    encoding: str | None
-    on_bad_row: Literal["fail", "skip"] | None
-    backend: Literal["auto", "cuda", "opencl", "cpu"] | None
-    device: int | None
-    isa: Literal["avx512", "avx2", "portable"] | None
-    threads: int | None
-    chunk_size: int | str | None
-    memory: int | str | None
-
-
-class SketchOptions(ReadOptions, total=False):
-    key: Sequence[str] | None
-    where: Names | None
-    time_zone: str | None
-    time_format: TimeFormats | None
-    sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
-    precision: int | None
-    error: float | str | None
-    hash: Literal["philox"] | System | None
-    text_as: Literal["text", "int32", "int64"] | None
-
-
-class CountOptions(SketchOptions, total=False):
-    all_columns: bool
-    by: Names | None
-    shard: str | None
-
-
-class OverlapOptions(SketchOptions, total=False):
-    allow_downgrade: bool
-
-
-class FrequencyOptions(ReadOptions, total=False):
-    top: int | None
-    base: float | None
-    counters: int | None
-    average: Literal["mean", "median"] | None
-
-
-_REPEATABLE = {"column", "where", "window", "exclude", "null", "time_format"}
 
 
 def _encode(text: object) -> bytes:
@@ -93,7 +38,7 @@ def _values(name: str, value: object) -> list[bytes | None]:
     if name in ("key", "by", "names"):
         joined = b",".join(map(_as_part, value))
         return [joined] if joined else []
-    if name not in _REPEATABLE or isinstance(value, bytes):
+    if name not in REPEATABLE or isinstance(value, bytes):
         raise TypeError(f"{name} cannot be a {type(value).__name__}")
     return [_encode(each) for each in value]
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, overload
 from . import _native
 from ._data import Data, readable
 from ._errors import UsageError
-from ._options import Names, OverlapOptions, Path, Settings, checked_settings, plot_bytes, settings
+from ._keywords import OverlapOptions
+from ._options import Names, Path, Settings, checked_settings, plot_bytes, settings
 from ._sketches import Sketches
 from ._table import Table
 

@@ -16,7 +16,8 @@ from pyspark.sql.types import TimestampType
 from . import _native, _shards
 from ._data import needed_columns, warn_of_zones
 from ._errors import InputError, UsageError, warn
-from ._options import CountOptions, Inputs, Names, Settings, checked_settings, paths, settings
+from ._keywords import CountOptions
+from ._options import Inputs, Names, Settings, checked_settings, paths, settings
 from ._shards import Result
 from ._sketches import Sketches
 

@@ -1,1 +1,0 @@
-#include "time/time_format.h"

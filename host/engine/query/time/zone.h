@@ -1,1 +1,0 @@
-#include "time/zone.h"

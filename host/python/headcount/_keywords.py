@@ -1,0 +1,95 @@
+"""The options as typed keywords. Do not edit: the build target `keywords` writes this from their table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+
+REPEATABLE = {
+    "column",
+    "key",
+    "where",
+    "window",
+    "exclude",
+    "null",
+    "time_format",
+}
+
+
+class ReadOptions(TypedDict, total=False):
+    seed: int | None
+    exclude: Sequence[str] | None
+    snapshot: int | None
+    missing_column: Literal["fail", "null"] | None
+    delimiter: str | None
+    escape: str | None
+    quote: str | None
+    comment: str | None
+    names: Sequence[str] | None
+    no_header: bool
+    skip_rows: int | None
+    skip_footer: int | None
+    encoding: str | None
+    on_bad_row: Literal["fail", "skip"] | None
+    id: Literal["auto", "text"] | None
+    null: Sequence[str] | None
+    backend: Literal["auto", "cuda", "opencl", "cpu"] | None
+    device: int | None
+    isa: Literal["avx512", "avx2", "portable"] | None
+    threads: int | None
+    chunk_size: int | str | None
+    memory: int | str | None
+
+
+class CountOptions(ReadOptions, total=False):
+    key: Sequence[str] | None
+    all_columns: bool
+    by: Sequence[str] | None
+    where: Sequence[str] | None
+    sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
+    precision: int | None
+    error: float | str | None
+    hash: Literal["philox", "datasketches", "postgres", "redis", "bigquery"] | None
+    text_as: Literal["text", "int32", "int64"] | None
+    shard: str | None
+    time_zone: str | None
+    time_format: Sequence[str] | Mapping[str, str] | None
+
+
+class StoreOptions(CountOptions, total=False):
+    replace: bool
+
+
+class OverlapOptions(ReadOptions, total=False):
+    key: Sequence[str] | None
+    where: Sequence[str] | None
+    sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
+    precision: int | None
+    error: float | str | None
+    hash: Literal["philox", "datasketches", "postgres", "redis", "bigquery"] | None
+    text_as: Literal["text", "int32", "int64"] | None
+    allow_downgrade: bool
+    time_zone: str | None
+    time_format: Sequence[str] | Mapping[str, str] | None
+
+
+class FrequencyOptions(ReadOptions, total=False):
+    top: int | None
+    base: float | None
+    counters: int | None
+    average: Literal["mean", "median"] | None
+
+
+class ReportOptions(TypedDict, total=False):
+    all_keys: bool
+    where: Sequence[str] | None
+    window: Sequence[str] | None
+    top: int | None
+    subtotals: bool
+    estimator: Literal["classic"] | None
+    time_zone: str | None
+    time_format: Sequence[str] | Mapping[str, str] | None
+    backend: Literal["auto", "cuda", "opencl", "cpu"] | None
+    device: int | None
+    isa: Literal["avx512", "avx2", "portable"] | None
+    threads: int | None
+    chunk_size: int | str | None
+    memory: int | str | None
