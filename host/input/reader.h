@@ -3,6 +3,7 @@
 #define HC_INPUT_READER_H
 
 #include "base/isa.h"
+#include "base/text/text.h"
 #include "input/batch.h"
 #include "input/source.h"
 #include "input/tally.h"
@@ -16,6 +17,7 @@ typedef struct {
     uint64_t shard_count; /* 0: no sharding */
     hc_warner warner;
 
+    const hc_names *wanted; /* the columns that the run names, by which a header is found; or NULL */
     char delimiter;
     char escape;
     char quote; /* 0: the double quote */
@@ -23,6 +25,8 @@ typedef struct {
     char comment;
     bool no_header;
     bool skip_bad_rows;
+    bool keep_rows;
+    bool keep_null_words;
     uint64_t skip_rows;
     uint64_t skip_footer;
     const char *const *names; /* of the columns */
@@ -67,9 +71,17 @@ typedef struct {
     hc_scratch scratch[HC_FORMAT_COUNT];
 } hc_read_thread;
 
+/* What a run does with a field, where that bears on how text is read. These are bits. */
+typedef enum {
+    HC_USE_AS_QUANTITY = 1, /* a number or a time is needed, so NA is null */
+    HC_USE_IN_COALESCE = 2, /* a JSON object is null */
+    HC_USE_AS_UTF8 = 4      /* it is compared with text beyond ASCII, so other bytes stop the run */
+} hc_field_use;
+
 typedef struct {
     const size_t *fields; /* no field twice; at least one */
     size_t count;
+    const uint8_t *uses;   /* by place in the selection, the bits of hc_field_use; or NULL */
     bool aligned;          /* whole rows through take_rows, else take_values; never with a list, unless: */
     bool elements_as_rows; /* of the one field; a null or empty list is then a row with a null */
     uint64_t file_ordinal; /* the input's place in the sorted listing, which spreads small files over shards */
@@ -89,6 +101,10 @@ struct hc_reader {
     /* NULL, or a bit for each row of a Parquet file, from the lowest of the first word, and then HC_PADDING bytes. The
      * rows whose bit is set are filtered out: by the reader itself if the selection is not aligned. */
     const uint64_t *deleted_rows;
+
+    /* NULL unless it is text. After `select`, by place in the selection: the values that are not null in the file's
+     * head, its first 64 KiB of rows. Every thread and shard sees the same ones, for as long as the reader lives. */
+    const hc_values *head_values;
 
     /* NULL unless each row names its own columns, as in JSON Lines: `fields` are then only those of the first rows.
      * Before `select`, it appends a field that later rows may have, which moves `fields`. */

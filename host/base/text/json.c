@@ -38,6 +38,7 @@ hc_json_kind hc_json_kind_of(hc_json value)
     case 0:
         return HC_JSON_ABSENT;
     case 'n':
+    case 'N':
         return HC_JSON_NULL;
     case 'f':
         return HC_JSON_FALSE;
@@ -62,7 +63,8 @@ bool hc_json_next(hc_json container, hc_json_item *item)
     hc_view last = item->value.text;
     /* Without the brackets. */
     hc_json_cursor cursor = {.at = last.size ? last.data + last.size : container.text.data + 1,
-                             .end = container.text.data + container.text.size - 1};
+                             .end = container.text.data + container.text.size - 1,
+                             .is_lenient = true};
     hc_json_take(&cursor, ',');
     if (kind == HC_JSON_OBJECT && !(take_value(&cursor, &item->key) && hc_json_take(&cursor, ':')))
         return false;

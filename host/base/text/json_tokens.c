@@ -93,12 +93,19 @@ HC_ALWAYS_INLINE bool pass_value(hc_json_cursor *cursor, unsigned outer_depth)
         } else if (!hc_json_pass_scalar(cursor, &escaped)) {
             return false;
         }
-        for (; depth > outer_depth && hc_json_take(cursor, closers[depth - 1]); depth--)
-            opens = false;
+        for (; depth > outer_depth; depth--, opens = false) {
+            bool has_comma = !opens && hc_json_take(cursor, ',');
+            if (hc_json_next_token(cursor) != closers[depth - 1]) {
+                if (!opens && !has_comma)
+                    return false;
+                break;
+            }
+            if (has_comma && !cursor->is_lenient)
+                return false;
+            cursor->at++;
+        }
         if (depth == outer_depth)
             return true;
-        if (!opens && !hc_json_take(cursor, ','))
-            return false;
         if (closers[depth - 1] == '}' && !hc_json_pass_key(cursor, &key, &escaped))
             return false;
     }

@@ -18,6 +18,7 @@ typedef struct {
     const uint8_t *at;
     const uint8_t *end;
     bool within_line; /* a line end is no white space */
+    bool is_lenient;  /* as exports need: NaN, Infinity, and a comma before a closing bracket */
 } hc_json_cursor;
 
 /* 0 at the end, which starts no token. */
@@ -44,6 +45,18 @@ HC_ALWAYS_INLINE bool hc_json_take(hc_json_cursor *cursor, uint8_t mark)
     if (hc_json_peek(cursor) != mark && hc_json_next_token(cursor) != mark)
         return false;
     cursor->at++;
+    return true;
+}
+
+/* Passes the bracket that closes an object or an array, if that follows. */
+HC_ALWAYS_INLINE bool hc_json_take_closer(hc_json_cursor *cursor, uint8_t closer, bool is_empty)
+{
+    hc_json_cursor after = *cursor;
+    if (cursor->is_lenient && !is_empty)
+        hc_json_take(&after, ',');
+    if (!hc_json_take(&after, closer))
+        return false;
+    cursor->at = after.at;
     return true;
 }
 
@@ -136,6 +149,12 @@ HC_ALWAYS_INLINE bool hc_json_pass_word(hc_json_cursor *cursor, const char *word
     return true;
 }
 
+/* For a valid value: null, or NaN. */
+static inline bool hc_json_is_null(const uint8_t *value)
+{
+    return (*value | 0x20) == 'n';
+}
+
 /* Anything but an object or an array. */
 HC_ALWAYS_INLINE bool hc_json_pass_scalar(hc_json_cursor *cursor, bool *escaped)
 {
@@ -143,8 +162,11 @@ HC_ALWAYS_INLINE bool hc_json_pass_scalar(hc_json_cursor *cursor, bool *escaped)
     if (__builtin_expect(first == '"', 1))
         return hc_json_pass_string(cursor, escaped);
     if (first <= '9')
-        return hc_json_pass_number(cursor);
-    return hc_json_pass_word(cursor, "null") || hc_json_pass_word(cursor, "true") || hc_json_pass_word(cursor, "false");
+        return hc_json_pass_number(cursor) ||
+               (first == '-' && cursor->is_lenient && cursor->at[-1] == '-' && hc_json_pass_word(cursor, "Infinity"));
+    return hc_json_pass_word(cursor, "null") || hc_json_pass_word(cursor, "true") ||
+           hc_json_pass_word(cursor, "false") ||
+           (cursor->is_lenient && (hc_json_pass_word(cursor, "NaN") || hc_json_pass_word(cursor, "Infinity")));
 }
 
 /* A key and its colon, with the white space around them. `key` is what stands between the quotes. */

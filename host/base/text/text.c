@@ -154,6 +154,39 @@ bool hc_loosely_equals(hc_view a, hc_view b)
     return true;
 }
 
+/* Takes the next byte that tells names apart, in lower case; -1 at the end. */
+static int take_name_byte(hc_view name, size_t *at, bool *leads)
+{
+    while (*at < name.size) {
+        uint8_t byte = name.data[(*at)++];
+        if (byte == ' ' || ((byte == '-' || byte == '_') && !*leads))
+            continue;
+        *leads = byte == '.' || byte == '_';
+        return lower_case(byte);
+    }
+    return -1;
+}
+
+bool hc_names_are_alike(hc_view a, hc_view b)
+{
+    size_t in_a = 0, in_b = 0;
+    bool a_leads = true, b_leads = true;
+    for (int byte; (byte = take_name_byte(a, &in_a, &a_leads)) == take_name_byte(b, &in_b, &b_leads);)
+        if (byte < 0)
+            return true;
+    return false;
+}
+
+uint64_t hc_name_hash(hc_view name)
+{
+    uint64_t hash = 0;
+    size_t at = 0;
+    bool leads = true;
+    for (int byte; (byte = take_name_byte(name, &at, &leads)) >= 0;)
+        hash = (hash + (uint64_t)byte) * HC_SPREAD;
+    return hash;
+}
+
 static size_t count_matches(bool (*matches)(hc_view, hc_view), hc_view wanted, const hc_view *names, size_t count,
                             size_t *index)
 {
@@ -167,7 +200,7 @@ static size_t count_matches(bool (*matches)(hc_view, hc_view), hc_view wanted, c
 size_t hc_match_name(hc_view wanted, const hc_view *names, size_t count, size_t *index)
 {
     size_t exact = count_matches(hc_view_equals, wanted, names, count, index);
-    return exact ? exact : count_matches(hc_loosely_equals, wanted, names, count, index);
+    return exact ? exact : count_matches(hc_names_are_alike, wanted, names, count, index);
 }
 
 bool hc_parse_count(hc_view text, uint64_t *value)

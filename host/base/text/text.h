@@ -32,7 +32,13 @@ hc_view hc_trim_spaces(hc_view text);
 /* Equal but for letter case and outer spaces. */
 bool hc_loosely_equals(hc_view a, hc_view b);
 
-/* Which of `names` a user means: an exact match, else a loose one. Returns how many match equally well. */
+/* Equal but for letter case, spaces, `-`, and any `_` that does not lead: "User Id" is like user_id, but not _id like
+ * id. */
+bool hc_names_are_alike(hc_view a, hc_view b);
+/* The same for names that are alike. */
+uint64_t hc_name_hash(hc_view name);
+
+/* Which of `names` a user means: an exact match, else one that is alike. Returns how many match equally well. */
 size_t hc_match_name(hc_view wanted, const hc_view *names, size_t count, size_t *index);
 
 static inline bool hc_is_digit(int byte)

@@ -1,7 +1,5 @@
 #include "input/text/reader.h"
 
-#include <inttypes.h>
-
 #include "input/text/walk.h"
 
 static hc_status step(hc_reader *reader, hc_read_thread *thread, bool *exhausted, hc_error *error)
@@ -22,6 +20,9 @@ void hc_text_reader_free(hc_text_reader *reader)
 {
     hc_chunks_free(&reader->body.chunks);
     hc_buffer_free(&reader->body.open_row);
+    hc_buffer_free(&reader->head);
+    hc_staging_free(&reader->head_rows);
+    hc_buffer_free(&reader->head_values);
     hc_text_top_free(&reader->top);
 }
 
@@ -47,59 +48,30 @@ static hc_status find_shard_border(const hc_text_reader *reader, uint64_t shard,
     return status;
 }
 
-static void warn_of_null_word(const hc_text_reader *reader, const hc_staged_column *column, hc_view name)
+/* The last row of a file may lack its line end. */
+static hc_status stage_head(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
 {
-    const hc_view *values = (const hc_view *)column->values.data;
-    for (size_t i = 0; i < column->present; i++) {
-        if (hc_view_equals(values[i], hc_view_of("NULL")) || hc_view_equals(values[i], hc_view_of("null"))) {
-            hc_warn(&reader->top.options->warner, "null word",
-                    "%s: column '%s' holds the text %s, which is taken as a value\n  If it means none, add --null %s",
-                    hc_show_name(reader->top.source->name).text, hc_show(name).text, hc_show(values[i]).text,
-                    hc_show(values[i]).text);
-            return;
-        }
+    hc_text_top *top = &reader->top;
+    HC_TRY(hc_top_look_ahead(top, 4 * HC_TOP_LOOKAHEAD + 1, error));
+    HC_TRY(hc_buffer_append(&reader->head, top->rest.data, HC_MIN(top->rest.size, 4 * HC_TOP_LOOKAHEAD), error));
+    HC_TRY(hc_buffer_append(&reader->head, "\n", reader->head.size == top->rest.size, error));
+    HC_TRY(reader->body.format->scan(reader, hc_buffer_view(&reader->head), 0, &reader->head_rows, error));
+    for (size_t i = 0; i < selection->count; i++) {
+        const hc_staged_column *column = &reader->head_rows.columns[i];
+        hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};
+        HC_TRY(hc_buffer_append(&reader->head_values, &values, sizeof values, error));
     }
-}
-
-/* A comment in a list, or one with the right number of separators, is a valid row. */
-static void warn_of_comment(const hc_text_reader *reader, hc_view text)
-{
-    const hc_text_top *top = &reader->top;
-    const uint8_t *found = top->options->comment ? NULL : memmem(text.data, text.size, "\n# ", 3);
-    if (found && !memchr(text.data, '"', (size_t)(found - text.data)))
-        hc_warn(&top->options->warner, "comment",
-                "%s:%" PRIu64
-                ": this line is read as a row\n  If lines that start with # are comments, add --comment '#'",
-                hc_show_name(top->source->name).text, hc_top_line_at(top, (size_t)(found + 1 - text.data)));
-}
-
-/* Those that came with the top. A last one may lack its line end. */
-static hc_status look_at_first_rows(const hc_text_reader *reader, const hc_selection *selection, hc_error *error)
-{
-    const hc_text_top *top = &reader->top;
-    hc_buffer text = {0};
-    hc_staging rows = {0};
-    hc_status status = hc_buffer_append(&text, top->rest.data, HC_MIN(top->rest.size, 4 * HC_TOP_LOOKAHEAD), error);
-    if (status == HC_OK && top->ended && text.size == top->rest.size)
-        status = hc_buffer_append(&text, "\n", 1, error);
-    if (status == HC_OK)
-        status = reader->body.format->scan(reader, hc_buffer_view(&text), 0, &rows, error);
-    for (size_t i = 0; status == HC_OK && i < selection->count; i++)
-        warn_of_null_word(reader, &rows.columns[i], reader->base.fields[selection->fields[i]].name);
-    if (status == HC_OK && !rows.skipped_rows)
-        warn_of_comment(reader, (hc_view){text.data, rows.end});
-    hc_staging_free(&rows);
-    hc_buffer_free(&text);
-    return status;
+    reader->base.head_values = (const hc_values *)reader->head_values.data;
+    return HC_OK;
 }
 
 hc_status hc_text_reader_start(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
 {
     const hc_text_top *top = &reader->top;
     const hc_read_options *options = top->options;
+    HC_TRY(stage_head(reader, selection, error));
     if (!top->is_plain_file && !hc_shard_owns(options, selection, 0))
         return HC_OK;
-    HC_TRY(look_at_first_rows(reader, selection, error));
     uint64_t start = top->place.offset;
     uint64_t end = top->end;
     if (top->is_plain_file && options->shard_count) {
