@@ -133,6 +133,8 @@ hc_read_options hc_options_for_reading(const hc_options *options, hc_warner warn
                              .no_quote = options->no_quote,
                              .comment = options->comment,
                              .no_header = options->no_header,
+                             .keep_rows = options->keep_rows,
+                             .keep_null_words = options->keep_null_words,
                              .skip_bad_rows = options->skip_bad_rows != 0,
                              .skip_rows = options->skip_rows,
                              .skip_footer = options->skip_footer,

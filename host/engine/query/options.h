@@ -85,6 +85,8 @@ struct hc_options {
     bool no_quote;
     char comment;
     bool no_header;
+    bool keep_rows;
+    bool keep_null_words;
     uint64_t skip_bad_rows;
     uint64_t skip_rows;
     uint64_t skip_footer;

@@ -59,15 +59,6 @@ static hc_status fail_missing(const finder *self, const char *name, hc_error *er
     return HC_BAD_INPUT;
 }
 
-static uint64_t loose_hash(hc_view name)
-{
-    uint64_t hash = 0;
-    name = hc_trim_spaces(name);
-    for (size_t i = 0; i < name.size; i++)
-        hash = (hash + (name.data[i] | 0x20)) * 0x9e3779b97f4a7c15U;
-    return hash;
-}
-
 static int compare_entries(const void *first, const void *second)
 {
     uint64_t a = ((const name_entry *)first)->hash;
@@ -79,7 +70,7 @@ static void index_names(finder *self)
 {
     const hc_reader *reader = self->input->reader;
     for (size_t i = 0; i < reader->field_count; i++)
-        self->entries[i] = (name_entry){loose_hash(reader->fields[i].name), i};
+        self->entries[i] = (name_entry){hc_name_hash(reader->fields[i].name), i};
     qsort(self->entries, reader->field_count, sizeof *self->entries, compare_entries);
     for (size_t i = 0; i < reader->field_count; i++)
         self->names[i] = reader->fields[self->entries[i].field].name;
@@ -89,7 +80,7 @@ static void index_names(finder *self)
 static size_t match_field(const finder *self, hc_view name, size_t *field)
 {
     size_t count = self->input->reader->field_count;
-    name_entry wanted = {loose_hash(name), 0};
+    name_entry wanted = {hc_name_hash(name), 0};
     const name_entry *found = bsearch(&wanted, self->entries, count, sizeof wanted, compare_entries);
     if (!found)
         return 0;

@@ -27,10 +27,12 @@ class ReadOptions(TypedDict, total=False):
     no_header: bool
     skip_rows: int | None
     skip_footer: int | None
+    keep_rows: bool
     encoding: str | None
     on_bad_row: Literal["fail", "skip"] | None
     id: Literal["auto", "text"] | None
     null: Sequence[str] | None
+    keep_null_words: bool
     backend: Literal["auto", "cuda", "opencl", "cpu"] | None
     device: int | None
     isa: Literal["avx512", "avx2", "portable"] | None
