@@ -4,7 +4,8 @@
 set(needs
     libxxhash:libxxhash-dev libzstd:libzstd-dev liblz4:liblz4-dev libbrotlidec:libbrotli-dev libdeflate:libdeflate-dev
     libisal:libisal-dev expat:libexpat1-dev libutf8proc:libutf8proc-dev libcurl>=7.78:libcurl4-openssl-dev
-    openssl/evp.h:libssl-dev avro.h:libavro-dev roaring/roaring.h:libroaring-dev CL/cl.h:opencl-c-headers)
+    pcre2.h:libpcre2-dev openssl/evp.h:libssl-dev avro.h:libavro-dev roaring/roaring.h:libroaring-dev
+    CL/cl.h:opencl-c-headers)
 if(NOT SKBUILD)
     list(APPEND needs snappy:libsnappy-dev)
     if(HC_TESTS)
@@ -63,5 +64,6 @@ function(hc_open_at_run_time name)
         string(REGEX MATCH "SONAME +([^\n]+)" line "${facts}")
         set(file ${CMAKE_MATCH_1})
     endif()
+    string(MAKE_C_IDENTIFIER ${name} name)
     target_compile_definitions(headcount_objects PRIVATE HC_SONAME_${name}="${file}")
 endfunction()

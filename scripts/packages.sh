@@ -4,7 +4,8 @@
 build_packages=(
     gcc libc6-dev cmake ninja-build pkgconf
     libxxhash-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libdeflate-dev libisal-dev
-    libcurl4-openssl-dev libexpat1-dev libssl-dev libavro-dev libroaring-dev libutf8proc-dev opencl-c-headers
+    libcurl4-openssl-dev libexpat1-dev libssl-dev libavro-dev libroaring-dev libutf8proc-dev libpcre2-dev
+    opencl-c-headers
 )
 
 test_packages=(

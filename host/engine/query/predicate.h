@@ -37,7 +37,9 @@ typedef struct {
 typedef enum {
     HC_COMPARISON, /* equal to a list if equal to any of it */
     HC_LIKE,       /* a match counts as equal, */
-    HC_IS_NULL     /* and so does a null */
+    HC_ILIKE,
+    HC_REGEX,
+    HC_IS_NULL /* and so does a null */
 } hc_predicate_kind;
 
 typedef struct {
