@@ -9,14 +9,15 @@
 #include "base/view.h"
 
 enum {
-    LONGEST_PATH = 4096
+    LONGEST_PATH = 4096,
+    MOST_NUMBERS = 3
 };
 
 /* The limit that one control group's folder sets. */
 typedef uint64_t limit_reader(const char *folder, bool is_version_1);
 
-/* The first two numbers in a file; 0 for a missing one, and for "max" and -1, which mean no limit. */
-static void read_numbers(const char *folder, const char *name, uint64_t numbers[2])
+/* The first numbers in a file; 0 for a missing one, and for "max" and -1, which mean no limit. */
+static void read_numbers(const char *folder, const char *name, uint64_t numbers[MOST_NUMBERS])
 {
     char path[3 * LONGEST_PATH];
     char text[64] = "";
@@ -27,7 +28,7 @@ static void read_numbers(const char *folder, const char *name, uint64_t numbers[
         fclose(file);
     }
     char *rest = text;
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < MOST_NUMBERS; i++) {
         long long number = strtoll(rest, &rest, 10);
         numbers[i] = (uint64_t)HC_MAX(number, 0);
     }
@@ -35,15 +36,15 @@ static void read_numbers(const char *folder, const char *name, uint64_t numbers[
 
 static uint64_t memory_of(const char *folder, bool is_version_1)
 {
-    uint64_t bytes[2];
+    uint64_t bytes[MOST_NUMBERS];
     read_numbers(folder, is_version_1 ? "memory.limit_in_bytes" : "memory.max", bytes);
     return bytes[0] ? bytes[0] : UINT64_MAX;
 }
 
 static uint64_t cores_of(const char *folder, bool is_version_1)
 {
-    uint64_t quota[2];
-    uint64_t period[2] = {0};
+    uint64_t quota[MOST_NUMBERS];
+    uint64_t period[MOST_NUMBERS] = {0};
     read_numbers(folder, is_version_1 ? "cpu.cfs_quota_us" : "cpu.max", quota);
     if (is_version_1 && quota[0])
         read_numbers(folder, "cpu.cfs_period_us", period);
@@ -113,6 +114,13 @@ uint64_t hc_default_memory_limit(void)
     if (getrlimit(RLIMIT_DATA, &process) == 0)
         limit = HC_MIN(limit, process.rlim_cur);
     return limit / 4 * 3;
+}
+
+uint64_t hc_resident_private_bytes(void)
+{
+    uint64_t pages[MOST_NUMBERS]; /* mapped, resident, and resident but shared */
+    read_numbers("/proc/self", "statm", pages);
+    return (pages[1] - HC_MIN(pages[2], pages[1])) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 size_t hc_default_threads(void)

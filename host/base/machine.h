@@ -12,6 +12,8 @@ uint64_t hc_control_group_cores(const char *root);
 
 /* Three quarters of what this process can have: the machine's memory, its control group's, or its rlimit. */
 uint64_t hc_default_memory_limit(void);
+/* What this process has in memory, without the files that it maps. 0 if that is not known. */
+uint64_t hc_resident_private_bytes(void);
 /* One for each core that it may run on, within its quota. */
 size_t hc_default_threads(void);
 

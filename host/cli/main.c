@@ -8,6 +8,7 @@
 #include "base/text/spelling.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
+#include "engine/query/options.h"
 
 enum {
     EXIT_USAGE = 2
@@ -83,6 +84,7 @@ static hc_status run(const command *chosen, int argc, char **argv, invocation *c
     }
     signal(SIGBUS, report_lost_mapping);
     hc_options_allow_mapping(call->options);
+    hc_account_watch_process(call->options->account, true);
     /* A size limit then fails the write like a full disk, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
     double start = hc_now();

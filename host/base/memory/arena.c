@@ -23,6 +23,7 @@ hc_status hc_arena_grow(hc_budget *budget, hc_arena *arena, size_t size, hc_erro
     *chunk = (hc_arena_chunk){arena->newest, chunk_size};
     *arena = (hc_arena){(uint8_t *)(chunk + 1), chunk_size - sizeof *chunk - HC_PADDING, arena->size + chunk_size,
                         chunk, arena->oldest ? arena->oldest : chunk};
+    ASAN_POISON_MEMORY_REGION(arena->next, chunk_size - sizeof *chunk);
     return HC_OK;
 }
 
@@ -41,6 +42,7 @@ void hc_arena_free(hc_budget *budget, hc_arena *arena)
 {
     for (hc_arena_chunk *chunk = arena->newest, *older; chunk; chunk = older) {
         older = chunk->older;
+        ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->size);
         hc_state_free(budget, chunk, chunk->size);
     }
     *arena = (hc_arena){0};

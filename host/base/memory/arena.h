@@ -4,6 +4,17 @@
 
 #include "base/memory/budget.h"
 
+/* Under AddressSanitizer each block has padding of its own, and then a red zone that nothing may touch. */
+enum {
+#ifdef HC_HAS_ASAN
+    HC_ARENA_RED_ZONE = 16,
+    HC_ARENA_GAP = HC_PADDING + HC_ARENA_RED_ZONE
+#else
+    HC_ARENA_RED_ZONE = 0,
+    HC_ARENA_GAP = 0
+#endif
+};
+
 typedef struct hc_arena_chunk hc_arena_chunk;
 
 typedef struct {
@@ -22,10 +33,11 @@ void hc_arena_free(hc_budget *budget, hc_arena *arena);
 /* Aligned to 8, and not zeroed. HC_PADDING bytes past it may be read. */
 static inline hc_status hc_arena_take(hc_budget *budget, hc_arena *arena, size_t size, void **block, hc_error *error)
 {
-    size += -size % sizeof(uint64_t);
+    size += -size % sizeof(uint64_t) + HC_ARENA_GAP;
     if (size > arena->left)
         HC_TRY(hc_arena_grow(budget, arena, size, error));
     *block = arena->next;
+    ASAN_UNPOISON_MEMORY_REGION(*block, size - HC_ARENA_RED_ZONE);
     arena->next += size;
     arena->left -= size;
     return HC_OK;

@@ -1,28 +1,86 @@
 #include "base/memory/budget.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 
-/* What malloc adds to a block; it matters for a million small sets. */
+#include "base/machine.h"
+
 enum {
-    BLOCK_OVERHEAD = 16
+    BLOCK_OVERHEAD = 16, /* what malloc adds to a block; it matters for a million small sets */
+    /* The process may hold 1.25 times the limit plus 32 MB. It is refused a little earlier, since its size is looked at
+     * only now and then, and its code and the files that it maps come on top. */
+    SLACK_PER_LIMIT = 6,
+    SLACK_BYTES = 16 << 20,
+    LOOKS_PER_LIMIT = 64,
+    LEAST_BYTES_PER_LOOK = 1 << 20
 };
+
+hc_status hc_budget_open(hc_budget *budget, uint64_t limit, hc_account *account, hc_error *error)
+{
+    *budget = (hc_budget){.limit = limit, .account = account ? hc_account_retain(account) : hc_account_create()};
+    return budget->account ? HC_OK : hc_fail_no_memory(error);
+}
+
+void hc_budget_close(hc_budget *budget)
+{
+    hc_budget_give_back(budget, budget->used);
+    hc_pool_destroy(budget->pool);
+    hc_account_release(budget->account);
+    *budget = (hc_budget){.limit = budget->limit};
+}
+
+/* Returns what the account had taken before. */
+static uint64_t charge(hc_budget *budget, size_t size)
+{
+    atomic_fetch_add_explicit(&budget->used, size, memory_order_relaxed);
+    return budget->account ? atomic_fetch_add(&budget->account->taken, size) : 0;
+}
+
+void hc_budget_overdraw(hc_budget *budget, size_t size)
+{
+    if (budget)
+        charge(budget, size);
+}
+
+/* The process also holds what nobody has charged, such as the readers' buffers, and what allocators keep. */
+static bool process_has_room(const hc_budget *budget, uint64_t taken_before, size_t size)
+{
+    if (!budget->account || !budget->account->watches_process)
+        return true;
+    unsigned step_bits = 63 - (unsigned)__builtin_clzll(HC_MAX(budget->limit / LOOKS_PER_LIMIT, LEAST_BYTES_PER_LOOK));
+    if (taken_before >> step_bits == (taken_before + size) >> step_bits)
+        return true;
+    uint64_t slack = budget->limit / SLACK_PER_LIMIT + SLACK_BYTES;
+    uint64_t most = budget->limit + HC_MIN(slack, UINT64_MAX - budget->limit);
+    if (hc_resident_private_bytes() + size <= most)
+        return true;
+    hc_pool_trim(budget->pool);
+    malloc_trim(0);
+    return hc_resident_private_bytes() + size <= most;
+}
 
 hc_status hc_budget_take(hc_budget *budget, size_t size, hc_error *error)
 {
-    if (!budget || atomic_fetch_add_explicit(&budget->used, size, memory_order_relaxed) + size <= budget->limit)
+    if (!budget)
+        return HC_OK;
+    uint64_t taken_before = charge(budget, size);
+    if (hc_budget_total(budget) <= budget->limit && process_has_room(budget, taken_before, size))
         return HC_OK;
     hc_budget_give_back(budget, size);
     return hc_fail(error, HC_OUT_OF_MEMORY,
                    "the counts need more than the %" PRIu64 " bytes that --memory allows\n"
-                   "  Raise --memory, or ask for less: fewer groups, a lower -p, or hll in place of exact",
+                   "  Raise --memory, or ask for less: fewer groups, or a lower -p",
                    budget->limit);
 }
 
 void hc_budget_give_back(hc_budget *budget, size_t size)
 {
-    if (budget)
-        atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
+    if (!budget)
+        return;
+    atomic_fetch_sub_explicit(&budget->used, size, memory_order_relaxed);
+    if (budget->account)
+        budget->account->given_back += size;
 }
 
 hc_status hc_budget_alloc(hc_budget *budget, size_t size, void **memory, hc_error *error)

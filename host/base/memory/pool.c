@@ -6,15 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/lock.h"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
-#endif
 
 enum {
     HUGE_PAGE = 2 << 20,
@@ -172,5 +166,16 @@ void hc_pool_free(hc_pool *pool, void *block)
         take_out(blocks);
         push(&pool->empty, blocks);
     }
+    hc_lock_release(&pool->lock);
+}
+
+void hc_pool_trim(hc_pool *pool)
+{
+    if (!pool)
+        return;
+    size_t first_page = (size_t)sysconf(_SC_PAGESIZE); /* it has the span's header */
+    hc_lock_acquire(&pool->lock);
+    for (span *empty = pool->empty; empty; empty = empty->next)
+        madvise((uint8_t *)empty + first_page, SPAN_SIZE - first_page, MADV_DONTNEED);
     hc_lock_release(&pool->lock);
 }

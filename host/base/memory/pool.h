@@ -6,6 +6,22 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
+#if __has_feature(address_sanitizer)
+#define HC_HAS_ASAN
+#endif
+#elif defined(__SANITIZE_ADDRESS__)
+#define HC_HAS_ASAN
+#endif
+
+/* AddressSanitizer knows only malloc's blocks, so pools and arenas tell it of theirs. */
+#ifdef HC_HAS_ASAN
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 typedef struct hc_pool hc_pool;
 
 /* NULL if there is no memory. */
@@ -17,6 +33,8 @@ bool hc_pool_serves(size_t size);
 /* Aligned to a cache line, and not zeroed; or NULL. */
 void *hc_pool_alloc(hc_pool *pool, size_t size);
 void hc_pool_free(hc_pool *pool, void *block);
+/* Gives the system back the pages that hold no block. `pool` may be NULL. */
+void hc_pool_trim(hc_pool *pool);
 
 /* Zeroed whole pages that start at a huge one's border, or NULL. For munmap. */
 void *hc_map_aligned(size_t size, bool huge);

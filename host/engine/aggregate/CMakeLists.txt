@@ -10,7 +10,6 @@ target_sources(headcount_objects PRIVATE
     count_arrow.c
     count_device.c
     device_groups.c
-    group_order.c
     partitions/bins.c
     partitions/partitions.c
     partitions/scatter.c

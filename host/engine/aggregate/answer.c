@@ -39,8 +39,8 @@ hc_status hc_answer_of_cell(const hc_sketches *sketches, const hc_cell *cell, co
 hc_status hc_report_reserve(const hc_sketches *sketches, uint64_t groups, size_t more_per_row,
                             const hc_options *options, hc_error *error)
 {
-    hc_budget budget = {options->memory == HC_UNSET ? sketches->budget.limit : options->memory, sketches->budget.used,
-                        NULL};
+    hc_budget budget = {options->memory == HC_UNSET ? sketches->budget.limit : options->memory,
+                        hc_budget_total(&sketches->budget), NULL, NULL};
     double bytes = (double)groups * (double)sketches->columns.count *
                    (double)(BYTES_PER_ROW + sketches->keys.count * BYTES_PER_KEY + more_per_row);
     return hc_budget_take(&budget, rounded(bytes, INT64_MAX), error);

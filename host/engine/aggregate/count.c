@@ -78,6 +78,7 @@ static hc_status prepare(count_run *run, const hc_scan *scan, uint64_t input_byt
     hc_sketches_layout layout = {.id_rule = identity.rule,
                                  .columns = &run->columns,
                                  .keys = &options->by,
+                                 .account = options->account,
                                  .memory = hc_options_memory(options),
                                  .threads = run->threads,
                                  .zone = options->time_zone.count ? options->time_zone.items[0] : NULL};

@@ -110,6 +110,7 @@ static hc_status prepare(device_count *run, hc_error *error)
     hc_sketches_layout layout = {.id_rule = hc_options_identifier(options).rule,
                                  .columns = &run->wanted,
                                  .keys = &options->by,
+                                 .account = options->account,
                                  .memory = hc_options_memory(options)};
     HC_TRY(hc_options_shape(options, &layout.shape, error));
     HC_TRY(check_options(options, &layout.shape, error));

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/key_order.h"
 #include "base/memory/states.h"
 #include "base/parallel.h"
-#include "engine/aggregate/group_order.h"
 
 enum {
     MOST_GROUPS_PER_TASK = 1 << 13,
@@ -126,7 +126,7 @@ hc_status hc_sketches_group(hc_sketches *sketches, hc_view key, hc_group **group
 void hc_sketches_sort(hc_sketches *sketches)
 {
     hc_text_set_free(&sketches->budget, &sketches->by_key);
-    hc_key_order order = {hc_key_offset(sketches), sketches->keys.count, sketches->threads, &sketches->budget};
+    hc_key_order order = {hc_key_offset(sketches), sketches->keys.count, sketches->threads, &sketches->budget, false};
     hc_sort_by_key(&order, sketches->groups, sketches->group_count);
 }
 
@@ -134,7 +134,7 @@ static hc_status fill(hc_sketches *sketches, const hc_sketches_layout *layout, h
 {
     sketches->shape = layout->shape;
     sketches->shape.budget = &sketches->budget;
-    sketches->budget.limit = layout->memory;
+    HC_TRY(hc_budget_open(&sketches->budget, layout->memory, layout->account, error));
     sketches->id_rule = layout->id_rule;
     snprintf(sketches->zone, sizeof sketches->zone, "%s", layout->zone ? layout->zone : "");
     sketches->values_unknown = layout->values_unknown;
@@ -166,9 +166,10 @@ hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **ske
 
 hc_sketches_layout hc_sketches_layout_of(const hc_sketches *sketches)
 {
-    return (hc_sketches_layout){
-        sketches->shape,        sketches->id_rule, sketches->values_unknown, &sketches->columns, &sketches->keys,
-        sketches->budget.limit, sketches->threads, sketches->zone,           sketches->withheld, sketches->key_types};
+    return (hc_sketches_layout){sketches->shape,     sketches->id_rule,       sketches->values_unknown,
+                                &sketches->columns,  &sketches->keys,         sketches->budget.limit,
+                                sketches->threads,   sketches->zone,          sketches->withheld,
+                                sketches->key_types, sketches->budget.account};
 }
 
 static hc_status add_counts(hc_cell *cell, const hc_cell *from, hc_error *error)
@@ -226,7 +227,7 @@ void hc_sketches_destroy(hc_sketches *sketches)
     hc_state_free(&sketches->budget, sketches->groups, sketches->group_capacity * sizeof(hc_group *));
     hc_text_set_free(&sketches->budget, &sketches->by_key);
     hc_arena_free(&sketches->budget, &sketches->arena);
-    hc_pool_destroy(sketches->budget.pool);
+    hc_budget_close(&sketches->budget);
     hc_names_free(&sketches->columns);
     hc_names_free(&sketches->keys);
     free(sketches);

@@ -65,6 +65,7 @@ typedef struct {
     const char *zone; /* NULL for UTC */
     unsigned withheld;
     const hc_key_type *key_types; /* NULL if all are text */
+    hc_account *account;          /* the options'; NULL if `memory` is for these sketches alone */
 } hc_sketches_layout;
 
 hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **sketches, hc_error *error);

@@ -136,6 +136,7 @@ hc_status hc_counter_sketches(hc_counter *counter, const hc_options *options, hc
                                  .id_rule = counter->id_rule,
                                  .columns = options->columns.count ? &options->columns : &unnamed,
                                  .keys = &no_keys,
+                                 .account = options->account,
                                  .memory = hc_options_memory(options),
                                  .zone = options->time_zone.count ? options->time_zone.items[0] : NULL};
     HC_TRY(hc_sketches_create(&layout, sketches, error));

@@ -177,6 +177,7 @@ static hc_status import_with(hc_importer *importer, import_request request, hc_s
     hc_sketches_layout layout = {.values_unknown = true,
                                  .columns = &importer->columns,
                                  .keys = &importer->keys,
+                                 .account = importer->options->account,
                                  .memory = hc_options_memory(importer->options)};
     HC_TRY(choose_shape(importer, &layout.shape, error));
     HC_TRY(hc_sketches_create(&layout, sketches, error));

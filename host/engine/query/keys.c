@@ -93,34 +93,10 @@ hc_status hc_key_append_part(hc_buffer *key, hc_view form, hc_error *error)
     return hc_buffer_append(key, form.data, form.size, error);
 }
 
-hc_view hc_key_take_part(hc_view *key)
-{
-    size_t size = 0;
-    size_t at = 0;
-    do
-        size |= (size_t)(key->data[at] & 0x7f) << 7 * at;
-    while (key->data[at++] & 0x80);
-    hc_view part = {key->data + at, size};
-    *key = (hc_view){part.data + size, key->size - at - size};
-    return part;
-}
-
 void hc_key_split(hc_view key, size_t count, hc_view *parts)
 {
     for (size_t i = 0; i < count; i++)
         parts[i] = hc_key_take_part(&key);
-}
-
-int hc_key_compare(hc_view a, hc_view b)
-{
-    while (a.size) {
-        hc_view left = hc_key_take_part(&a);
-        hc_view right = hc_key_take_part(&b);
-        int order = left.size && right.size ? hc_view_compare(left, right) : !left.size - !right.size;
-        if (order)
-            return order;
-    }
-    return 0;
 }
 
 hc_status hc_key_append_label(hc_key key, hc_view form, hc_buffer *text, hc_error *error)

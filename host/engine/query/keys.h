@@ -6,6 +6,7 @@
 #ifndef HC_ENGINE_QUERY_KEYS_H
 #define HC_ENGINE_QUERY_KEYS_H
 
+#include "base/key_order.h"
 #include "base/text/text.h"
 #include "time/times.h"
 
@@ -50,11 +51,7 @@ void hc_key_advise(const hc_key *key, hc_view form, hc_error *error);
 
 /* An empty form is null. */
 hc_status hc_key_append_part(hc_buffer *key, hc_view form, hc_error *error);
-/* For a key that is known to be well formed. */
-hc_view hc_key_take_part(hc_view *key);
 void hc_key_split(hc_view key, size_t count, hc_view *parts);
-/* The order of groups: part by part, bytewise, with null last. */
-int hc_key_compare(hc_view a, hc_view b);
 
 hc_status hc_key_append_label(hc_key key, hc_view form, hc_buffer *text, hc_error *error);
 

@@ -6,6 +6,12 @@
 #include "engine/query/options/table.h"
 #include "sketch/interchange/profile.h"
 
+/* A thread's buffers take some megabytes, which must fit in the quarter that --memory allows on top. */
+enum {
+    THREADS_IN_ANY_MEMORY = 2,
+    MEMORY_PER_THREAD = 48 << 20
+};
+
 static const hc_options defaults = {
     .kind = HC_UNSET,
     .precision = HC_UNSET,
@@ -33,7 +39,12 @@ hc_status hc_options_create(hc_options **options, hc_error *error)
     if (!*options)
         return hc_fail_no_memory(error);
     **options = defaults;
-    return HC_OK;
+    (*options)->account = hc_account_create();
+    if ((*options)->account)
+        return HC_OK;
+    free(*options);
+    *options = NULL;
+    return hc_fail_no_memory(error);
 }
 
 hc_status hc_options_set(hc_options *options, const char *name, const char *value, hc_error *error)
@@ -74,6 +85,7 @@ void hc_options_destroy(hc_options *options)
     for (const hc_option *each = hc_option_table; each < hc_option_table + hc_option_count; each++)
         if (each->type && each->type->holds_names)
             hc_names_free((hc_names *)((char *)options + each->offset));
+    hc_account_release(options->account);
     free(options);
 }
 
@@ -167,7 +179,11 @@ hc_isa hc_options_isa(const hc_options *options)
 
 size_t hc_options_threads(const hc_options *options)
 {
-    return options->threads == HC_UNSET ? hc_default_threads() : options->threads;
+    size_t wanted = options->threads == HC_UNSET ? hc_default_threads() : options->threads;
+    /* The default limit takes system calls to look up, and no machine has so little memory for a few threads. */
+    if (wanted <= THREADS_IN_ANY_MEMORY)
+        return wanted;
+    return HC_MIN(wanted, THREADS_IN_ANY_MEMORY + hc_options_memory(options) / MEMORY_PER_THREAD);
 }
 
 uint64_t hc_options_memory(const hc_options *options)

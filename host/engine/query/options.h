@@ -73,6 +73,7 @@ struct hc_options {
     uint64_t isa;    /* or HC_UNSET */
     uint64_t shard_index;
     uint64_t shard_count;
+    hc_account *account; /* of all that is made with these options or a copy; NULL in the defaults */
     bool may_map;
     bool columns_exist; /* only hc_store sets it: other partitions have had them, so this one may lack some */
 

@@ -75,7 +75,7 @@ typedef struct {
 static hc_status bring_to_one_shape(named_sets *all, hc_error *error)
 {
     const hc_set *first = all->sets;
-    all->budget.limit = all->options.memory;
+    HC_TRY(hc_budget_open(&all->budget, all->options.memory, all->options.account, error));
     all->shape = first->sketches->shape;
     all->shape.budget = &all->budget;
     for (const hc_set *other = first; other < first + all->count; other++) {
@@ -160,6 +160,7 @@ hc_status hc_overlap_of(const hc_set_source *sources, size_t count, const hc_opt
         hc_sketch_free(&all.shape, &all.sketches[i]);
         hc_set_free(&all.sets[i]);
     }
+    hc_budget_close(&all.budget);
     free(all.sets);
     free(all.sketches);
     free(all.most_ids);

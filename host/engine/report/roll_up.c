@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/key_order.h"
 #include "base/parallel.h"
-#include "engine/aggregate/group_order.h"
 #include "engine/query/group_filter.h"
 #include "engine/query/warnings.h"
 #include "engine/store/sketch_file.h"
@@ -163,8 +163,7 @@ static hc_status prepare(roller *self, const hc_names *keys, const hc_options *o
     if (!self->threads)
         return hc_fail_no_memory(error);
     memset(self->threads, 0, self->into->threads * sizeof *self->threads);
-    /* Both are in memory at once. */
-    return hc_budget_take(&self->into->budget, self->from->budget.used, error);
+    return HC_OK;
 }
 
 static hc_status roll(roller *self, const hc_options *options, hc_error *error)
@@ -174,7 +173,7 @@ static hc_status roll(roller *self, const hc_options *options, hc_error *error)
     HC_TRY(hc_parallel_in_order(into->threads, hc_task_count(self->from->group_count, self->groups_per_task),
                                 rekey_groups, list_rekeyed, self, error));
     size_t count = rekeyed_count(self);
-    hc_key_order order = {offsetof(rekeyed_group, key), into->keys.count, into->threads, &into->budget};
+    hc_key_order order = {offsetof(rekeyed_group, key), into->keys.count, into->threads, &into->budget, false};
     hc_sort_by_key(&order, self->rekeyed.data, count);
     self->groups_per_task = HC_MAX(self->groups_per_task, count / into->threads / TASKS_PER_THREAD);
     HC_TRY(hc_parallel_in_order(into->threads, hc_task_count(count, self->groups_per_task), merge_neighbours,

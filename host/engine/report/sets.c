@@ -170,8 +170,6 @@ hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *o
     for (size_t i = 0; i < count; i++) {
         if (!sets[i].sketches)
             HC_TRY(count_raw(&sets[i], *options, stats, error));
-        /* The sets are all in memory at once. */
-        options->memory -= HC_MIN(sets[i].sketches->budget.used, options->memory - 1);
     }
     return HC_OK;
 }

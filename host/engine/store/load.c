@@ -47,15 +47,6 @@ static void warn_of_missing_shards(hc_shard *shards, size_t files, const hc_opti
     }
 }
 
-static hc_status add_to_sum(hc_sketches *sum, const hc_sketches *next, const hc_options *options, hc_error *error)
-{
-    size_t beside = next->budget.used;
-    HC_TRY(hc_budget_take(&sum->budget, beside, error));
-    hc_status status = hc_merge(sum, next, options, error);
-    hc_budget_give_back(&sum->budget, beside);
-    return status;
-}
-
 typedef struct {
     const hc_listing *listing;
     hc_options options;
@@ -67,16 +58,14 @@ typedef struct {
 static hc_status load_file(void *context, size_t index, hc_source *source, hc_error *error)
 {
     loader *self = context;
-    hc_options beside = self->options;
-    beside.memory -= self->sum ? HC_MIN(self->sum->budget.used, beside.memory - 1) : 0;
     hc_sketches *next;
-    HC_TRY(hc_sketch_file_read_some(source, &beside, self->choice, &next, NULL, error));
+    HC_TRY(hc_sketch_file_read_some(source, &self->options, self->choice, &next, NULL, error));
     self->shards[index] = next->shard;
     if (!self->sum) {
         self->sum = next;
         return HC_OK;
     }
-    hc_status status = add_to_sum(self->sum, next, &self->options, error);
+    hc_status status = hc_merge(self->sum, next, &self->options, error);
     hc_sketches_destroy(next);
     if (status != HC_OK)
         hc_error_prepend(error, "%s and %s: ", hc_show_name(self->listing->files[0].path).text,

@@ -41,6 +41,7 @@ typedef struct {
     hc_buffer last_key;
     size_t groups_read;
     uint64_t memory;
+    hc_account *account;
     size_t threads;
     hc_names columns;
     hc_names keys;
@@ -111,8 +112,11 @@ static hc_status take_zone(hc_view *cursor, char zone[HC_ZONE_NAME_SIZE], hc_err
 
 static hc_status read_head(loader *load, hc_view cursor, hc_error *error)
 {
-    hc_sketches_layout layout = {
-        .columns = &load->columns, .keys = &load->keys, .memory = load->memory, .threads = load->threads};
+    hc_sketches_layout layout = {.columns = &load->columns,
+                                 .keys = &load->keys,
+                                 .memory = load->memory,
+                                 .account = load->account,
+                                 .threads = load->threads};
     HC_TRY(take_settings(&cursor, &layout, error));
     if (load->version < hc_first_version_with(&layout.shape))
         return hc_fail(error, HC_BAD_INPUT, "format %" PRIu32 " has no such kind or hash", load->version);
@@ -416,6 +420,7 @@ hc_status hc_sketch_file_read_some(hc_source *source, const hc_options *options,
     loader load = {.source = source,
                    .choice = choice,
                    .memory = hc_options_memory(options),
+                   .account = options->account,
                    .threads = hc_options_threads(options),
                    .ledger = ledger};
     hc_buffer piped = {0};

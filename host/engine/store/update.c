@@ -71,7 +71,6 @@ static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
 {
     hc_options options = self->options;
     if (self->sketches) {
-        options.memory -= HC_MIN(self->sketches->budget.used, options.memory - 1);
         hc_keep_columns(self->sketches, &options);
     }
     hc_sketches *added = NULL;
@@ -80,9 +79,7 @@ static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
         self->sketches = added;
         return HC_OK;
     }
-    self->sketches->budget.limit -= added->budget.used;
     hc_status status = name_file(self, hc_merge(self->sketches, added, NULL, error), error);
-    self->sketches->budget.limit = self->options.memory;
     hc_sketches_destroy(added);
     return status;
 }

@@ -39,6 +39,7 @@ class ReadOptions(TypedDict, total=False):
     threads: int | None
     chunk_size: int | str | None
     memory: int | str | None
+    temp_dir: str | None
 
 
 class CountOptions(ReadOptions, total=False):
@@ -95,3 +96,4 @@ class ReportOptions(TypedDict, total=False):
     threads: int | None
     chunk_size: int | str | None
     memory: int | str | None
+    temp_dir: str | None

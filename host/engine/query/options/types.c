@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "engine/query/options.h"
 #include "time/time_format.h"
@@ -172,6 +173,15 @@ static hc_status set_zone(const hc_option *option, const char *value, void *fiel
     return replace_text(option, hc_zone_identity(value), field, error);
 }
 
+/* A wrong name is reported now, and not an hour into the count. */
+static hc_status set_temp_dir(const hc_option *option, const char *value, void *field, hc_error *error)
+{
+    struct stat facts;
+    if (stat(value, &facts) != 0 || !S_ISDIR(facts.st_mode))
+        return fail_value(option, value, "a folder that exists", error);
+    return hc_account_set_folder(*(hc_account **)field, value, error);
+}
+
 static hc_status add_time_format(const hc_option *option, const char *value, void *field, hc_error *error)
 {
     HC_TRY(hc_check_time_format(value, field, error));
@@ -231,6 +241,7 @@ const hc_option_type hc_base_option = {parse_base, .in_python = "float"};
 const hc_option_type hc_character_option = {parse_character, spell_character, .in_python = "str"};
 const hc_option_type hc_text_option = {replace_text, NAMES, .in_python = "str"};
 const hc_option_type hc_zone_option = {set_zone, NAMES, .in_python = "str"};
+const hc_option_type hc_temp_dir_option = {set_temp_dir, .in_python = "str"};
 const hc_option_type hc_texts_option = {add_text, NAMES, .in_python = "Sequence[str]", .repeats = true};
 const hc_option_type hc_time_format_option = {add_time_format, NAMES, .in_python = "Sequence[str] | Mapping[str, str]",
                                               .repeats = true};

@@ -1,12 +1,11 @@
 /* A radix sort on a few bytes of the keys at a time, copied beside the pointer: comparing the keys in place costs two
  * cache misses each time. */
-#include "engine/aggregate/group_order.h"
+#include "base/key_order.h"
 
 #include <stdlib.h>
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
-#include "engine/query/keys.h"
 
 enum {
     DIGIT_BYTES = 7,
@@ -41,9 +40,24 @@ static hc_view key_of(const hc_key_order *order, const void *item)
     return (hc_view){(const uint8_t *)item + order->key_offset, hc_load_le32(item)};
 }
 
-static int compare_items(const void *a, const void *b, void *order)
+int hc_key_compare(hc_view a, hc_view b)
 {
-    return hc_key_compare(key_of(order, *(void *const *)a), key_of(order, *(void *const *)b));
+    while (a.size) {
+        hc_view left = hc_key_take_part(&a);
+        hc_view right = hc_key_take_part(&b);
+        int order = left.size && right.size ? hc_view_compare(left, right) : !left.size - !right.size;
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+static int compare_items(const void *a, const void *b, void *context)
+{
+    const hc_key_order *order = context;
+    hc_view left = key_of(order, *(void *const *)a);
+    hc_view right = key_of(order, *(void *const *)b);
+    return order->is_plain ? hc_view_compare(left, right) : hc_key_compare(left, right);
 }
 
 static int compare_entries(const void *a, const void *b, void *order)
@@ -52,14 +66,14 @@ static int compare_entries(const void *a, const void *b, void *order)
 }
 
 /* The bytes, padded with zeros, and then how many are left, so that a part comes before those that it begins. It reads
- * into the padding of the key's arena. */
+ * into the padding of the key's memory. */
 static uint64_t digit_of(const range *at, const void *item)
 {
     hc_view key = key_of(at->order, item);
-    hc_view part = hc_key_take_part(&key);
+    hc_view part = at->order->is_plain ? key : hc_key_take_part(&key);
     for (size_t i = 0; i < at->part; i++)
         part = hc_key_take_part(&key);
-    if (!part.size)
+    if (!part.size && !at->order->is_plain)
         return UINT64_MAX;
     size_t left = part.size - at->offset;
     return (hc_load_be64(part.data + at->offset) & ~(UINT64_MAX >> 8 * HC_MIN(left, DIGIT_BYTES))) |
