@@ -29,7 +29,7 @@ static hc_status read_first_row(hc_text_top *top, const hc_csv_dialect *dialect,
         if (row->size > HC_MAX_ROW_SIZE)
             return hc_top_fail(top, hc_fail_long_row(hc_csv_in_quotes(row->ended_in), error), error);
         if (row->ended_in == HC_CSV_ROW_START || top->ended)
-            return hc_top_look_ahead(top, row->size + HC_TOP_LOOKAHEAD / 2, error);
+            return hc_top_look_ahead(top, row->size + 4 * HC_TOP_LOOKAHEAD + 2, error);
         HC_TRY(hc_top_look_ahead(top, HC_MIN(2 * top->rest.size, HC_MAX_ROW_SIZE + 1), error));
     }
 }

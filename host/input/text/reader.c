@@ -52,7 +52,6 @@ static hc_status find_shard_border(const hc_text_reader *reader, uint64_t shard,
 static hc_status stage_head(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
 {
     hc_text_top *top = &reader->top;
-    HC_TRY(hc_top_look_ahead(top, 4 * HC_TOP_LOOKAHEAD + 1, error));
     HC_TRY(hc_buffer_append(&reader->head, top->rest.data, HC_MIN(top->rest.size, 4 * HC_TOP_LOOKAHEAD), error));
     HC_TRY(hc_buffer_append(&reader->head, "\n", reader->head.size == top->rest.size, error));
     HC_TRY(reader->body.format->scan(reader, hc_buffer_view(&reader->head), 0, &reader->head_rows, error));
