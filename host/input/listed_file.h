@@ -50,6 +50,10 @@ typedef struct {
     const hc_folder_filter *filter;
     hc_names excluded; /* globs for names; borrowed */
     bool may_be_empty; /* a folder or a glob that has no file is no error */
+    bool as_files;     /* a table's data files may be read without its log */
+    bool of_rows;      /* exports are wanted, not sketch files, and none is listed twice */
+    size_t threads;
+    uint64_t memory; /* the limit, or 0 for the default */
     bool has_snapshot;
     int64_t snapshot;
     hc_warner warner;

@@ -136,13 +136,26 @@ def test_groups_and_columns_come_back_from_their_table(headcount, system):
     Path("visits.csv").write_text("ts,sketch,user,visit\n" + rows)
     flags = ["-c", "user", "-c", "visit", "--by", "ts:day,sketch", "--hash", system]
     counted = headcount.json("count", "visits.csv", *flags, "-o", "ours.hcs")
-    done = headcount.run("export", "ours.hcs", "--as", system)
-    assert done.stdout.startswith(b"column,ts:day,group.sketch,sketch\n") and b"apostrophe" in done.stderr
+    message = headcount.refusal("export", "ours.hcs", "--as", system)
+    assert "'=1+1'" in message and "--format json" in message and "--keep-formulas" in message
+    done = headcount.run("export", "ours.hcs", "--as", system, "--keep-formulas")
+    assert done.stdout.startswith(b"column,ts:day,group.sketch,sketch\n") and b",=1+1," in done.stdout
     assert len(counted) == 20
     assert estimates(imported(headcount, done.stdout, system, "-o", "back.hcs")) == estimates(counted)
     assert estimates(imported(headcount, gzip.compress(done.stdout), system)) == estimates(counted)
     assert estimates(headcount.json("merge", "ours.hcs", "back.hcs", "-o", "both.hcs")) == estimates(counted)
     assert export(headcount, "ours.hcs", system, "-c", "visit", "--format", "plain").count(b"\n") == 10
+
+
+@pytest.mark.parametrize("text", ["id,k\n1,@name\n", "@id,k\n1,a\n", "id,@k\n1,a\n", "id,k\n1,'@name\n"])
+def test_export_changes_no_key_and_no_name(headcount, text):
+    Path("a.csv").write_text(text)
+    column, key = text.splitlines()[0].split(",")
+    counted = headcount.json("count", "a.csv", "-c", column, "--by", key, "--hash", "redis", "-o", "a.hcs")
+    assert (headcount.run("export", "a.hcs", "--as", "redis", "--format", "csv").returncode == 0) == ("'" in text)
+    exported = export(headcount, "a.hcs", "redis", "--keep-formulas", "--format", "csv")
+    (row,) = imported(headcount, exported, "redis")
+    assert (row["column"], row["group"]) == (column, counted[0]["group"])
 
 
 @pytest.mark.parametrize("bucket", ["hour", "week", "month"])

@@ -21,17 +21,26 @@ static void print_sketches_alone(const hc_table *exported, const char *after_eac
     }
 }
 
-/* A database would load the apostrophe that keeps a spreadsheet from running the text. */
-static void warn_of_changed_keys(invocation *call, const hc_table *exported)
+/* A spreadsheet would run such a text, and a database would load the apostrophe that prevents that. */
+static hc_status refuse_formula(hc_view text, hc_error *error)
 {
-    for (size_t row = 0; row < hc_table_rows(exported) && !flag_value(call, "quiet"); row++)
-        for (size_t field = 0; field + 1 < hc_table_fields(exported); field++)
-            if (looks_like_formula(cell_text(exported, row, field))) {
-                progress_print_above(&call->progress, "headcount: warning: ",
-                                     "keys that a spreadsheet would run as formulas got an apostrophe in front\n"
-                                     "  For the keys as they are: --format json");
-                return;
-            }
+    if (!looks_like_formula(text))
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT,
+                   "cannot export as CSV: a spreadsheet would run '%s' as a formula\n"
+                   "  Use --format json; or, if the CSV is only loaded into a database, --keep-formulas",
+                   hc_show(text).text);
+}
+
+static hc_status print_exact_csv(const invocation *call, const hc_table *exported, hc_error *error)
+{
+    size_t checked_fields = flag_value(call, "keep-formulas") ? 0 : hc_table_find(exported, "sketch");
+    for (size_t field = 0; field < checked_fields; field++) {
+        HC_TRY(refuse_formula(hc_view_of(field_heading(exported, field)), error));
+        for (size_t row = 0; row < hc_table_rows(exported); row++)
+            HC_TRY(refuse_formula(cell_text(exported, row, field), error));
+    }
+    return print_csv(stdout, exported, true, error);
 }
 
 static hc_status print_export(invocation *call, const hc_sketches *sketches, hc_table **exported, hc_error *error)
@@ -49,7 +58,7 @@ static hc_status print_export(invocation *call, const hc_sketches *sketches, hc_
         format = is_one_sketch ? FORMAT_PLAIN : FORMAT_CSV;
     }
     if (format == FORMAT_CSV)
-        warn_of_changed_keys(call, *exported);
+        return print_exact_csv(call, *exported, error);
     if (format != FORMAT_PLAIN)
         return print_table(stdout, *exported, format, error);
     print_sketches_alone(*exported, "\n");

@@ -35,7 +35,7 @@ static hc_status print_overlap(output_format format, const hc_table *sets, const
         print_json_members(stdout, shared, 0);
         fputs("}\n", stdout);
     } else if (format == FORMAT_CSV) {
-        print_csv(stdout, shared);
+        HC_TRY(print_csv(stdout, shared, false, error));
     } else if (format == FORMAT_PLAIN) {
         for (size_t field = 0; field < hc_table_fields(shared); field += FIELDS_PER_MEASURE) {
             print_cell(stdout, shared, 0, field, false);

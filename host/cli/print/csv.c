@@ -11,6 +11,11 @@ enum {
     LINE_SPACE = 1 << 14
 };
 
+typedef struct {
+    bool is_terminal;
+    bool keeps_formulas;
+} csv_style;
+
 static bool is_one_of(uint8_t byte, const char *set)
 {
     return byte && strchr(set, byte);
@@ -31,15 +36,15 @@ static bool needs_quotes(hc_view text)
     return !text.size || hc_trim_spaces(text).size < text.size || hc_view_equals(text, hc_view_of("\\N"));
 }
 
-static void print_field(FILE *out, hc_view text, bool terminal)
+static void print_field(FILE *out, hc_view text, csv_style style)
 {
     bool quoted = needs_quotes(text);
     if (quoted)
         putc_unlocked('"', out);
-    if (looks_like_formula(text))
+    if (!style.keeps_formulas && looks_like_formula(text))
         putc_unlocked('\'', out);
     for (size_t at = 0; at < text.size;) {
-        size_t length = terminal ? hc_printable_length(text.data + at, text.size - at) : 1;
+        size_t length = style.is_terminal ? hc_printable_length(text.data + at, text.size - at) : 1;
         if (text.data[at] == '"')
             putc_unlocked('"', out);
         if (length)
@@ -52,11 +57,11 @@ static void print_field(FILE *out, hc_view text, bool terminal)
         putc_unlocked('"', out);
 }
 
-void print_csv_header(FILE *out, const hc_table *table)
+static void print_header(FILE *out, const hc_table *table, csv_style style)
 {
     size_t fields = hc_table_fields(table);
     for (size_t field = 0; field < fields; field++) {
-        print_field(out, hc_view_of(field_heading(table, field)), isatty(fileno(out)));
+        print_field(out, hc_view_of(field_heading(table, field)), style);
         putc_unlocked(field + 1 < fields ? ',' : '\n', out);
     }
 }
@@ -96,7 +101,7 @@ static void add_count(lines *held, uint64_t count)
     held->size += (size_t)(space + COUNT_SPACE - digits);
 }
 
-static void add_text(lines *held, hc_view text, bool terminal)
+static void add_text(lines *held, hc_view text, csv_style style)
 {
     if (is_plain(text)) {
         /* A table's texts are padded. */
@@ -105,11 +110,11 @@ static void add_text(lines *held, hc_view text, bool terminal)
         held->size += text.size;
     } else {
         flush_lines(held);
-        print_field(held->out, text, terminal);
+        print_field(held->out, text, style);
     }
 }
 
-void print_csv_rows(FILE *out, const hc_table *table, size_t first, size_t end, const void *is_terminal)
+static void print_lines(FILE *out, const hc_table *table, size_t first, size_t end, const void *style)
 {
     lines held;
     held.out = out;
@@ -122,7 +127,7 @@ void print_csv_rows(FILE *out, const hc_table *table, size_t first, size_t end, 
             if (cells[field].count != HC_NULL_CELL && type == HC_FIELD_COUNT)
                 add_count(&held, cells[field].count);
             else if (cells[field].count != HC_NULL_CELL && type == HC_FIELD_TEXT)
-                add_text(&held, hc_table_cell_text(cells[field]), *(const bool *)is_terminal);
+                add_text(&held, hc_table_cell_text(cells[field]), *(const csv_style *)style);
             else if (cells[field].count != HC_NULL_CELL)
                 held.size += (size_t)snprintf((char *)held.bytes + held.size, COUNT_SPACE, "%.9g", cells[field].real);
             held.bytes[held.size++] = field + 1 < fields ? ',' : '\n';
@@ -133,8 +138,9 @@ void print_csv_rows(FILE *out, const hc_table *table, size_t first, size_t end, 
     flush_lines(&held);
 }
 
-void print_csv(FILE *out, const hc_table *table)
+hc_status print_csv(FILE *out, const hc_table *table, bool keeps_formulas, hc_error *error)
 {
-    print_csv_header(out, table);
-    print_csv_rows(out, table, 0, hc_table_rows(table), &(bool){isatty(fileno(out))});
+    csv_style style = {isatty(fileno(out)), keeps_formulas};
+    print_header(out, table, style);
+    return print_rows(out, table, print_lines, &style, error);
 }

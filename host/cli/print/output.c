@@ -102,10 +102,8 @@ hc_status print_table(FILE *out, const hc_table *table, output_format format, hc
         return print_aligned(out, table, error);
     if (format == FORMAT_PLAIN)
         return print_rows(out, table, print_plain_rows, NULL, error);
-    if (format == FORMAT_CSV) {
-        print_csv_header(out, table);
-        return print_rows(out, table, print_csv_rows, &(bool){isatty(fileno(out))}, error);
-    }
+    if (format == FORMAT_CSV)
+        return print_csv(out, table, false, error);
     putc('[', out);
     HC_TRY(print_rows(out, table, print_json_rows, NULL, error));
     fputs("]\n", out);

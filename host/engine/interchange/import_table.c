@@ -14,7 +14,6 @@ typedef struct {
     hc_importer *importer;
     size_t fields[MOST_FIELDS];
     hc_selection selection;
-    bool is_text;
     size_t sketch_field;
     size_t name_field; /* or SIZE_MAX */
     size_t column;     /* of every sketch, if there is no such field */
@@ -32,14 +31,7 @@ static hc_status find_form(table_sink *table, const hc_values *value, hc_error *
     table->form.size = 0;
     if (!value->count)
         return HC_OK;
-    if (!table->is_text)
-        return hc_id_append_form(&table->identifier, value, 0, &table->form, error);
-    /* Exported CSV has an apostrophe before text that a spreadsheet would run. */
-    hc_view text = hc_bytes_of_value(value->type, value->data);
-    if (text.size > 1 && text.data[0] == '\'' && text.data[1] && strchr("=+-@\t\r", text.data[1]))
-        text = (hc_view){text.data + 1, text.size - 1};
-    return hc_id_append_form(&table->identifier, &(hc_values){HC_TYPE_TEXT, (const uint8_t *)&text, 1}, 0, &table->form,
-                             error);
+    return hc_id_append_form(&table->identifier, value, 0, &table->form, error);
 }
 
 static hc_status append_key_part(table_sink *table, size_t key, const hc_values *value, hc_error *error)
@@ -166,7 +158,6 @@ static hc_status take_header(table_sink *table, const hc_reader *reader, hc_erro
 static hc_status read_rows(table_sink *table, hc_reader *reader, const char *name, hc_read_thread *thread,
                            hc_error *error)
 {
-    table->is_text = reader->is_text;
     table->sketch_field = reader->field_count - 1;
     hc_status status = take_header(table, reader, error);
     if (status != HC_OK) {

@@ -167,6 +167,9 @@ static void pass_warning_on(void *context, const char *topic, const char *messag
 hc_listing_options hc_options_for_listing(const hc_options *options)
 {
     return (hc_listing_options){.excluded = options->excluded,
+                                .as_files = options->as_files,
+                                .threads = hc_options_threads(options),
+                                .memory = given_or(options->memory, 0),
                                 .has_snapshot = options->snapshot != HC_UNSET,
                                 .snapshot = (int64_t)options->snapshot,
                                 .warner = {options->on_warning ? pass_warning_on : NULL, (void *)options}};

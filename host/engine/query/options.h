@@ -78,6 +78,7 @@ struct hc_options {
     bool columns_exist; /* only hc_store sets it: other partitions have had them, so this one may lack some */
 
     hc_names excluded;
+    bool as_files;
     uint64_t snapshot; /* or HC_UNSET */
 
     char delimiter;

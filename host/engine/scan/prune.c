@@ -86,6 +86,7 @@ static hc_status list(pruner *self, const char *const *inputs, size_t input_coun
 {
     hc_folder_filter filter = {wants_folder, self, wants_rows, &self->condition.columns};
     hc_listing_options how = hc_options_for_listing(options);
+    how.of_rows = true;
     how.filter = self->test || options->null_texts.count ? &filter : NULL;
     HC_TRY(hc_listing_search(inputs, input_count, &how, listing, error));
     /* A broken condition may rule out all folders, and it takes a file's columns to tell that it is broken. */

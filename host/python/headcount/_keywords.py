@@ -17,6 +17,7 @@ REPEATABLE = {
 class ReadOptions(TypedDict, total=False):
     seed: int | None
     exclude: Sequence[str] | None
+    as_files: bool
     snapshot: int | None
     missing_column: Literal["fail", "null"] | None
     delimiter: str | None
