@@ -58,19 +58,6 @@ def strings(device: Device, texts: list[bytes]) -> int:
     return len(texts)
 
 
-def csv(device: Device) -> int:
-    rows = [b"2026-01-05T12:00:00Z,%d,%s,DE,view\n" % (i * 7919**3, text) for i, text in enumerate(UUIDS[:800])]
-    size = sum(map(len, rows))
-    job = words(size, 0, 0, 0, ord(","), 5, 5, 3, size // 4096 + 1, 1)
-    text = device.put(b"".join(rows))
-    bits, part, counters = map(device.put, [size, PART_BYTES, size])
-    blocks = size // 128 // THREADS + 1
-    device.launch("hc_mark_quotes", blocks, THREADS, job, text, bits)
-    device.launch("hc_parse_rows", blocks, THREADS, job, text, bits, device.put(words(NONE, NONE, 0)), part, counters)
-    check_part(device, part, counters, len(rows))
-    return size
-
-
 def sketch(device: Device, groups: int) -> int:
     """With registers as 2^27 IDs leave them halfway: each block's own, where it has some, hold 1/264 of those."""
     count, rng = 1 << 16, np.random.default_rng(1)
@@ -94,7 +81,6 @@ WORKLOADS: dict[str, Callable[[Device], int]] = {
     "Snappy, a byte of 40-bit integers": lambda device: snappy(device, b"".join(t[:5] + bytes(3) for t in UUIDS)),
     "a UUID in a page": lambda device: strings(device, UUIDS),
     "a string of 8 to 35 bytes in a page": lambda device: strings(device, NAMES),
-    "a byte of CSV": csv,
     "32 int64 IDs": lambda device: sketch(device, 0) // 32,
     "32 int64 IDs in 1,000 groups": lambda device: sketch(device, 1000) // 32,
 }

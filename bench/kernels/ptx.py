@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from ptx_reader import Instruction, bits_of, read_kernels
 
 Lanes: TypeAlias = NDArray[Any]  # a value for each thread of the block
 
@@ -23,32 +24,6 @@ class Counts:
     instructions: int = 0  # one for each warp that has a thread in it
     serial: int = 0  # those of the slowest warp from each barrier to the next
     lines: int = 0  # cache lines that warps ask device memory for
-
-
-@dataclass
-class Instruction:
-    guard: str
-    name: str
-    suffixes: list[str]
-    operands: list[str]
-
-
-def parse(ptx: str, kernel: str) -> tuple[list[Instruction], dict[str, int]]:
-    body = ptx.split(f".entry {kernel}(")[1].split("\n{\n", 1)[1].split("\n}\n")[0]
-    code: list[Instruction] = []
-    labels = {}
-    for label, statement in re.findall(r"(\$\w+):|([^\s{}][^;]*);", re.sub(r"//.*", "", body)):
-        if label:
-            labels[label] = len(code)
-        elif not statement.startswith("."):
-            guard, opcode, rest = re.findall(r"(?:@(\S+)\s+)?(\S+)\s*(.*)", statement, re.DOTALL)[0]
-            name, *suffixes = opcode.split(".")
-            code.append(Instruction(guard, name, suffixes, re.findall(r"\{.*?\}|[^,\s]+", rest)))
-    return code, labels
-
-
-def bits_of(kind: str) -> int:
-    return 1 if kind == "pred" else int(kind[1:])
 
 
 def fit(value: Lanes, kind: str) -> Lanes:
@@ -108,7 +83,7 @@ ATOMICS: dict[str, Callable[..., int]] = {
 
 class Device:
     def __init__(self, ptx: str) -> None:
-        self.ptx = ptx
+        self.kernels = read_kernels(ptx)
         self.memory = np.zeros(1 << 27, np.uint8)
         self.used = SHARED_BYTES
         self.counts = Counts()
@@ -127,7 +102,7 @@ class Device:
         return self.memory[address : address + size].tobytes()
 
     def launch(self, kernel: str, blocks: int, threads: int, job: bytes, *buffers: int) -> None:
-        code, labels = parse(self.ptx, kernel)
+        code, labels = self.kernels[kernel].code, self.kernels[kernel].labels
         parameters = [self.put(job), *(self.put(address.to_bytes(8, "little")) for address in buffers)]
         named = {f"{kernel}_param_{i}": address for i, address in enumerate(parameters)}
         self.threads = threads

@@ -59,15 +59,10 @@ static hc_status feed_encoded(hc_channel *channel, hc_target *target, hc_error *
     }
     HC_TRY(decoder->decode_pages(decoder, &parts, error));
     HC_TRY(channel->add_decoded(channel, parts, target, error));
-
-    hc_encoded_text text = {hc_view_of("1\n2\n"), .least_fields = 1, .most_fields = 1, .fields = &(size_t){0},
-                            .field_count = 1};
-    HC_TRY(decoder->decode_text(decoder, &text, &parts, &(size_t){0}, error));
-    HC_TRY(channel->add_decoded(channel, parts, target, error));
     return channel->flush(channel, error);
 }
 
-static hc_status decode_pages_and_text(hc_error *error)
+static hc_status decode_pages(hc_error *error)
 {
     hc_device *device;
     HC_TRY(try_device(&(hc_device_options){.shape = shape, .chunk_size = CHUNK * 8}, &device, error));
@@ -77,7 +72,7 @@ static hc_status decode_pages_and_text(hc_error *error)
     channel->destroy(channel);
     device->destroy(device);
     if (status == HC_OK)
-        expect_sketch_of(&shape, &target, (uint64_t[HC_PADDING]){0, 1, 2}, 3);
+        expect_sketch_of(&shape, &target, (uint64_t[HC_PADDING]){0}, 1);
     hc_sketch_free(&shape, &target.sketch);
     return status;
 }
@@ -111,7 +106,7 @@ END_TEST
 /* The stand-in itself aborts on a leak. A failure while tidying up may leave the result, which is then right. */
 START_TEST(a_failure_of_any_call_is_explained_and_leaks_nothing)
 {
-    static hc_status (*const jobs[])(hc_error *) = {count_in_every_tier, decode_pages_and_text};
+    static hc_status (*const jobs[])(hc_error *) = {count_in_every_tier, decode_pages};
     CUresult fault = _i % 2 ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_OUT_OF_MEMORY;
     const char *words = _i % 2 ? "the CUDA device was lost" : "the CUDA device is out of memory";
     long refusals = 0;

@@ -227,12 +227,25 @@ CUresult cuModuleUnload(CUmodule hmod)
     return result;
 }
 
-#define FIND_KERNEL(kernel, job, buffers)                                                              \
-    if (strcmp(name, "hc_" #kernel) == 0) {                                                            \
-        _Static_assert(sizeof(job) <= STAND_IN_JOB_BYTES, "a launch keeps a copy of its job");         \
-        *hfunc = &hmod->functions[HC_KERNEL_##kernel];                                                 \
-        **hfunc = (struct CUfunc_st){HC_KERNEL_##kernel, UNASKED_LOCAL_BYTES, sizeof(job), (buffers)}; \
-        return CUDA_SUCCESS;                                                                           \
+static CUresult find_kernel(struct CUfunc_st *function, hc_kernel kernel, const char *name, size_t job_size,
+                            unsigned buffer_count)
+{
+    const stand_in_kernel *code = stand_in_kernels;
+    while (code->name && strcmp(code->name, name) != 0)
+        code++;
+    if (!code->name)
+        return CUDA_ERROR_NOT_FOUND;
+    stand_in_require(code->job_size == job_size && code->buffer_count == buffer_count,
+                     "the host and nvcc disagree about a kernel's parameters");
+    *function = (struct CUfunc_st){kernel, UNASKED_LOCAL_BYTES, code};
+    return CUDA_SUCCESS;
+}
+
+#define FIND_KERNEL(kernel, job, buffers)                                                      \
+    if (strcmp(name, "hc_" #kernel) == 0) {                                                    \
+        _Static_assert(sizeof(job) <= STAND_IN_JOB_BYTES, "a launch keeps a copy of its job"); \
+        *hfunc = &hmod->functions[HC_KERNEL_##kernel];                                         \
+        return find_kernel(*hfunc, HC_KERNEL_##kernel, name, sizeof(job), (buffers));          \
     }
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
@@ -246,7 +259,7 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
 {
     CALL_OR_FAIL(true);
     stand_in_require(hfunc && attrib == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, "a new attribute");
-    *pi = STAND_IN_THREADS;
+    *pi = (int)stand_in_most_threads();
     return CUDA_SUCCESS;
 }
 
@@ -263,7 +276,8 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction 
                                                      size_t dynamicSMemSize)
 {
     CALL_OR_FAIL(true);
-    stand_in_require(blockSize <= STAND_IN_THREADS && dynamicSMemSize <= func->most_local_bytes, "no block can run");
+    stand_in_require(blockSize <= stand_in_most_threads() && dynamicSMemSize <= func->most_local_bytes,
+                     "no block can run");
     *numBlocks = 2 * dynamicSMemSize <= MOST_LOCAL_BYTES ? 2 : 1;
     return CUDA_SUCCESS;
 }
@@ -280,7 +294,7 @@ static CUresult allocate(size_t size, bool is_pinned, void **data)
 {
     if (size == 0)
         return CUDA_ERROR_INVALID_VALUE;
-    if (size > MEMORY_BYTES - state.allocated || posix_memalign(data, 256, size + HC_WIDEST_LOAD) != 0)
+    if (size > MEMORY_BYTES - state.allocated || posix_memalign(data, 256, size) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memset(*data, 0xa5, size);
     allocation *made = stand_in_create(sizeof *made);

@@ -1,120 +1,105 @@
-/* Runs the kernel source as host C. The threads of a block are coroutines, and each runs alone as far as its next
- * barrier: the schedule that a missing barrier survives least. They go first to last and last to first by turns. */
+/* Schedules the threads of a launch, and checks their accesses.
+ *
+ * A few blocks run at once. Each thread in turn runs alone as far as its next barrier or atomic, which is the schedule
+ * that a missing barrier survives least, and in which a compare-and-swap most often finds that its word has changed.
+ * The turns go first to last in one set of blocks, and last to first in the next. */
+#include <stdio.h>
 #include <stdlib.h>
-#include <ucontext.h>
 
-#include "stand_in.h"
+#include "thread.h"
 
 enum {
-    STACK_BYTES = 32 << 10
+    BLOCKS_AT_ONCE = 2,
+    JUNK = 0xa5
 };
 
-static struct {
-    const stand_in_launch *launch;
-    uint32_t block;
-    uint32_t thread;
-    uint32_t *local;
-    bool backwards;
-    ucontext_t scheduler;
-    ucontext_t threads[STAND_IN_THREADS];
-    int barrier_lines[STAND_IN_THREADS]; /* where each waits; 0 once it has returned */
-    char stacks[STAND_IN_THREADS][STACK_BYTES];
-} grid;
-
-static void wait_at_barrier(int line)
+static _Noreturn void fail_access(const stand_in_thread *thread, const char *source, const char *fault)
 {
-    grid.barrier_lines[grid.thread] = line;
-    swapcontext(&grid.threads[grid.thread], &grid.scheduler);
+    char message[256];
+    snprintf(message, sizeof message, "%s: %s, block %u, thread %u: %s", source, thread->launch->code->name,
+             thread->block, thread->index, fault);
+    stand_in_abort(message);
 }
 
-static uint32_t exchange(uint32_t *word, uint32_t value)
+void *in_device_memory(const stand_in_thread *thread, uint64_t address, size_t size, const char *source)
 {
-    uint32_t old = *word;
-    *word = value;
-    return old;
-}
-
-typedef struct {
-    _Alignas(16) uint64_t x;
-    uint64_t y;
-} hc_pair;
-
-#define HC_LOCAL
-#define HC_KERNEL(name, ...) static void name(__VA_ARGS__)
-#define HC_LARGE_KERNEL HC_KERNEL
-#define hc_local grid.local
-#define hc_thread() grid.thread
-#define hc_threads() grid.launch->threads
-#define hc_block() grid.block
-#define hc_blocks() grid.launch->blocks
-#define hc_barrier() wait_at_barrier(__LINE__)
-#define hc_atomic_add(word, value) exchange(word, *(word) + (value))
-#define hc_atomic_max(word, value) exchange(word, HC_MAX(*(word), value))
-#define hc_atomic_or(word, value) exchange(word, *(word) | (value))
-#define hc_atomic_xor(word, value) exchange(word, *(word) ^ (value))
-#define hc_atomic_exchange_if(word, expected, value) exchange(word, *(word) == (expected) ? (value) : *(word))
-#define hc_atomic_fill_wide(word, value) (*(word) ? *(word) : (*(word) = (value), 0))
-#define hc_count_ones(bits) ((uint32_t)__builtin_popcount(bits))
-
-#include "kernels/kernels.h"
-
-#define BUFFERS_2 grid.launch->buffers[0], grid.launch->buffers[1]
-#define BUFFERS_3 BUFFERS_2, grid.launch->buffers[2]
-#define BUFFERS_4 BUFFERS_3, grid.launch->buffers[3]
-#define BUFFERS_5 BUFFERS_4, grid.launch->buffers[4]
-#define BUFFERS_6 BUFFERS_5, grid.launch->buffers[5]
-#define BUFFERS_7 BUFFERS_6, grid.launch->buffers[6]
-#define CALL_KERNEL(name, job_type, buffers)                               \
-    case HC_KERNEL_##name:                                                 \
-        hc_##name(*(const job_type *)grid.launch->job, BUFFERS_##buffers); \
-        break;
-
-static void run_thread(void)
-{
-    switch (grid.launch->kernel) {
-        HC_KERNELS(CALL_KERNEL)
-    default:
-        stand_in_abort("no such kernel");
+    if (address & (size - 1))
+        fail_access(thread, source, "an address in device memory is not aligned");
+    for (unsigned i = 0; i < thread->launch->code->buffer_count; i++) {
+        hc_view memory = thread->launch->allocations[i];
+        uint64_t offset = address - (uintptr_t)memory.data;
+        if (offset < memory.size && size <= memory.size - offset)
+            return (uint8_t *)memory.data + offset;
     }
-    grid.barrier_lines[grid.thread] = 0;
+    fail_access(thread, source, "an access is outside the kernel's buffers");
 }
 
-static void prepare_thread(unsigned thread)
+void *in_shared_memory(const stand_in_thread *thread, uint32_t address, size_t size, const char *source)
 {
-    ucontext_t *context = &grid.threads[thread];
-    getcontext(context);
-    context->uc_stack = (stack_t){.ss_sp = grid.stacks[thread], .ss_size = STACK_BYTES};
-    context->uc_link = &grid.scheduler;
-    makecontext(context, run_thread, 0);
+    uint32_t offset = address - STAND_IN_SHARED_START;
+    if (address & (size - 1))
+        fail_access(thread, source, "an address in shared memory is not aligned");
+    if (offset + size > thread->launch->local_bytes)
+        fail_access(thread, source, "an access is outside shared memory");
+    return thread->shared + offset;
 }
 
-static void resume_thread(unsigned thread)
+/* Gives each running thread of a block one turn, and opens a barrier that all have reached. False once all have ended.
+ */
+static bool take_turns(stand_in_thread *threads, unsigned count, bool backwards)
 {
-    grid.thread = thread;
-    swapcontext(&grid.scheduler, &grid.threads[thread]);
+    bool is_running = false;
+    for (unsigned i = 0; i < count; i++) {
+        stand_in_thread *thread = &threads[backwards ? count - 1 - i : i];
+        if (thread->pause == STAND_IN_RUNNING)
+            thread->pause = thread->launch->code->resume(thread);
+        is_running |= thread->pause == STAND_IN_RUNNING;
+    }
+    if (is_running)
+        return true;
+    bool waits = threads[0].pause == STAND_IN_AT_BARRIER;
+    for (unsigned i = 0; i < count; i++) {
+        bool agrees = waits ? threads[i].pause == STAND_IN_AT_BARRIER && threads[i].paused_at == threads[0].paused_at
+                            : threads[i].pause == STAND_IN_ENDED;
+        stand_in_require(agrees, "threads disagree about a barrier");
+        threads[i].pause = waits ? STAND_IN_RUNNING : STAND_IN_ENDED;
+    }
+    return waits;
 }
 
-static void run_block(unsigned threads)
+static void run_blocks(stand_in_thread *threads, unsigned block_count)
 {
-    for (unsigned thread = 0; thread < threads; thread++)
-        prepare_thread(thread);
-    grid.backwards = !grid.backwards;
-    do {
-        for (unsigned i = 0; i < threads; i++)
-            resume_thread(grid.backwards ? threads - 1 - i : i);
-        for (unsigned thread = 1; thread < threads; thread++)
-            stand_in_require(grid.barrier_lines[thread] == grid.barrier_lines[0], "threads disagree about a barrier");
-    } while (grid.barrier_lines[0]);
+    static bool backwards;
+    backwards = !backwards;
+    unsigned count = threads->launch->threads;
+    for (bool is_running = true; is_running;) {
+        is_running = false;
+        for (size_t block = 0; block < block_count; block++)
+            is_running |= take_turns(threads + block * count, count, backwards);
+    }
 }
 
 void stand_in_run_grid(const stand_in_launch *launch)
 {
-    grid.launch = launch;
-    grid.local = malloc(HC_MAX(launch->local_bytes, 1));
-    stand_in_require(grid.local, "out of host memory");
-    for (grid.block = launch->blocks; grid.block--;) {
-        memset(grid.local, 0xa5, launch->local_bytes);
-        run_block(launch->threads);
+    size_t thread_count = (size_t)BLOCKS_AT_ONCE * launch->threads;
+    size_t shared_size = launch->local_bytes / 16 * 16 + 16;
+    stand_in_thread *threads = malloc(thread_count * sizeof *threads);
+    uint64_t *registers = malloc(thread_count * launch->code->register_count * sizeof *registers);
+    uint8_t *shared = malloc(BLOCKS_AT_ONCE * shared_size);
+    stand_in_require(threads && registers && shared, "out of host memory");
+    for (unsigned left = launch->blocks, count; left; left -= count) {
+        count = HC_MIN(left, (unsigned)BLOCKS_AT_ONCE);
+        memset(shared, JUNK, BLOCKS_AT_ONCE * shared_size);
+        for (size_t i = 0; i < thread_count; i++)
+            threads[i] = (stand_in_thread){.launch = launch,
+                                           .block = left - 1 - (uint32_t)(i / launch->threads),
+                                           .index = (uint32_t)(i % launch->threads),
+                                           .shared = shared + i / launch->threads * shared_size,
+                                           .registers = registers + i * launch->code->register_count,
+                                           .paused_at = -1};
+        run_blocks(threads, count);
     }
-    free(grid.local);
+    free(threads);
+    free(registers);
+    free(shared);
 }

@@ -6,13 +6,12 @@
 #include <cuda.h>
 #pragma GCC visibility pop
 
-#include "stand_in.h"
+#include "thread.h"
 
 struct CUfunc_st {
     hc_kernel kernel;
     size_t most_local_bytes;
-    size_t job_size;
-    unsigned buffer_count;
+    const stand_in_kernel *code;
 };
 
 /* Takes the one lock until the end of the function, and names what the call is to return: an injected failure, or

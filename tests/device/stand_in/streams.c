@@ -72,7 +72,7 @@ bool stand_in_has_command_on(const void *memory, size_t size)
 static void refuse_early_read(CUstream reader, const stand_in_launch *launch)
 {
     for (size_t i = 0; i < HC_MOST_KERNEL_BUFFERS; i++) {
-        hc_view memory = stand_in_allocation_around(launch->buffers[i]);
+        hc_view memory = launch->allocations[i];
         for (CUstream stream = streams; stream; stream = stream->next)
             for (const command *work = stream->pending; work && stream != reader; work = work->next)
                 stand_in_require(!lies_in(work->to, memory.data, memory.size),
@@ -167,14 +167,15 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
 {
     CALL_OR_FAIL(true);
     stand_in_require(gridDimY * gridDimZ * blockDimY * blockDimZ == 1 && !extra, "a new shape of launch");
-    if (!gridDimX || !blockDimX || blockDimX > STAND_IN_THREADS || sharedMemBytes > f->most_local_bytes)
+    if (!gridDimX || !blockDimX || blockDimX > stand_in_most_threads() || sharedMemBytes > f->most_local_bytes)
         return CUDA_ERROR_INVALID_VALUE;
     stand_in_launch launch = {
-        .kernel = f->kernel, .blocks = gridDimX, .threads = blockDimX, .local_bytes = sharedMemBytes};
-    memcpy(launch.job, kernelParams[0], f->job_size);
-    for (unsigned i = 0; i < f->buffer_count; i++) {
+        .kernel = f->kernel, .code = f->code, .blocks = gridDimX, .threads = blockDimX, .local_bytes = sharedMemBytes};
+    memcpy(launch.job, kernelParams[0], f->code->job_size);
+    for (unsigned i = 0; i < f->code->buffer_count; i++) {
         CUdeviceptr address = hc_load_le64(kernelParams[1 + i]);
         launch.buffers[i] = address ? stand_in_device_range(address, 1) : NULL;
+        launch.allocations[i] = stand_in_allocation_around(launch.buffers[i]);
     }
     refuse_early_read(hStream, &launch);
     return enqueue(hStream, (command){.launch = launch});
