@@ -36,10 +36,13 @@ call("cuStreamCreate", byref(STREAM), 1)
 
 
 def upload(data, stream=STREAM):
-    """From a pool, as the libraries do: such memory names no context."""
+    """From a pool, as the libraries do: such memory names no context.
+
+    The kernels load the aligned words that hold a text, so the size is that of whole words, as on any card.
+    """
     address = c_uint64()
     KEPT.append(data)
-    call("cuMemAllocAsync", byref(address), c_size_t(len(data) + 1), stream)
+    call("cuMemAllocAsync", byref(address), c_size_t(len(data) // 8 * 8 + 8), stream)
     if data:
         call("cuMemcpyHtoDAsync_v2", address, c_char_p(data), c_size_t(len(data)), stream)
     return address.value
