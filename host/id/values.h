@@ -26,14 +26,51 @@ typedef enum {
     HC_MEANS_FLOAT16    /* FIXED, 2 bytes */
 } hc_meaning;
 
+/* What a file says of a column beyond its type. It decides how values read as times and numbers, and never which of
+ * them are the same ID. */
+enum {
+    /* Of timestamps. With neither, they are instants that nobody has tied to a zone. */
+    HC_TRAIT_NO_ZONE = 1 << 0,  /* they are readings of some local clock */
+    HC_TRAIT_OWN_ZONE = 1 << 1, /* the column names a zone other than UTC */
+
+    /* Of texts, from the values in the file's head. */
+    HC_TRAIT_MONTH_FIRST = 1 << 2,   /* one is like 01/31/2026 */
+    HC_TRAIT_DAY_FIRST = 1 << 3,     /* like 31/01/2026 */
+    HC_TRAIT_DECIMAL_POINT = 1 << 4, /* like 12.50 */
+    HC_TRAIT_DECIMAL_COMMA = 1 << 5, /* like 12,50 */
+    HC_TRAIT_SEMICOLONS = 1 << 6,    /* the file's separator, which is usual where 1.200 is a thousand and more */
+
+    /* All of the first values are so small that, counted in this unit, they fall into January 1970. */
+    HC_TRAIT_1970_IN_S = 1 << 7,
+    HC_TRAIT_1970_IN_MS = 1 << 8,
+    HC_TRAIT_1970_IN_US = 1 << 9,
+    HC_TRAIT_1970_IN_NS = 1 << 10
+};
+
 typedef struct {
     hc_storage storage;
     hc_meaning meaning;
     uint32_t width; /* bytes from one value to the next, for every storage */
     int32_t scale;
+    uint32_t traits;
 } hc_type;
 
 #define HC_TYPE_TEXT ((hc_type){HC_STORED_VIEW, HC_MEANS_ITSELF, sizeof(hc_view), 0})
+
+static inline bool hc_type_is_text(hc_type type)
+{
+    return type.storage == HC_STORED_VIEW && type.meaning == HC_MEANS_ITSELF;
+}
+
+static inline bool hc_type_is_integer(hc_type type)
+{
+    return (type.storage == HC_STORED_INT32 || type.storage == HC_STORED_INT64) && type.meaning == HC_MEANS_ITSELF;
+}
+
+static inline bool hc_type_is_real(hc_type type)
+{
+    return type.storage == HC_STORED_FLOAT || type.storage == HC_STORED_DOUBLE || type.meaning == HC_MEANS_FLOAT16;
+}
 
 /* No nulls. Numbers are little-endian and may be unaligned. HC_PADDING bytes may be read past the last value, and
  * past the end of each view. */

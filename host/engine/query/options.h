@@ -39,7 +39,10 @@ struct hc_options {
     hc_names where;
     hc_names window;
     hc_names time_zone; /* one, or none */
+    hc_names data_zone; /* the same */
     hc_names time_formats;
+    char decimal_mark; /* or 0 */
+    bool allow_rounded;
     uint64_t missing_as_null;
     bool subtotals;
     bool replace;

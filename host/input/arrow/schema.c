@@ -1,4 +1,5 @@
 #include "input/arrow/schema.h"
+#include "time/zone.h"
 
 #include <stdlib.h>
 
@@ -126,6 +127,11 @@ static bool read_width(const char *parameters, form *found)
     return true;
 }
 
+static uint32_t traits_of_zone(const char *name)
+{
+    return !*name ? HC_TRAIT_NO_ZONE : *hc_zone_identity(name) ? HC_TRAIT_OWN_ZONE : 0;
+}
+
 static form form_of_format(const char *format)
 {
     size_t length = strcspn(format, ":");
@@ -134,7 +140,8 @@ static form form_of_format(const char *format)
         if (!hc_view_equals((hc_view){(const uint8_t *)format, length}, hc_view_of(formats[i].format)))
             continue;
         form found = {{formats[i].layout, formats[i].width, formats[i].is_unsigned, 0}, formats[i].type};
-        /* A timestamp's zone only says how to show the instant. */
+        if (found.type.meaning == HC_MEANS_TIMESTAMP)
+            found.type.traits = traits_of_zone(format + length);
         if (format[length - 1] != ':' || found.type.meaning == HC_MEANS_TIMESTAMP ||
             (*format == 'd' ? read_decimal : read_width)(format + length, &found))
             return found;

@@ -34,6 +34,8 @@ class ReadOptions(TypedDict, total=False):
     id: Literal["auto", "text"] | None
     null: Sequence[str] | None
     keep_null_words: bool
+    decimal: str | None
+    allow_rounded: bool
     backend: Literal["auto", "cuda", "opencl", "cpu"] | None
     device: int | None
     isa: Literal["avx512", "avx2", "portable"] | None
@@ -55,6 +57,7 @@ class CountOptions(ReadOptions, total=False):
     text_as: Literal["text", "int32", "int64"] | None
     shard: str | None
     time_zone: str | None
+    data_zone: str | None
     time_format: Sequence[str] | Mapping[str, str] | None
 
 
@@ -72,6 +75,7 @@ class OverlapOptions(ReadOptions, total=False):
     text_as: Literal["text", "int32", "int64"] | None
     allow_downgrade: bool
     time_zone: str | None
+    data_zone: str | None
     time_format: Sequence[str] | Mapping[str, str] | None
 
 
@@ -90,7 +94,9 @@ class ReportOptions(TypedDict, total=False):
     subtotals: bool
     estimator: Literal["classic"] | None
     time_zone: str | None
+    data_zone: str | None
     time_format: Sequence[str] | Mapping[str, str] | None
+    decimal: str | None
     backend: Literal["auto", "cuda", "opencl", "cpu"] | None
     device: int | None
     isa: Literal["avx512", "avx2", "portable"] | None

@@ -15,9 +15,6 @@ static const char *const profiles[] = {"philox", "datasketches", "postgres", "re
 static const char *const id_rules[] = {"auto", "text", NULL};
 static const char *const text_meanings[] = {"unsaid", "text", "int32", "int64", NULL};
 
-/* A row may leave out the fields that its type does not use. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 // clang-format off
 const hc_option hc_option_table[] = {
     {"column", "COLUMN", "the column of IDs; a dotted path for a nested one",
@@ -147,8 +144,14 @@ const hc_option hc_option_table[] = {
      HC_ABOUT_VALUES, READING, SETS(keep_null_words, switch), RECORDED},
     {"time-zone", "ZONE", "of buckets, and of times in --where: Europe/Oslo or +05:30 (default UTC)",
      HC_ABOUT_VALUES, SKETCHING " report forget", SETS(time_zone, zone), RECORDED},
-    {"time-format", "[COLUMN=]FORMAT", "how times are written: s, ms, us, ns, or a pattern such as %m/%d/%Y",
+    {"data-zone", "ZONE", "of times in the data that have no offset",
+     HC_ABOUT_VALUES, SKETCHING " report forget", SETS(data_zone, zone), RECORDED},
+    {"time-format", "[COLUMN=]FORMAT", "how times are written: days, s, ms, us, ns, or a pattern such as %m/%d/%Y",
      HC_ABOUT_VALUES, SKETCHING " report forget", SETS(time_formats, time_format), RECORDED},
+    {"decimal", "C", "the decimal mark of numbers in text, where 1,200 or 1.200 is unclear: . or ,",
+     HC_ABOUT_VALUES, SKETCHING " frequency report forget", SETS(decimal_mark, decimal_mark), RECORDED},
+    {"allow-rounded", NULL, "count IDs that were rounded on their way, such as 1.23457E+11",
+     HC_ABOUT_VALUES, READING, SETS(allow_rounded, switch), RECORDED},
 
     {"backend", "NAME", "auto (the default), cuda, opencl or cpu",
      HC_ABOUT_RUNNING, NULL, CHOOSES(backend, "auto", "cpu", "cuda", "opencl")},

@@ -149,6 +149,12 @@ static hc_status parse_quote(const hc_option *option, const char *value, void *f
     return fail_value(option, value, "one ASCII character, or 'none'", error);
 }
 
+static hc_status parse_decimal_mark(const hc_option *option, const char *value, void *field, hc_error *error)
+{
+    bool is_mark = strcmp(value, ".") == 0 || strcmp(value, ",") == 0;
+    return is_mark ? parse_character(option, value, field, error) : fail_value(option, value, "'.' or ','", error);
+}
+
 static hc_status add_text(const hc_option *option, const char *value, void *field, hc_error *error)
 {
     (void)option;
@@ -239,6 +245,7 @@ const hc_option_type hc_isa_option = {.parse = parse_isa};
 const hc_option_type hc_percentage_option = {parse_percentage, .in_python = "float | str"};
 const hc_option_type hc_base_option = {parse_base, .in_python = "float"};
 const hc_option_type hc_character_option = {parse_character, spell_character, .in_python = "str"};
+const hc_option_type hc_decimal_mark_option = {parse_decimal_mark, spell_character, .in_python = "str"};
 const hc_option_type hc_text_option = {replace_text, NAMES, .in_python = "str"};
 const hc_option_type hc_zone_option = {set_zone, NAMES, .in_python = "str"};
 const hc_option_type hc_temp_dir_option = {set_temp_dir, .in_python = "str"};

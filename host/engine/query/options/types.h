@@ -11,7 +11,7 @@ extern const hc_option_type hc_number_option, hc_size_option, hc_choice_option, 
 /* a double, */
 extern const hc_option_type hc_percentage_option, hc_base_option;
 /* a char, */
-extern const hc_option_type hc_character_option;
+extern const hc_option_type hc_character_option, hc_decimal_mark_option;
 /* an hc_names with at most one item, */
 extern const hc_option_type hc_text_option, hc_zone_option;
 /* an hc_names with an item for each time that it is set, or for each part between commas, */

@@ -40,6 +40,8 @@ static void read_parameter(hc_thrift *thrift, hc_thrift_field field, hc_pq_annot
         annotation->size = hc_thrift_i32(thrift, field);
     else if (integer && field.id == 2)
         annotation->kind = hc_thrift_bool(thrift, field) ? HC_PQ_AS_SIGNED : HC_PQ_AS_UNSIGNED;
+    else if (time && field.id == 1)
+        annotation->is_local = !hc_thrift_bool(thrift, field);
     else if (time && field.id == 2)
         annotation->scale = read_time_unit(thrift, field);
     else
@@ -189,7 +191,8 @@ hc_pq_leaf_type hc_pq_type_of_leaf(const hc_pq_node *node)
     hc_pq_leaf_type leaf = {.type = {.storage = physical_types[node->physical_type].storage,
                                      .meaning = int96 ? HC_MEANS_TIMESTAMP : annotations[annotation.kind].meaning,
                                      .width = physical_types[node->physical_type].width,
-                                     .scale = int96 ? 9 : annotation.scale}};
+                                     .scale = int96 ? 9 : annotation.scale,
+                                     .traits = annotation.is_local ? HC_TRAIT_NO_ZONE : 0}};
     if (leaf.type.storage == HC_STORED_FIXED)
         leaf.type.width = (uint32_t)node->type_length;
     name_type(node, annotation, &leaf);

@@ -33,6 +33,7 @@ typedef struct {
     hc_pq_annotation_kind kind;
     int32_t scale; /* decimal places, of a decimal or of a second */
     int32_t size;  /* an integer's bits, or a decimal's digits */
+    bool is_local; /* a time that is not adjusted to UTC */
 } hc_pq_annotation;
 
 typedef struct {
