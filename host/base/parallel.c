@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/isa.h"
+
 typedef struct {
     hc_task *task;
     hc_task *in_turn;
@@ -80,6 +82,13 @@ hc_status hc_parallel_in_order(size_t threads, size_t count, hc_task *task, hc_t
         pthread_join(helpers[--started], NULL);
     free(helpers);
     return self.status;
+}
+
+void *hc_calloc_lines(size_t count, size_t size)
+{
+    size_t lines = hc_task_count(count * size + 1, HC_CACHE_LINE);
+    void *memory = aligned_alloc(HC_CACHE_LINE, lines * HC_CACHE_LINE);
+    return memory ? memset(memory, 0, lines * HC_CACHE_LINE) : NULL;
 }
 
 hc_status hc_parallel_for(size_t threads, size_t count, hc_task *task, void *context, hc_error *error)

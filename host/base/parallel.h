@@ -13,6 +13,9 @@ hc_status hc_parallel_for(size_t threads, size_t count, hc_task *task, void *con
 hc_status hc_parallel_in_order(size_t threads, size_t count, hc_task *task, hc_task *in_turn, void *context,
                                hc_error *error);
 
+/* Zeroed, with each item on cache lines of its own if its type is aligned so; or NULL. Release it with free(). */
+void *hc_calloc_lines(size_t count, size_t size);
+
 /* `total` items, cut into tasks of `each`. */
 static inline size_t hc_task_count(size_t total, size_t each)
 {

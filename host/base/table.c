@@ -1,171 +1,212 @@
+/* Builds tables. table_reading.c reads them. */
 #include "base/table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "base/buffer.h"
-#include "base/memory/arena.h"
 #include "base/parallel.h"
-#include "base/text/text.h"
 
 enum {
-    ROWS_WORTH_A_POOL = 1 << 16,
-    PAGE = 4096
+    PAGE = 4096,
+    WORTH_HUGE_PAGES = 2 << 20
 };
 
-struct hc_table {
-    hc_names names;
-    hc_buffer types; /* a byte each */
-    hc_buffer cells;
-    hc_arena texts;   /* each has its size before it and a zero after it */
-    hc_budget budget; /* for its pool */
-    size_t threads;
-    bool failed;
-};
+hc_table *hc_table_create(void)
+{
+    hc_table *table = malloc(sizeof *table);
+    if (table)
+        *table =
+            (hc_table){.threads = 1, .budget.limit = UINT64_MAX, .owners = 1, .labelling = PTHREAD_MUTEX_INITIALIZER};
+    return table;
+}
 
-static void append(hc_table *table, hc_buffer *buffer, const void *bytes, size_t size)
+hc_table *hc_table_share(const hc_table *table)
+{
+    hc_table *shared = (hc_table *)table;
+    shared->owners++;
+    return shared;
+}
+
+void hc_table_destroy(hc_table *table)
+{
+    if (!table || --table->owners)
+        return;
+    for (size_t i = 0; i < table->field_count; i++) {
+        hc_table_field *field = &table->fields[i];
+        hc_buffer *buffers[] = {&field->cells, &field->bytes, &field->valid, &field->kept, &field->misfits};
+        for (size_t buffer = 0; buffer < HC_LENGTH(buffers); buffer++)
+            hc_buffer_free(buffers[buffer]);
+        hc_table_destroy(field->as_labels[0]);
+        hc_table_destroy(field->as_labels[1]);
+        free(field->name);
+    }
+    hc_budget_close(&table->budget);
+    free(table->fields);
+    free(table);
+}
+
+static inline void append(hc_table *table, hc_buffer *buffer, const void *bytes, size_t size)
 {
     hc_error ignored;
     if (hc_buffer_append(buffer, bytes, size, &ignored) != HC_OK)
         table->failed = true;
 }
 
-static inline void put_cell(hc_table *table, hc_table_cell cell)
+/* Takes the name over. */
+static hc_table_field *add_named_field(hc_table *table, hc_cell_type type, char *name)
 {
-    hc_error ignored;
-    if (table && hc_buffer_append(&table->cells, &cell, sizeof cell, &ignored) != HC_OK)
+    hc_table_field *fields = name ? reallocarray(table->fields, table->field_count + 1, sizeof *fields) : NULL;
+    if (!fields) {
+        free(name);
         table->failed = true;
+        return NULL;
+    }
+    table->fields = fields;
+    hc_table_field *field = &fields[table->field_count++];
+    const char *dot = strchr(name, '.');
+    size_t width = type == HC_CELL_BOOLEAN ? 1 : type == HC_CELL_DATE ? 4 : type == HC_CELL_DECIMAL ? 16 : 8;
+    *field = (hc_table_field){name, dot ? (size_t)(dot - name) : 0, type, .width = width};
+    /* Arrow wants buffers even where there are no rows. */
+    append(table, &field->cells, &(uint64_t){0}, hc_field_has_texts(field) ? width : 0);
+    append(table, &field->bytes, NULL, 0);
+    return field;
 }
 
-hc_table *hc_table_create(void)
+__attribute__((format(printf, 3, 0))) static hc_table_field *add_field(hc_table *table, hc_cell_type type,
+                                                                       const char *name_format, va_list arguments)
 {
-    hc_table *table = calloc(1, sizeof *table);
-    if (table)
-        *table = (hc_table){.budget.limit = UINT64_MAX, .threads = 1};
-    return table;
+    char *name;
+    return table ? add_named_field(table, type, vasprintf(&name, name_format, arguments) < 0 ? NULL : name) : NULL;
+}
+
+hc_table_field *hc_table_add_typed_field(hc_table *table, hc_cell_type type, const char *name_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, name_format);
+    hc_table_field *field = add_field(table, type, name_format, arguments);
+    va_end(arguments);
+    return field;
 }
 
 void hc_table_add_field(hc_table *table, hc_field_type type, const char *name_format, ...)
 {
-    if (!table)
-        return;
-    char *name;
+    static const hc_cell_type cell_types[] = {[HC_FIELD_TEXT] = HC_CELL_TEXT,
+                                              [HC_FIELD_COUNT] = HC_CELL_INTEGER,
+                                              [HC_FIELD_REAL] = HC_CELL_REAL,
+                                              [HC_FIELD_BOOLEAN] = HC_CELL_BOOLEAN};
     va_list arguments;
     va_start(arguments, name_format);
-    int size = vasprintf(&name, name_format, arguments);
+    add_field(table, cell_types[type], name_format, arguments);
     va_end(arguments);
+}
+
+/* Moves on to the next field. A text's cell is the offset at which it ends. */
+static inline void put_cell(hc_table *table, hc_table_field *field, __int128_t value)
+{
     hc_error ignored;
-    if (size < 0 || hc_names_add(&table->names, hc_view_of(name), &ignored) != HC_OK)
+    if (hc_buffer_reserve(&field->cells, field->cells.size + field->width, &ignored) != HC_OK) {
         table->failed = true;
-    if (size >= 0)
-        free(name);
-    append(table, &table->types, &(uint8_t){(uint8_t)type}, 1);
+        return;
+    }
+    /* The buffer's padding takes what is beyond the field's width. */
+    memcpy(field->cells.data + field->cells.size, &value, sizeof value);
+    field->cells.size += field->width;
+    field->length++;
+    table->next_field = (size_t)(field - table->fields) + 1;
+}
+
+/* New bits are ones. */
+static void extend_bits(hc_table *table, hc_buffer *bits, size_t rows)
+{
+    hc_error ignored;
+    size_t size = hc_task_count(rows, 8);
+    if (size <= bits->size)
+        return;
+    table->failed |= hc_buffer_reserve(bits, size, &ignored) != HC_OK;
+    if (!table->failed) {
+        memset(bits->data + bits->size, 0xff, size - bits->size);
+        bits->size = size;
+    }
+}
+
+static void clear_bit(hc_table *table, hc_buffer *bits, size_t row)
+{
+    extend_bits(table, bits, row + 1);
+    if (!table->failed)
+        bits->data[row / 8] &= (uint8_t) ~(1U << row % 8);
+}
+
+void hc_table_put_typed(hc_table *table, __int128_t value)
+{
+    hc_table_field *field = hc_table_next_field(table);
+    if (field)
+        put_cell(table, field, value);
 }
 
 void hc_table_put_null(hc_table *table)
 {
-    put_cell(table, (hc_table_cell){HC_NULL_CELL});
+    hc_table_field *field = hc_table_next_field(table);
+    if (!field)
+        return;
+    clear_bit(table, &field->valid, field->length);
+    field->null_count++;
+    put_cell(table, field, hc_field_has_texts(field) ? field->bytes.size : 0);
+}
+
+void hc_table_put_rolled_up(hc_table *table)
+{
+    hc_table_field *field = hc_table_next_field(table);
+    if (field)
+        clear_bit(table, &field->kept, field->length);
+    hc_table_put_null(table);
 }
 
 void hc_table_put_count(hc_table *table, uint64_t value)
 {
-    put_cell(table, (hc_table_cell){HC_MIN(value, HC_NULL_CELL - 1)});
+    hc_table_field *field = hc_table_next_field(table);
+    if (!field)
+        return;
+    /* Data frames compute better with signed numbers, so a field is unsigned only if it must be. */
+    if (value > INT64_MAX)
+        field->type = HC_CELL_UNSIGNED;
+    put_cell(table, field, value);
 }
 
 void hc_table_put_real(hc_table *table, double value)
 {
-    put_cell(table, isfinite(value) ? (hc_table_cell){.real = value} : (hc_table_cell){HC_NULL_CELL});
+    if (isfinite(value))
+        hc_table_put_typed(table, hc_load_le64(&value));
+    else
+        hc_table_put_null(table);
+}
+
+void hc_table_put_boolean(hc_table *table, bool value)
+{
+    hc_table_put_typed(table, value);
 }
 
 void hc_table_put_text(hc_table *table, hc_view value)
 {
-    if (!table || table->failed)
+    hc_table_field *field = hc_table_next_field(table);
+    if (!field)
         return;
-    /* Most texts repeat the one above them, and a million rows should not pay for each. */
-    size_t row_bytes = table->names.count * sizeof(hc_table_cell);
-    if (table->cells.size >= row_bytes) {
-        hc_table_cell above = *(const hc_table_cell *)(table->cells.data + table->cells.size - row_bytes);
-        if (above.count != HC_NULL_CELL && hc_view_equals(hc_table_cell_text(above), value)) {
-            put_cell(table, above);
-            return;
-        }
-    }
-    void *memory;
-    hc_error ignored;
-    if (hc_arena_take(&table->budget, &table->texts, sizeof(hc_table_text_cell) + value.size + 1, &memory, &ignored) !=
-        HC_OK) {
-        table->failed = true;
+    assert(hc_field_has_texts(field));
+    append(table, &field->bytes, value.data, value.size);
+    put_cell(table, field, field->bytes.size);
+}
+
+void hc_table_put_misfit(hc_table *table, hc_view label)
+{
+    hc_table_field *field = hc_table_next_field(table);
+    if (!field)
         return;
-    }
-    hc_table_text_cell *text = memory;
-    text->size = value.size;
-    text->bytes[value.size] = 0;
-    if (value.size)
-        memcpy(text->bytes, value.data, value.size);
-    put_cell(table, (hc_table_cell){.text = text});
-}
-
-typedef struct {
-    hc_table *table;
-    size_t rows;
-    size_t rows_per_task;
-    hc_rows_filler *fill;
-    void *context;
-    hc_arena *texts; /* for each thread */
-} filling;
-
-/* The part's cells are a window onto the table's. */
-static hc_status fill_part(void *context, size_t task, size_t thread, hc_error *error)
-{
-    const filling *self = context;
-    const hc_table *whole = self->table;
-    size_t row_bytes = whole->names.count * sizeof(hc_table_cell);
-    size_t first = task * self->rows_per_task;
-    size_t end = hc_task_end(self->rows, self->rows_per_task, task);
-    hc_table part = {.names = whole->names,
-                     .types = whole->types,
-                     .cells = {whole->cells.data + whole->cells.size + first * row_bytes, 0, (end - first) * row_bytes},
-                     .texts = self->texts[thread],
-                     .budget = {.limit = UINT64_MAX, .pool = whole->budget.pool}};
-    hc_status status = self->fill(self->context, &part, first, end, error);
-    self->texts[thread] = part.texts;
-    return status == HC_OK && part.failed ? hc_fail_no_memory(error) : status;
-}
-
-hc_status hc_table_fill(hc_table *table, size_t rows, size_t rows_per_task, size_t threads, hc_rows_filler *fill,
-                        void *context, hc_error *error)
-{
-    if (!table || table->failed)
-        return hc_fail_no_memory(error);
-    size_t size = rows * table->names.count * sizeof(hc_table_cell);
-    HC_TRY(hc_buffer_reserve(&table->cells, table->cells.size + size, error));
-    if (rows >= ROWS_WORTH_A_POOL && !table->texts.size) {
-        table->budget.pool = hc_pool_create();
-        madvise(table->cells.data - (uintptr_t)table->cells.data % PAGE, size, MADV_HUGEPAGE);
-    }
-    filling self = {table, rows, rows_per_task, fill, context, calloc(threads, sizeof *self.texts)};
-    if (!self.texts)
-        return hc_fail_no_memory(error);
-    hc_status status = hc_parallel_for(threads, hc_task_count(rows, rows_per_task), fill_part, &self, error);
-    for (size_t thread = 0; thread < threads; thread++)
-        hc_arena_adopt(&table->texts, &self.texts[thread]);
-    free(self.texts);
-    table->cells.size += status == HC_OK ? size : 0;
-    table->threads = threads;
-    return status;
-}
-
-size_t hc_table_threads(const hc_table *table)
-{
-    return table->threads;
-}
-
-const hc_table_cell *hc_table_row(const hc_table *table, size_t row)
-{
-    return (const hc_table_cell *)table->cells.data + row * table->names.count;
+    append(table, &field->misfits, &(hc_misfit){field->length, field->bytes.size, label.size}, sizeof(hc_misfit));
+    append(table, &field->bytes, label.data, label.size);
+    put_cell(table, field, 0);
 }
 
 void hc_table_add_count(hc_table *table, const char *name, uint64_t value)
@@ -186,89 +227,158 @@ void hc_table_add_text(hc_table *table, const char *name, const char *value)
     hc_table_put_text(table, hc_view_of(value));
 }
 
-hc_status hc_table_finish(hc_table *table, hc_status status, hc_table **finished, hc_error *error)
+/* Each thread fills a small table of its own, and copies its cells to their place in the large one. The texts' bytes
+ * have no place until the rows before them are known, so they are appended in turn. */
+typedef struct {
+    hc_table *table;
+    size_t rows;
+    size_t rows_per_task;
+    hc_rows_filler *fill;
+    void *context;
+    hc_table **parts; /* for each thread */
+} filling;
+
+static hc_table *create_part(const hc_table *table)
 {
-    if (status == HC_OK && (!table || table->failed))
-        status = hc_fail_no_memory(error);
-    if (status != HC_OK)
-        hc_table_destroy(table);
-    *finished = status == HC_OK ? table : NULL;
+    hc_table *part = hc_table_create();
+    for (const hc_table_field *field = table->fields; field < table->fields + table->field_count; field++) {
+        hc_table_field *copy = hc_table_add_typed_field(part, field->type, "%s", "");
+        if (copy) {
+            copy->scale = field->scale;
+            copy->bucket = field->bucket;
+        }
+    }
+    return part;
+}
+
+static size_t first_offset_size(const hc_table_field *field)
+{
+    return hc_field_has_texts(field) ? field->width : 0;
+}
+
+static uint8_t *place_of(const filling *self, size_t field, size_t task)
+{
+    const hc_table_field *whole = &self->table->fields[field];
+    return whole->cells.data + whole->cells.size + task * self->rows_per_task * whole->width;
+}
+
+static hc_status fill_part(void *context, size_t task, size_t thread, hc_error *error)
+{
+    const filling *self = context;
+    hc_table *part = self->parts[thread];
+    size_t first = task * self->rows_per_task;
+    size_t end = hc_task_end(self->rows, self->rows_per_task, task);
+    HC_TRY(self->fill(self->context, part, first, end, error));
+    if (part->failed)
+        return hc_fail_no_memory(error);
+    for (size_t i = 0; i < part->field_count; i++) {
+        const hc_table_field *field = &part->fields[i];
+        assert(field->length == end - first);
+        memcpy(place_of(self, i, task), field->cells.data + first_offset_size(field), field->length * field->width);
+    }
+    return HC_OK;
+}
+
+static void append_bits(hc_table *table, hc_buffer *bits, size_t first_row, hc_buffer *more)
+{
+    for (size_t row = 0; row < 8 * more->size; row++)
+        if (hc_bit_is_clear(more, row))
+            clear_bit(table, bits, first_row + row);
+    more->size = 0;
+}
+
+/* Leaves the part's field empty. `cells` is where its cells have been copied to. */
+static void append_field(hc_table *table, hc_table_field *field, hc_table_field *part, uint8_t *cells)
+{
+    size_t bytes_before = field->bytes.size;
+    for (size_t row = 0, rows = hc_field_has_texts(part) ? part->length : 0; row < rows; row++)
+        ((uint64_t *)cells)[row] += bytes_before;
+    const hc_misfit *misfits = (const hc_misfit *)part->misfits.data;
+    for (size_t i = 0; i < part->misfits.size / sizeof *misfits; i++) {
+        hc_misfit moved = {field->length + misfits[i].row, bytes_before + misfits[i].offset, misfits[i].size};
+        append(table, &field->misfits, &moved, sizeof moved);
+    }
+    append(table, &field->bytes, part->bytes.data, part->bytes.size);
+    append_bits(table, &field->valid, field->length, &part->valid);
+    append_bits(table, &field->kept, field->length, &part->kept);
+    field->null_count += part->null_count;
+    field->length += part->length;
+    if (part->type == HC_CELL_UNSIGNED)
+        field->type = part->type;
+    part->length = part->null_count = part->bytes.size = part->misfits.size = 0;
+    part->cells.size = first_offset_size(part);
+}
+
+/* Faults on small pages would cost more than filling them. */
+static hc_status reserve_large(hc_buffer *buffer, size_t size, hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(buffer, size, error));
+    size_t before_page = (uintptr_t)buffer->data % PAGE;
+    if (size >= WORTH_HUGE_PAGES)
+        madvise(buffer->data - before_page, before_page + buffer->capacity + HC_PADDING, MADV_HUGEPAGE);
+    return HC_OK;
+}
+
+static hc_status append_part(void *context, size_t task, size_t thread, hc_error *error)
+{
+    const filling *self = context;
+    hc_table *table = self->table;
+    for (size_t i = 0; i < table->field_count; i++) {
+        hc_table_field *part = &self->parts[thread]->fields[i];
+        hc_buffer *bytes = &table->fields[i].bytes;
+        HC_TRY(hc_budget_take(&table->budget, part->bytes.size, error));
+        if (bytes->size + part->bytes.size > bytes->capacity) {
+            size_t tasks_left = hc_task_count(self->rows, self->rows_per_task) - task;
+            size_t likely = HC_MIN(part->bytes.size * tasks_left, 8 * (bytes->size + part->bytes.size));
+            HC_TRY(reserve_large(bytes, bytes->size + likely, error));
+        }
+        append_field(table, &table->fields[i], part, place_of(self, i, task));
+    }
+    return table->failed ? hc_fail_no_memory(error) : HC_OK;
+}
+
+static hc_status fill_parts(filling *self, size_t threads, hc_error *error)
+{
+    hc_table *table = self->table;
+    for (hc_table_field *field = table->fields; field < table->fields + table->field_count; field++) {
+        HC_TRY(hc_budget_take(&table->budget, self->rows * field->width, error));
+        HC_TRY(reserve_large(&field->cells, field->cells.size + self->rows * field->width, error));
+    }
+    for (size_t thread = 0; thread < threads; thread++)
+        HC_TRY(hc_table_finish(create_part(table), HC_OK, &self->parts[thread], error));
+    HC_TRY(hc_parallel_in_order(threads, hc_task_count(self->rows, self->rows_per_task), fill_part, append_part, self,
+                                error));
+    for (hc_table_field *field = table->fields; field < table->fields + table->field_count; field++)
+        field->cells.size += self->rows * field->width;
+    return HC_OK;
+}
+
+hc_status hc_table_fill(hc_table *table, size_t rows, size_t rows_per_task, size_t threads, hc_rows_filler *fill,
+                        void *context, hc_error *error)
+{
+    if (!table || table->failed)
+        return hc_fail_no_memory(error);
+    table->threads = threads;
+    threads = HC_MIN(threads, hc_task_count(rows, rows_per_task));
+    filling self = {table, rows, rows_per_task, fill, context, calloc(threads + 1, sizeof(hc_table *))};
+    hc_status status = self.parts ? fill_parts(&self, threads, error) : hc_fail_no_memory(error);
+    for (size_t thread = 0; self.parts && thread < threads; thread++)
+        hc_table_destroy(self.parts[thread]);
+    free(self.parts);
     return status;
 }
 
-size_t hc_table_rows(const hc_table *table)
+hc_status hc_table_finish(hc_table *table, hc_status status, hc_table **finished, hc_error *error)
 {
-    return table->names.count ? table->cells.size / sizeof(uint64_t) / table->names.count : 0;
-}
-
-size_t hc_table_fields(const hc_table *table)
-{
-    return table->names.count;
-}
-
-const char *hc_table_field_name(const hc_table *table, size_t field)
-{
-    return field < table->names.count ? table->names.items[field] : NULL;
-}
-
-hc_field_type hc_table_field_type(const hc_table *table, size_t field)
-{
-    return field < table->names.count ? table->types.data[field] : HC_FIELD_TEXT;
-}
-
-size_t hc_table_find(const hc_table *table, const char *name)
-{
-    return hc_names_find(&table->names, name);
-}
-
-static hc_table_cell cell_at(const hc_table *table, size_t row, size_t field)
-{
-    size_t cells = table->cells.size / sizeof(hc_table_cell);
-    if (field >= table->names.count || row >= cells || row * table->names.count >= cells)
-        return (hc_table_cell){HC_NULL_CELL};
-    return hc_table_row(table, row)[field];
-}
-
-static bool read_cell(const hc_table *table, size_t row, size_t field, hc_field_type type, hc_table_cell *cell)
-{
-    *cell = cell_at(table, row, field);
-    return cell->count != HC_NULL_CELL && hc_table_field_type(table, field) == type;
-}
-
-bool hc_table_is_null(const hc_table *table, size_t row, size_t field)
-{
-    return cell_at(table, row, field).count == HC_NULL_CELL;
-}
-
-uint64_t hc_table_count(const hc_table *table, size_t row, size_t field)
-{
-    hc_table_cell cell;
-    return read_cell(table, row, field, HC_FIELD_COUNT, &cell) ? cell.count : 0;
-}
-
-double hc_table_real(const hc_table *table, size_t row, size_t field)
-{
-    hc_table_cell cell;
-    return read_cell(table, row, field, HC_FIELD_REAL, &cell) ? cell.real : 0;
-}
-
-const char *hc_table_text(const hc_table *table, size_t row, size_t field, size_t *size)
-{
-    hc_table_cell cell;
-    hc_view text = read_cell(table, row, field, HC_FIELD_TEXT, &cell) ? hc_table_cell_text(cell) : (hc_view){0};
-    if (size)
-        *size = text.size;
-    return (const char *)text.data;
-}
-
-void hc_table_destroy(hc_table *table)
-{
-    if (!table)
-        return;
-    hc_names_free(&table->names);
-    hc_buffer_free(&table->types);
-    hc_buffer_free(&table->cells);
-    hc_arena_free(&table->budget, &table->texts);
-    hc_pool_destroy(table->budget.pool);
-    free(table);
+    for (size_t i = 0; status == HC_OK && table && i < table->field_count; i++)
+        if (table->fields[i].null_count)
+            extend_bits(table, &table->fields[i].valid, table->fields[i].length);
+    if (status == HC_OK && (!table || table->failed))
+        status = hc_fail_no_memory(error);
+    if (status == HC_OK)
+        hc_budget_close(&table->budget);
+    else
+        hc_table_destroy(table);
+    *finished = status == HC_OK ? table : NULL;
+    return status;
 }

@@ -14,11 +14,8 @@ add_library(headcount_commands OBJECT
     commands/overlap.c
     commands/report.c
     commands/retention.c
+    destinations.c
     flags.c
-    print/cells.c
-    print/csv.c
-    print/json.c
-    print/output.c
     progress.c
     results.c
 )

@@ -2,16 +2,25 @@
 #ifndef HC_CLI_COMMAND_H
 #define HC_CLI_COMMAND_H
 
-#include "base/error.h"
-#include "cli/print/output.h"
+#include <stdio.h>
+#include <unistd.h>
+
 #include "cli/progress.h"
+#include "engine/output/formats.h"
 #include "engine/query/options/table.h"
+
+enum {
+    MOST_RESULT_FILES = 16
+};
 
 typedef struct {
     hc_options *options; /* has every flag that the library knows */
     const char *const *operands;
     size_t operand_count;
-    output_format format;
+    const hc_output_format *format;
+    const char *sketch_path; /* from -o, or NULL */
+    const char *result_paths[MOST_RESULT_FILES];
+    size_t result_path_count;
     const char *values[HC_MOST_OPTIONS];
     progress_bar progress;
     bool stats_printed;
@@ -24,6 +33,7 @@ typedef struct {
     const char *examples; /* lines, each with its line end */
     size_t least_operands;
     size_t most_operands;
+    bool saves_sketches; /* -o may name a sketch file */
     hc_status (*run)(invocation *call, hc_error *error);
 } command;
 
@@ -52,9 +62,20 @@ void print_flags(const command *chosen);
 /* The flag's last value: "" for a switch, NULL if it was not given. */
 const char *flag_value(const invocation *call, const char *name);
 
+static inline bool has_format(const invocation *call, const char *name)
+{
+    return strcmp(call->format->name, name) == 0;
+}
+
+/* Takes a value of -o: a result or a sketch file, as its name says. */
+hc_status add_destination(const command *chosen, const char *path, invocation *call, hc_error *error);
 /* Fails now if -o or --plot names a place that could not be written after a long scan. */
 hc_status check_output(invocation *call, hc_error *error);
-/* Prints a table, and draws it for --plot. */
+#define STANDARD_OUTPUT (&(hc_replacement){.name = "standard output", .descriptor = STDOUT_FILENO})
+
+/* To standard output, in the format of --format. */
+hc_status print_table(const invocation *call, const hc_table *table, hc_error *error);
+/* Saves a table in the results that -o names, or else prints it; and draws it for --plot. */
 hc_status print_result(invocation *call, const hc_table *table, hc_error *error);
 /* Puts a question to the one operand, and prints the answer. */
 typedef hc_status set_question(const char *set, const hc_options *options, hc_table **answer, hc_table **stats,

@@ -91,6 +91,8 @@ static hc_status use_flag(const command *chosen, int code, char **argv, invocati
     if (code >= FIRST_LONG_CODE && strcspn(word, "=") != strlen("--") + strlen(found->name))
         return fail_unknown(chosen, word, error);
     call->values[found - hc_option_table] = found->value ? optarg : "";
+    if (strcmp(found->name, "output") == 0)
+        return add_destination(chosen, optarg, call, error);
     if (!hc_find_option(found->name))
         return HC_OK;
     return hc_options_set(call->options, found->name, found->value ? optarg : NULL, error);
@@ -106,5 +108,5 @@ hc_status parse_flags(const command *chosen, int argc, char **argv, invocation *
     call->operands = (const char *const *)argv + optind;
     call->operand_count = (size_t)(argc - optind);
     const char *format = flag_value(call, "format");
-    return format ? parse_format(format, &call->format, error) : HC_OK;
+    return hc_find_output_format(format ? format : "table", &call->format, error);
 }

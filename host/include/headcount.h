@@ -61,7 +61,8 @@ HC_API const char *hc_mapped_file(void);
 /* Tables
  *
  * Every result is a table. Its fields have the names of the command's JSON output, with a dot for nesting
- * ("group.country"). Later releases may add fields, so find them by name. */
+ * ("group.country"). Later releases may add fields, so find them by name. A key reads as text, its label, except
+ * through Arrow and in Parquet. */
 
 typedef struct hc_table hc_table;
 
@@ -69,7 +70,8 @@ typedef struct hc_table hc_table;
 typedef enum {
     HC_FIELD_TEXT = 0,
     HC_FIELD_COUNT = 1,
-    HC_FIELD_REAL = 2
+    HC_FIELD_REAL = 2,
+    HC_FIELD_BOOLEAN = 3
 } hc_field_type;
 
 HC_API size_t hc_table_rows(const hc_table *table);
@@ -83,7 +85,17 @@ HC_API bool hc_table_is_null(const hc_table *table, size_t row, size_t field);
  * leaves out, and may hold any bytes. */
 HC_API uint64_t hc_table_count(const hc_table *table, size_t row, size_t field);
 HC_API double hc_table_real(const hc_table *table, size_t row, size_t field);
+HC_API bool hc_table_boolean(const hc_table *table, size_t row, size_t field);
 HC_API const char *hc_table_text(const hc_table *table, size_t row, size_t field, size_t *size);
+/* Lends the columns to a stream of Arrow's C stream interface, under CSV's headings, and with the keys in their types.
+ * The stream and its arrays may outlive the table. */
+struct ArrowArrayStream;
+HC_API hc_status hc_table_to_arrow(const hc_table *table, struct ArrowArrayStream *stream, hc_error *error);
+/* Writes to an open file. `format` is a value of the command's --format, such as "csv" or "parquet". */
+HC_API hc_status hc_table_write(const hc_table *table, const char *format, int descriptor, hc_error *error);
+/* In the format that the name ends in: .parquet, .csv, .json or .jsonl. Replaces the file whole or not at all, and only
+ * if it is empty or has a result's fields. */
+HC_API hc_status hc_table_save(const hc_table *table, const char *path, hc_error *error);
 HC_API void hc_table_destroy(hc_table *table);
 
 /* Sketches: one for each counted column and group. This is what a .hcs file holds. */
@@ -95,7 +107,6 @@ HC_API hc_status hc_count(const char *const *inputs, size_t input_count, const h
                           hc_sketches **sketches, hc_table **stats, hc_error *error);
 /* Like hc_count, for a stream of Arrow's C stream interface. The stream is released, also after a failure; until then
  * any of the library's threads may call it, one at a time. */
-struct ArrowArrayStream;
 HC_API hc_status hc_count_arrow(struct ArrowArrayStream *stream, const hc_options *options, hc_sketches **sketches,
                                 hc_table **stats, hc_error *error);
 /* The same for Arrow's C device stream interface. Data in CUDA memory is counted where it lies, on this thread, after

@@ -88,7 +88,7 @@ static hc_status run(invocation *call, hc_error *error)
     begin_result(call);
     hc_status status = path ? plot(figures, plan, path, error) : HC_OK;
     if (status == HC_OK)
-        status = print_table(stdout, figures, call->format, error);
+        status = print_table(call, figures, error);
     hc_table_destroy(figures);
     return status;
 }

@@ -56,7 +56,7 @@ static hc_status run(invocation *call, hc_error *error)
     begin_result(call);
     hc_status status = path ? plot(kinds, history, path, error) : HC_OK;
     if (status == HC_OK)
-        status = print_table(stdout, kinds, call->format, error);
+        status = print_table(call, kinds, error);
     hc_table_destroy(kinds);
     hc_table_destroy(history);
     print_stats(call, stats);

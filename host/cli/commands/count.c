@@ -3,11 +3,11 @@
 
 static hc_status check_flags(const invocation *call, hc_error *error)
 {
-    if (flag_value(call, "store") && (flag_value(call, "output") || flag_value(call, "update")))
+    if (flag_value(call, "store") && (call->sketch_path || flag_value(call, "update")))
         return hc_fail(
             error, HC_BAD_USAGE,
             "--store takes the place of -o and --update\n  For one file: headcount merge FOLDER -o FILE.hcs");
-    if (flag_value(call, "update") && !flag_value(call, "output"))
+    if (flag_value(call, "update") && !call->sketch_path)
         return hc_fail(error, HC_BAD_USAGE, "--update needs -o FILE.hcs");
     if (flag_value(call, "replace") && !flag_value(call, "store"))
         return hc_fail(error, HC_BAD_USAGE, "--replace needs --store FOLDER");
@@ -18,7 +18,7 @@ static hc_status run(invocation *call, hc_error *error)
 {
     HC_TRY(check_flags(call, error));
     HC_TRY(check_output(call, error));
-    const char *path = flag_value(call, "output");
+    const char *path = call->sketch_path;
     const char *store = flag_value(call, "store");
     bool update = flag_value(call, "update") != NULL;
     hc_last_step print = {print_sketches, call};
@@ -45,5 +45,6 @@ const command count_command = {
                 "  cut -f1 ids.tsv | headcount count - --no-header --format plain\n",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .saves_sketches = true,
     .run = run,
 };

@@ -4,7 +4,7 @@ static hc_status run(invocation *call, hc_error *error)
 {
     hc_table *devices;
     HC_TRY(hc_devices(&devices, error));
-    hc_status status = print_table(stdout, devices, call->format, error);
+    hc_status status = print_table(call, devices, error);
     hc_table_destroy(devices);
     return status;
 }

@@ -12,19 +12,20 @@ static hc_status export_as(invocation *call, const hc_sketches *sketches, const 
     return status;
 }
 
-static void print_sketches_alone(const hc_table *exported, const char *after_each)
+static hc_status print_sketches_alone(const hc_table *exported, const char *after_each, hc_error *error)
 {
-    for (size_t row = 0; row < hc_table_rows(exported); row++) {
-        hc_view sketch = cell_text(exported, row, hc_table_find(exported, "sketch"));
-        fwrite(sketch.data, 1, sketch.size, stdout);
-        fputs(after_each, stdout);
+    const hc_table_field *sketches = &exported->fields[hc_table_find(exported, "sketch")];
+    for (size_t row = 0; row < sketches->length; row++) {
+        HC_TRY(hc_replacement_write(STANDARD_OUTPUT, hc_field_text(sketches, row), error));
+        HC_TRY(hc_replacement_write(STANDARD_OUTPUT, hc_view_of(after_each), error));
     }
+    return HC_OK;
 }
 
 /* A spreadsheet would run such a text, and a database would load the apostrophe that prevents that. */
 static hc_status refuse_formula(hc_view text, hc_error *error)
 {
-    if (!looks_like_formula(text))
+    if (!hc_looks_like_formula(text))
         return HC_OK;
     return hc_fail(error, HC_BAD_INPUT,
                    "cannot export as CSV: a spreadsheet would run '%s' as a formula\n"
@@ -36,33 +37,29 @@ static hc_status print_exact_csv(const invocation *call, const hc_table *exporte
 {
     size_t checked_fields = flag_value(call, "keep-formulas") ? 0 : hc_table_find(exported, "sketch");
     for (size_t field = 0; field < checked_fields; field++) {
-        HC_TRY(refuse_formula(hc_view_of(field_heading(exported, field)), error));
-        for (size_t row = 0; row < hc_table_rows(exported); row++)
-            HC_TRY(refuse_formula(cell_text(exported, row, field), error));
+        HC_TRY(refuse_formula(hc_view_of(hc_table_heading(exported, field)), error));
+        const hc_table_field *labels;
+        HC_TRY(hc_table_labels(exported, field, &labels, error));
+        for (size_t row = 0; row < labels->length; row++)
+            HC_TRY(refuse_formula(hc_field_text(labels, row), error));
     }
-    return print_csv(stdout, exported, true, error);
+    return hc_write_verbatim_csv(exported, STANDARD_OUTPUT, error);
 }
 
 static hc_status print_export(invocation *call, const hc_sketches *sketches, hc_table **exported, hc_error *error)
 {
     HC_TRY(export_as(call, sketches, "hex", exported, error));
-    output_format format = call->format;
-    if (!flag_value(call, "format")) {
-        bool is_one_sketch = hc_table_rows(*exported) == 1 && hc_table_fields(*exported) == 2;
-        if (is_one_sketch && !isatty(STDOUT_FILENO)) {
-            hc_table_destroy(*exported);
-            HC_TRY(export_as(call, sketches, "bytes", exported, error));
-            print_sketches_alone(*exported, "");
-            return HC_OK;
-        }
-        format = is_one_sketch ? FORMAT_PLAIN : FORMAT_CSV;
+    bool is_one_sketch = hc_table_rows(*exported) == 1 && hc_table_fields(*exported) == 2;
+    bool is_chosen = flag_value(call, "format") != NULL;
+    if (!is_chosen && is_one_sketch && !isatty(STDOUT_FILENO)) {
+        hc_table_destroy(*exported);
+        HC_TRY(export_as(call, sketches, "bytes", exported, error));
+        return print_sketches_alone(*exported, "", error);
     }
-    if (format == FORMAT_CSV)
-        return print_exact_csv(call, *exported, error);
-    if (format != FORMAT_PLAIN)
-        return print_table(stdout, *exported, format, error);
-    print_sketches_alone(*exported, "\n");
-    return HC_OK;
+    if (is_chosen ? has_format(call, "plain") : is_one_sketch)
+        return print_sketches_alone(*exported, "\n", error);
+    return !is_chosen || has_format(call, "csv") ? print_exact_csv(call, *exported, error)
+                                                 : print_table(call, *exported, error);
 }
 
 static hc_status run(invocation *call, hc_error *error)

@@ -2,12 +2,12 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
+    HC_TRY(check_output(call, error));
     hc_table *frequencies;
     hc_table *stats = NULL;
     HC_TRY(hc_frequency(call->operands, call->operand_count, call->options, &frequencies,
                         flag_value(call, "stats") ? &stats : NULL, error));
-    begin_result(call);
-    hc_status status = print_table(stdout, frequencies, call->format, error);
+    hc_status status = print_result(call, frequencies, error);
     hc_table_destroy(frequencies);
     print_stats(call, stats);
     return status;

@@ -21,5 +21,6 @@ const command import_command = {
                 "  headcount import daily.csv --from postgres -o daily.hcs\n",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .saves_sketches = true,
     .run = run,
 };

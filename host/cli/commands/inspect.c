@@ -1,21 +1,23 @@
 #include "cli/command.h"
 
-static hc_status print_description(output_format format, const hc_table *facts, const hc_table *columns,
+static hc_status print_description(const invocation *call, const hc_table *facts, const hc_table *columns,
                                    hc_error *error)
 {
-    if (format == FORMAT_JSON) {
-        putchar('{');
-        print_json_members(stdout, facts, 0);
-        fputs(",\n \"columns\": ", stdout);
-        print_json_array(stdout, columns);
-        fputs("}\n", stdout);
-        return HC_OK;
+    hc_printer printer = {0};
+    if (has_format(call, "json")) {
+        hc_print(&printer, "{");
+        hc_print_json_members(&printer, facts, 0);
+        hc_print(&printer, ",\n \"columns\": ");
+        hc_print_json_array(&printer, columns);
+        hc_print(&printer, "}\n");
+        return hc_printer_end(&printer, STANDARD_OUTPUT, error);
     }
-    if (format == FORMAT_TABLE) {
-        print_record(stdout, facts);
-        putchar('\n');
+    if (has_format(call, "table")) {
+        hc_print_record(&printer, facts);
+        hc_print(&printer, "\n");
+        HC_TRY(hc_printer_end(&printer, STANDARD_OUTPUT, error));
     }
-    return print_table(stdout, columns, format, error);
+    return print_table(call, columns, error);
 }
 
 static hc_status run(invocation *call, hc_error *error)
@@ -23,7 +25,7 @@ static hc_status run(invocation *call, hc_error *error)
     hc_table *facts;
     hc_table *columns;
     HC_TRY(hc_inspect(call->operands[0], call->options, &facts, &columns, error));
-    hc_status status = print_description(call->format, facts, columns, error);
+    hc_status status = print_description(call, facts, columns, error);
     hc_table_destroy(facts);
     hc_table_destroy(columns);
     return status;

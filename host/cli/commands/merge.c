@@ -2,7 +2,7 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    if (!flag_value(call, "output"))
+    if (!call->sketch_path)
         return hc_fail(error, HC_BAD_USAGE, "merge needs -o FILE.hcs\n  To see the counts without saving them: report");
     HC_TRY(check_output(call, error));
     hc_sketches *sketches;
@@ -20,5 +20,6 @@ const command merge_command = {
                 "  headcount merge shards/ -o all.hcs --allow-downgrade\n",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .saves_sketches = true,
     .run = run,
 };

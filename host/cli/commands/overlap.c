@@ -6,46 +6,58 @@ enum {
     NAME_WIDTH = 14
 };
 
-static void print_measures(const hc_table *shared)
+static void print_measures(hc_printer *printer, const hc_table *shared)
 {
-    size_t widest = strlen("estimate");
+    size_t width = strlen("estimate");
     for (size_t field = 0; field < hc_table_fields(shared); field++) {
-        size_t width = print_cell(NULL, shared, 0, field, true);
-        widest = HC_MAX(widest, width);
+        hc_print_cell(printer, shared, 0, field, true);
+        width = HC_MAX(width, printer->text.size);
+        printer->text.size = 0;
     }
-    int width = (int)widest + 2;
-    printf("\n%*s%*s%*s\n", NAME_WIDTH + width, "estimate", width, "low", width, "high");
+    width += 2;
+    static const char *const headings[FIELDS_PER_MEASURE] = {"estimate", "low", "high"};
+    hc_print(printer, "\n");
+    for (size_t i = 0; i < FIELDS_PER_MEASURE; i++) {
+        size_t start = printer->text.size;
+        hc_print(printer, headings[i]);
+        hc_printer_align(printer, start, i ? width : NAME_WIDTH + width, true);
+    }
     for (size_t field = 0; field < hc_table_fields(shared); field++) {
-        const char *name = hc_table_field_name(shared, field);
-        if (field % FIELDS_PER_MEASURE == 0)
-            printf("%-*.*s", NAME_WIDTH, (int)strcspn(name, "."), name);
-        printf("%*s", width - (int)print_cell(NULL, shared, 0, field, true), "");
-        print_cell(stdout, shared, 0, field, true);
-        if ((field + 1) % FIELDS_PER_MEASURE == 0)
-            putchar('\n');
+        const hc_table_field *measure = &shared->fields[field];
+        if (field % FIELDS_PER_MEASURE == 0) {
+            hc_print(printer, "\n");
+            hc_print_bytes(printer, (hc_view){(const uint8_t *)measure->name, measure->section_size});
+            hc_printer_align(printer, printer->text.size, NAME_WIDTH - measure->section_size, false);
+        }
+        size_t start = printer->text.size;
+        hc_print_cell(printer, shared, 0, field, true);
+        hc_printer_align(printer, start, width, true);
     }
+    hc_print(printer, "\n");
 }
 
-static hc_status print_overlap(output_format format, const hc_table *sets, const hc_table *shared, hc_error *error)
+static hc_status print_overlap(invocation *call, const hc_table *sets, const hc_table *shared, hc_error *error)
 {
-    if (format == FORMAT_JSON) {
-        fputs("{\"sets\": ", stdout);
-        print_json_array(stdout, sets);
-        fputs(",\n ", stdout);
-        print_json_members(stdout, shared, 0);
-        fputs("}\n", stdout);
-    } else if (format == FORMAT_CSV) {
-        HC_TRY(print_csv(stdout, shared, false, error));
-    } else if (format == FORMAT_PLAIN) {
+    hc_printer printer = {0};
+    bool prints = !call->result_path_count;
+    if (prints && has_format(call, "json")) {
+        hc_print(&printer, "{\"sets\": ");
+        hc_print_json_array(&printer, sets);
+        hc_print(&printer, ",\n ");
+        hc_print_json_members(&printer, shared, 0);
+        hc_print(&printer, "}\n");
+    } else if (prints && has_format(call, "plain")) {
         for (size_t field = 0; field < hc_table_fields(shared); field += FIELDS_PER_MEASURE) {
-            print_cell(stdout, shared, 0, field, false);
-            putchar('\n');
+            hc_print_cell(&printer, shared, 0, field, false);
+            hc_print(&printer, "\n");
         }
+    } else if (prints && has_format(call, "table")) {
+        HC_TRY(print_table(call, sets, error));
+        print_measures(&printer, shared);
     } else {
-        HC_TRY(print_table(stdout, sets, format, error));
-        print_measures(shared);
+        return print_result(call, shared, error);
     }
-    return HC_OK;
+    return hc_printer_end(&printer, STANDARD_OUTPUT, error);
 }
 
 static hc_status run(invocation *call, hc_error *error)
@@ -57,13 +69,14 @@ static hc_status run(invocation *call, hc_error *error)
                        overlap_command.usage);
     if (flag_value(call, "plot"))
         return hc_fail(error, HC_BAD_USAGE, "--plot draws the pairs of one set's groups: give one SET, and --by");
+    HC_TRY(check_output(call, error));
     hc_table *sets;
     hc_table *shared;
     hc_table *stats = NULL;
     HC_TRY(hc_overlap(call->operands, call->operand_count, call->options, &sets, &shared,
                       flag_value(call, "stats") ? &stats : NULL, error));
     begin_result(call);
-    hc_status status = print_overlap(call->format, sets, shared, error);
+    hc_status status = print_overlap(call, sets, shared, error);
     hc_table_destroy(sets);
     hc_table_destroy(shared);
     print_stats(call, stats);

@@ -10,7 +10,7 @@ static bool accepts(const hc_option *which, const char *value)
 {
     hc_error error;
     if (strcmp(which->name, "format") == 0)
-        return parse_format(value, &(output_format){0}, &error) == HC_OK;
+        return hc_find_output_format(value, &(const hc_output_format *){0}, &error) == HC_OK;
     bool is_system = strcmp(which->value, "SYSTEM") == 0;
     if (!hc_find_option(which->name) && !is_system)
         return true;

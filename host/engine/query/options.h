@@ -45,6 +45,8 @@ struct hc_options {
     bool allow_rounded;
     uint64_t missing_as_null;
     bool subtotals;
+    bool cube;
+    bool wide;
     bool replace;
 
     uint64_t kind; /* this and the next four may be HC_UNSET */

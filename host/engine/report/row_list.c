@@ -87,7 +87,7 @@ static hc_status pad_key(hc_view key, size_t parts, hc_buffer *padded, size_t *l
     for (*level = 0; key.size; ++*level)
         hc_key_take_part(&key);
     for (size_t i = *level; i < parts; i++)
-        HC_TRY(hc_key_append_part(padded, (hc_view){0}, error));
+        HC_TRY(hc_key_append_part(padded, hc_view_of("\xff"), error));
     return HC_OK;
 }
 

@@ -20,7 +20,9 @@ hc_status hc_report_put_row(hc_table *table, const hc_sketches *sketches, size_t
     for (size_t i = 0; key.size; i++) {
         hc_view form = hc_key_take_part(&key);
         label->size = 0;
-        if (form.size) {
+        if (form.size && form.data[0] == 0xff) {
+            hc_table_put_rolled_up(table);
+        } else if (form.size) {
             HC_TRY(hc_key_append_label(keys[i], form, label, error));
             hc_table_put_text(table, hc_buffer_view(label));
         } else {

@@ -92,6 +92,8 @@ class ReportOptions(TypedDict, total=False):
     window: Sequence[str] | None
     top: int | None
     subtotals: bool
+    cube: bool
+    wide: bool
     estimator: Literal["classic"] | None
     time_zone: str | None
     data_zone: str | None

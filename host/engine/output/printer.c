@@ -1,0 +1,165 @@
+#include "engine/output/printer.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/isa.h"
+#include "base/parallel.h"
+#include "base/text/utf8.h"
+#include "id/text.h"
+
+enum {
+    BYTES_PER_TASK = 1 << 18,
+    NUMBER_SPACE = 32
+};
+
+static hc_status flush(hc_printer *printer, hc_replacement *file, hc_error *error)
+{
+    hc_view text = hc_buffer_view(&printer->text);
+    printer->text.size = 0;
+    return printer->failed ? hc_fail_no_memory(error) : hc_replacement_write(file, text, error);
+}
+
+static void free_printer(hc_printer *printer)
+{
+    hc_buffer_free(&printer->text);
+    hc_buffer_free(&printer->label);
+}
+
+hc_status hc_printer_end(hc_printer *printer, hc_replacement *file, hc_error *error)
+{
+    hc_status status = flush(printer, file, error);
+    free_printer(printer);
+    return status;
+}
+
+void hc_print_count(hc_printer *printer, uint64_t count)
+{
+    if (!hc_printer_reserve(printer, NUMBER_SPACE))
+        return;
+    uint8_t *end = printer->text.data + printer->text.size;
+    if (count < 100000000) {
+        /* The first digit is the lowest byte, so a shift drops the zeros in front. The last digit always stays. */
+        uint64_t digits = hc_spell_eight_digits(count);
+        unsigned zeros = (unsigned)__builtin_ctzll((digits & UINT64_C(0x0f0f0f0f0f0f0f0f)) | UINT64_C(1) << 56) / 8;
+        digits >>= 8 * zeros;
+        memcpy(end, &digits, sizeof digits);
+        printer->text.size += sizeof digits - zeros;
+        return;
+    }
+    uint8_t space[NUMBER_SPACE];
+    const uint8_t *digits = hc_spell_unsigned(count, space + sizeof space);
+    hc_print_bytes(printer, (hc_view){digits, (size_t)(space + sizeof space - digits)});
+}
+
+void hc_print_real(hc_printer *printer, double real, int digits)
+{
+    char spelled[NUMBER_SPACE];
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        printer->failed = true;
+        return;
+    }
+    locale_t before = uselocale(plain);
+    snprintf(spelled, sizeof spelled, "%.*g", digits, real);
+    uselocale(before);
+    freelocale(plain);
+    hc_print(printer, spelled);
+}
+
+void hc_print_value(hc_printer *printer, const hc_table_field *field, size_t row)
+{
+    if (field->type == HC_CELL_REAL)
+        hc_print_real(printer, hc_field_real(field, row), 9);
+    else if (field->type == HC_CELL_BOOLEAN)
+        hc_print(printer, *hc_field_cell(field, row) ? "true" : "false");
+    else
+        hc_print_count(printer, hc_load_le64(hc_field_cell(field, row)));
+}
+
+void hc_print_escaped(hc_printer *printer, hc_view text)
+{
+    size_t start = 0;
+    for (size_t at = 0; at < text.size;) {
+        size_t length = hc_printable_length(text.data + at, text.size - at);
+        if (!length) {
+            char code[sizeof "\\xff"];
+            snprintf(code, sizeof code, "\\x%02x", text.data[at]);
+            hc_print_bytes(printer, (hc_view){text.data + start, at - start});
+            hc_print(printer, code);
+            start = at + 1;
+        }
+        at += length ? length : 1;
+    }
+    hc_print_bytes(printer, hc_view_from(text, start));
+}
+
+hc_view hc_printer_label(hc_printer *printer, const hc_table_field *field, size_t row)
+{
+    if (!field->label)
+        return hc_field_text(field, row);
+    hc_view label = hc_view_of("");
+    hc_error ignored;
+    printer->failed |= hc_field_label(field, row, &printer->label, &label, &ignored) != HC_OK;
+    return label;
+}
+
+bool hc_field_is_group(const hc_table_field *field)
+{
+    return hc_view_equals((hc_view){(const uint8_t *)field->name, field->section_size}, hc_view_of("group"));
+}
+
+const char *hc_table_heading(const hc_table *table, size_t field)
+{
+    const char *name = table->fields[field].name;
+    if (!hc_field_is_group(&table->fields[field]))
+        return name;
+    return hc_table_find(table, name + strlen("group.")) == SIZE_MAX ? name + strlen("group.") : name;
+}
+
+typedef struct {
+    _Alignas(HC_CACHE_LINE) hc_printer printer;
+} printing_thread;
+
+typedef struct {
+    const hc_table *table;
+    hc_row_printer *print;
+    const void *style;
+    hc_replacement *file;
+    size_t rows_per_task;
+    printing_thread *threads;
+} printing;
+
+static hc_status print_to_memory(void *context, size_t task, size_t thread, hc_error *error)
+{
+    (void)error;
+    const printing *self = context;
+    size_t end = hc_task_end(hc_table_rows(self->table), self->rows_per_task, task);
+    for (size_t row = task * self->rows_per_task; row < end; row++)
+        self->print(&self->threads[thread].printer, self->table, row, self->style);
+    return HC_OK;
+}
+
+static hc_status write_out(void *context, size_t task, size_t thread, hc_error *error)
+{
+    (void)task;
+    const printing *self = context;
+    return flush(&self->threads[thread].printer, self->file, error);
+}
+
+hc_status hc_print_rows(const hc_table *table, hc_row_printer *print, const void *style, hc_replacement *file,
+                        hc_error *error)
+{
+    size_t rows_per_task = 1 + BYTES_PER_TASK / hc_table_row_size(table);
+    size_t tasks = hc_task_count(hc_table_rows(table), rows_per_task);
+    size_t threads = HC_MIN(table->threads, tasks + 1);
+    printing self = {table, print, style, file, rows_per_task, hc_calloc_lines(threads, sizeof *self.threads)};
+    if (!self.threads)
+        return hc_fail_no_memory(error);
+    hc_status status = hc_parallel_in_order(threads, tasks, print_to_memory, write_out, &self, error);
+    for (size_t thread = 0; thread < threads; thread++)
+        free_printer(&self.threads[thread].printer);
+    free(self.threads);
+    return status;
+}

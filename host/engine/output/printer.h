@@ -1,0 +1,64 @@
+/* What the text formats share: text that gathers in memory, and printing many rows on several threads. */
+#ifndef HC_ENGINE_OUTPUT_PRINTER_H
+#define HC_ENGINE_OUTPUT_PRINTER_H
+
+#include "base/replace_file.h"
+#include "base/table.h"
+
+/* All zeros is an empty one. Running out of memory is remembered, and reported by hc_printer_end. */
+typedef struct {
+    hc_buffer text;
+    hc_buffer label;
+    bool failed;
+} hc_printer;
+
+/* Writes the text out, and frees the printer. */
+hc_status hc_printer_end(hc_printer *printer, hc_replacement *file, hc_error *error);
+
+/* Whether so many more bytes, and HC_PADDING after them, may be written at the end of the text. */
+static inline bool hc_printer_reserve(hc_printer *printer, size_t more)
+{
+    hc_error ignored;
+    if (hc_buffer_reserve(&printer->text, printer->text.size + more, &ignored) == HC_OK)
+        return true;
+    printer->failed = true;
+    return false;
+}
+
+static inline void hc_print_bytes(hc_printer *printer, hc_view bytes)
+{
+    hc_error ignored;
+    if (hc_buffer_append(&printer->text, bytes.data, bytes.size, &ignored) != HC_OK)
+        printer->failed = true;
+}
+
+static inline void hc_print(hc_printer *printer, const char *text)
+{
+    hc_print_bytes(printer, hc_view_of(text));
+}
+
+static inline void hc_print_byte(hc_printer *printer, uint8_t byte)
+{
+    if (hc_printer_reserve(printer, 1))
+        printer->text.data[printer->text.size++] = byte;
+}
+
+void hc_print_count(hc_printer *printer, uint64_t count);
+/* A cell that is not null and shows no text, as CSV and JSON spell it. */
+void hc_print_value(hc_printer *printer, const hc_table_field *field, size_t row);
+/* With so many significant digits, and a decimal point whatever the program's locale. */
+void hc_print_real(hc_printer *printer, double real, int digits);
+/* Control codes, and bytes that are not UTF-8, become \xNN. */
+void hc_print_escaped(hc_printer *printer, hc_view text);
+/* The text of a cell that is not null, in a field that shows text. It lasts until the next call. */
+hc_view hc_printer_label(hc_printer *printer, const hc_table_field *field, size_t row);
+
+/* A key's field goes without its "group.", unless another field has that name. */
+const char *hc_table_heading(const hc_table *table, size_t field);
+bool hc_field_is_group(const hc_table_field *field);
+
+typedef void hc_row_printer(hc_printer *printer, const hc_table *table, size_t row, const void *style);
+hc_status hc_print_rows(const hc_table *table, hc_row_printer *print, const void *style, hc_replacement *file,
+                        hc_error *error);
+
+#endif
