@@ -1,23 +1,21 @@
-# The libraries that headcount uses: whether they are there, and how a folder asks for one.
+# The libraries of libraries.txt: whether they are there, and how a folder asks for one.
 
-# Each is a name for pkg-config, or a header, and then its Debian package. All that are missing are named at once.
-set(needs
-    libxxhash:libxxhash-dev libzstd:libzstd-dev liblz4:liblz4-dev libbrotlidec:libbrotli-dev libdeflate:libdeflate-dev
-    libisal:libisal-dev expat:libexpat1-dev libutf8proc:libutf8proc-dev libcurl>=7.78:libcurl4-openssl-dev
-    pcre2.h:libpcre2-dev openssl/evp.h:libssl-dev avro.h:libavro-dev roaring/roaring.h:libroaring-dev
-    CL/cl.h:opencl-c-headers)
+set(users library)
 if(NOT SKBUILD)
-    list(APPEND needs snappy:libsnappy-dev)
+    string(APPEND users "|benchmark")
     if(HC_TESTS)
-        list(APPEND needs check:check Random123/philox.h:librandom123-dev)
+        string(APPEND users "|tests")
     endif()
 endif()
+file(STRINGS libraries.txt needs REGEX "^[^#].* (${users})$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS libraries.txt)
 
 if(NOT PKG_CONFIG_FOUND)
     message(FATAL_ERROR "headcount needs pkg-config. On Debian or Ubuntu:\n apt-get install pkgconf")
 endif()
+# All that are missing are named at once.
 foreach(need IN LISTS needs)
-    string(REGEX MATCH "^(.*):(.*)$" need ${need})
+    string(REGEX MATCH "^([^ ]+) +([^ ]+)" need ${need})
     set(name ${CMAKE_MATCH_1})
     set(package ${CMAKE_MATCH_2})
     if(name MATCHES "\\.h$")

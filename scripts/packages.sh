@@ -1,15 +1,17 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that each job needs. Python's are in requirements.txt.
 
-build_packages=(
-    gcc libc6-dev cmake ninja-build pkgconf
-    libxxhash-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libdeflate-dev libisal-dev
-    libcurl4-openssl-dev libexpat1-dev libssl-dev libavro-dev libroaring-dev libutf8proc-dev libpcre2-dev
-    opencl-c-headers
-)
+# packages_of PATTERN: those of host/libraries.txt whose user matches.
+packages_of() {
+    awk -v users="^($1)\$" '!/^#/ && $3 ~ users { print $2 }' "$(dirname "${BASH_SOURCE[0]}")/../host/libraries.txt"
+}
+mapfile -t build_libraries < <(packages_of 'library|benchmark')
+mapfile -t test_libraries < <(packages_of tests)
+
+build_packages=(gcc libc6-dev cmake ninja-build pkgconf "${build_libraries[@]}")
 
 test_packages=(
-    check librandom123-dev openssl python3-dev python3-venv
+    "${test_libraries[@]}" openssl python3-dev python3-venv
     ocl-icd-opencl-dev pocl-opencl-icd oclgrind strace tzdata
 )
 

@@ -1,8 +1,10 @@
 """A device against the CPU, and under compute-sanitizer."""
 
 import json
+import os
 import re
 import shutil
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -12,25 +14,25 @@ from gpu_check.session import Failed, Session, Skipped, require_success
 
 KINDS = ["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"]
 IDS = ["-c", "user_id", "-c", "device_id", "-c", "order_id"]
+TYPICAL_JOB = ["-c", "device_id", "--by", "day,country", "--where", "page <> '/5'"]
 
 # A file, its flags, and whether the device has to decode most of it.
 CASES: dict[str, tuple[str, list[str], bool]] = {
     **{f"{kind}, Snappy pages": ("snappy.parquet", [*IDS, "--sketch", kind], kind != "exact") for kind in KINDS},
-    **{f"{kind}, CSV": ("plain.csv", [*IDS, "--sketch", kind], kind != "exact") for kind in KINDS},
     "registers too large for a block": ("snappy.parquet", [*IDS, "-p", "18"], True),
     "dictionary pages": ("snappy.parquet", ["-c", "page"], True),
     "zstd pages, version 2": ("zstd.parquet", ["--all-columns"], True),
     "plain pages, small chunks": ("plain.parquet", ["--all-columns", "--chunk-size", "64K", "--id", "text"], True),
-    "CSV with quoted line ends": ("quoted.csv", IDS, True),
-    "CSV that is left to the host": ("quoted.csv", ["-c", "page"], False),
-    "gzip CSV": ("plain.csv.gz", IDS, True),
+    "CSV, which the host decodes": ("events.csv", IDS, False),
+    "the typical job": ("snappy.parquet", TYPICAL_JOB, False),
+    "the typical job, zstd": ("zstd.parquet", TYPICAL_JOB, False),
     "groups": ("snappy.parquet", ["-c", "user_id", "--by", "page"], False),
     "small groups, filtered": (
         "snappy.parquet",
         ["-c", "device_id", "--by", "order_id", "--where", "order_id < 900"],
         False,
     ),
-    "tuples": ("plain.csv", ["--key", "user_id,device_id"], False),
+    "tuples": ("events.csv", ["--key", "user_id,device_id"], False),
 }
 
 
@@ -83,6 +85,18 @@ def check_producer(session: Session) -> str:
     if "Checks: 0" in done.stdout:
         raise Failed("no test ran")
     return done.stdout.splitlines()[-1]
+
+
+def check_arrays(session: Session, library: str) -> str:
+    package = session.build / "python"
+    if not any(package.glob("headcount/_native*")):
+        raise Skipped("the package was not built, for want of Python's headers")
+    paths = os.pathsep.join([str(package), os.environ["PYTHONPATH"]])
+    done = session.run(sys.executable, "-m", "gpu_check.arrays", library, PYTHONPATH=paths)
+    if done.returncode == 3:
+        raise Skipped("it is not installed")
+    require_success(done)
+    return f"version {done.stdout.strip()}"
 
 
 def check_auto(session: Session, folder: Path) -> str:

@@ -23,6 +23,8 @@ def events(rows: int) -> pa.Table:
             "user_id": rng.integers(10**9, 10**15, size=users)[visitors],
             "device_id": uuids.take(visitors),
             "order_id": pa.array(np.arange(rows, dtype=np.int32), mask=rng.random(rows) < 0.3),
+            "day": pa.array((20454 + np.arange(rows) * 30 // rows).astype(np.int32), pa.date32()),
+            "country": pa.array([f"C{number}" for number in range(200)]).take(rng.zipf(1.3, rows) % 200),
             "page": pages.take(rng.zipf(1.3, rows) % len(pages)),
         }
     )
@@ -33,11 +35,7 @@ def write_samples(folder: Path, rows: int) -> None:
     pq.write_table(table, folder / "snappy.parquet")
     pq.write_table(table, folder / "zstd.parquet", compression="zstd", data_page_version="2.0")
     pq.write_table(table, folder / "plain.parquet", compression="none", use_dictionary=False, row_group_size=rows // 9)
-    pyarrow.csv.write_csv(table, folder / "quoted.csv")
-    unquoted = pyarrow.csv.WriteOptions(quoting_style="none")
-    pyarrow.csv.write_csv(table.drop_columns(["page"]), folder / "plain.csv", unquoted)
-    text = (folder / "plain.csv").read_bytes()
-    (folder / "plain.csv.gz").write_bytes(pa.Codec("gzip", 1).compress(text, asbytes=True))
+    pyarrow.csv.write_csv(table, folder / "events.csv")
 
     pq.write_table(table.select(["device_id"]), folder / "damaged.parquet")
     with open(folder / "damaged.parquet", "r+b") as file:
@@ -46,11 +44,10 @@ def write_samples(folder: Path, rows: int) -> None:
 
 
 def write_workloads(folder: Path, rows: int) -> None:
-    """The folder uuid-snappy has ten copies of one file."""
+    """The folder `events` has ten copies of one file."""
     table = events(rows)
-    (folder / "uuid-snappy").mkdir()
-    pq.write_table(table.select(["device_id"]), folder / "uuid-snappy/0.parquet")
+    (folder / "events").mkdir()
+    pq.write_table(table.select(["device_id", "day", "country", "page"]), folder / "events/0.parquet")
     for copy in range(1, 10):
-        shutil.copy(folder / "uuid-snappy/0.parquet", folder / f"uuid-snappy/{copy}.parquet")
+        shutil.copy(folder / "events/0.parquet", folder / f"events/{copy}.parquet")
     pq.write_table(table.select(["user_id"]), folder / "int.parquet")
-    pyarrow.csv.write_csv(table.drop_columns(["page"]), folder / "events.csv")

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from gpu_check.session import Row, Verdict
 
 TARGET_PERCENT = 90
-TARGET_SPEEDUP = 3
+TARGET_FILE_PERCENT = 85
+TARGET_SPEEDUP = 2
 TARGET_GROUPS = 1024
 
 
@@ -34,12 +35,15 @@ def targets(figures: dict[str, list[Row]]) -> str:
         for row in whole(figures.get("sources", []), source):
             goal = f"{source} IDs at {TARGET_PERCENT}% of the {ceiling}"
             found.append([goal, f"{row['percent']}%", "met" if row["percent"] >= TARGET_PERCENT else "missed"])
-    if rows := figures.get("uuid-snappy"):
-        device, cpu = whole(rows, "file")
-        speedup = cpu["seconds"] / device["seconds"]
-        goal = f"uuid-snappy at {TARGET_SPEEDUP} times the CPU's speed"
-        measured = f"{speedup:.2f} times, after a start of {rows[0]['seconds']:.2f} s"
-        found.append([goal, measured, "met" if speedup >= TARGET_SPEEDUP else "missed"])
+    for name in ["uuid-snappy", "typical job"]:
+        if rows := figures.get(name):
+            device, cpu = whole(rows, "file")
+            speedup, percent = cpu["seconds"] / device["seconds"], device["percent"]
+            goal = f"{name} at {TARGET_FILE_PERCENT}% of the pinned copy rate"
+            found.append([goal, f"{percent}%", "met" if percent >= TARGET_FILE_PERCENT else "missed"])
+            goal = f"{name} at {TARGET_SPEEDUP} times the CPU's speed on all cores"
+            measured = f"{speedup:.2f} times, after a start of {rows[0]['seconds']:.2f} s"
+            found.append([goal, measured, "met" if speedup >= TARGET_SPEEDUP else "missed"])
     resident = whole(figures.get("groups", []), "resident")
     for row in [row for row in resident if row["groups"] == TARGET_GROUPS]:
         share = resident[0]["seconds"] / row["seconds"]
@@ -48,13 +52,14 @@ def targets(figures: dict[str, list[Row]]) -> str:
     return table(["target on an H100", "measured", ""], found)
 
 
-def summary(devices: list[str], is_rehearsal: bool, verdicts: list[Verdict]) -> str:
+def summary(devices: list[str], is_rehearsal: bool, verdicts: list[Verdict], has_ended: bool) -> str:
     counts = {name: sum(each.outcome == name for each in verdicts) for name in ["passed", "FAILED", "skipped"]}
     title = "Rehearsal on the stand-in driver: no GPU was used" if is_rehearsal else "GPU check"
     return (
         f"# {title}\n\n{datetime.date.today()}, {len(os.sched_getaffinity(0))} CPU cores. "
         f"{cell('; '.join(devices))}.\n\n"
         f"{counts['passed']} checks passed, {counts['FAILED']} failed and {counts['skipped']} were skipped."
+        f"{'' if has_ended else ' The run had not ended when this was written.'}"
     )
 
 

@@ -33,6 +33,7 @@ class Session:
     build: Path
     deadline: float
     verdicts: list[Verdict] = field(default_factory=list)
+    after_each: Callable[[], object] = lambda: None
 
     def run(self, *words: object, most_seconds: float = 120, **settings: str) -> subprocess.CompletedProcess[str]:
         """`settings` are added to the environment."""
@@ -71,6 +72,7 @@ class Session:
         except Skipped as reason:
             verdict = Verdict(name, "skipped", str(reason))
         self.verdicts.append(verdict)
+        self.after_each()
         print(f"{verdict.outcome:8}{name}", file=sys.stderr, flush=True)
 
 

@@ -18,7 +18,7 @@ static hc_status count_once(void *context, double *seconds, hc_error *error)
     work->figure.ids = stats.ids;
     work->figure.bytes = stats.tally.bytes_read;
     hc_status status = HC_OK;
-    if (sketches->group_count)
+    if (sketches->group_count == 1)
         status = hc_bench_estimate(HC_OK, &sketches->shape, &sketches->groups[0]->cells[0].sketch,
                                    &work->figure.estimate, error);
     hc_sketches_destroy(sketches);
