@@ -15,6 +15,11 @@ hc_status hc_buffer_append_varint(hc_buffer *buffer, uint64_t value, hc_error *e
 HC_PRINTF(3) hc_status hc_buffer_print(hc_buffer *buffer, hc_error *error, const char *format, ...);
 void hc_buffer_free(hc_buffer *buffer);
 
+static inline size_t hc_varint_size(uint64_t value)
+{
+    return (70 - (size_t)__builtin_clzll(value | 1)) / 7;
+}
+
 /* Keeps the content. Afterwards `data` is never NULL. */
 static inline hc_status hc_buffer_reserve(hc_buffer *buffer, size_t capacity, hc_error *error)
 {

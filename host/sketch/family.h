@@ -1,17 +1,17 @@
-/* The table of functions behind sketch.h. There are three families: arrays of registers, `kmv` and `exact`. */
+/* The table of functions behind sketch.h. The families are arrays of registers, `kmv`, `exact` and multisets. */
 #ifndef HC_SKETCH_FAMILY_H
 #define HC_SKETCH_FAMILY_H
 
 #include "sketch/sets/hash_set.h"
-#include "sketch/sets/text_set.h"
 
 /* What hc_sketch.state points to. */
 typedef enum {
     HC_FORM_HASHES = 0, /* the sketch is an hc_hash_set of all that it has seen */
     HC_FORM_ARRAY,      /* registers, or a bitmap */
     HC_FORM_SAMPLE,     /* `kmv`, once it has dropped a hash */
-    HC_FORM_WITH_TEXTS, /* `exact`, once it has seen more than integers */
-    HC_FORM_PIECES      /* `exact`: `count` sketches of the other forms, which share no ID */
+    HC_FORM_ALL_SETS,   /* `exact`, once it has seen more than integers, or has spilled */
+    HC_FORM_PIECES,     /* `exact`: `count` sketches of the other forms, which share no ID */
+    HC_FORM_MULTISET    /* under hc_shape.counts_rows */
 } hc_form;
 
 typedef struct {
@@ -28,7 +28,6 @@ typedef struct {
 
 extern const hc_family hc_array_family;
 extern const hc_family hc_kmv_family;
-extern const hc_family hc_exact_family;
 
 /* A fixed-size state. Zero bytes are its empty value, and it is aligned to 16. */
 typedef struct {
@@ -87,10 +86,6 @@ hc_status hc_become_array(const hc_shape *shape, hc_sketch *sketch, hc_error *er
 const hc_hash_set *hc_kmv_hashes(const hc_sketch *sketch);
 /* The k-th smallest hash, of a sketch that has so many. */
 hc_status hc_kmv_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error);
-
-/* Both also accept a small set, but none in pieces: merge that into an empty sketch first. */
-const hc_hash_set *hc_exact_integers(const hc_sketch *sketch);
-const hc_text_set *hc_exact_texts(const hc_sketch *sketch);
 
 static inline hc_estimate hc_exactly(double count)
 {

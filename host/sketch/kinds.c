@@ -1,5 +1,6 @@
 /* The kinds of sketch: their sizes, their states and their estimators. */
 #include "sketch/estimators.h"
+#include "sketch/exact/exact.h"
 #include "sketch/family.h"
 
 /* The error of `linear` grows with the count, so a size is chosen for a count of up to this. */

@@ -97,22 +97,13 @@ hc_status hc_sketch_cut_sample(const hc_shape *shape, hc_sketch *sketch, uint64_
     return status;
 }
 
-static size_t copy_up_to(uint64_t limit, const uint64_t *hashes, size_t count, uint64_t *passed)
-{
-    size_t passed_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        passed[passed_count] = hashes[i];
-        passed_count += hashes[i] <= limit;
-    }
-    return passed_count;
-}
-
 static hc_status kmv_add(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count,
                          hc_error *error)
 {
     uint64_t passed[256];
     for (size_t at = 0; at < count; at += HC_LENGTH(passed)) {
-        size_t passed_count = copy_up_to(limit_of(sketch), hashes + at, HC_MIN(count - at, HC_LENGTH(passed)), passed);
+        size_t passed_count =
+            hc_copy_hashes_up_to(limit_of(sketch), hashes + at, HC_MIN(count - at, HC_LENGTH(passed)), passed);
         HC_TRY(hc_hash_set_add(shape->budget, set_in(sketch), passed, passed_count, error));
         HC_TRY(drop_surplus(shape, sketch, error));
     }
@@ -128,10 +119,10 @@ static hc_status kmv_merge(const hc_shape *shape, hc_sketch *sketch, const hc_sh
     hc_hash_block block;
     size_t most = set_in(sketch)->count;
     for (block.position = 0; hc_hash_set_next(others, &block);)
-        most += copy_up_to(limit_of(sketch), block.hashes, block.count, block.hashes);
+        most += hc_copy_hashes_up_to(limit_of(sketch), block.hashes, block.count, block.hashes);
     HC_TRY(hc_hash_set_reserve(shape->budget, set_in(sketch), most, error));
     for (block.position = 0; hc_hash_set_next(others, &block);) {
-        size_t count = copy_up_to(limit_of(sketch), block.hashes, block.count, block.hashes);
+        size_t count = hc_copy_hashes_up_to(limit_of(sketch), block.hashes, block.count, block.hashes);
         HC_TRY(hc_hash_set_add(shape->budget, set_in(sketch), block.hashes, count, error));
     }
     return drop_surplus(shape, sketch, error);

@@ -2,14 +2,15 @@
 
 #include <assert.h>
 
-#include "sketch/family.h"
+#include "sketch/exact/exact.h"
+#include "sketch/multiset.h"
 #include "sketch/sets/hash_set.h"
 
 _Static_assert(sizeof(hc_sketch) == 16, "there may be millions of sketches");
 
 static const hc_family *family_of(const hc_shape *shape)
 {
-    return hc_kind_entry_of(shape->kind)->family;
+    return shape->counts_rows ? &hc_multiset_family : hc_kind_entry_of(shape->kind)->family;
 }
 
 void hc_sketch_free(const hc_shape *shape, hc_sketch *sketch)
@@ -21,6 +22,41 @@ void hc_sketch_free(const hc_shape *shape, hc_sketch *sketch)
 hc_status hc_sketch_add(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count, hc_error *error)
 {
     return count ? family_of(shape)->add(shape, sketch, hashes, count, error) : HC_OK;
+}
+
+hc_status hc_sketch_add_forms(const hc_shape *shape, hc_sketch *sketch, const hc_view *forms, size_t count,
+                              hc_error *error)
+{
+    assert(shape->kind == HC_KIND_EXACT || !count);
+    return count ? (shape->counts_rows ? hc_multiset_add_forms : hc_exact_add_forms)(shape, sketch, forms, count, error)
+                 : HC_OK;
+}
+
+hc_status hc_sketch_take_pieces(const hc_shape *shape, hc_sketch *sketch, hc_sketch *const *pieces, size_t count,
+                                hc_error *error)
+{
+    if (!shape->counts_rows)
+        return hc_exact_take_pieces(shape, sketch, pieces, count, error);
+    hc_status status = HC_OK;
+    for (size_t i = 0; i < count; i++) {
+        status = status == HC_OK ? hc_sketch_merge(shape, sketch, shape, pieces[i], error) : status;
+        hc_sketch_free(shape, pieces[i]);
+    }
+    return status;
+}
+
+size_t hc_sketch_spillable(const hc_shape *shape, const hc_sketch *sketch)
+{
+    size_t size = shape->counts_rows ? hc_multiset_memory(sketch) : hc_exact_memory(sketch);
+    return size >= HC_LEAST_SPILLED ? size : 0;
+}
+
+hc_status hc_sketch_spill(const hc_shape *shape, hc_sketch *sketch, hc_error *error)
+{
+    assert(shape->kind == HC_KIND_EXACT && shape->budget->account);
+    if (!hc_sketch_spillable(shape, sketch))
+        return HC_OK;
+    return (shape->counts_rows ? hc_multiset_spill : hc_exact_spill)(shape, sketch, error);
 }
 
 hc_status hc_sketch_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape, const hc_sketch *other,

@@ -43,6 +43,7 @@ typedef struct {
     hc_hash_profile profile;
     uint32_t seed;
     hc_budget *budget; /* pays for their memory; may be NULL */
+    bool counts_rows;  /* for `kmv` and `exact`: keep how often each ID has come, for walk.h. No file holds that. */
 } hc_shape;
 
 /* All zeros is an empty sketch, and it may be moved by assignment. The fields belong to sketch/. */
@@ -76,6 +77,11 @@ hc_status hc_sketch_take_pieces(const hc_shape *shape, hc_sketch *sketch, hc_ske
                                 hc_error *error);
 /* Only for a sketch that is to be such a piece, and gets all its UUIDs in this way: aligned hc_packed_uuids. */
 hc_status hc_piece_add_uuids(const hc_shape *shape, hc_sketch *piece, hc_view packed, hc_error *error);
+/* Only for `exact`, and a budget that has an account: moves its IDs to disk, unless they are very few. It also does
+ * so by itself, when it grows while memory is short. */
+hc_status hc_sketch_spill(const hc_shape *shape, hc_sketch *sketch, hc_error *error);
+/* Only for `exact`: the bytes that spilling would free. */
+size_t hc_sketch_spillable(const hc_shape *shape, const hc_sketch *sketch);
 /* `other` may have a higher precision, and then counts as a scan at the lower one would have. */
 hc_status hc_sketch_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape, const hc_sketch *other,
                           hc_error *error);

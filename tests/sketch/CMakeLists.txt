@@ -1,4 +1,5 @@
 hc_add_suite(sketch_states test_states.c)
+hc_add_suite(sketch_runs test_runs.c)
 hc_add_suite(sketch_overlap test_overlap.c)
 hc_add_suite(sketch_accuracy test_accuracy.c)
 hc_add_suite(sketch_packed test_packed.c)

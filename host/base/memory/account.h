@@ -21,7 +21,7 @@ typedef struct {
     char *folder;          /* NULL for TMPDIR */
     int file;              /* open while there are extents */
     pid_t file_owner;
-    uint64_t file_size;
+    _Atomic uint64_t file_size;
     size_t extents;
 } hc_account;
 

@@ -82,7 +82,6 @@ static hc_status take_extent(hc_account *account, hc_spool *spool, hc_error *err
         if (account->file < 0)
             return fail_in_folder(account, "make a temporary file", error);
         account->file_owner = getpid();
-        account->file_size = 0;
     }
     HC_TRY(check_owner(account, error));
     spool->start = account->file_size;
@@ -97,8 +96,10 @@ static void free_extent(hc_account *account, const hc_spool *spool)
     if (spool->size >= LEAST_HOLE && account->file_owner == getpid())
         fallocate(account->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)spool->start, (off_t)spool->size);
     pthread_mutex_lock(&account->mutex);
-    if (--account->extents == 0)
+    if (--account->extents == 0) {
         close(account->file);
+        account->file_size = 0;
+    }
     pthread_mutex_unlock(&account->mutex);
 }
 
@@ -188,7 +189,11 @@ const uint8_t *hc_spool_memory(const hc_spool *spool)
 
 hc_status hc_spool_read(const hc_spool *spool, uint64_t offset, size_t size, void *into, hc_error *error)
 {
-    assert(spool->has_extent && offset + size <= spool->size);
+    assert(offset + size <= spool->size);
+    if (spool->memory) {
+        memcpy(into, spool->memory + offset, size);
+        return HC_OK;
+    }
     hc_account *account = spool->budget.account;
     HC_TRY(check_owner(account, error));
     for (size_t done = 0; done < size;) {

@@ -21,7 +21,7 @@ void hc_spool_release(hc_spool *spool);
 
 /* The bytes, with HC_PADDING after them; NULL if they are on disk. */
 const uint8_t *hc_spool_memory(const hc_spool *spool);
-/* Only for one on disk. Safe on any thread. */
+/* Safe on any thread. */
 hc_status hc_spool_read(const hc_spool *spool, uint64_t offset, size_t size, void *into, hc_error *error);
 
 /* A spool on disk, laid into memory for a parser that needs one view. */

@@ -43,7 +43,8 @@ hc_status hc_sketches_reserve(hc_sketches *sketches, size_t more, hc_error *erro
 
 size_t hc_groups_per_task(const hc_sketches *sketches)
 {
-    size_t group_size = 1 + sketches->budget.used / HC_MAX(sketches->group_count, 1);
+    uint64_t spilled = sketches->shape.kind == HC_KIND_EXACT ? sketches->budget.account->file_size : 0;
+    size_t group_size = 1 + (sketches->budget.used + spilled) / HC_MAX(sketches->group_count, 1);
     return HC_MIN(1 + BYTES_PER_TASK / group_size, MOST_GROUPS_PER_TASK);
 }
 

@@ -1,16 +1,20 @@
 /* Everything is validated here, once: the rest of the library trusts the sketches that it is given. */
 #include <stdlib.h>
+#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
 #include <xxhash.h>
 
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "engine/store/sketch_file.h"
+#include "sketch/exact/encoding.h"
 #include "sketch/interchange/profile.h"
 #include "sketch/sets/compact_set.h"
 
 enum {
     PIPE_READ_SIZE = 1 << 16,
-    BYTES_PER_THREAD = 1 << 20
+    BYTES_PER_THREAD = 1 << 20,
+    USUAL_SECTION = 2 << 20, /* only a huge group makes a longer one */
+    SPOOLED_AT_ONCE = 1 << 20
 };
 
 typedef struct {
@@ -21,6 +25,7 @@ typedef struct {
 /* One thread's, for the section that it is reading. */
 typedef struct {
     hc_buffer memory;
+    size_t charged; /* for that, once it is large */
     hc_view tag;
     hc_view payload;
     hc_group_list groups;
@@ -28,6 +33,7 @@ typedef struct {
     hc_view first_key;
     hc_view last_key;
     hc_buffer scratch;
+    hc_mapped_spool spooled; /* the section, if it is too large for the memory */
 } section_reader;
 
 typedef struct {
@@ -89,7 +95,7 @@ static hc_status take_settings(hc_view *cursor, hc_sketches_layout *layout, hc_e
     if (at[KIND] >= HC_KIND_COUNT || at[PROFILE] >= HC_HASH_COUNT || at[ID_RULE] > HC_ID_TEXT ||
         at[FLAGS] > HC_FLAG_VALUES_UNKNOWN)
         return hc_fail(error, HC_BAD_INPUT, "its kind, hash or identity rule is unknown\n  Use a newer headcount");
-    layout->shape = (hc_shape){at[KIND], at[PRECISION], at[PROFILE], hc_load_le32(at + SEED), NULL};
+    layout->shape = (hc_shape){at[KIND], at[PRECISION], at[PROFILE], hc_load_le32(at + SEED), NULL, false};
     layout->id_rule = at[ID_RULE];
     layout->values_unknown = at[FLAGS] == HC_FLAG_VALUES_UNKNOWN;
     const hc_kind_facts *facts = hc_kind_facts_of(layout->shape.kind);
@@ -154,22 +160,26 @@ static hc_status take_key(const loader *load, hc_view *cursor, hc_view *key, hc_
     return HC_OK;
 }
 
-static hc_status take_cell(const hc_sketches *sketches, hc_view *cursor, hc_cell *cell, hc_arena *arena,
-                           hc_error *error)
+/* Without an arena, the cell is only to be checked. */
+static hc_status take_cell(const hc_sketches *sketches, section_reader *reader, hc_view *cursor, hc_cell *cell,
+                           hc_arena *arena, hc_error *error)
 {
     if (!sketches->values_unknown) {
         HC_TRY(hc_take_shortest_varint(cursor, &cell->values, error));
         HC_TRY(hc_take_shortest_varint(cursor, &cell->nulls, error));
     }
+    if (reader->spooled.spool)
+        return hc_exact_decode_in_place(&sketches->shape, cursor, &reader->spooled, &cell->sketch, error);
     return hc_sketch_decode_compactly(&sketches->shape, cursor, &cell->sketch, arena, error);
 }
 
-static hc_status pass_over_cells(const hc_sketches *sketches, hc_view *cursor, hc_error *error)
+static hc_status pass_over_cells(const hc_sketches *sketches, section_reader *reader, hc_view *cursor, hc_error *error)
 {
     for (size_t column = 0; column < sketches->columns.count; column++) {
         hc_cell cell = {0};
-        HC_TRY(take_cell(sketches, cursor, &cell, NULL, error));
+        hc_status status = take_cell(sketches, reader, cursor, &cell, NULL, error);
         hc_cell_clear(&sketches->shape, &cell);
+        HC_TRY(status);
     }
     return HC_OK;
 }
@@ -194,13 +204,13 @@ static hc_status read_groups(const loader *load, section_reader *reader, hc_erro
         if (load->choice && key.size)
             HC_TRY(load->choice->keeps(load->choice->context, key, &reader->scratch, &kept, error));
         if (!kept) {
-            HC_TRY(pass_over_cells(sketches, &cursor, error));
+            HC_TRY(pass_over_cells(sketches, reader, &cursor, error));
             continue;
         }
         hc_group *group;
         HC_TRY(hc_group_list_add(sketches, &reader->groups, key, &group, error));
         for (size_t column = 0; column < sketches->columns.count; column++)
-            HC_TRY(take_cell(sketches, &cursor, &group->cells[column], &reader->groups.arena, error));
+            HC_TRY(take_cell(sketches, reader, &cursor, &group->cells[column], &reader->groups.arena, error));
     }
     return HC_OK;
 }
@@ -297,20 +307,75 @@ static section_place place_of(const loader *load, size_t section)
     return ((const section_place *)load->places.data)[section];
 }
 
-/* Each checksum is seeded with the one before it, which the section before is checked against. */
+static void drop_spool(section_reader *reader)
+{
+    hc_spool *spool = reader->spooled.spool;
+    hc_spool_unmap(&reader->spooled);
+    hc_spool_release(spool);
+}
+
+/* Copies the bytes of view_section, and sums them on the way. */
+static hc_status copy_section(const loader *load, section_place place, section_reader *reader, hc_spool *spool,
+                              uint64_t *checksum, hc_error *error)
+{
+    XXH64_state_t sum;
+    hc_view bytes;
+    uint64_t end = end_of(place) - HC_CHECKSUM_SIZE;
+    HC_TRY(load->source->view(load->source, place.start - HC_CHECKSUM_SIZE, HC_CHECKSUM_SIZE, &reader->memory, &bytes,
+                              error));
+    XXH64_reset(&sum, hc_load_le64(bytes.data));
+    HC_TRY(hc_spool_append(spool, bytes, error));
+    for (uint64_t at = place.start; at < end; at += bytes.size) {
+        HC_TRY(load->source->view(load->source, at, HC_MIN(end - at, SPOOLED_AT_ONCE), &reader->memory, &bytes, error));
+        XXH64_update(&sum, bytes.data, bytes.size);
+        HC_TRY(hc_spool_append(spool, bytes, error));
+    }
+    *checksum = XXH64_digest(&sum);
+    HC_TRY(load->source->view(load->source, end, HC_CHECKSUM_SIZE, &reader->memory, &bytes, error));
+    return hc_spool_append(spool, bytes, error);
+}
+
+/* The section, after the checksum of the one before it, which seeds its own. An exact set that is too large for the
+ * memory goes through the temporary file, and stays there. */
+static hc_status view_section(const loader *load, size_t section, section_reader *reader, hc_view *bytes,
+                              uint64_t *checksum, hc_error *error)
+{
+    section_place place = place_of(load, section);
+    size_t size = end_of(place) - place.start + HC_CHECKSUM_SIZE;
+    const hc_shape *shape = section && size > USUAL_SECTION ? &load->sketches->shape : NULL;
+    if (shape && shape->kind == HC_KIND_EXACT && hc_should_spill(shape, size * load->threads)) {
+        hc_spool *spool;
+        HC_TRY(hc_spool_create(shape->budget, size + HC_PADDING, true, &spool, error));
+        hc_status status = copy_section(load, place, reader, spool, checksum, error);
+        if (status == HC_OK)
+            status = hc_spool_map(spool, &reader->spooled, error);
+        if (status != HC_OK)
+            hc_spool_release(spool);
+        *bytes = reader->spooled.bytes;
+        return status;
+    }
+    if (shape && size > reader->charged) {
+        HC_TRY(hc_budget_take(shape->budget, size - reader->charged, error));
+        reader->charged = size;
+    }
+    HC_TRY(load->source->view(load->source, place.start - HC_CHECKSUM_SIZE, size, &reader->memory, bytes, error));
+    *checksum = XXH64(bytes->data + HC_CHECKSUM_SIZE, HC_SECTION_START_SIZE + place.size,
+                      section ? hc_load_le64(bytes->data) : load->first_checksum);
+    return HC_OK;
+}
+
 static hc_status read_section(loader *load, size_t section, section_reader *reader, hc_error *error)
 {
     section_place place = place_of(load, section);
     hc_view bytes;
-    HC_TRY(load->source->view(load->source, place.start - HC_CHECKSUM_SIZE,
-                              end_of(place) - place.start + HC_CHECKSUM_SIZE, &reader->memory, &bytes, error));
-    uint64_t seed = section ? hc_load_le64(bytes.data) : load->first_checksum;
+    uint64_t checksum;
+    drop_spool(reader);
+    HC_TRY(view_section(load, section, reader, &bytes, &checksum, error));
     reader->tag = (hc_view){bytes.data + HC_CHECKSUM_SIZE, HC_TAG_SIZE};
     reader->payload = (hc_view){reader->tag.data + HC_SECTION_START_SIZE, place.size};
     reader->groups_read = 0;
     hc_status status = HC_OK;
-    if (XXH64(reader->tag.data, HC_SECTION_START_SIZE + place.size, seed) !=
-        hc_load_le64(reader->payload.data + place.size))
+    if (checksum != hc_load_le64(reader->payload.data + place.size))
         status = hc_fail(error, HC_BAD_INPUT, "the checksum is wrong: the sketch file is damaged");
     else if (section && hc_view_equals(reader->tag, hc_view_of("GRPS")))
         status = read_groups(load, reader, error);
@@ -397,8 +462,11 @@ static void free_readers(loader *load)
     for (section_reader *reader = load->readers; reader && reader < load->readers + load->threads; reader++) {
         hc_buffer_free(&reader->memory);
         hc_buffer_free(&reader->scratch);
-        if (load->sketches)
-            hc_group_list_free(load->sketches, &reader->groups);
+        drop_spool(reader);
+        if (!load->sketches)
+            continue;
+        hc_budget_give_back(&load->sketches->budget, reader->charged);
+        hc_group_list_free(load->sketches, &reader->groups);
     }
     free(load->readers);
 }

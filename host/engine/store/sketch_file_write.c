@@ -1,13 +1,17 @@
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
 #include <xxhash.h>
 
 #include "base/parallel.h"
 #include "engine/store/sketch_file.h"
+#include "sketch/exact/encoding.h"
 
 /* A GRPS section ends with the group that brings it to this size, so that no reader or writer holds the whole file. */
 enum {
-    FULL_SECTION_SIZE = 1 << 20
+    FULL_SECTION_SIZE = 1 << 20,
+    MOST_ENCODED_AHEAD = 64 << 20 /* of exact sets, by one thread */
 };
 
 typedef struct {
@@ -80,7 +84,7 @@ static hc_status write_head(writer *out, uint32_t version, const hc_sketches *sk
 }
 
 static hc_status append_group(hc_buffer *bytes, const hc_sketches *sketches, const hc_group *group, const size_t *order,
-                              hc_error *error)
+                              const hc_drain *drain, hc_error *error)
 {
     hc_view key = hc_group_key(sketches, group);
     HC_TRY(hc_buffer_append(bytes, key.data, key.size, error));
@@ -90,15 +94,59 @@ static hc_status append_group(hc_buffer *bytes, const hc_sketches *sketches, con
             HC_TRY(hc_buffer_append_varint(bytes, cell->values, error));
             HC_TRY(hc_buffer_append_varint(bytes, cell->nulls, error));
         }
-        HC_TRY(hc_sketch_encode(&sketches->shape, &cell->sketch, bytes, error));
+        HC_TRY(drain ? hc_exact_encode_in_steps(&sketches->shape, &cell->sketch, bytes, drain, error)
+                     : hc_sketch_encode(&sketches->shape, &cell->sketch, bytes, error));
     }
     return HC_OK;
+}
+
+static hc_status size_of_exact_group(const hc_sketches *sketches, const hc_group *group, uint64_t *size,
+                                     hc_error *error)
+{
+    *size = group->key_size;
+    for (const hc_cell *cell = group->cells; cell < group->cells + sketches->columns.count; cell++) {
+        uint64_t of_set;
+        HC_TRY(hc_exact_encoded_size(&sketches->shape, &cell->sketch, &of_set, error));
+        *size += of_set + (sketches->values_unknown ? 0 : hc_varint_size(cell->values) + hc_varint_size(cell->nulls));
+    }
+    return HC_OK;
+}
+
+/* A section that is written out before it is complete. */
+typedef struct {
+    writer *out;
+    XXH64_state_t sum;
+} long_section;
+
+static hc_status write_so_far(void *context, hc_error *error)
+{
+    long_section *self = context;
+    hc_view bytes = hc_buffer_view(&self->out->bytes);
+    XXH64_update(&self->sum, bytes.data, bytes.size);
+    self->out->bytes.size = 0;
+    return hc_replacement_write(self->out->file, bytes, error);
+}
+
+/* Ends the open section with a group of `size` bytes, without holding them. */
+static hc_status end_with_long_group(writer *out, const hc_sketches *sketches, const hc_group *group, uint64_t size,
+                                     const size_t *order, hc_error *error)
+{
+    assert(out->file && !out->section_start);
+    size += payload_size(out);
+    memcpy(out->bytes.data + HC_TAG_SIZE, &size, sizeof size);
+    long_section section = {out};
+    XXH64_reset(&section.sum, out->checksum);
+    HC_TRY(append_group(&out->bytes, sketches, group, order, &(hc_drain){write_so_far, &section}, error));
+    HC_TRY(write_so_far(&section, error));
+    out->checksum = XXH64_digest(&section.sum);
+    return hc_replacement_write(out->file, (hc_view){(const uint8_t *)&out->checksum, HC_CHECKSUM_SIZE}, error);
 }
 
 /* The groups of one thread's task. */
 typedef struct {
     hc_buffer bytes;
-    hc_buffer ends; /* of each group, in `bytes` */
+    hc_buffer ends;    /* of each group, in `bytes` */
+    size_t first_left; /* the groups from here on are too large to be encoded ahead of their turn */
 } encoded_groups;
 
 typedef struct {
@@ -110,6 +158,18 @@ typedef struct {
     bool section_is_open;
 } group_writer;
 
+static bool fits_ahead(const group_writer *self, const hc_group *group, uint64_t size)
+{
+    const hc_sketches *sketches = self->sketches;
+    if (sketches->shape.kind != HC_KIND_EXACT || !self->out->file)
+        return true;
+    for (size_t column = 0; column < sketches->columns.count; column++)
+        size += hc_exact_size_bound(&sketches->shape, &group->cells[column].sketch);
+    /* The bytes are copied once more, into their section. */
+    return size <= FULL_SECTION_SIZE ||
+           (size <= MOST_ENCODED_AHEAD && !hc_should_spill(&sketches->shape, size * sketches->threads));
+}
+
 static hc_status encode_groups(void *context, size_t task, size_t thread, hc_error *error)
 {
     const group_writer *self = context;
@@ -117,8 +177,12 @@ static hc_status encode_groups(void *context, size_t task, size_t thread, hc_err
     encoded.bytes.size = encoded.ends.size = 0;
     size_t end = hc_task_end(self->sketches->group_count, self->groups_per_task, task);
     hc_status status = HC_OK;
-    for (size_t i = task * self->groups_per_task; i < end && status == HC_OK; i++) {
-        status = append_group(&encoded.bytes, self->sketches, hc_walk_to_sets(self->sketches, i), self->order, error);
+    for (encoded.first_left = task * self->groups_per_task; encoded.first_left < end && status == HC_OK;
+         encoded.first_left++) {
+        const hc_group *group = hc_walk_to_sets(self->sketches, encoded.first_left);
+        if (!fits_ahead(self, group, encoded.bytes.size))
+            break;
+        status = append_group(&encoded.bytes, self->sketches, group, self->order, NULL, error);
         if (status == HC_OK)
             status = hc_buffer_append(&encoded.ends, &encoded.bytes.size, sizeof(size_t), error);
     }
@@ -126,9 +190,19 @@ static hc_status encode_groups(void *context, size_t task, size_t thread, hc_err
     return status;
 }
 
+static hc_status write_exact_group(group_writer *self, const hc_group *group, hc_error *error)
+{
+    uint64_t size;
+    HC_TRY(size_of_exact_group(self->sketches, group, &size, error));
+    if (!self->section_is_open)
+        HC_TRY(begin_section(self->out, "GRPS", error));
+    self->section_is_open = payload_size(self->out) + size < FULL_SECTION_SIZE;
+    return self->section_is_open ? append_group(&self->out->bytes, self->sketches, group, self->order, NULL, error)
+                                 : end_with_long_group(self->out, self->sketches, group, size, self->order, error);
+}
+
 static hc_status cut_into_sections(void *context, size_t task, size_t thread, hc_error *error)
 {
-    (void)task;
     group_writer *self = context;
     const encoded_groups *encoded = &self->encoded[thread];
     const size_t *end = (const size_t *)encoded->ends.data;
@@ -142,6 +216,8 @@ static hc_status cut_into_sections(void *context, size_t task, size_t thread, hc
         if (!self->section_is_open)
             HC_TRY(end_section(self->out, error));
     }
+    for (size_t i = encoded->first_left; i < hc_task_end(self->sketches->group_count, self->groups_per_task, task); i++)
+        HC_TRY(write_exact_group(self, self->sketches->groups[i], error));
     return HC_OK;
 }
 

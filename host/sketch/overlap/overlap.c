@@ -1,7 +1,8 @@
-/* Sets that are held in full, or as `kmv` samples, are compared ID by ID. Arrays go to overlap_methods.h. */
+/* Sets that are held in full, or as `kmv` samples, are compared ID by ID. Arrays go to methods.h. */
 #include "sketch/estimators.h"
 #include "sketch/family.h"
 #include "sketch/overlap/methods.h"
+#include "sketch/walk.h"
 
 typedef struct {
     const hc_shape *shape;
@@ -9,49 +10,36 @@ typedef struct {
     size_t count;
 } sets;
 
-static const hc_hash_set *hashes_of(const sets *all, size_t set)
-{
-    const hc_sketch *sketch = &all->sketches[set];
-    return all->shape->kind == HC_KIND_KMV ? hc_kmv_hashes(sketch) : hc_exact_integers(sketch);
-}
+/* Below the lowest of the sets' thresholds, every set is known in full. */
+typedef struct {
+    size_t set_count;
+    uint64_t threshold;
+    hc_id_tally found;
+} comparison;
 
-static bool holds(const sets *all, size_t set, uint64_t hash, const hc_view *text)
+static hc_status tally_id(void *context, const hc_walked_id *id, hc_error *error)
 {
-    return text ? hc_text_set_holds(hc_exact_texts(&all->sketches[set]), *text)
-                : hc_hash_set_holds(hashes_of(all, set), hash);
-}
-
-/* An ID, which is the text or else the hash, is counted by the first set that holds it. */
-static void tally_id(const sets *all, size_t set, uint64_t hash, const hc_view *text, hc_id_tally *found)
-{
-    size_t other = 0;
-    while (other < set && !holds(all, other, hash, text))
-        other++;
-    found->in_any += other == set;
-    if (set > 0)
-        return;
-    for (other = 1; other < all->count && holds(all, other, hash, text);)
-        other++;
-    found->in_first++;
-    found->in_all += other == all->count;
-}
-
-static hc_id_tally tally_up_to(const sets *all, uint64_t most_hash)
-{
-    hc_id_tally found = {0};
-    for (size_t set = 0; set < all->count; set++) {
-        hc_hash_block block;
-        for (block.position = 0; hc_hash_set_next(hashes_of(all, set), &block);)
-            for (size_t i = 0; i < block.count; i++)
-                if (block.hashes[i] <= most_hash)
-                    tally_id(all, set, block.hashes[i], NULL, &found);
-        const hc_text_set *texts = hc_exact_texts(&all->sketches[set]);
-        for (size_t position = 0; position < texts->entries_size;) {
-            hc_view text = hc_text_set_next(texts, &position);
-            tally_id(all, set, 0, &text, &found);
-        }
+    (void)error;
+    comparison *self = context;
+    if (hc_is_below_threshold(id->hash, self->threshold)) {
+        self->found.in_any++;
+        self->found.in_first += id->holders->sketch == 0;
+        self->found.in_all += id->holder_count == self->set_count;
     }
-    return found;
+    return HC_OK;
+}
+
+static hc_status compare_ids(const sets *all, comparison *compared, hc_error *error)
+{
+    *compared = (comparison){all->count, HC_NO_THRESHOLD};
+    hc_id_walk walk;
+    hc_status status = hc_id_walk_open(&walk, all->shape, all->sketches, all->count, error);
+    for (size_t set = 0; status == HC_OK && set < all->count; set++)
+        compared->threshold = HC_MIN(compared->threshold, walk.thresholds[set]);
+    if (status == HC_OK)
+        status = hc_walk_ids(&walk, tally_id, compared, error);
+    hc_id_walk_close(&walk);
+    return status;
 }
 
 hc_overlap_estimate hc_overlap_of_all_ids(hc_id_tally found)
@@ -80,20 +68,6 @@ hc_overlap_estimate hc_overlap_of_sample(const hc_shape *shape, hc_id_tally foun
         hc_estimate_from_sample(found.in_all, share), proportion(found.in_all, found.in_any, share),
         hc_estimate_from_sample(found.in_first - found.in_all, share),
         hc_estimate_from_sample(found.in_any - found.in_first, share)};
-}
-
-/* Below the lowest of the sets' k-th hashes, every set is known in full. */
-static hc_status sampled_overlap(const sets *all, hc_overlap_estimate *overlap, hc_error *error)
-{
-    uint64_t lowest = UINT64_MAX;
-    for (size_t set = 0; set < all->count; set++) {
-        uint64_t last = UINT64_MAX;
-        if (hc_sketch_is_sample(all->shape, &all->sketches[set]))
-            HC_TRY(hc_kmv_last(all->shape, &all->sketches[set], &last, error));
-        lowest = HC_MIN(lowest, last);
-    }
-    *overlap = hc_overlap_of_sample(all->shape, lowest ? tally_up_to(all, lowest - 1) : (hc_id_tally){0}, lowest);
-    return HC_OK;
 }
 
 /* `arrays` starts empty, and has room for the union after the sets. */
@@ -127,12 +101,14 @@ static hc_status array_overlap(const sets *all, hc_overlap_estimate *overlap, hc
 }
 
 /* The size of a set that is held in full, else INFINITY. */
-static double known_size(const sets *all, size_t set)
+static hc_status known_size(const sets *all, size_t set, double *size, hc_error *error)
 {
     const hc_sketch *sketch = &all->sketches[set];
-    if (sketch->form == HC_FORM_ARRAY || hc_sketch_is_sample(all->shape, sketch))
-        return INFINITY;
-    return (double)hashes_of(all, set)->count + (double)hc_exact_texts(sketch)->count;
+    hc_estimate estimate = {INFINITY};
+    if (sketch->form != HC_FORM_ARRAY && !hc_sketch_is_sample(all->shape, sketch))
+        HC_TRY(hc_sketch_estimate(all->shape, sketch, HC_ESTIMATOR_DEFAULT, 0, &estimate, error));
+    *size = estimate.value;
+    return HC_OK;
 }
 
 static void limit(hc_estimate *estimate, double most, const char *method)
@@ -158,19 +134,27 @@ hc_status hc_sketch_overlap(const hc_shape *shape, const hc_sketch *sketches, si
                             hc_overlap_estimate *overlap, hc_error *error)
 {
     sets all = {shape, sketches, count};
+    double first_sizes[2] = {INFINITY, INFINITY};
     double smallest = INFINITY;
     bool all_known = true;
     unsigned id_types = 0;
     for (size_t set = 0; set < count; set++) {
+        double size;
         HC_TRY(hc_sketch_add_id_types(shape, &sketches[set], &id_types, error));
-        smallest = fmin(smallest, known_size(&all, set));
-        all_known &= isfinite(known_size(&all, set)) != 0;
+        HC_TRY(known_size(&all, set, &size, error));
+        if (set < HC_LENGTH(first_sizes))
+            first_sizes[set] = size;
+        smallest = fmin(smallest, size);
+        all_known &= isfinite(size) != 0;
     }
-    if (all_known) {
-        *overlap = hc_overlap_of_all_ids(tally_up_to(&all, UINT64_MAX));
-        return HC_OK;
+    if (all_known || shape->kind == HC_KIND_KMV) {
+        comparison ids;
+        HC_TRY(compare_ids(&all, &ids, error));
+        *overlap = all_known ? hc_overlap_of_all_ids(ids.found) : hc_overlap_of_sample(shape, ids.found, ids.threshold);
+    } else {
+        HC_TRY(array_overlap(&all, overlap, error));
     }
-    HC_TRY(shape->kind == HC_KIND_KMV ? sampled_overlap(&all, overlap, error) : array_overlap(&all, overlap, error));
-    hc_overlap_limit(shape, known_size(&all, 0), known_size(&all, 1), smallest, overlap);
+    if (!all_known)
+        hc_overlap_limit(shape, first_sizes[0], first_sizes[1], smallest, overlap);
     return HC_OK;
 }

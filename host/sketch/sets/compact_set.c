@@ -74,7 +74,7 @@ static hc_status outgrow_list(const hc_shape *shape, hc_sketch *sketch, uint64_t
 hc_status hc_sketch_add_compactly(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count,
                                   hc_set_builder *builder, hc_arena *arena, hc_error *error)
 {
-    if (sketch->state && !hc_hash_set_is_borrowed(sketch))
+    if (shape->counts_rows || (sketch->state && !hc_hash_set_is_borrowed(sketch)))
         return hc_sketch_add(shape, sketch, hashes, count, error);
     size_t known = sketch->state ? sketch->count : 0;
     if (!count)

@@ -27,7 +27,7 @@ static unsigned bit_length(uint64_t value)
 /* Radix sort from the highest bit in which the hashes differ. They are evenly spread, so one pass usually leaves
  * each next to its place. Every level takes at least 5 bits, which bounds the recursion. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
+void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
 {
     if (count > MOST_FOR_INSERTION) {
         uint64_t differing = 0;
@@ -47,7 +47,7 @@ static void sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
         memcpy(hashes, spare, count * sizeof *hashes);
         for (size_t digit = 0; digit < digits; digit++)
             if (starts[digit + 1] - starts[digit] > MOST_FOR_INSERTION)
-                sort_hashes(hashes + starts[digit], spare, starts[digit + 1] - starts[digit]);
+                hc_sort_hashes(hashes + starts[digit], spare, starts[digit + 1] - starts[digit]);
     }
     insertion_sort(hashes, count);
 }
@@ -67,7 +67,7 @@ hc_status hc_hash_set_sort(hc_budget *budget, const hc_hash_set *set, hc_sorted_
     hc_hash_block block;
     for (block.position = 0; hc_hash_set_next(set, &block); sorted->count += block.count)
         memcpy(sorted->hashes + sorted->count, block.hashes, block.count * sizeof(uint64_t));
-    sort_hashes(sorted->hashes, sorted->hashes + count, sorted->count);
+    hc_sort_hashes(sorted->hashes, sorted->hashes + count, sorted->count);
     return HC_OK;
 }
 
@@ -93,7 +93,7 @@ hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t m
     return hc_hash_set_append(budget, set, most, bytes, error);
 }
 
-hc_status hc_take_hash_list(hc_view *cursor, size_t most, hc_view *list, hc_error *error)
+hc_status hc_take_unchecked_hashes(hc_view *cursor, size_t most, hc_view *list, hc_error *error)
 {
     uint64_t count;
     HC_TRY(hc_take_shortest_varint(cursor, &count, error));
@@ -101,17 +101,32 @@ hc_status hc_take_hash_list(hc_view *cursor, size_t most, hc_view *list, hc_erro
         return hc_fail(error, HC_BAD_INPUT, "a sketch holds registers, but its kind has none");
     if (count > HC_MIN(most, SIZE_MAX / sizeof(uint64_t)))
         return hc_fail(error, HC_BAD_INPUT, "a sketch lists %" PRIu64 " hashes, more than its size allows", count);
-    HC_TRY(hc_take(cursor, count * sizeof(uint64_t), list, error));
-    for (size_t at = sizeof(uint64_t); at < list->size; at += sizeof(uint64_t))
-        if (hc_load_le64(list->data + at) <= hc_load_le64(list->data + at - sizeof(uint64_t)))
+    return hc_take(cursor, count * sizeof(uint64_t), list, error);
+}
+
+hc_status hc_check_ascending(hc_view list, hc_error *error)
+{
+    for (size_t at = sizeof(uint64_t); at < list.size; at += sizeof(uint64_t))
+        if (hc_load_le64(list.data + at) <= hc_load_le64(list.data + at - sizeof(uint64_t)))
             return hc_fail(error, HC_BAD_INPUT, "a sketch's hashes are not in ascending order");
     return HC_OK;
+}
+
+hc_status hc_take_hash_list(hc_view *cursor, size_t most, hc_view *list, hc_error *error)
+{
+    HC_TRY(hc_take_unchecked_hashes(cursor, most, list, error));
+    return hc_check_ascending(*list, error);
 }
 
 hc_status hc_hash_set_decode(hc_budget *budget, hc_view *cursor, size_t most, hc_hash_set *set, hc_error *error)
 {
     hc_view list;
     HC_TRY(hc_take_hash_list(cursor, most, &list, error));
+    return hc_hash_set_add_list(budget, set, list, error);
+}
+
+hc_status hc_hash_set_add_list(hc_budget *budget, hc_hash_set *set, hc_view list, hc_error *error)
+{
     HC_TRY(hc_hash_set_reserve(budget, set, list.size / sizeof(uint64_t), error));
     uint64_t aligned[512];
     for (size_t at = 0; at < list.size; at += sizeof aligned) {

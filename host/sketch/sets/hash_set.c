@@ -250,11 +250,9 @@ static bool list_holds(const hc_hash_set *set, uint64_t hash)
     return false;
 }
 
-bool hc_hash_set_holds(const hc_hash_set *set, uint64_t hash)
+size_t hc_hash_set_size(const hc_hash_set *set)
 {
-    if (is_list(set->size_bits))
-        return list_holds(set, hash);
-    return hash ? *find(search_portable, set->state, slots_of(set->size_bits) / BUCKET_SLOTS, hash) : set->has_zero;
+    return (hc_hash_set_is_borrowed(set) ? (size_t)set->count : slots_of(set->size_bits)) * sizeof(uint64_t);
 }
 
 /* How many hashes surely fit. A table may run an eighth over its capacity, so that a full one takes them in bulk. */

@@ -34,8 +34,19 @@ hc_status hc_hash_set_add(hc_budget *budget, hc_hash_set *set, const uint64_t *h
 hc_status hc_hash_set_reserve(hc_budget *budget, hc_hash_set *set, size_t count, hc_error *error);
 hc_status hc_hash_set_merge(hc_budget *budget, hc_hash_set *set, const hc_hash_set *other, hc_error *error);
 
-/* It reads all of a borrowed set. */
-bool hc_hash_set_holds(const hc_hash_set *set, uint64_t hash);
+/* Its bytes in memory, borrowed or not. */
+size_t hc_hash_set_size(const hc_hash_set *set);
+
+/* Returns how many have passed. `passed` has room for all, and may be `hashes`. */
+static inline size_t hc_copy_hashes_up_to(uint64_t limit, const uint64_t *hashes, size_t count, uint64_t *passed)
+{
+    size_t passed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        passed[passed_count] = hashes[i];
+        passed_count += hashes[i] <= limit;
+    }
+    return passed_count;
+}
 
 /* Reads a set a block at a time, in no useful order. Start with `position` at zero. */
 typedef struct {
@@ -45,6 +56,9 @@ typedef struct {
 } hc_hash_block;
 
 bool hc_hash_set_next(const hc_hash_set *set, hc_hash_block *block);
+
+/* `spare` has room for as many. */
+void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count);
 
 /* A set's hashes in ascending order. */
 typedef struct {
@@ -63,6 +77,10 @@ hc_status hc_hash_set_append(hc_budget *budget, const hc_hash_set *set, size_t m
 hc_status hc_hash_set_encode(hc_budget *budget, const hc_hash_set *set, size_t most, hc_buffer *bytes, hc_error *error);
 /* Checks an encoded set, and lends its hashes, which may be unaligned. */
 hc_status hc_take_hash_list(hc_view *cursor, size_t most, hc_view *list, hc_error *error);
+/* Its two steps. */
+hc_status hc_take_unchecked_hashes(hc_view *cursor, size_t most, hc_view *list, hc_error *error);
+hc_status hc_check_ascending(hc_view list, hc_error *error);
+hc_status hc_hash_set_add_list(hc_budget *budget, hc_hash_set *set, hc_view list, hc_error *error);
 hc_status hc_hash_set_decode(hc_budget *budget, hc_view *cursor, size_t most, hc_hash_set *set, hc_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/buffer.h"
 #include "base/isa.h"
 #include "base/memory/states.h"
 
@@ -102,8 +103,8 @@ static hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_view text,
     size_t needed = set->entries_size + sizeof(uint32_t) + text.size + set->payload_size;
     if (text.size > UINT32_MAX || needed >= POSITION_MASK)
         return hc_fail(error, HC_OUT_OF_MEMORY, "a table of IDs holds at most 1 TiB of text, and 4 GiB for one ID");
-    if (needed > set->entries_capacity) {
-        size_t capacity = needed + needed / 4;
+    if (needed + HC_PADDING > set->entries_capacity) {
+        size_t capacity = needed + needed / 4 + HC_PADDING;
         /* A mapping keeps its huge pages only if it moves by whole ones. */
         if (capacity > 2 * HUGE_PAGE)
             capacity += -capacity % HUGE_PAGE;
@@ -118,6 +119,7 @@ static hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_view text,
         memcpy(set->entries + set->entries_size + sizeof size, text.data, size);
     memset(set->entries + needed - set->payload_size, 0, set->payload_size);
     set->entries_size = needed;
+    set->encoded_size += hc_varint_size(text.size) + text.size;
     set->count++;
     return HC_OK;
 }
@@ -175,11 +177,6 @@ hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *te
         HC_TRY(add_batch(budget, set, texts + at, step, payloads ? payloads + at : NULL, error));
     }
     return HC_OK;
-}
-
-bool hc_text_set_holds(const hc_text_set *set, hc_view text)
-{
-    return set->count && *find(set, text, XXH3_64bits(text.data, text.size));
 }
 
 hc_status hc_text_set_merge(hc_budget *budget, hc_text_set *set, const hc_text_set *other, hc_error *error)

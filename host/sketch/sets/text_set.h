@@ -9,9 +9,10 @@ typedef struct {
     uint64_t *slots;
     size_t slot_count;
     size_t count;
-    uint8_t *entries; /* in order of arrival: a 32-bit size, the text, the payload */
+    uint8_t *entries; /* in order of arrival: a 32-bit size, the text, the payload. HC_PADDING follows. */
     size_t entries_size;
     size_t entries_capacity;
+    size_t encoded_size; /* of the texts, each after its size as a varint */
     size_t payload_size; /* the owner sets it before the first text */
 } hc_text_set;
 
@@ -19,8 +20,12 @@ void hc_text_set_free(hc_budget *budget, hc_text_set *set);
 /* `payloads` may be NULL, or gets the offset in `entries` of each text's payload, which starts as zeros. */
 hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, size_t *payloads,
                           hc_error *error);
-bool hc_text_set_holds(const hc_text_set *set, hc_view text);
 hc_status hc_text_set_merge(hc_budget *budget, hc_text_set *set, const hc_text_set *other, hc_error *error);
+
+static inline size_t hc_text_set_size(const hc_text_set *set)
+{
+    return set->slot_count * sizeof *set->slots + set->entries_capacity;
+}
 
 /* The text at `*position`, which starts at zero, moves on, and is below `entries_size`. */
 static inline hc_view hc_text_set_next(const hc_text_set *set, size_t *position)

@@ -16,7 +16,7 @@ static size_t slot_count(const hc_uuid_set *set)
 
 void hc_uuid_set_free(hc_budget *budget, hc_uuid_set *set)
 {
-    hc_state_free(budget, set->slots, slot_count(set) * sizeof *set->slots);
+    hc_state_free(budget, set->slots, hc_uuid_set_size(set));
     *set = (hc_uuid_set){0};
 }
 

@@ -13,6 +13,11 @@ typedef struct {
     size_t count;
 } hc_uuid_set;
 
+static inline size_t hc_uuid_set_size(const hc_uuid_set *set)
+{
+    return set->slots ? sizeof *set->slots << set->slot_bits : 0;
+}
+
 void hc_uuid_set_free(hc_budget *budget, hc_uuid_set *set);
 hc_status hc_uuid_set_add(hc_budget *budget, hc_uuid_set *set, const hc_packed_uuid *uuids, size_t count,
                           hc_error *error);

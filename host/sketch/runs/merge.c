@@ -1,0 +1,275 @@
+/* A tournament tree (Knuth, TAOCP 5.4.1): each run has a leaf with its next ID, and each node above the lesser of its
+ * two. All hashes are merged first, and then all texts. */
+#include "sketch/runs/merge.h"
+
+#include <stdlib.h>
+
+#include "base/isa.h"
+#include "base/key_order.h"
+
+enum {
+    ROOM_PER_BUFFERS = 8,
+    LEAST_BUFFER = 256,
+    LARGEST_BUFFER = 64 << 10,
+    LONGEST_VARINT = 10,
+    /* A sketch may have a run for so many of its bytes, within these bounds. */
+    BYTES_PER_RUN = 16 << 10,
+    RUNS_ALWAYS_ALLOWED = 4,
+    MOST_RUNS = 128
+};
+
+/*   127            64 63             0
+ *  |  hash, or text's  |  run's index  |    so that one comparison orders both
+ *  |  first 8 bytes    |               |                                          */
+__extension__ typedef unsigned __int128 node;
+#define NO_ID (~(node)0)
+
+typedef struct {
+    hc_view ready;   /* bytes that have been read, but not yet taken */
+    uint64_t offset; /* of the next ones in the spool */
+    uint64_t unread;
+    hc_view text; /* this and the next are of the ID at its leaf */
+    uint64_t rows;
+    hc_buffer buffer;
+} run_reader;
+
+typedef struct {
+    const hc_shape *shape;
+    const hc_sorted_run *runs;
+    size_t count;
+    size_t buffer_size;
+    uint64_t ids_left;
+    hc_id_visitor *visit;
+    void *context;
+    node *tree; /* the root is at 1, and the leaves from `count` on */
+    run_reader *readers;
+    hc_holder *holders;
+    hc_buffer text;
+} merger;
+
+/* Makes at least `size` bytes ready, or all that are left. */
+static hc_status refill(merger *self, size_t run, size_t size, hc_error *error)
+{
+    run_reader *reader = &self->readers[run];
+    size_t kept = reader->ready.size;
+    if (!reader->unread)
+        return HC_OK;
+    if (kept)
+        memmove(reader->buffer.data, reader->ready.data, kept);
+    size_t more = HC_MIN(reader->unread, HC_MAX(size, self->buffer_size) - kept);
+    HC_TRY(hc_buffer_reserve(&reader->buffer, kept + more, error));
+    HC_TRY(hc_spool_read(self->runs[run].spool, reader->offset, more, reader->buffer.data + kept, error));
+    reader->ready = (hc_view){reader->buffer.data, kept + more};
+    reader->offset += more;
+    reader->unread -= more;
+    return HC_OK;
+}
+
+HC_ALWAYS_INLINE hc_status have_ready(merger *self, size_t run, size_t size, hc_error *error)
+{
+    return __builtin_expect(self->readers[run].ready.size >= size, 1) ? HC_OK : refill(self, run, size, error);
+}
+
+static hc_status take_text(merger *self, size_t run, uint64_t *first_bytes, hc_error *error)
+{
+    run_reader *reader = &self->readers[run];
+    hc_view peeked = reader->ready;
+    size_t size = hc_key_take_part(&peeked).size;
+    HC_TRY(have_ready(self, run, hc_varint_size(size) + size + hc_rows_size(self->shape), error));
+    reader->text = hc_key_take_part(&reader->ready);
+    *first_bytes = hc_load_be64(reader->text.data) & ~(size < sizeof(uint64_t) ? UINT64_MAX >> 8 * size : 0);
+    return HC_OK;
+}
+
+HC_ALWAYS_INLINE hc_status take_id(merger *self, bool of_texts, size_t run, node *leaf, hc_error *error)
+{
+    run_reader *reader = &self->readers[run];
+    HC_TRY(have_ready(self, run, of_texts ? LONGEST_VARINT : 2 * sizeof(uint64_t), error));
+    *leaf = NO_ID;
+    if (__builtin_expect(!reader->ready.size, 0))
+        return HC_OK;
+    uint64_t word;
+    if (of_texts) {
+        HC_TRY(take_text(self, run, &word, error));
+    } else {
+        word = hc_load_le64(reader->ready.data);
+        reader->ready = hc_view_from(reader->ready, sizeof word);
+    }
+    if (self->shape->counts_rows) {
+        reader->rows = hc_load_le64(reader->ready.data);
+        reader->ready = hc_view_from(reader->ready, sizeof reader->rows);
+    }
+    *leaf = (node)word << 64 | run;
+    return HC_OK;
+}
+
+HC_ALWAYS_INLINE node lesser(const merger *self, bool of_texts, node a, node b)
+{
+    if (of_texts && a >> 64 == b >> 64 && a != NO_ID && b != NO_ID) {
+        int order = hc_view_compare(self->readers[(size_t)a].text, self->readers[(size_t)b].text);
+        if (order)
+            return order < 0 ? a : b;
+    }
+    /* By a mask, since a branch here could not be predicted. */
+    uint64_t takes_a = 0 - (uint64_t)(a < b);
+    return b ^ ((a ^ b) & ((node)takes_a << 64 | takes_a));
+}
+
+HC_ALWAYS_INLINE hc_status advance(merger *self, bool of_texts, size_t run, hc_error *error)
+{
+    node least;
+    HC_TRY(take_id(self, of_texts, run, &least, error));
+    node *tree = self->tree;
+    size_t at = self->count + run;
+    for (; at > 1; at /= 2) {
+        tree[at] = least;
+        least = lesser(self, of_texts, least, tree[at ^ 1]);
+    }
+    tree[1] = least;
+    return HC_OK;
+}
+
+static hc_status start_readers(merger *self, bool of_texts, hc_error *error)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        const hc_sorted_run *run = &self->runs[i];
+        run_reader *reader = &self->readers[i];
+        const uint8_t *memory = hc_spool_memory(run->spool);
+        uint64_t size =
+            of_texts ? run->counts.text_bytes : hc_run_size(self->shape, (hc_id_counts){run->counts.hashes});
+        reader->offset = of_texts ? run->texts_at : run->hashes_at;
+        reader->ready = memory ? (hc_view){memory + reader->offset, size} : (hc_view){0};
+        reader->unread = size - reader->ready.size;
+        HC_TRY(take_id(self, of_texts, i, &self->tree[self->count + i], error));
+    }
+    for (size_t at = self->count - 1; at > 0; at--)
+        self->tree[at] = lesser(self, of_texts, self->tree[2 * at], self->tree[2 * at + 1]);
+    return HC_OK;
+}
+
+HC_ALWAYS_INLINE bool is_next(const merger *self, bool of_texts, const hc_walked_id *id)
+{
+    node next = self->tree[1];
+    return next >> 64 == id->hash && next != NO_ID &&
+           (!of_texts || hc_view_equals(self->readers[(size_t)next].text, id->text));
+}
+
+HC_ALWAYS_INLINE hc_status merge_all(merger *self, bool of_texts, hc_error *error)
+{
+    HC_TRY(start_readers(self, of_texts, error));
+    for (; self->ids_left && self->tree[1] != NO_ID; self->ids_left--) {
+        hc_walked_id id = {(uint64_t)(self->tree[1] >> 64), .holders = self->holders};
+        if (of_texts) {
+            /* Its reader is about to move on. */
+            hc_view text = self->readers[(size_t)self->tree[1]].text;
+            self->text.size = 0;
+            HC_TRY(hc_buffer_append(&self->text, text.data, text.size, error));
+            id.text = hc_buffer_view(&self->text);
+        }
+        do {
+            size_t run = (size_t)self->tree[1];
+            if (!id.holder_count || self->holders[id.holder_count - 1].sketch != self->runs[run].owner)
+                self->holders[id.holder_count++] = (hc_holder){self->runs[run].owner, 0};
+            self->holders[id.holder_count - 1].rows += self->readers[run].rows;
+            HC_TRY(advance(self, of_texts, run, error));
+        } while (is_next(self, of_texts, &id));
+        HC_TRY(self->visit(self->context, &id, error));
+    }
+    return HC_OK;
+}
+
+static hc_status merge_hashes_and_texts(merger *self, hc_error *error)
+{
+    hc_id_counts counts = hc_run_list_counts(self->runs, self->count);
+    if (counts.hashes)
+        HC_TRY(merge_all(self, false, error));
+    return counts.texts ? merge_all(self, true, error) : HC_OK;
+}
+
+hc_status hc_walk_runs(const hc_shape *shape, const hc_sorted_run *runs, size_t count, uint64_t most,
+                       hc_id_visitor *visit, void *context, hc_error *error)
+{
+    if (!count)
+        return HC_OK;
+    uint64_t share = hc_budget_room(shape->budget) / ROOM_PER_BUFFERS / count;
+    merger self = {shape, runs, count, HC_MIN(HC_MAX(share, LEAST_BUFFER), LARGEST_BUFFER), most, visit, context};
+    size_t size = count * (2 * sizeof(node) + sizeof(run_reader) + sizeof(hc_holder));
+    self.tree = calloc(1, size);
+    if (!self.tree)
+        return hc_fail_no_memory(error);
+    self.readers = (run_reader *)(self.tree + 2 * count);
+    self.holders = (hc_holder *)(self.readers + count);
+    for (size_t i = 0; i < count; i++)
+        size += hc_spool_memory(runs[i].spool) ? 0 : HC_MIN(self.buffer_size, hc_run_size(shape, runs[i].counts));
+    hc_budget_overdraw(shape->budget, size);
+    hc_status status = merge_hashes_and_texts(&self, error);
+    hc_budget_give_back(shape->budget, size);
+    for (size_t i = 0; i < count; i++)
+        hc_buffer_free(&self.readers[i].buffer);
+    hc_buffer_free(&self.text);
+    free(self.tree);
+    return status;
+}
+
+static hc_status count_id(void *context, const hc_walked_id *id, hc_error *error)
+{
+    (void)error;
+    hc_id_counts *counts = context;
+    counts->hashes += !id->text.data;
+    counts->texts += id->text.data != NULL;
+    counts->text_bytes += id->text.data ? hc_varint_size(id->text.size) + id->text.size : 0;
+    return HC_OK;
+}
+
+hc_status hc_count_runs(const hc_shape *shape, const hc_run_list *list, hc_id_counts *counts, hc_error *error)
+{
+    *counts = list->count == 1 ? list->items->counts : (hc_id_counts){0};
+    return list->count == 1 ? HC_OK
+                            : hc_walk_runs(shape, list->items, list->count, UINT64_MAX, count_id, counts, error);
+}
+
+static hc_status put_id(void *writer, const hc_walked_id *id, hc_error *error)
+{
+    return id->text.data ? hc_run_put_text(writer, id->text, id->holders->rows, error)
+                         : hc_run_put_hash(writer, id->hash, id->holders->rows, error);
+}
+
+hc_status hc_merge_runs(const hc_shape *shape, hc_run_list *list, size_t first, uint64_t most, bool to_disk,
+                        hc_error *error)
+{
+    size_t count = list->count - first;
+    hc_id_counts counts = hc_run_list_counts(list->items + first, count);
+    counts.hashes = HC_MIN(counts.hashes, most);
+    hc_run_writer writer;
+    hc_status status = hc_run_writer_begin(&writer, shape, hc_run_size(shape, counts), to_disk, error);
+    if (status == HC_OK)
+        status = hc_walk_runs(shape, list->items + first, count, most, put_id, &writer, error);
+    HC_TRY(hc_run_writer_end(&writer, status, list, error));
+    hc_sorted_run merged = list->items[first + count];
+    list->items[first + count] = list->items[first];
+    list->items[first] = merged;
+    hc_run_list_cut(shape, list, first + 1);
+    return HC_OK;
+}
+
+static int compare_sizes(const void *first, const void *second, void *shape)
+{
+    uint64_t a = hc_run_size(shape, ((const hc_sorted_run *)first)->counts);
+    uint64_t b = hc_run_size(shape, ((const hc_sorted_run *)second)->counts);
+    return (a < b) - (a > b);
+}
+
+hc_status hc_limit_runs(const hc_shape *shape, hc_run_list *list, hc_error *error)
+{
+    uint64_t size = hc_run_size(shape, hc_run_list_counts(list->items, list->count));
+    size_t most = HC_MIN(RUNS_ALWAYS_ALLOWED + size / BYTES_PER_RUN, MOST_RUNS);
+    if (list->count <= most)
+        return HC_OK;
+    /* Runs that are far larger than the rest stay as they are, so that an ID is seldom written again. */
+    qsort_r(list->items, list->count, sizeof *list->items, compare_sizes, (void *)shape);
+    size_t first = most / 2;
+    while (first &&
+           hc_run_size(shape, list->items[first - 1].counts) <= 2 * hc_run_size(shape, list->items[most / 2].counts))
+        first--;
+    return hc_merge_runs(shape, list, first, UINT64_MAX, !hc_spool_memory(list->items->spool), error);
+}
