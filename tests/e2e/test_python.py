@@ -207,7 +207,7 @@ def test_the_keywords_are_those_of_the_table_of_options(headcount):
 
 
 def test_the_package_has_the_librarys_version():
-    assert f'\nversion = "{hc.__version__}"\n' in (ROOT / "pyproject.toml").read_text()
+    assert f"project(headcount VERSION {hc.__version__} " in (ROOT / "CMakeLists.txt").read_text()
 
 
 @pytest.mark.parametrize("wanted", [1, 2, 5, 40])
