@@ -11,6 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
+
+/* A sync mostly waits, and a file system serves those that wait together with one write of its journal. */
+enum {
+    SYNCED_AT_ONCE = 16
+};
+
 char *hc_hidden_sibling(const char *path, const char *suffix)
 {
     const char *slash = strrchr(path, '/');
@@ -27,10 +34,10 @@ char *hc_follow_links(const char *path)
 
 #define OPEN_FILES "/proc/self/fd"
 
-static int open_unnamed(const char *path)
+static int open_unnamed(const char *path, mode_t mode)
 {
     char *folder = access(OPEN_FILES, X_OK) == 0 ? strdup(path) : NULL;
-    int descriptor = folder ? open(dirname(folder), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE) : -1;
+    int descriptor = folder ? open(dirname(folder), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
     free(folder);
     return descriptor;
 }
@@ -45,7 +52,19 @@ static int above_standard_streams(int descriptor)
     return moved;
 }
 
+hc_status hc_fail_not_private(const char *path, hc_error *error)
+{
+    hc_status status = hc_fail_errno(error, path, "make it as private as its inputs");
+    hc_error_append(error, "\n  Choose another place, or let others read the inputs");
+    return status;
+}
+
 hc_status hc_replacement_begin(hc_replacement *file, const char *path, hc_error *error)
+{
+    return hc_replacement_begin_for(file, path, (hc_audience){0}, error);
+}
+
+hc_status hc_replacement_begin_for(hc_replacement *file, const char *path, hc_audience audience, hc_error *error)
 {
     *file = (hc_replacement){.name = path, .descriptor = -1};
     struct stat old;
@@ -64,17 +83,18 @@ hc_status hc_replacement_begin(hc_replacement *file, const char *path, hc_error 
     file->temporary = file->path ? hc_hidden_sibling(file->path, suffix) : NULL;
     if (!file->temporary)
         return hc_fail_no_memory(error);
-    int descriptor = open_unnamed(file->path);
+    mode_t mode = (exists ? old.st_mode : DEFFILEMODE) & hc_audience_mode(audience);
+    int descriptor = open_unnamed(file->path, mode);
     if (descriptor < 0) {
-        descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+        descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         file->is_named = descriptor >= 0;
     }
     file->descriptor = above_standard_streams(descriptor);
     if (file->descriptor < 0)
         return hc_fail_errno(error, path, "write");
     if (exists)
-        fchmod(file->descriptor, old.st_mode & ACCESSPERMS);
-    return HC_OK;
+        fchmod(file->descriptor, mode);
+    return hc_audience_enforce(audience, file->descriptor) ? HC_OK : hc_fail_not_private(path, error);
 }
 
 hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *error)
@@ -88,13 +108,12 @@ hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *er
     return HC_OK;
 }
 
-/* Makes the rename last. The file is already in place, so a file system that refuses is no failure. */
-static void sync_folder_of(char *path)
+void hc_sync_folder(const char *folder)
 {
-    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
     }
 }
 
@@ -111,27 +130,73 @@ static hc_status give_name(hc_replacement *file, hc_error *error)
     return file->is_named ? HC_OK : hc_fail_errno(error, file->name, "write");
 }
 
-hc_status hc_replacement_end(hc_replacement *file, hc_status status, hc_error *error)
+static hc_status name_and_close(hc_replacement *file, hc_status status, hc_error *error)
 {
-    if (status == HC_OK)
-        status = hc_replacement_sync(file, error);
-    /* Signals wait while the temporary name exists. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
     if (status == HC_OK && file->temporary && !file->is_named)
         status = give_name(file, error);
     if (file->descriptor >= 0 && close(file->descriptor) != 0 && status == HC_OK)
         status = hc_fail_errno(error, file->name, "write");
-    if (status == HC_OK && file->temporary && rename(file->temporary, file->path) != 0)
-        status = hc_fail_errno(error, file->name, "write");
-    if (status != HC_OK && file->temporary && file->is_named)
-        unlink(file->temporary);
+    file->descriptor = -1;
+    return status;
+}
+
+/* Signals wait while the temporary names are given, and renamed or removed. */
+static hc_status put_in_place(hc_replacement *const *files, size_t count, hc_status status, hc_error *error)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    for (size_t i = 0; i < count; i++) {
+        hc_replacement *file = files[i];
+        status = name_and_close(file, status, error);
+        if (status == HC_OK && file->temporary && rename(file->temporary, file->path) != 0)
+            status = hc_fail_errno(error, file->name, "write");
+        if (status != HC_OK && file->temporary && file->is_named)
+            unlink(file->temporary);
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (status == HC_OK && file->temporary)
-        sync_folder_of(file->path);
+    return status;
+}
+
+static void release(hc_replacement *file)
+{
     free(file->temporary);
     free(file->path);
+    *file = (hc_replacement){.descriptor = -1};
+}
+
+hc_status hc_replacement_end(hc_replacement *file, hc_status status, hc_error *error)
+{
+    status = put_in_place(&file, 1, status == HC_OK ? hc_replacement_sync(file, error) : status, error);
+    if (status == HC_OK && file->temporary)
+        hc_sync_folder(dirname(file->path));
+    release(file);
+    return status;
+}
+
+hc_status hc_replacement_set_aside(hc_replacement *file, hc_error *error)
+{
+    /* This only starts the disk's work, so that little is left for the sync. */
+    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return name_and_close(file, HC_OK, error);
+}
+
+static hc_status sync_one(void *files, size_t index, size_t thread, hc_error *error)
+{
+    (void)thread;
+    hc_replacement *file = ((hc_replacement **)files)[index];
+    if (file->temporary && (file->descriptor = open(file->temporary, O_RDONLY | O_CLOEXEC)) < 0)
+        return hc_fail_errno(error, file->name, "write");
+    return name_and_close(file, hc_replacement_sync(file, error), error);
+}
+
+hc_status hc_replacements_end(hc_replacement *const *files, size_t count, hc_status status, hc_error *error)
+{
+    if (status == HC_OK)
+        status = hc_parallel_for(SYNCED_AT_ONCE, count, sync_one, (void *)files, error);
+    status = put_in_place(files, count, status, error);
+    for (size_t i = 0; i < count; i++)
+        release(files[i]);
     return status;
 }

@@ -4,6 +4,7 @@
 #define HC_BASE_REPLACE_FILE_H
 
 #include "base/error.h"
+#include "base/privacy.h"
 
 #define HC_TEMPORARY_NAME_GLOB ".*.????????????????.tmp"
 
@@ -17,11 +18,22 @@ typedef struct {
 
 /* hc_replacement_end must follow, even after a failure. */
 hc_status hc_replacement_begin(hc_replacement *file, const char *path, hc_error *error);
+/* The same for a file that only the audience may read. */
+hc_status hc_replacement_begin_for(hc_replacement *file, const char *path, hc_audience audience, hc_error *error);
 hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *error);
 /* Meets a full disk now, for a caller that has more to do before the end. */
 hc_status hc_replacement_sync(hc_replacement *file, hc_error *error);
 /* Puts the new file in place if `status` is HC_OK, and otherwise removes it. */
 hc_status hc_replacement_end(hc_replacement *file, hc_status status, hc_error *error);
+
+/* Closes a file that is to be put in place together with others. A kill then leaves its temporary name behind. */
+hc_status hc_replacement_set_aside(hc_replacement *file, hc_error *error);
+/* Ends such files. All are synced before the first is put in place. hc_sync_folder must follow. */
+hc_status hc_replacements_end(hc_replacement *const *files, size_t count, hc_status status, hc_error *error);
+/* Makes the renames and removals in a folder last. They have been made, so a file system that refuses is no failure. */
+void hc_sync_folder(const char *folder);
+
+hc_status hc_fail_not_private(const char *path, hc_error *error);
 
 /* "FOLDER/.NAME.SUFFIX" for "FOLDER/NAME", or NULL. Release it with free(). */
 char *hc_hidden_sibling(const char *path, const char *suffix);

@@ -60,8 +60,7 @@ struct hc_table_field {
 struct hc_table {
     hc_table_field *fields;
     size_t field_count;
-    size_t threads;    /* as many as filled it */
-    unsigned withheld; /* the permission bits that a saved file must lack, since an input did */
+    size_t threads; /* as many as filled it */
 
     hc_budget budget; /* for hc_table_fill, until the table is finished; it has no limit unless it is opened */
     size_t next_field;

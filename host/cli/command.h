@@ -82,6 +82,8 @@ typedef hc_status set_question(const char *set, const hc_options *options, hc_ta
                                hc_error *error);
 hc_status print_answer(invocation *call, set_question *question, hc_error *error);
 /* Prints a row for each column and group. `context` is the invocation. */
+/* False if nobody would see the table. */
+bool shows_result(const invocation *call);
 hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *error);
 /* The same, and only if that succeeds is -o replaced. */
 hc_status print_and_save(invocation *call, const hc_sketches *sketches, hc_error *error);

@@ -35,7 +35,9 @@ static hc_status refuse_all_but_sketches(const char *path, hc_error *error)
     if (has_extension(path, ".hcs"))
         return HC_OK;
     hc_sketches *old;
-    hc_status status = hc_sketches_load(&path, 1, NULL, &old, error);
+    hc_options any_shard = *hc_options_or_defaults(NULL);
+    any_shard.allow_partial = true;
+    hc_status status = hc_sketches_load(&path, 1, &any_shard, &old, error);
     hc_sketches_destroy(old);
     return status == HC_BAD_INPUT ? fail_to_replace(path, "it is not a sketch file", error) : status;
 }

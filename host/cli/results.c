@@ -59,12 +59,16 @@ hc_status print_answer(invocation *call, set_question *question, hc_error *error
     return status;
 }
 
+bool shows_result(const invocation *call)
+{
+    return !has_format(call, "none") || call->result_path_count || flag_value(call, "plot");
+}
+
 hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *error)
 {
     invocation *call = context;
     const char *path = call->sketch_path;
-    /* Nobody would see the table. */
-    if (has_format(call, "none") && !call->result_path_count && !flag_value(call, "plot"))
+    if (!shows_result(call))
         return HC_OK;
     hc_table *report;
     HC_TRY(report_as_they_are(call, sketches, &report, error));

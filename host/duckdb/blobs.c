@@ -57,7 +57,13 @@ static hc_status merge(hc_sketches **merged, const hc_sketches *other, hc_error 
         hc_sketches_layout layout = hc_sketches_layout_of(other);
         HC_TRY(hc_sketches_create(&layout, merged, error));
     }
-    return hc_merge(*merged, other, NULL, error);
+    /* The query has chosen to merge them, so they are joined whatever their names, under the one that sorts first. */
+    const hc_names *names =
+        strcmp(other->columns.items[0], (*merged)->columns.items[0]) < 0 ? &other->columns : &(*merged)->columns;
+    hc_options options = *hc_options_or_defaults(NULL);
+    if (other->columns.count == 1 && (*merged)->columns.count == 1)
+        options.join_as = *names;
+    return hc_merge(*merged, other, &options, error);
 }
 
 static void update(duckdb_function_info info, duckdb_data_chunk rows, duckdb_aggregate_state *states)

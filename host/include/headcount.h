@@ -117,14 +117,16 @@ HC_API hc_status hc_count_arrow_device(struct ArrowDeviceArrayStream *stream, co
 /* Like hc_count, but reads only the files that the sketch file at `path` does not hold yet, and saves it again. */
 HC_API hc_status hc_update(const char *path, const char *const *inputs, size_t input_count, const hc_options *options,
                            hc_sketches **sketches, hc_table **stats, hc_error *error);
-/* Brings the store in `folder` up to date with the inputs, and gives all that it holds. Takes the option "replace". */
+/* Brings the store in `folder` up to date with the inputs, and gives all that it holds. `sketches` may be NULL, which
+ * spares reading the parts that stay. Takes the options "replace" and "keep-gone". */
 HC_API hc_status hc_store(const char *folder, const char *const *inputs, size_t input_count, const hc_options *options,
                           hc_sketches **sketches, hc_table **stats, hc_error *error);
 /* Drops the store's groups that pass the option "where". `dropped` gets one row: how many, and from how many parts. */
 HC_API hc_status hc_forget(const char *folder, const hc_options *options, hc_table **dropped, hc_error *error);
 /* Estimates and bounds, after the options "where", "by", "window", "subtotals" and "top". */
 HC_API hc_status hc_report(const hc_sketches *sketches, const hc_options *options, hc_table **report, hc_error *error);
-/* Sketches that cannot be merged leave `into` as it was; after HC_OUT_OF_MEMORY it can only be destroyed. */
+/* Takes the options "allow-downgrade" and "join-as". Sketches that cannot be merged leave `into` as it was; after
+ * HC_OUT_OF_MEMORY it can only be destroyed. */
 HC_API hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options *options, hc_error *error);
 /* Each set is a sketch file, an input, or INPUT:COLUMN. `sets` gets a report row for each, `shared` one row. */
 HC_API hc_status hc_overlap(const char *const *names, size_t set_count, const hc_options *options, hc_table **sets,
@@ -137,13 +139,15 @@ HC_API hc_status hc_retention(const char *set, const hc_options *options, hc_tab
 /* Draws a table of hc_report, hc_overlap_by or hc_retention as SVG. Replaces the file whole or not at all. */
 HC_API hc_status hc_plot(const hc_table *table, const char *path, hc_error *error);
 
-/* Merges all the sketch files that the paths, folders, globs and URLs name. */
+/* Merges all the sketch files that the paths, folders, globs and URLs name. A missing shard fails it, without the
+ * option "allow-partial". */
 HC_API hc_status hc_sketches_load(const char *const *paths, size_t path_count, const hc_options *options,
                                   hc_sketches **sketches, hc_error *error);
 /* The same, for the groups that pass the option "where". Of a store, it opens only the parts that can hold some. */
 HC_API hc_status hc_sketches_load_where(const char *const *paths, size_t path_count, const hc_options *options,
                                         hc_sketches **sketches, hc_error *error);
-/* Replaces the file whole or not at all; but never one that hc_update wrote. */
+/* Replaces the file whole or not at all; but never one that hc_update wrote. It is no more readable than the files
+ * that were counted or loaded. */
 HC_API hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error);
 HC_API hc_status hc_sketches_from_bytes(const void *bytes, size_t size, const hc_options *options,
                                         hc_sketches **sketches, hc_error *error);

@@ -33,6 +33,7 @@ typedef struct span {
 _Static_assert(sizeof(span) <= HEADER_SIZE, "blocks start after the header");
 
 struct hc_pool {
+    _Atomic size_t further_owners;
     hc_lock lock;
     span *last_chunk;
     span *empty;
@@ -44,9 +45,17 @@ hc_pool *hc_pool_create(void)
     return calloc(1, sizeof(hc_pool));
 }
 
+hc_pool *hc_pool_share(hc_pool *pool)
+{
+    pool->further_owners++;
+    return pool;
+}
+
 void hc_pool_destroy(hc_pool *pool)
 {
-    while (pool && pool->last_chunk) {
+    if (!pool || pool->further_owners--)
+        return;
+    while (pool->last_chunk) {
         span *chunk = pool->last_chunk;
         pool->last_chunk = chunk->previous_chunk;
         ASAN_UNPOISON_MEMORY_REGION(chunk, CHUNK_SIZE);

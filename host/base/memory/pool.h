@@ -27,6 +27,8 @@ typedef struct hc_pool hc_pool;
 /* NULL if there is no memory. */
 hc_pool *hc_pool_create(void);
 /* Frees every block too. */
+/* For one more owner. The pool goes when each of them has destroyed it. */
+hc_pool *hc_pool_share(hc_pool *pool);
 void hc_pool_destroy(hc_pool *pool);
 
 bool hc_pool_serves(size_t size);

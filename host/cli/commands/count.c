@@ -9,8 +9,10 @@ static hc_status check_flags(const invocation *call, hc_error *error)
             "--store takes the place of -o and --update\n  For one file: headcount merge FOLDER -o FILE.hcs");
     if (flag_value(call, "update") && !call->sketch_path)
         return hc_fail(error, HC_BAD_USAGE, "--update needs -o FILE.hcs");
-    if (flag_value(call, "replace") && !flag_value(call, "store"))
-        return hc_fail(error, HC_BAD_USAGE, "--replace needs --store FOLDER");
+    if ((call->options->replace || call->options->keep_gone) && !flag_value(call, "store") &&
+        !flag_value(call, "update"))
+        return hc_fail(error, HC_BAD_USAGE, "%s needs --store FOLDER or --update",
+                       call->options->replace ? "--replace" : "--keep-gone");
     return HC_OK;
 }
 
@@ -22,10 +24,12 @@ static hc_status run(invocation *call, hc_error *error)
     const char *store = flag_value(call, "store");
     bool update = flag_value(call, "update") != NULL;
     hc_last_step print = {print_sketches, call};
-    hc_sketches *sketches;
+    hc_sketches *sketches = NULL;
+    hc_sketches **shown = shows_result(call) ? &sketches : NULL;
+    call->options->saves_nothing = !path;
     hc_table *stats = NULL;
     hc_table **wanted = flag_value(call, "stats") ? &stats : NULL;
-    HC_TRY(store    ? hc_store(store, call->operands, call->operand_count, call->options, &sketches, wanted, error)
+    HC_TRY(store    ? hc_store(store, call->operands, call->operand_count, call->options, shown, wanted, error)
            : update ? hc_update_after(path, call->operands, call->operand_count, call->options, print, &sketches,
                                       wanted, error)
                     : hc_count(call->operands, call->operand_count, call->options, &sketches, wanted, error));

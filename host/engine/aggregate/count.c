@@ -79,6 +79,7 @@ static hc_status prepare(count_run *run, const hc_scan *scan, uint64_t input_byt
                                  .columns = &run->columns,
                                  .keys = &options->by,
                                  .account = options->account,
+                                 .pool = options->pool,
                                  .memory = hc_options_memory(options),
                                  .threads = run->threads,
                                  .zone = options->time_zone.count ? options->time_zone.items[0] : NULL};
@@ -250,6 +251,18 @@ hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input
     return hc_count_conclude(status, NULL, sketches, NULL, error);
 }
 
+hc_privacy hc_listing_privacy(const hc_listing *listing)
+{
+    hc_privacy privacy = {0};
+    const char *previous = NULL;
+    for (const hc_listed_file *file = listing->files; file < listing->files + listing->count; file++)
+        if (!file->remote && privacy.anywhere.kind != HC_ONLY_OWNER) {
+            hc_privacy_add_file(&privacy, file->path, previous);
+            previous = file->path;
+        }
+    return privacy;
+}
+
 hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
                            hc_stats *stats, hc_error *error)
 {
@@ -270,7 +283,11 @@ hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const h
     HC_TRY(hc_options_shape(options, &shape, error));
     hc_listing listing;
     HC_TRY(hc_list_inputs(inputs, input_count, options, &listing, error));
+    hc_privacy privacy =
+        options->saves_nothing ? (hc_privacy){.anywhere.kind = HC_ONLY_OWNER} : hc_listing_privacy(&listing);
     hc_status status = hc_count_listing(&listing, options, sketches, stats, error);
+    if (status == HC_OK)
+        (*sketches)->privacy = privacy;
     hc_listing_destroy(&listing);
     return status;
 }

@@ -12,6 +12,8 @@
 /* `stats` may be NULL, and `input_bytes` 0 if unknown. */
 hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input_bytes, hc_sketches **sketches,
                         hc_stats *stats, hc_error *error);
+/* Who may read the local ones. It costs a system call for each file and folder. */
+hc_privacy hc_listing_privacy(const hc_listing *listing);
 hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
                            hc_stats *stats, hc_error *error);
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,

@@ -1,5 +1,6 @@
 #include "engine/aggregate/sketches.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +26,13 @@ hc_status hc_group_create(hc_sketches *sketches, hc_arena *arena, hc_view key, h
     if (key.size)
         memcpy((uint8_t *)memory + hc_key_offset(sketches), key.data, key.size);
     return HC_OK;
+}
+
+void hc_sketches_adopt_memory(hc_sketches *sketches, hc_sketches *other)
+{
+    assert(sketches->budget.pool == other->budget.pool && sketches->budget.account == other->budget.account);
+    hc_arena_adopt(&sketches->arena, &other->arena);
+    sketches->budget.used += atomic_exchange(&other->budget.used, 0);
 }
 
 hc_status hc_sketches_reserve(hc_sketches *sketches, size_t more, hc_error *error)
@@ -140,11 +148,11 @@ static hc_status fill(hc_sketches *sketches, const hc_sketches_layout *layout, h
     snprintf(sketches->zone, sizeof sketches->zone, "%s", layout->zone ? layout->zone : "");
     sketches->values_unknown = layout->values_unknown;
     sketches->threads = HC_MAX(layout->threads, 1);
-    sketches->withheld = layout->withheld;
+    sketches->privacy = layout->privacy;
     if (layout->key_types)
         memcpy(sketches->key_types, layout->key_types, layout->keys->count * sizeof *layout->key_types);
     if (layout->keys->count)
-        sketches->budget.pool = hc_pool_create();
+        sketches->budget.pool = layout->pool ? hc_pool_share(layout->pool) : hc_pool_create();
     if (layout->keys->count && !sketches->budget.pool)
         return hc_fail_no_memory(error);
     HC_TRY(hc_names_add_all(&sketches->columns, layout->columns, error));
@@ -167,10 +175,9 @@ hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **ske
 
 hc_sketches_layout hc_sketches_layout_of(const hc_sketches *sketches)
 {
-    return (hc_sketches_layout){sketches->shape,     sketches->id_rule,       sketches->values_unknown,
-                                &sketches->columns,  &sketches->keys,         sketches->budget.limit,
-                                sketches->threads,   sketches->zone,          sketches->withheld,
-                                sketches->key_types, sketches->budget.account};
+    return (hc_sketches_layout){sketches->shape,   sketches->id_rule,      sketches->values_unknown, &sketches->columns,
+                                &sketches->keys,   sketches->budget.limit, sketches->threads,        sketches->zone,
+                                sketches->privacy, sketches->key_types,    sketches->budget.account, NULL};
 }
 
 static hc_status add_counts(hc_cell *cell, const hc_cell *from, hc_error *error)

@@ -3,6 +3,7 @@
 #define HC_ENGINE_AGGREGATE_SKETCHES_H
 
 #include "base/memory/arena.h"
+#include "base/privacy.h"
 #include "engine/query/key_type.h"
 #include "engine/query/keys.h"
 #include "engine/query/options.h"
@@ -43,7 +44,7 @@ struct hc_sketches {
     hc_shard shard; /* which part of a split input this is; zeros for a whole one, and after a merge */
     size_t threads; /* for work on all groups */
     hc_key_type key_types[HC_MOST_KEYS];
-    unsigned withheld; /* the permission bits that a saved file must lack, since an input did */
+    hc_privacy privacy; /* of the inputs, which a saved file gets too */
 
     hc_group **groups; /* sorted by key whenever a user holds the sketches */
     size_t group_count;
@@ -63,9 +64,10 @@ typedef struct {
     uint64_t memory;
     size_t threads;   /* 0 for one */
     const char *zone; /* NULL for UTC */
-    unsigned withheld;
+    hc_privacy privacy;
     const hc_key_type *key_types; /* NULL if all are text */
     hc_account *account;          /* the options'; NULL if `memory` is for these sketches alone */
+    hc_pool *pool;                /* the options'; NULL for one of their own */
 } hc_sketches_layout;
 
 hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **sketches, hc_error *error);
@@ -77,6 +79,8 @@ void hc_sketches_sort(hc_sketches *sketches);
 
 /* An empty group, in an arena that the sketches must adopt. Safe on any thread that has its own arena. */
 hc_status hc_group_create(hc_sketches *sketches, hc_arena *arena, hc_view key, hc_group **group, hc_error *error);
+/* Takes over the arena of sketches with the same pool and account, and pays for all they hold from now on. */
+void hc_sketches_adopt_memory(hc_sketches *sketches, hc_sketches *other);
 /* Makes room in `groups` for so many more. */
 hc_status hc_sketches_reserve(hc_sketches *sketches, size_t more, hc_error *error);
 /* How many groups make a task for one thread: some thousands, or a megabyte of large ones. */

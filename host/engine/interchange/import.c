@@ -1,5 +1,6 @@
 /* Another system's sketches as ours. */
 #include "base/cursor.h"
+#include "engine/aggregate/count.h"
 #include "engine/interchange/export.h"
 #include "engine/interchange/import_table.h"
 #include "engine/query/warnings.h"
@@ -147,6 +148,7 @@ static hc_status gather_files(hc_importer *importer, const char *const *inputs, 
     hc_listing listing;
     hc_listing_options how = hc_options_for_listing(importer->options);
     HC_TRY(hc_listing_search(inputs, input_count, &how, &listing, error));
+    importer->privacy = hc_listing_privacy(&listing);
     hc_status status = HC_OK;
     for (size_t i = 0; i < listing.count && status == HC_OK; i++) {
         const hc_listed_file *file = &listing.files[i];
@@ -175,6 +177,7 @@ static hc_status import_with(hc_importer *importer, import_request request, hc_s
     if (!importer->count)
         return fail_no_sketch(bytes_name, error);
     hc_sketches_layout layout = {.values_unknown = true,
+                                 .privacy = importer->privacy,
                                  .columns = &importer->columns,
                                  .keys = &importer->keys,
                                  .account = importer->options->account,

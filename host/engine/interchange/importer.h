@@ -3,6 +3,7 @@
 #ifndef HC_ENGINE_INTERCHANGE_IMPORTER_H
 #define HC_ENGINE_INTERCHANGE_IMPORTER_H
 
+#include "base/privacy.h"
 #include "engine/query/options.h"
 #include "input/partitions.h"
 #include "sketch/interchange/interchange.h"
@@ -25,6 +26,7 @@ typedef struct {
     hc_buffer waiting;         /* for each: its column's number, its group's key, and its bytes */
     hc_buffer decoded;
     hc_foreign_sketch foreign;
+    hc_privacy privacy;
 } hc_importer;
 
 bool hc_is_binary_sketch(hc_view bytes);

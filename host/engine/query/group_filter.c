@@ -128,6 +128,14 @@ void hc_group_filter_destroy(hc_group_filter *filter)
     free(filter);
 }
 
+uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter)
+{
+    uint32_t keys = 0;
+    for (size_t i = 0; i < filter->condition.predicate_count; i++)
+        keys |= UINT32_C(1) << filter->parts[i];
+    return keys;
+}
+
 static const hc_subject *find_part(const void *context, const hc_node *node)
 {
     const group *tested = context;

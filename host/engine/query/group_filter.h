@@ -36,6 +36,9 @@ hc_status hc_group_filter_find(const hc_group_filter *filter, const char *text, 
 hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_buffer *scratch, bool *passes,
                                hc_error *error);
 
+/* A bit for each stored key on which the verdict depends. */
+uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter);
+
 /* Whether a group could pass whose every key has one of the `values` for it: a run of key parts, or NULL data for any
  * value. A doubt counts as a yes, and gives no warning. */
 hc_status hc_group_filter_may_pass(const hc_group_filter *filter, const hc_view *values, hc_buffer *scratch,

@@ -48,6 +48,7 @@ struct hc_options {
     bool cube;
     bool wide;
     bool replace;
+    bool keep_gone;
 
     uint64_t kind; /* this and the next four may be HC_UNSET */
     uint64_t precision;
@@ -58,6 +59,8 @@ struct hc_options {
     uint64_t text_as;
     uint64_t estimator;
     bool allow_downgrade;
+    bool allow_partial;
+    hc_names join_as; /* one, or none */
     uint64_t sketch_as_hex;
     hc_names postgres_type;
 
@@ -79,6 +82,8 @@ struct hc_options {
     uint64_t shard_index;
     uint64_t shard_count;
     hc_account *account; /* of all that is made with these options or a copy; NULL in the defaults */
+    hc_pool *pool;       /* only a sum sets it, so that it can take over groups; borrowed */
+    bool saves_nothing;  /* only the command sets it, to spare the look at who may read the inputs */
     bool may_map;
     bool columns_exist; /* only hc_store sets it: other partitions have had them, so this one may lack some */
 

@@ -45,7 +45,10 @@ static hc_status holds_sketches(const char *input, const hc_options *options, bo
     hc_status status = !listing.tables.count && listing.files[0].version
                            ? hc_listed_file_open(&listing.files[0], false, &source, error)
                            : HC_OK;
-    if (status == HC_OK && source)
+    const char *extension = source ? strrchr(source->name, '.') : NULL;
+    /* Loading will say that it is damaged. */
+    *saved = extension && !source->size && strcmp(extension, ".hcs") == 0;
+    if (status == HC_OK && source && !*saved)
         status = hc_is_sketch_file(source, saved, error);
     hc_source_destroy(source);
     hc_listing_destroy(&listing);

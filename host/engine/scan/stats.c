@@ -20,6 +20,16 @@ void hc_stats_count(hc_stats *stats, const char *section, const char *name, uint
     stats->others[stats->other_count++] = (hc_stat){section, name, count};
 }
 
+void hc_stats_add(hc_stats *stats, const hc_stats *more)
+{
+    stats->files += more->files;
+    stats->ids += more->ids;
+    stats->decoded_on_device += more->decoded_on_device;
+    hc_tally_add(&stats->tally, &more->tally);
+    for (const hc_stat *stat = more->others; stat < more->others + more->other_count; stat++)
+        hc_stats_count(stats, stat->section, stat->name, stat->count);
+}
+
 hc_status hc_stats_table(const hc_stats *stats, hc_table **table, hc_error *error)
 {
     static const char *const stages[HC_STAGE_COUNT] = {"wait",     "read",  "decompress", "decode",

@@ -29,6 +29,8 @@ typedef struct {
 hc_stats hc_stats_start(size_t threads);
 /* Adds to the field SECTION.NAME. */
 void hc_stats_count(hc_stats *stats, const char *section, const char *name, uint64_t count);
+/* Adds the figures of a scan that ran beside others. */
+void hc_stats_add(hc_stats *stats, const hc_stats *more);
 hc_status hc_stats_table(const hc_stats *stats, hc_table **table, hc_error *error);
 /* Ends a public function whose result is a table: makes `table` if it is wanted, and destroys the result after a
  * failure. */

@@ -1,13 +1,16 @@
 target_sources(headcount_objects PRIVATE
     file_lock.c
+    groups.c
     ledger.c
     load.c
     merge.c
-    new_files.c
+    recorded_flags.c
     save.c
     sketch_file_read.c
     sketch_file_write.c
-    update.c
+    sum.c
+    update/new_files.c
+    update/update.c
 )
 
 add_subdirectory(parts)

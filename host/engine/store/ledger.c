@@ -1,103 +1,26 @@
 #include "engine/store/ledger.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/cursor.h"
-#include "engine/query/options/table.h"
 #include "engine/store/sketch_file.h"
 
 /* Two pairs that are no flags. The first leads a part's options. The second may end those of an older file, and no
  * longer means anything. */
 #define PART "store"
-#define OLD_MARK "\x09where-sql\x00"
+#define OLD_MARK "where-sql"
 
-/* Defaults are left out, so that an option that a later release adds changes no stored ledger. */
-static hc_status append_option(const hc_options *options, const hc_option *option, hc_buffer *pairs, hc_error *error)
+/* No version holds a zero byte, so one at its end can say that the file is gone. */
+static hc_status append_entry(const hc_ledger_entry *file, hc_buffer *bytes, hc_error *error)
 {
-    hc_names values = {0};
-    hc_status status = option->type->spell(option, (const char *)options + option->offset, &values, error);
-    for (size_t i = 0; i < values.count && status == HC_OK; i++) {
-        status = hc_append_sized(pairs, hc_view_of(option->name), error);
-        if (status == HC_OK)
-            status = hc_append_sized(pairs, hc_view_of(values.items[i]), error);
-    }
-    hc_names_free(&values);
-    return status;
-}
-
-static int by_option_name(const void *a, const void *b)
-{
-    return strcmp(((const hc_option *)a)->name, ((const hc_option *)b)->name);
-}
-
-hc_status hc_ledger_append_options(const hc_options *options, hc_buffer *pairs, hc_error *error)
-{
-    hc_option recorded[HC_MOST_OPTIONS];
-    size_t count = 0;
-    for (size_t i = 0; i < hc_option_count; i++)
-        if (hc_option_table[i].recorded)
-            recorded[count++] = hc_option_table[i];
-    qsort(recorded, count, sizeof *recorded, by_option_name);
-    for (size_t i = 0; i < count; i++)
-        HC_TRY(append_option(options, &recorded[i], pairs, error));
-    return HC_OK;
-}
-
-static hc_status describe_options(hc_view pairs, hc_error *description, hc_error *error)
-{
-    hc_error_set(description, "%s", pairs.size ? "" : " none");
-    while (pairs.size) {
-        hc_view name;
-        hc_view value;
-        HC_TRY(hc_take_sized(&pairs, &name, error));
-        HC_TRY(hc_take_sized(&pairs, &value, error));
-        hc_error_append(description, " --%s", hc_show(name).text);
-        if (value.size)
-            hc_error_append(description, " '%s'", hc_show(value).text);
-    }
-    return HC_OK;
-}
-
-static hc_status fail_other_options(hc_view before, hc_view now, hc_error *error)
-{
-    hc_error descriptions[2];
-    HC_TRY(describe_options(before, &descriptions[0], error));
-    HC_TRY(describe_options(now, &descriptions[1], error));
-    return hc_fail(error, HC_BAD_INPUT,
-                   "the options have changed\n  Before:%.900s\n  Now:%.900s\n  Give them as before, or start a new one",
-                   descriptions[0].message, descriptions[1].message);
-}
-
-hc_status hc_ledger_check_options(const hc_ledger *ledger, const hc_options *options, hc_error *error)
-{
-    hc_buffer now = {0};
-    hc_status status = hc_ledger_append_options(options, &now, error);
-    if (status == HC_OK && !hc_view_equals(ledger->options, hc_buffer_view(&now)))
-        status = fail_other_options(ledger->options, hc_buffer_view(&now), error);
-    hc_buffer_free(&now);
-    return status;
-}
-
-hc_status hc_check_same_shape(const hc_sketches *earlier, const hc_options *options, hc_error *error)
-{
-    hc_shape shape;
-    HC_TRY(hc_options_shape(options, &shape, error));
-    if (shape.kind == earlier->shape.kind && shape.precision != earlier->shape.precision)
-        return hc_fail(error, HC_BAD_INPUT, "it has the precision (-p) %u, and this run %u", earlier->shape.precision,
-                       shape.precision);
-    hc_sketches asked = *earlier;
-    asked.shape = shape;
-    asked.id_rule = hc_options_identifier(options).rule;
-    return hc_sketches_check_alike(earlier, &asked, false, error);
-}
-
-void hc_keep_columns(const hc_sketches *earlier, hc_options *options)
-{
-    if (!options->columns.count && !options->tuples.count) {
-        options->columns = earlier->columns;
-        options->all_columns = false;
-    }
+    HC_TRY(hc_append_sized(bytes, file->name, error));
+    HC_TRY(hc_buffer_append_varint(bytes, file->size, error));
+    HC_TRY(hc_buffer_append_varint(bytes, file->version.size + file->is_gone, error));
+    HC_TRY(hc_buffer_append(bytes, file->version.data, file->version.size, error));
+    return hc_buffer_append(bytes, "", file->is_gone, error);
 }
 
 hc_status hc_ledger_encode(const hc_ledger *ledger, hc_buffer *bytes, hc_error *error)
@@ -107,16 +30,13 @@ hc_status hc_ledger_encode(const hc_ledger *ledger, hc_buffer *bytes, hc_error *
     if (status == HC_OK && ledger->part.size)
         status = hc_append_sized(&pairs, ledger->part, error);
     if (status == HC_OK)
-        status = hc_buffer_append(&pairs, ledger->options.data, ledger->options.size, error);
+        status = hc_buffer_append(&pairs, ledger->flags.data, ledger->flags.size, error);
     if (status == HC_OK)
         status = hc_append_sized(bytes, hc_buffer_view(&pairs), error);
     hc_buffer_free(&pairs);
     HC_TRY(status);
-    for (size_t i = 0; i < ledger->count; i++) {
-        HC_TRY(hc_append_sized(bytes, ledger->entries[i].name, error));
-        HC_TRY(hc_buffer_append_varint(bytes, ledger->entries[i].size, error));
-        HC_TRY(hc_append_sized(bytes, ledger->entries[i].version, error));
-    }
+    for (size_t i = 0; i < ledger->count; i++)
+        HC_TRY(append_entry(&ledger->entries[i], bytes, error));
     return HC_OK;
 }
 
@@ -169,6 +89,8 @@ static hc_status take_entries(hc_view cursor, hc_buffer *entries, hc_error *erro
         HC_TRY(hc_take_sized(&cursor, &file.name, error));
         HC_TRY(hc_take_shortest_varint(&cursor, &file.size, error));
         HC_TRY(hc_take_sized(&cursor, &file.version, error));
+        file.is_gone = file.version.size && !file.version.data[file.version.size - 1];
+        file.version.size -= file.is_gone;
         if (hc_ledger_by_name(&before, &file) >= 0)
             return hc_fail(error, HC_BAD_INPUT, "its list of files is out of order");
         HC_TRY(hc_buffer_append(entries, &file, sizeof file, error));
@@ -179,23 +101,36 @@ static hc_status take_entries(hc_view cursor, hc_buffer *entries, hc_error *erro
 hc_status hc_ledger_parse(hc_view bytes, hc_ledger *ledger, hc_error *error)
 {
     *ledger = (hc_ledger){0};
-    HC_TRY(hc_take_sized(&bytes, &ledger->options, error));
-    hc_view pairs = ledger->options;
+    HC_TRY(hc_take_sized(&bytes, &ledger->flags, error));
+    hc_view pairs = ledger->flags;
     hc_view first_name = {0};
     if (pairs.size)
         HC_TRY(hc_take_sized(&pairs, &first_name, error));
     if (hc_view_equals(first_name, hc_view_of(PART))) {
         HC_TRY(hc_take_sized(&pairs, &ledger->part, error));
-        ledger->options = pairs;
+        ledger->flags = pairs;
     }
-    size_t mark = sizeof OLD_MARK - 1;
-    if (ledger->options.size >= mark && memcmp(ledger->options.data + ledger->options.size - mark, OLD_MARK, mark) == 0)
-        ledger->options.size -= mark;
+    pairs = ledger->flags;
+    for (hc_view name, value, rest = pairs; pairs.size; rest = pairs) {
+        HC_TRY(hc_take_sized(&pairs, &name, error));
+        HC_TRY(hc_take_sized(&pairs, &value, error));
+        if (!pairs.size && hc_view_equals(name, hc_view_of(OLD_MARK)))
+            ledger->flags.size -= rest.size;
+    }
     hc_buffer entries = {0};
     hc_status status = take_entries(bytes, &entries, error);
     ledger->entries = (hc_ledger_entry *)entries.data;
     ledger->count = entries.size / sizeof *ledger->entries;
     return status;
+}
+
+bool hc_ledger_is_of_part(hc_view bytes)
+{
+    hc_error ignored;
+    hc_view pairs;
+    hc_view name;
+    return bytes.size && hc_take_sized(&bytes, &pairs, &ignored) == HC_OK &&
+           hc_take_sized(&pairs, &name, &ignored) == HC_OK && hc_view_equals(name, hc_view_of(PART));
 }
 
 hc_status hc_check_has_version(const hc_listed_file *file, hc_error *error)
@@ -215,6 +150,21 @@ int hc_ledger_by_name(const void *a, const void *b)
 int hc_ledger_by_content(const hc_ledger_entry *a, const hc_ledger_entry *b)
 {
     return a->size != b->size ? (a->size > b->size) - (a->size < b->size) : hc_view_compare(a->version, b->version);
+}
+
+bool hc_counted_file_is_gone(const char *path, hc_inputs inputs)
+{
+    struct stat facts;
+    if (path[0] == '/')
+        return stat(path, &facts) == 0 ? !facts.st_size : errno == ENOENT || errno == ENOTDIR;
+    for (size_t i = 0; i < inputs.count; i++) {
+        const char *input = inputs.names[i];
+        size_t fixed = strcspn(input, HC_GLOB_CHARACTERS);
+        if (fixed && strncmp(path, input, fixed) == 0 &&
+            (input[fixed] || input[fixed - 1] == '/' || path[fixed] == '/'))
+            return true;
+    }
+    return false;
 }
 
 size_t hc_partition_start(hc_view path)

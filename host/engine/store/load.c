@@ -1,150 +1,200 @@
 #include "engine/store/load.h"
 
-#include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
+#include "base/parallel.h"
+#include "engine/aggregate/count.h"
 #include "engine/query/group_filter.h"
 #include "engine/query/warnings.h"
+#include "engine/store/ledger.h"
 
-static int compare_shards(const void *a, const void *b)
-{
-    const hc_shard *left = a;
-    const hc_shard *right = b;
-    if (left->count != right->count)
-        return left->count < right->count ? -1 : 1;
-    return (left->index > right->index) - (left->index < right->index);
-}
-
-/* `shards` are sorted, and of one count. Several inputs may have been split alike, so each may come several times. */
-static void warn_of_uneven_split(const hc_shard *shards, size_t files, const hc_warner *warner)
-{
-    uint64_t rarest = 0;
-    size_t least = SIZE_MAX;
-    size_t most = 0;
-    for (uint64_t index = 0, at = 0; index < shards->count && least; index++) {
-        size_t copies = 0;
-        for (; at < files && shards[at].index == index; at++)
-            copies++;
-        rarest = copies < least ? index : rarest;
-        least = HC_MIN(least, copies);
-        most = HC_MAX(most, copies);
-    }
-    if (!least || least < most)
-        hc_warn(warner, "missing shard", "shard %" PRIu64 "/%" PRIu64 " %s, so the counts may be low", rarest,
-                shards->count, least ? "is in fewer of the files than another shard" : "is not among the files");
-}
-
-static void warn_of_missing_shards(hc_shard *shards, size_t files, const hc_options *options)
-{
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, options);
-    qsort(shards, files, sizeof *shards, compare_shards);
-    for (size_t first = 0, end = 0; first < files; first = end) {
-        while (end < files && shards[end].count == shards[first].count)
-            end++;
-        if (shards[first].count)
-            warn_of_uneven_split(shards + first, end - first, &warner);
-    }
-}
+enum {
+    LARGE_FILE_SIZE = 8 << 20, /* such a file has sections enough for all threads, and is read by itself */
+    MOST_ATTEMPTS = 20
+};
 
 typedef struct {
-    const hc_listing *listing;
-    hc_options options;
-    const hc_group_choice *choice;
-    hc_sketches *sum;
-    hc_shard *shards; /* of each file */
+    hc_sum *sum;
+    const hc_listing *files;
+    const char *store;  /* NULL if each part's own folder is its store */
+    hc_options options; /* for reading one file */
+    bool filters;
+    hc_group_filter *filter; /* bound to the first file, before any other is opened */
+    atomic_bool dropped_a_group;
 } loader;
 
-static hc_status load_file(void *context, size_t index, hc_source *source, hc_error *error)
-{
-    loader *self = context;
-    hc_sketches *next;
-    HC_TRY(hc_sketch_file_read_some(source, &self->options, self->choice, &next, NULL, error));
-    self->shards[index] = next->shard;
-    if (!self->sum) {
-        self->sum = next;
-        return HC_OK;
-    }
-    hc_status status = hc_merge(self->sum, next, &self->options, error);
-    hc_sketches_destroy(next);
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s and %s: ", hc_show_name(self->listing->files[0].path).text,
-                         hc_show_name(source->name).text);
-    return status;
-}
-
-/* `choice` may be NULL, for all groups. */
-static hc_status load_listing(const hc_listing *listing, const hc_options *options, const hc_group_choice *choice,
-                              hc_sketches **sketches, hc_error *error)
-{
-    loader self = {listing, *options, choice, NULL, calloc(listing->count, sizeof(hc_shard))};
-    /* Looking up the defaults takes several files' worth of system calls, so it is done once. */
-    self.options.memory = hc_options_memory(options);
-    self.options.threads = hc_options_threads(options);
-    hc_status status = self.shards ? hc_listing_open_each(listing, load_file, &self, error) : hc_fail_no_memory(error);
-    if (status == HC_OK)
-        warn_of_missing_shards(self.shards, listing->count, &self.options);
-    else
-        hc_sketches_destroy(self.sum);
-    free(self.shards);
-    *sketches = status == HC_OK ? self.sum : NULL;
-    return status;
-}
-
+/* One file on its way into the sum. */
 typedef struct {
-    const hc_options *options;
-    hc_names keys; /* of the first file, to which the filter is bound */
-    hc_group_filter *filter;
-    bool has_other_keys;
-    atomic_bool dropped_a_group;
-} passing_groups;
+    loader *load;
+    const char *name;
+} file_in_hand;
 
-static hc_status bind_filter(void *context, const hc_sketches *head, hc_error *error)
+static hc_view folder_of(const char *path)
 {
-    passing_groups *self = context;
-    if (!self->filter) {
-        HC_TRY(hc_names_add_all(&self->keys, &head->keys, error));
-        HC_TRY(hc_group_filter_bind(self->options, hc_keys_of(head), &self->filter, error));
-    }
-    /* Merging will refuse such a file. */
-    self->has_other_keys = !hc_names_equal(&self->keys, &head->keys);
-    return HC_OK;
+    const char *name = basename(path);
+    return name == path ? hc_view_of("./") : (hc_view){(const uint8_t *)path, (size_t)(name - path)};
+}
+
+static hc_status check_head(void *context, const hc_sketches *head, hc_error *error)
+{
+    const file_in_hand *file = context;
+    loader *self = file->load;
+    HC_TRY(hc_sum_check(self->sum, head, file->name, error));
+    if (!self->filters || self->filter)
+        return HC_OK;
+    return hc_group_filter_bind(hc_sum_options(self->sum), hc_keys_of(head), &self->filter, error);
 }
 
 static hc_status passes(void *context, hc_view key, hc_buffer *scratch, bool *kept, hc_error *error)
 {
-    passing_groups *self = context;
-    *kept = false;
-    if (!self->has_other_keys)
+    loader *self = ((const file_in_hand *)context)->load;
+    *kept = true;
+    if (self->filter)
         HC_TRY(hc_group_filter_test(self->filter, key, scratch, kept, error));
     if (!*kept && !self->dropped_a_group)
         self->dropped_a_group = true;
     return HC_OK;
 }
 
-hc_status hc_load_passing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches, hc_error *error)
+static hc_status add_source(loader *self, size_t index, size_t thread, hc_source *source, hc_error *error)
 {
-    passing_groups self = {.options = options};
-    hc_group_choice choice = {bind_filter, passes, &self};
-    hc_status status = load_listing(listing, options, options->where.count ? &choice : NULL, sketches, error);
-    if (status == HC_OK && self.filter)
-        hc_group_filter_warn(self.filter, options);
-    if (status == HC_OK && self.dropped_a_group && !(*sketches)->group_count)
-        hc_warn_once(options, "no group passes --where");
+    const char *path = self->files->files[index].path;
+    hc_group_choice choice = {check_head, passes, &(file_in_hand){self, path}};
+    hc_sketches *next;
+    hc_buffer ledger = {0};
+    hc_status status = hc_sketch_file_read_some(source, &self->options, &choice, &next, &ledger, error);
+    hc_addend from = {.name = path};
+    if (hc_ledger_is_of_part(hc_buffer_view(&ledger)))
+        from.store = self->store ? hc_view_of(self->store) : folder_of(path);
+    hc_buffer_free(&ledger);
+    return status == HC_OK ? hc_sum_add(self->sum, thread, next, from, error) : status;
+}
+
+static hc_status add_fetched(void *context, size_t index, hc_source *source, hc_error *error)
+{
+    return add_source(context, index, 0, source, error);
+}
+
+static hc_status add_local(loader *self, size_t index, size_t thread, hc_error *error)
+{
+    hc_source *source;
+    HC_TRY(hc_listed_file_open(&self->files->files[index], false, &source, error));
+    hc_status status = add_source(self, index, thread, source, error);
+    hc_source_destroy(source);
+    return status;
+}
+
+/* The first goes ahead, so that errors compare every other with it. */
+static bool goes_alone(const loader *self, size_t index)
+{
+    return !index || self->files->files[index].size >= LARGE_FILE_SIZE;
+}
+
+static hc_status add_if_small(void *context, size_t index, size_t thread, hc_error *error)
+{
+    return goes_alone(context, index) ? HC_OK : add_local(context, index, thread, error);
+}
+
+static hc_status add_files(loader *self, hc_error *error)
+{
+    self->options = *hc_sum_options(self->sum);
+    for (size_t i = 0; i < self->files->count; i++)
+        if (self->files->files[i].remote)
+            return hc_listing_open_each(self->files, add_fetched, self, error);
+    for (size_t i = 0; i < self->files->count; i++)
+        if (goes_alone(self, i))
+            HC_TRY(add_local(self, i, 0, error));
+    size_t threads = self->options.threads;
+    self->options.threads = 1;
+    return hc_parallel_for(self->files->count > 2 ? threads : 1, self->files->count, add_if_small, self, error);
+}
+
+hc_status hc_sum_add_files(hc_sum *sum, const hc_listing *files, const char *store, hc_error *error)
+{
+    return add_files(&(loader){.sum = sum, .files = files, .store = store}, error);
+}
+
+hc_status hc_read_listed_sketches(const hc_listed_file *file, const hc_options *options, hc_sketches **sketches,
+                                  hc_buffer *ledger, hc_error *error)
+{
+    hc_source *source;
+    *sketches = NULL;
+    HC_TRY(hc_listed_file_open(file, false, &source, error));
+    hc_status status = hc_sketch_file_read(source, options, sketches, ledger, error);
+    hc_source_destroy(source);
+    return status;
+}
+
+static hc_status load_listing(const hc_listing *files, const hc_options *options, bool filters, hc_sketches **sketches,
+                              hc_error *error)
+{
+    if (files->tables.count)
+        return hc_fail(error, HC_BAD_INPUT, "%s: it is a table, and holds no sketch files",
+                       hc_show_name(files->tables.items[0]).text);
+    hc_privacy privacy = hc_listing_privacy(files);
+    loader self = {.files = files, .filters = filters};
+    HC_TRY(hc_sum_create(options, &self.sum, error));
+    hc_status status = add_files(&self, error);
+    if (status == HC_OK)
+        status = hc_sum_finish(self.sum, sketches, error);
+    if (status == HC_OK) {
+        (*sketches)->privacy = privacy;
+        if (self.filter)
+            hc_group_filter_warn(self.filter, options);
+        if (self.dropped_a_group && !(*sketches)->group_count)
+            hc_warn_once(options, "no group passes --where");
+    }
     hc_group_filter_destroy(self.filter);
-    hc_names_free(&self.keys);
+    hc_sum_destroy(self.sum);
+    return status;
+}
+
+/* 0 if some file cannot be read twice. */
+static uint64_t fingerprint_of(const hc_listing *listing)
+{
+    uint64_t hash = 1;
+    for (const hc_listed_file *file = listing->files; file < listing->files + listing->count; file++) {
+        if (!file->version)
+            return 0;
+        hash = XXH64(file->version, strlen(file->version), XXH64(file->path, strlen(file->path), hash));
+    }
+    return hash;
+}
+
+/* A store's run may drop or replace a part between the listing and the reading. So a failure stands only if a new
+ * listing shows the same files. */
+hc_status hc_load(const char *const *paths, size_t path_count, const hc_options *options, hc_file_pruner *prune,
+                  hc_sketches **sketches, hc_error *error)
+{
+    *sketches = NULL;
+    options = hc_options_or_defaults(options);
+    hc_listing_options how = hc_options_for_listing(options);
+    bool filters = prune && options->where.count;
+    hc_status status = HC_OK;
+    for (uint64_t attempt = 0, before = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        hc_listing listing;
+        HC_TRY(hc_listing_search(paths, path_count, &how, &listing, error));
+        uint64_t now = fingerprint_of(&listing);
+        if (!attempt || now != before) {
+            status = HC_OK;
+            /* With no more files than paths, there is no folder worth the look. */
+            for (size_t i = 0; status == HC_OK && filters && listing.count > path_count && i < path_count; i++)
+                status = prune(paths[i], options, &listing, error);
+            if (status == HC_OK)
+                status = load_listing(&listing, options, filters, sketches, error);
+        }
+        hc_listing_destroy(&listing);
+        if (!now || now == before || (status != HC_IO_FAILED && status != HC_BAD_INPUT))
+            break;
+        before = now;
+    }
     return status;
 }
 
 hc_status hc_sketches_load(const char *const *paths, size_t path_count, const hc_options *options,
                            hc_sketches **sketches, hc_error *error)
 {
-    hc_listing listing;
-    *sketches = NULL;
-    options = hc_options_or_defaults(options);
-    hc_listing_options how = hc_options_for_listing(options);
-    HC_TRY(hc_listing_search(paths, path_count, &how, &listing, error));
-    hc_status status = load_listing(&listing, options, NULL, sketches, error);
-    hc_listing_destroy(&listing);
-    return status;
+    return hc_load(paths, path_count, options, NULL, sketches, error);
 }

@@ -12,6 +12,12 @@ bool hc_is_on_s3(const char *path)
     return hc_url_has_scheme(path, "s3://");
 }
 
+hc_status hc_begin_upload(hc_replacement *file, const char *url, hc_error *error)
+{
+    *file = (hc_replacement){.name = url, .descriptor = memfd_create("sketches", MFD_CLOEXEC)};
+    return file->descriptor < 0 ? hc_fail_errno(error, url, "write") : HC_OK;
+}
+
 static hc_status take_last_step(const hc_sketches *sketches, const hc_destination *to, hc_error *error)
 {
     return to->last_step.run ? to->last_step.run(to->last_step.context, sketches, error) : HC_OK;
@@ -36,12 +42,10 @@ hc_status hc_save(const hc_sketches *sketches, hc_view ledger, hc_destination *t
 {
     hc_replacement file;
     if (hc_is_on_s3(to->path)) {
-        file = (hc_replacement){.name = to->path, .descriptor = memfd_create("sketches", MFD_CLOEXEC)};
-        if (file.descriptor < 0)
-            return hc_fail_errno(error, to->path, "write");
+        HC_TRY(hc_begin_upload(&file, to->path, error));
         return hc_replacement_end(&file, upload(sketches, ledger, to, &file, error), error);
     }
-    hc_status status = hc_replacement_begin(&file, to->path, error);
+    hc_status status = hc_replacement_begin_for(&file, to->path, hc_audience_at(&sketches->privacy, to->path), error);
     if (status == HC_OK)
         status = hc_sketch_file_write(sketches, ledger, &file, error);
     if (status == HC_OK && to->last_step.run)

@@ -2,6 +2,7 @@
 #ifndef HC_ENGINE_STORE_SAVE_H
 #define HC_ENGINE_STORE_SAVE_H
 
+#include "base/replace_file.h"
 #include "engine/aggregate/sketches.h"
 #include "input/remote/remote.h"
 
@@ -19,6 +20,8 @@ typedef struct {
 } hc_destination;
 
 bool hc_is_on_s3(const char *path);
+/* Begins a file without a name, which holds bytes until they are sent to `url`. */
+hc_status hc_begin_upload(hc_replacement *file, const char *url, hc_error *error);
 /* `ledger` is empty for none. */
 hc_status hc_save(const hc_sketches *sketches, hc_view ledger, hc_destination *to, hc_error *error);
 

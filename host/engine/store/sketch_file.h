@@ -2,7 +2,7 @@
  *
  * The sketch file. docs/file-format.md describes it byte by byte.
  *
- *   magic, version, then sections: HEAD, any number of GRPS, perhaps `file` or `part`, DONE
+ *   magic, version, then sections: HEAD, perhaps `type`, any number of GRPS, perhaps GAPS, `file` or `part`, DONE
  *   a section: tag, size, payload, and an XXH64 that is seeded with the one before it */
 #ifndef HC_ENGINE_STORE_SKETCH_FILE_H
 #define HC_ENGINE_STORE_SKETCH_FILE_H
@@ -25,9 +25,7 @@ enum {
     HC_FLAG_VALUES_UNKNOWN = 1
 };
 
-/* `ledger` is the payload of the `file` section, which only --update knows; empty for none. */
-hc_status hc_sketch_file_save(const hc_sketches *sketches, hc_view ledger, const char *path, hc_error *error);
-/* The same, into a replacement that the caller begins and ends. */
+/* Into a replacement that the caller begins and ends. `ledger` is the payload of the `file` section, or empty. */
 hc_status hc_sketch_file_write(const hc_sketches *sketches, hc_view ledger, hc_replacement *file, hc_error *error);
 /* Fails if --update wrote the file at `path`. */
 hc_status hc_refuse_to_replace_history(const char *path, hc_error *error);
@@ -73,5 +71,9 @@ static inline hc_stored_keys hc_keys_of(const hc_sketches *sketches)
 /* A varint size, then the bytes. */
 hc_status hc_append_sized(hc_buffer *bytes, hc_view text, hc_error *error);
 hc_status hc_take_sized(hc_view *cursor, hc_view *text, hc_error *error);
+/* One key's value, which is checked. An empty form is null. */
+hc_status hc_take_key_part(hc_view *cursor, hc_bucket bucket, hc_view *form, hc_error *error);
+
+hc_status hc_fail_empty_sketch_file(const char *name, hc_error *error);
 
 #endif

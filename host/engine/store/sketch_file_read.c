@@ -48,6 +48,7 @@ typedef struct {
     size_t groups_read;
     uint64_t memory;
     hc_account *account;
+    hc_pool *pool;
     size_t threads;
     hc_names columns;
     hc_names keys;
@@ -122,6 +123,7 @@ static hc_status read_head(loader *load, hc_view cursor, hc_error *error)
                                  .keys = &load->keys,
                                  .memory = load->memory,
                                  .account = load->account,
+                                 .pool = load->pool,
                                  .threads = load->threads};
     HC_TRY(take_settings(&cursor, &layout, error));
     if (load->version < hc_first_version_with(&layout.shape))
@@ -142,20 +144,22 @@ static hc_status read_head(loader *load, hc_view cursor, hc_error *error)
     return hc_sketches_create(&layout, &load->sketches, error);
 }
 
+hc_status hc_take_key_part(hc_view *cursor, hc_bucket bucket, hc_view *form, hc_error *error)
+{
+    HC_TRY(hc_take_sized(cursor, form, error));
+    if (!form->size || (hc_id_form_is_valid(*form) &&
+                        (bucket == HC_BUCKET_NONE ||
+                         (form->data[0] == HC_TAG_INTEGER && hc_bucket_exists(bucket, hc_id_form_integer(*form))))))
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT, "a group's key is malformed");
+}
+
 static hc_status take_key(const loader *load, hc_view *cursor, hc_view *key, hc_error *error)
 {
     const uint8_t *start = cursor->data;
-    for (size_t i = 0; i < load->keys.count; i++) {
-        hc_view form;
-        HC_TRY(hc_take_sized(cursor, &form, error));
-        if (!form.size)
-            continue;
-        hc_bucket bucket = load->buckets[i];
-        if (!hc_id_form_is_valid(form) ||
-            (bucket != HC_BUCKET_NONE &&
-             (form.data[0] != HC_TAG_INTEGER || !hc_bucket_exists(bucket, hc_id_form_integer(form)))))
-            return hc_fail(error, HC_BAD_INPUT, "a group's key is malformed");
-    }
+    hc_view form;
+    for (size_t i = 0; i < load->keys.count; i++)
+        HC_TRY(hc_take_key_part(cursor, load->buckets[i], &form, error));
     *key = (hc_view){start, (size_t)(cursor->data - start)};
     return HC_OK;
 }
@@ -240,6 +244,19 @@ static hc_status read_shard(hc_shard *shard, hc_view cursor, hc_error *error)
     return HC_OK;
 }
 
+/* A kind that a later release adds reads as text, which any value can be shown as. */
+static hc_status read_types(hc_sketches *sketches, hc_view payload, hc_error *error)
+{
+    if (payload.size != sketches->keys.count * sizeof(hc_key_type))
+        return hc_fail(error, HC_BAD_INPUT, "its keys' types are malformed");
+    for (size_t i = 0; i < sketches->keys.count; i++) {
+        hc_key_type type = {payload.data[2 * i], payload.data[2 * i + 1]};
+        sketches->key_types[i] =
+            type.kind < HC_KEY_KIND_COUNT && type.scale <= HC_MOST_KEY_SCALE ? type : (hc_key_type){0};
+    }
+    return HC_OK;
+}
+
 static uint64_t end_of(section_place place)
 {
     return place.start + HC_SECTION_START_SIZE + place.size + HC_CHECKSUM_SIZE;
@@ -262,6 +279,10 @@ static hc_status use_section(loader *load, section_reader *reader, section_place
             return hc_fail(error, HC_BAD_INPUT, "more bytes follow its end\n  Join sketch files with headcount merge");
         return load->groups_read || load->keys.count ? HC_OK : hc_fail(error, HC_BAD_INPUT, "its one group is missing");
     }
+    if (hc_view_equals(tag, hc_view_of("type")))
+        return read_types(load->sketches, payload, error);
+    if (hc_view_equals(tag, hc_view_of("GAPS")))
+        return HC_OK;
     if (hc_view_equals(tag, hc_view_of("part")))
         return read_shard(&load->sketches->shard, payload, error);
     if (load->ledger && hc_view_equals(tag, hc_view_of("file")))
@@ -426,8 +447,20 @@ hc_status hc_sketch_file_has_ledger(hc_source *source, bool *has_ledger, hc_erro
     return status;
 }
 
+hc_status hc_fail_empty_sketch_file(const char *name, hc_error *error)
+{
+    return hc_fail(
+        error, HC_BAD_INPUT,
+        "%s: it is empty, so not a sketch file, or a damaged one\n"
+        "  Restore it from a copy. If it is a store's part and the exports are still there, remove it and count "
+        "again",
+        hc_show_name(name).text);
+}
+
 static hc_status read_sections(loader *load, hc_error *error)
 {
+    if (!load->source->size)
+        return hc_fail_empty_sketch_file(load->source->name, error);
     bool is_sketch_file;
     HC_TRY(hc_is_sketch_file(load->source, &is_sketch_file, error));
     if (!is_sketch_file)
@@ -489,6 +522,7 @@ hc_status hc_sketch_file_read_some(hc_source *source, const hc_options *options,
                    .choice = choice,
                    .memory = hc_options_memory(options),
                    .account = options->account,
+                   .pool = options->pool,
                    .threads = hc_options_threads(options),
                    .ledger = ledger};
     hc_buffer piped = {0};

@@ -253,6 +253,30 @@ static hc_status write_shard(writer *out, hc_shard shard, hc_error *error)
     return end_section(out, error);
 }
 
+/* Without the section all keys are text, so a count of text files has none. */
+static hc_status write_types(writer *out, const hc_sketches *sketches, hc_error *error)
+{
+    _Static_assert(sizeof(hc_key_type) == 2, "a type is stored as its kind and its scale");
+    bool has_other_than_text = false;
+    for (size_t i = 0; i < sketches->keys.count; i++)
+        has_other_than_text |= sketches->key_types[i].kind != HC_KEY_TEXT;
+    hc_view types = {(const uint8_t *)sketches->key_types, sketches->keys.count * sizeof(hc_key_type)};
+    return has_other_than_text ? write_section(out, "type", types, error) : HC_OK;
+}
+
+/* The section is empty. It keeps a reader that knows nothing of such cells from giving their counts, which are low. */
+static hc_status write_gaps(writer *out, const hc_sketches *sketches, hc_error *error)
+{
+    bool has_gaps = false;
+    /* Only a column that was gained beside others has any. */
+    for (size_t i = 0; sketches->columns.count > 1 && !has_gaps && i < sketches->group_count; i++)
+        for (size_t column = 0; column < sketches->columns.count; column++)
+            has_gaps |= hc_walk_to_group(sketches, i)->cells[column].nulls == HC_UNCOUNTED;
+    if (has_gaps && sketches->values_unknown)
+        return hc_fail(error, HC_BAD_INPUT, "imported sketches cannot be saved together with a metric that lacks rows");
+    return has_gaps ? write_section(out, "GAPS", (hc_view){0}, error) : HC_OK;
+}
+
 static hc_status write_in_order(writer *out, const hc_sketches *sketches, const size_t *order, hc_view ledger,
                                 hc_error *error)
 {
@@ -261,7 +285,9 @@ static hc_status write_in_order(writer *out, const hc_sketches *sketches, const 
     HC_TRY(hc_buffer_append_le(&out->bytes, version, HC_FILE_START_SIZE - HC_MAGIC_SIZE, error));
     out->checksum = XXH64(out->bytes.data, out->bytes.size, 0);
     HC_TRY(write_head(out, version, sketches, order, error));
+    HC_TRY(write_types(out, sketches, error));
     HC_TRY(write_groups(out, sketches, order, error));
+    HC_TRY(write_gaps(out, sketches, error));
     if (ledger.size)
         HC_TRY(write_section(out, "file", ledger, error));
     if (sketches->shard.count)
@@ -288,15 +314,6 @@ hc_status hc_sketch_file_write(const hc_sketches *sketches, hc_view ledger, hc_r
     return status;
 }
 
-hc_status hc_sketch_file_save(const hc_sketches *sketches, hc_view ledger, const char *path, hc_error *error)
-{
-    hc_replacement file;
-    hc_status status = hc_replacement_begin(&file, path, error);
-    if (status == HC_OK)
-        status = hc_sketch_file_write(sketches, ledger, &file, error);
-    return hc_replacement_end(&file, status, error);
-}
-
 /* The exports behind such a file may be long gone, so a forgotten --update would lose their rows for good. */
 hc_status hc_refuse_to_replace_history(const char *path, hc_error *error)
 {
@@ -318,7 +335,11 @@ hc_status hc_refuse_to_replace_history(const char *path, hc_error *error)
 hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error)
 {
     HC_TRY(hc_refuse_to_replace_history(path, error));
-    return hc_sketch_file_save(sketches, (hc_view){0}, path, error);
+    hc_replacement file;
+    hc_status status = hc_replacement_begin_for(&file, path, hc_audience_at(&sketches->privacy, path), error);
+    if (status == HC_OK)
+        status = hc_sketch_file_write(sketches, (hc_view){0}, &file, error);
+    return hc_replacement_end(&file, status, error);
 }
 
 hc_status hc_sketches_to_bytes(const hc_sketches *sketches, void **bytes, size_t *size, hc_error *error)

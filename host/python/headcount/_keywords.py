@@ -63,6 +63,7 @@ class CountOptions(ReadOptions, total=False):
 
 class StoreOptions(CountOptions, total=False):
     replace: bool
+    keep_gone: bool
 
 
 class OverlapOptions(ReadOptions, total=False):
@@ -74,6 +75,8 @@ class OverlapOptions(ReadOptions, total=False):
     hash: Literal["philox", "datasketches", "postgres", "redis", "bigquery"] | None
     text_as: Literal["text", "int32", "int64"] | None
     allow_downgrade: bool
+    allow_partial: bool
+    join_as: str | None
     time_zone: str | None
     data_zone: str | None
     time_format: Sequence[str] | Mapping[str, str] | None

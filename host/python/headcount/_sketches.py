@@ -76,7 +76,8 @@ class Sketches:
         return load, (bytes(self),)
 
     def __or__(self, other: Sketches) -> Sketches:
-        return merge([self, other]) if isinstance(other, Sketches) else NotImplemented
+        # More may follow, so a missing shard is no error yet.
+        return merge([self, other], allow_partial=True) if isinstance(other, Sketches) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
         return bytes(self) == bytes(other) if isinstance(other, Sketches) else NotImplemented
@@ -88,12 +89,19 @@ class Sketches:
         return f"<headcount.Sketches {', '.join(map(describe, self._totals))}>"
 
 
-def load(source: Inputs | bytes, *, where: Names | None = None, allow_downgrade: bool = False) -> Sketches:
+def load(
+    source: Inputs | bytes,
+    *,
+    where: Names | None = None,
+    allow_downgrade: bool = False,
+    allow_partial: bool = False,
+    join_as: str | None = None,
+) -> Sketches:
     """Merges the sketch files that paths, folders, globs and URLs name; or reads the bytes of one.
 
     With `where`, only the groups that pass are kept, and only the parts of a store that can hold some are opened.
     """
-    options = settings(where=where, allow_downgrade=allow_downgrade)
+    options = settings(where=where, allow_downgrade=allow_downgrade, allow_partial=allow_partial, join_as=join_as)
     if isinstance(source, bytes | bytearray | memoryview):
         if where:
             raise UsageError("`where` is for files: give it to report()")
@@ -101,19 +109,18 @@ def load(source: Inputs | bytes, *, where: Names | None = None, allow_downgrade:
     return Sketches(_native.load(paths(source), options))
 
 
-def merge(parts: Iterable[Sketches], *, allow_downgrade: bool = False) -> Sketches:
-    """The union of one or more. Unlike a chain of `|`, it copies only once."""
-    union = None
-    for part in parts:
-        if not isinstance(part, Sketches):
-            raise TypeError(f"only Sketches can be merged, not a {type(part).__name__}")
-        if union is None:
-            union = load(bytes(part))
-        else:
-            _native.merge(union._handle, part._handle, settings(allow_downgrade=allow_downgrade))
-    if union is None:
-        raise UsageError("there are no sketches to merge")
-    return union
+def _handle_of(part: object) -> _native._Handle:
+    if not isinstance(part, Sketches):
+        raise TypeError(f"only Sketches can be merged, not a {type(part).__name__}")
+    return part._handle
+
+
+def merge(
+    parts: Iterable[Sketches], *, allow_downgrade: bool = False, allow_partial: bool = False, join_as: str | None = None
+) -> Sketches:
+    """The union of one or more. Unlike a chain of `|`, it copies only once, and notices a missing shard."""
+    options = settings(allow_downgrade=allow_downgrade, allow_partial=allow_partial, join_as=join_as)
+    return Sketches(_native.merge(map(_handle_of, parts), options))
 
 
 def import_sketches(

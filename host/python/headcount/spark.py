@@ -67,6 +67,7 @@ def _count_files(spark: SparkSession, inputs: Inputs, wanted: int | None, option
     shards = _shards.plan(files, wanted or max(min(cores, size // _LEAST_SHARD_BYTES), size // _MOST_SHARD_BYTES, 1))
     results = spark.sparkContext.parallelize(shards, len(shards)).map(lambda shard: shard.run(_placed(options)))
     merged: Result = results.treeReduce(Result.merge)
+    _native.keep_private(merged.sketches._handle, paths([file.path for file in files]))
     return merged
 
 

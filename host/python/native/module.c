@@ -2,6 +2,7 @@
 #include "python/native/call.h"
 
 #include "engine/store/save.h"
+#include "engine/store/sum.h"
 #include "input/arrow/abi.h"
 
 static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
@@ -106,14 +107,56 @@ static PyObject *report(PyObject *Py_UNUSED(module), PyObject *arguments)
     return call_end_with_plot(&call, status, table, plot);
 }
 
+/* The iterator is asked for one handle at a time, with the GIL. If it raises, that exception stands. */
+static hc_status add_each(library_call *call, PyObject *handles, hc_sum *sum)
+{
+    hc_status status = HC_OK;
+    PyEval_RestoreThread(call->thread);
+    for (PyObject *handle; status == HC_OK && (handle = PyIter_Next(handles));) {
+        hc_sketches *next;
+        status = parse_sketches(handle, (void *)&next) ? HC_OK : HC_BAD_USAGE;
+        call->thread = PyEval_SaveThread();
+        if (status == HC_OK)
+            status = hc_sum_add_copy(sum, next, &call->error);
+        PyEval_RestoreThread(call->thread);
+        Py_DECREF(handle);
+    }
+    status = PyErr_Occurred() ? HC_BAD_USAGE : status;
+    call->thread = PyEval_SaveThread();
+    return status;
+}
+
 static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    hc_sketches *into;
-    hc_sketches *other;
+    PyObject *handles;
     PyObject *settings;
     library_call call;
-    if (!PyArg_ParseTuple(arguments, "O&O&O", parse_sketches, &into, parse_sketches, &other, &settings) ||
-        !call_begin(&call, settings, NULL) || !call_end(&call, hc_merge(into, other, call.options, &call.error)))
+    if (!PyArg_ParseTuple(arguments, "OO", &handles, &settings) || !call_begin(&call, settings, NULL))
+        return NULL;
+    hc_sum *sum;
+    hc_sketches *total = NULL;
+    hc_status status = hc_sum_create(call.options, &sum, &call.error);
+    if (status == HC_OK)
+        status = add_each(&call, handles, sum);
+    if (status == HC_OK)
+        status = hc_sum_finish(sum, &total, &call.error);
+    if (status == HC_OK && !total)
+        status = hc_fail(&call.error, HC_BAD_USAGE, "there are no sketches to merge");
+    hc_sum_destroy(sum);
+    return call_end_with_sketches(&call, status, total);
+}
+
+/* For sketches that no user holds yet, and that other processes have counted from these files. */
+static PyObject *keep_private(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_sketches *sketches;
+    PyObject *paths;
+    library_call call;
+    if (!PyArg_ParseTuple(arguments, "O&O", parse_sketches, &sketches, &paths) || !call_begin(&call, NULL, paths))
+        return NULL;
+    for (size_t i = 0; i < call.path_count; i++)
+        hc_privacy_add_file(&sketches->privacy, call.paths[i], i ? call.paths[i - 1] : NULL);
+    if (!call_end(&call, HC_OK))
         return NULL;
     Py_RETURN_NONE;
 }
@@ -219,6 +262,7 @@ static PyMethodDef functions[] = {
     FUNCTION(retention),
     FUNCTION(report),
     FUNCTION(merge),
+    FUNCTION(keep_private),
     FUNCTION(load),
     FUNCTION(save),
     FUNCTION(from_bytes),

@@ -18,6 +18,13 @@ typedef enum {
     HC_SUBJECT_COUNT
 } hc_option_subject;
 
+/* Whether a store and an --update file remember an option, since it decides what is counted. */
+typedef enum {
+    HC_NOT_RECORDED,
+    HC_RECORDED,
+    HC_MAY_BE_ADDED /* a later run may bring it in, since it only says how to read what is otherwise in doubt */
+} hc_option_record;
+
 typedef struct hc_option hc_option;
 
 typedef struct {
@@ -44,8 +51,8 @@ struct hc_option {
     uint64_t least;
     uint64_t most;
     const char *const *choices; /* ends in NULL. The field gets the index, and those below `least` cannot be chosen. */
+    hc_option_record recorded;
     char letter;
-    bool recorded; /* it decides what is counted, so a store and an --update file remember it */
 };
 
 enum {

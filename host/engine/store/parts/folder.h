@@ -1,36 +1,53 @@
-/* Where a store's files lie. All that lists, replaces or removes them goes through here. */
+/* Where a store's files lie. All that lists, replaces or removes them goes through here.
+ *
+ * A run first writes drafts of its parts, which no reader sees. Only when all has gone well does it commit them. */
 #ifndef HC_ENGINE_STORE_PARTS_FOLDER_H
 #define HC_ENGINE_STORE_PARTS_FOLDER_H
 
-#include "engine/aggregate/sketches.h"
+#include <pthread.h>
+
+#include "base/replace_file.h"
 #include "engine/store/file_lock.h"
-#include "input/listing/listing.h"
+#include "engine/store/parts/part.h"
+
+/* A change to one part, yet to be committed. */
+typedef struct hc_draft {
+    struct hc_draft *next;
+    const hc_listed_file *old; /* the part as it was listed, or NULL if it is new */
+    bool removes;              /* the old part, and has nothing to put in its place */
+    char *path;
+    hc_replacement file; /* on a disk */
+    uint64_t start;      /* for S3: its bytes in the folder's `uploads` */
+    uint64_t size;
+    hc_buffer description; /* for the index */
+} hc_draft;
 
 typedef struct {
     const char *name;
     hc_file_lock lock;
     hc_remote *remote;
-    hc_listing listing; /* its files that are not hidden, as of the last hc_store_folder_list */
-    hc_buffer path;
+    hc_listing listing;   /* its files that are not hidden */
+    hc_audience audience; /* of the run's inputs. Set it before the first draft. */
+
+    pthread_mutex_t mutex; /* guards the rest */
+    hc_draft *drafts;
+    hc_replacement uploads;
 } hc_store_folder;
 
-/* Waits for other runs, and lists the folder. hc_store_folder_close must follow, even after a failure. */
+/* Waits for other runs, and lists the folder. hc_store_folder_close must follow, even after a failure. It discards what
+ * has not been committed. */
 hc_status hc_store_folder_open(const char *name, bool may_create, const hc_options *options, hc_store_folder *folder,
                                hc_error *error);
-hc_status hc_store_folder_list(hc_store_folder *folder, hc_error *error);
 void hc_store_folder_close(hc_store_folder *folder);
 
-/* `ledger` may be NULL. */
-hc_status hc_read_listed_sketches(const hc_listed_file *file, const hc_options *options, hc_sketches **sketches,
-                                  hc_buffer *ledger, hc_error *error);
+/* Safe on any thread. `stored` is the part that it replaces, or NULL. */
+hc_status hc_draft_part(hc_store_folder *folder, const hc_part *part, const hc_part *stored,
+                        const hc_sketches *sketches, hc_error *error);
+hc_status hc_draft_removal(hc_store_folder *folder, const hc_part *stored, hc_error *error);
 
-/* Each replaces or removes one file whole. `old` is that file as it was listed, or NULL if it was not there. */
-hc_status hc_store_folder_save(hc_store_folder *folder, const char *name, const hc_listed_file *old,
-                               const hc_sketches *sketches, hc_view ledger, hc_error *error);
-hc_status hc_store_folder_remove(hc_store_folder *folder, const hc_listed_file *old, hc_error *error);
-
-/* The hidden file that index.h describes. One that is missing or cannot be read is empty. */
-void hc_store_read_index(const char *folder, hc_buffer *bytes);
-hc_status hc_store_folder_save_index(hc_store_folder *folder, hc_view bytes, hc_error *error);
+/* Puts all drafts in place, each whole, and brings the index up to date. `sample` has the store's keys, and is NULL if
+ * it has no part. With `erases`, the old index goes first, since it names keys that must not outlast a kill. */
+hc_status hc_store_commit(hc_store_folder *folder, const hc_sketches *sample, bool erases, const hc_options *options,
+                          hc_error *error);
 
 #endif

@@ -5,14 +5,14 @@
 #include <xxhash.h>
 
 #include "base/cursor.h"
-#include "engine/store/parts/folder.h"
+#include "engine/store/parts/forgotten.h"
 #include "engine/store/sketch_file.h"
 #include "input/remote/url.h"
 #include "input/tables/snapshot.h"
 
 enum {
     LONGEST_READABLE_NAME = 150,
-    ALL_FLAGS = HC_PART_IS_PARTITION | HC_PART_IN_TABLE | HC_PART_IS_GONE
+    ALL_FLAGS = HC_PART_IS_PARTITION | HC_PART_IN_TABLE | HC_PART_IS_GONE | HC_PART_PREDATES_FLAGS
 };
 
 static bool is_safe(uint8_t byte, bool is_first)
@@ -49,6 +49,8 @@ hc_status hc_part_encode(const hc_part *part, hc_buffer *ledger, hc_error *error
         status = hc_append_sized(&about, part->root, error);
     if (status == HC_OK)
         status = hc_buffer_append_varint(&about, part->flags, error);
+    if (status == HC_OK)
+        status = hc_buffer_append(&about, part->forgotten.data, part->forgotten.size, error);
     hc_ledger whole = part->ledger;
     whole.part = hc_buffer_view(&about);
     if (status == HC_OK)
@@ -69,7 +71,9 @@ static hc_status parse_part(hc_part *part, hc_error *error)
     HC_TRY(hc_take_sized(&about, &part->label, error));
     HC_TRY(hc_take_sized(&about, &part->root, error));
     HC_TRY(hc_take_shortest_varint(&about, &part->flags, error));
-    if (about.size || part->flags > ALL_FLAGS || !part->label.size || !part->root.size || !part->ledger.count)
+    part->forgotten = about;
+    if (!hc_marks_are_valid(about) || part->flags > ALL_FLAGS || !part->label.size || !part->root.size ||
+        !part->ledger.count)
         return hc_fail(error, HC_BAD_INPUT, "what it says of its partition is not understood\n  Use a newer headcount");
     return HC_OK;
 }
@@ -79,6 +83,8 @@ static hc_status read_part(void *context, size_t index, hc_source *source, hc_er
 {
     hc_part *part = &((hc_parts *)context)->items[index];
     const hc_listed_file *file = part->files;
+    if (!source->size)
+        return hc_fail_empty_sketch_file(file->path, error);
     HC_TRY(hc_ledger_read(source, &part->bytes, error));
     hc_status status = parse_part(part, error);
     if (status == HC_OK && strcmp(basename(file->path), hc_name_of_part(part).text) != 0)
@@ -221,18 +227,18 @@ static int by_place(const void *a, const void *b)
 }
 
 /* `entries` has room for all files. */
-static hc_status gather_parts(const placed_file *files, size_t count, hc_view options, hc_ledger_entry *entries,
+static hc_status gather_parts(const placed_file *files, size_t count, hc_view flags, hc_ledger_entry *entries,
                               hc_parts *parts, hc_error *error)
 {
     hc_listed_file *inputs = parts->inputs;
     for (const placed_file *at = files, *first = at; first < files + count; first = at) {
-        hc_part draft = {first->label, first->root, first->flags, {.options = options, .entries = entries}, {0}, NULL};
+        hc_part draft = {first->label, first->root, first->flags, .ledger = {.flags = flags, .entries = entries}};
         hc_part *part = &parts->items[parts->count++];
         part->files = inputs;
         for (; at < files + count && by_part(first, at) == 0; at++)
             if (at == first || by_place(at - 1, at) != 0) {
                 const char *version = at->file->table ? at->table_version : at->file->version;
-                entries[draft.ledger.count++] = (hc_ledger_entry){at->name, at->file->size, hc_view_of(version)};
+                entries[draft.ledger.count++] = (hc_ledger_entry){at->name, at->file->size, hc_view_of(version), false};
                 *inputs++ = *at->file;
             }
         HC_TRY(hc_part_encode(&draft, &part->bytes, error));
@@ -253,17 +259,14 @@ static void free_placed(placed_file *file)
     *file = (placed_file){0};
 }
 
-hc_status hc_parts_find(const hc_listing *inputs, const char *own_folder, const hc_options *options, hc_parts *parts,
-                        hc_error *error)
+hc_status hc_parts_find(const hc_listing *inputs, const char *own_folder, const hc_options *options, hc_view flags,
+                        hc_parts *parts, hc_error *error)
 {
     *parts = (hc_parts){.items = calloc(inputs->count + 1, sizeof(hc_part)),
                         .inputs = calloc(inputs->count + 1, sizeof(hc_listed_file))};
     placed_file *files = calloc(inputs->count + 1, sizeof *files);
     hc_ledger_entry *entries = calloc(inputs->count + 1, sizeof *entries);
-    hc_buffer pairs = {0};
-    hc_status status = parts->items && parts->inputs && files && entries
-                           ? hc_ledger_append_options(options, &pairs, error)
-                           : hc_fail_no_memory(error);
+    hc_status status = parts->items && parts->inputs && files && entries ? HC_OK : hc_fail_no_memory(error);
     size_t count = 0;
     last_table last = {.options = options};
     for (size_t i = 0; status == HC_OK && i < inputs->count; i++) {
@@ -276,13 +279,12 @@ hc_status hc_parts_find(const hc_listing *inputs, const char *own_folder, const 
     }
     if (status == HC_OK) {
         qsort(files, count, sizeof *files, by_place);
-        status = gather_parts(files, count, hc_buffer_view(&pairs), entries, parts, error);
+        status = gather_parts(files, count, flags, entries, parts, error);
     }
     for (size_t i = 0; i < count; i++)
         free_placed(&files[i]);
     free(files);
     free(entries);
-    hc_buffer_free(&pairs);
     return status;
 }
 

@@ -1,21 +1,18 @@
 #include "engine/store/parts/plan.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "engine/query/warnings.h"
+#include "engine/store/recorded_flags.h"
 
 typedef struct {
     const hc_run_scope *scope;
     hc_warner warner;
     hc_names table_roots;
     hc_buffer *steps;
-    hc_buffer places;             /* of the partitions that the store will have */
-    const hc_part *vanished_file; /* this and the next are in no partition */
-    const hc_part *new_file;
+    hc_buffer places; /* of the partitions that the store will have */
 } planner;
 
 typedef struct {
@@ -42,26 +39,14 @@ static hc_view folder_of(const hc_part *part)
                      (size_t)((const uint8_t *)memchr(equals, '/', (size_t)(slash + 1 - equals)) - name.data)};
 }
 
-static hc_shown shown(const hc_part *part)
+hc_shown hc_show_part(const hc_part *part)
 {
     return hc_show_name(path_of(part, folder_of(part)).text);
 }
 
-/* Of a file that the run has not listed. Its inputs may name only some of what is there. */
 static bool is_gone(const planner *self, const hc_part *part, const hc_ledger_entry *file)
 {
-    path whole = path_of(part, file->name);
-    struct stat facts;
-    if (whole.text[0] == '/')
-        return stat(whole.text, &facts) == 0 ? !facts.st_size : errno == ENOENT || errno == ENOTDIR;
-    for (size_t i = 0; i < self->scope->input_count; i++) {
-        const char *input = self->scope->inputs[i];
-        size_t fixed = strcspn(input, HC_GLOB_CHARACTERS);
-        if (fixed && strncmp(whole.text, input, fixed) == 0 &&
-            (input[fixed] || input[fixed - 1] == '/' || whole.text[fixed] == '/'))
-            return true;
-    }
-    return false;
+    return hc_counted_file_is_gone(path_of(part, file->name).text, self->scope->inputs);
 }
 
 /* A stored part's files against those that are found now. */
@@ -89,9 +74,34 @@ static difference compare_files(const planner *self, const hc_part *stored, cons
     return files;
 }
 
-static hc_status add_step(planner *self, hc_action action, const hc_part *stored, const hc_part *found, hc_error *error)
+static hc_status add_step(planner *self, hc_step step, hc_error *error)
 {
-    return hc_buffer_append(self->steps, &(hc_step){action, stored, found}, sizeof(hc_step), error);
+    return hc_buffer_append(self->steps, &step, sizeof step, error);
+}
+
+static unsigned flag_differences(const planner *self, const hc_part *stored)
+{
+    return hc_compare_flags(stored->ledger.flags, self->scope->flags);
+}
+
+static void make_take_flags(hc_step *step)
+{
+    step->takes_flags = true;
+    step->state |= HC_PART_PREDATES_FLAGS;
+    step->action = step->action == HC_STEP_KEEP ? HC_STEP_REWRITE : step->action;
+}
+
+/* For a part that is not counted again. If --replace has let the run's flags pass, the part must record them, or the
+ * next run would stop again. */
+static hc_status add_uncounted(planner *self, hc_action action, const hc_part *stored, bool is_gone, hc_error *error)
+{
+    hc_step step = {action, stored,
+                    .state = (stored->flags & ~(uint64_t)HC_PART_IS_GONE) | (is_gone ? HC_PART_IS_GONE : 0)};
+    if (action == HC_STEP_KEEP && step.state != stored->flags)
+        step.action = HC_STEP_REWRITE;
+    if (flag_differences(self, stored) & (HC_CHANGES_FLAG | HC_ADDS_DATA_ZONE))
+        make_take_flags(&step);
+    return add_step(self, step, error);
 }
 
 static bool has_root(const hc_part *stored, hc_view root)
@@ -107,7 +117,7 @@ static hc_status fail_two_roots(const hc_part *first, const hc_part *second, hc_
     return hc_fail(error, HC_BAD_INPUT,
                    "%s and %s are one partition under two roots, and one would replace the other\n"
                    "  Give each root a store of its own. If the exports have moved, leave a link at their old place",
-                   shown(first).text, shown(second).text);
+                   hc_show_part(first).text, hc_show_part(second).text);
 }
 
 static hc_status plan_both(planner *self, const hc_part *stored, const hc_part *found, hc_error *error)
@@ -115,35 +125,26 @@ static hc_status plan_both(planner *self, const hc_part *stored, const hc_part *
     if (!has_root(stored, found->root))
         return fail_two_roots(stored, found, error);
     difference files = compare_files(self, stored, found);
-    bool was_gone = stored->flags & HC_PART_IS_GONE;
-    bool has_news = files.added || files.changed;
-    if (!has_news && !files.lost)
-        return was_gone ? add_step(self, HC_STEP_TURN_GONE, stored, found, error) : HC_OK;
-    if (found->flags & HC_PART_IN_TABLE || (self->scope->options->replace && (has_news || was_gone)))
-        return add_step(self, HC_STEP_COUNT, stored, found, error);
-    if (was_gone)
-        return hc_fail(error, HC_BAD_INPUT,
-                       "%s was gone, and is back with other files, which would replace all its stored rows\n"
-                       "  If it is whole again, run once with --replace. If these are only late files, move them away",
-                       shown(found).text);
-    if (!has_news) {
-        hc_warn(&self->warner, "lost files",
-                "%s has lost %zu of its %zu files, and may be half deleted: their rows stay in the store\n"
-                "  To count only what is left, remove %s",
-                shown(found).text, files.lost, stored->ledger.count, hc_show_name(stored->files->path).text);
-        return HC_OK;
-    }
-    if (files.unlisted)
+    bool replaces = self->scope->options->replace;
+    bool is_table = found->flags & HC_PART_IN_TABLE;
+    bool has_news = files.added || files.changed || (is_table && stored->flags & HC_PART_IS_GONE);
+    unsigned flags = flag_differences(self, stored);
+    bool is_outdated = flags & HC_ADDS_METRIC || (replaces && (flags || stored->flags & HC_PART_PREDATES_FLAGS));
+    if (has_news && files.unlisted && !replaces)
         return hc_fail(error, HC_BAD_INPUT,
                        "%s has new or changed files, but the inputs leave out %zu that were counted\n"
                        "  Name the whole partition. To drop the rows of those files, run once with --replace",
-                       shown(found).text, files.unlisted);
-    if (files.lost && files.lost < stored->ledger.count)
-        return hc_fail(error, HC_BAD_INPUT,
-                       "%s has new or changed files, but has lost %zu of the %zu that were counted\n"
-                       "  Bring those back. To drop their rows, run once with --replace",
-                       shown(found).text, files.lost, stored->ledger.count);
-    return add_step(self, HC_STEP_COUNT, stored, found, error);
+                       hc_show_part(found).text, files.unlisted);
+    bool may_drop_lost = replaces || is_table;
+    if (has_news || (files.lost ? may_drop_lost : is_outdated && !files.unlisted))
+        return add_step(
+            self, (hc_step){HC_STEP_COUNT, stored, found, .only_gained_files = !files.lost && !files.changed}, error);
+    if (files.lost)
+        hc_warn(&self->warner, "lost files",
+                "%s has lost %zu of its %zu files, and may be half deleted: their rows stay in the store\n"
+                "  To count only what is left, run once with --replace",
+                hc_show_part(found).text, files.lost, stored->ledger.count);
+    return add_uncounted(self, HC_STEP_KEEP, stored, false, error);
 }
 
 static bool is_in_read_table(const planner *self, const hc_part *stored)
@@ -156,13 +157,28 @@ static bool is_in_read_table(const planner *self, const hc_part *stored)
 
 static hc_status plan_stored(planner *self, const hc_part *stored, hc_error *error)
 {
-    if (is_in_read_table(self, stored))
-        return add_step(self, HC_STEP_DROP, stored, NULL, error);
-    if (stored->flags & (HC_PART_IS_GONE | HC_PART_IN_TABLE) || compare_files(self, stored, NULL).unlisted)
-        return HC_OK;
-    if (!(stored->flags & HC_PART_IS_PARTITION))
-        self->vanished_file = stored;
-    return add_step(self, HC_STEP_TURN_GONE, stored, NULL, error);
+    bool was_gone = stored->flags & HC_PART_IS_GONE;
+    if (!was_gone && is_in_read_table(self, stored))
+        return add_uncounted(self, HC_STEP_DROP, stored, true, error);
+    bool is_lone_file = !(stored->flags & (HC_PART_IS_PARTITION | HC_PART_IN_TABLE));
+    if (!was_gone && is_lone_file && is_gone(self, stored, stored->ledger.entries))
+        return add_uncounted(self, HC_STEP_VANISHED, stored, true, error);
+    return add_uncounted(self, HC_STEP_KEEP, stored, was_gone, error);
+}
+
+/* A flag that has been added is recorded from now on, even by a run that has nothing to count. */
+static void record_added_flags(planner *self)
+{
+    hc_step *steps = (hc_step *)self->steps->data;
+    hc_step *chosen = NULL;
+    for (size_t i = 0; i < self->steps->size / sizeof *steps; i++) {
+        unsigned differences = steps[i].action == HC_STEP_COUNT ? 0 : flag_differences(self, steps[i].stored);
+        if (!(differences & HC_ADDS_READING))
+            return;
+        chosen = differences == HC_ADDS_READING && steps[i].action != HC_STEP_DROP ? &steps[i] : chosen;
+    }
+    if (chosen)
+        make_take_flags(chosen);
 }
 
 /* A partition goes by two names: its key=value folders, and their place on the disk. */
@@ -207,8 +223,8 @@ static hc_status refuse_nesting(planner *self, hc_error *error)
                            "%s (partition %s) lies within %s (partition %s), so rows could be in both\n"
                            "  A store takes one layout of folders, reached by one path. To drop a stored partition, "
                            "remove the part that is named after it",
-                           shown(places[i].part).text, hc_show(places[i].part->label).text,
-                           shown(places[i - 1].part).text, hc_show(places[i - 1].part->label).text);
+                           hc_show_part(places[i].part).text, hc_show(places[i].part->label).text,
+                           hc_show_part(places[i - 1].part).text, hc_show(places[i - 1].part->label).text);
     return HC_OK;
 }
 
@@ -231,14 +247,13 @@ static hc_status plan_all(planner *self, const hc_parts *stored, const hc_parts 
                     : now == found->items + found->count ? -1
                                                          : hc_view_compare(old->label, now->label);
         HC_TRY(order < 0   ? plan_stored(self, old, error)
-               : order > 0 ? add_step(self, HC_STEP_COUNT, NULL, now, error)
+               : order > 0 ? add_step(self, (hc_step){.action = HC_STEP_COUNT, .found = now}, error)
                            : plan_both(self, old, now, error));
         HC_TRY(note_places(self, order < 0 ? old : now, error));
-        if (order > 0 && !now->flags)
-            self->new_file = now;
         old += order <= 0;
         now += order >= 0;
     }
+    record_added_flags(self);
     return refuse_nesting(self, error);
 }
 
@@ -248,11 +263,6 @@ hc_status hc_plan_run(const hc_parts *stored, const hc_parts *found, const hc_ru
     hc_warnings warnings;
     planner self = {.scope = scope, .warner = hc_warnings_start(&warnings, scope->options), .steps = steps};
     hc_status status = plan_all(&self, stored, found, error);
-    if (status == HC_OK && self.vanished_file && self.new_file)
-        hc_warn(&self.warner, "rewritten files",
-                "new files have taken the place of counted ones, whose rows stay in the sketches: %s is gone, and %s "
-                "is new\n  If those rows should go, remove the part that is named after their file",
-                shown(self.vanished_file).text, shown(self.new_file).text);
     for (size_t i = 0; i < self.places.size / sizeof(place); i++)
         free(((place *)self.places.data)[i].name);
     hc_buffer_free(&self.places);

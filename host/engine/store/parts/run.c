@@ -2,157 +2,46 @@
  * killed at any point, and the next one takes the steps that are left. */
 #include <stdlib.h>
 
-#include "base/replace_file.h"
 #include "engine/aggregate/answer.h"
 #include "engine/aggregate/count.h"
 #include "engine/query/warnings.h"
-#include "engine/scan/prune.h"
-#include "engine/store/parts/index.h"
-#include "engine/store/parts/plan.h"
-
-enum {
-    MOST_WARNINGS = 20
-};
+#include "engine/store/load.h"
+#include "engine/store/parts/steps.h"
+#include "engine/store/recorded_flags.h"
 
 typedef struct {
     hc_options options;
-    hc_stats *stats;
+    hc_buffer flags; /* the record of the options */
     hc_store_folder folder;
     char *real_folder;
     hc_parts stored;
-    hc_sketches *sample; /* a part, whose columns the others get */
     hc_listing inputs;
     hc_parts found;
     hc_buffer steps;
-
-    hc_names warnings;
-    uint64_t bytes_done;
-    uint64_t bytes_total;
+    hc_store_work work;
 } store_run;
-
-/* A thousand partitions would each give the same warning. */
-static void warn_once(void *context, const char *message)
-{
-    store_run *self = context;
-    hc_error ignored;
-    if (self->warnings.count > MOST_WARNINGS || hc_names_find(&self->warnings, message) != SIZE_MAX)
-        return;
-    hc_warn_once(&self->options,
-                 self->warnings.count < MOST_WARNINGS ? message : "there are more warnings, which are not shown");
-    (void)hc_names_add(&self->warnings, hc_view_of(message), &ignored);
-}
-
-static bool show_progress(void *context, uint64_t done, uint64_t total)
-{
-    (void)total;
-    const store_run *self = context;
-    return !self->options.on_progress ||
-           self->options.on_progress(self->options.progress_context, self->bytes_done + done, self->bytes_total);
-}
-
-static hc_listing inputs_of(const store_run *self, const hc_part *part)
-{
-    hc_listing listing = self->inputs;
-    listing.files = part ? part->files : NULL;
-    listing.count = part ? part->ledger.count : 0;
-    return listing;
-}
-
-static hc_status count_part(store_run *self, const hc_step *step, hc_error *error)
-{
-    hc_options options = self->options;
-    hc_options_on_warning(&options, warn_once, self);
-    hc_options_on_progress(&options, show_progress, self);
-    /* Like a shard, it is only some of the input: that no row of it passes --where is no surprise. */
-    options.shard_count = 1;
-    options.columns_exist = self->sample != NULL;
-    if (self->sample)
-        hc_keep_columns(self->sample, &options);
-    if (!show_progress(self, 0, 0))
-        return hc_fail(error, HC_CANCELLED, "cancelled");
-    hc_listing listing = inputs_of(self, step->found);
-    hc_sketches *sketches = NULL;
-    hc_status status = hc_count_listing(&listing, &options, &sketches, self->stats, error);
-    if (status == HC_OK) {
-        self->bytes_done += hc_listing_size(&listing);
-        status = hc_report_check(sketches, &options, error);
-    }
-    if (status == HC_OK)
-        status = hc_store_folder_save(&self->folder, hc_name_of_part(step->found).text,
-                                      step->stored ? step->stored->files : NULL, sketches,
-                                      hc_buffer_view(&step->found->bytes), error);
-    if (self->sample)
-        hc_sketches_destroy(sketches);
-    else
-        self->sample = sketches;
-    return status;
-}
-
-static hc_status turn_gone(store_run *self, const hc_part *stored, hc_error *error)
-{
-    hc_part turned = *stored;
-    turned.flags ^= HC_PART_IS_GONE;
-    hc_buffer ledger = {0};
-    hc_sketches *sketches;
-    hc_status status = hc_read_listed_sketches(stored->files, &self->options, &sketches, NULL, error);
-    if (status == HC_OK)
-        status = hc_part_encode(&turned, &ledger, error);
-    if (status == HC_OK)
-        status = hc_store_folder_save(&self->folder, basename(stored->files->path), stored->files, sketches,
-                                      hc_buffer_view(&ledger), error);
-    hc_sketches_destroy(sketches);
-    hc_buffer_free(&ledger);
-    return status;
-}
-
-/* A column that no file has is an error, and one that only some partitions have may not be. So a new store starts with
- * the first partition that can be counted by itself. */
-static hc_status count_first_part(store_run *self, const hc_step *steps, size_t count, size_t *first, hc_error *error)
-{
-    hc_status status = count_part(self, &steps[ *first = 0], error);
-    hc_error later;
-    while (status == HC_BAD_INPUT && !self->sample && ++*first < count) {
-        status = count_part(self, &steps[*first], &later);
-        if (status != HC_OK && status != HC_BAD_INPUT)
-            *error = later;
-    }
-    return status;
-}
-
-/* What is gone is noted first, so that a bad file does not hide it; and dropped last, after what replaces it. */
-static hc_status take_steps(store_run *self, hc_error *error)
-{
-    const hc_step *steps = (const hc_step *)self->steps.data;
-    size_t count = self->steps.size / sizeof *steps;
-    for (size_t i = 0; i < count; i++) {
-        hc_listing listing = inputs_of(self, steps[i].action == HC_STEP_COUNT ? steps[i].found : NULL);
-        self->bytes_total += hc_listing_size(&listing);
-        if (steps[i].action == HC_STEP_TURN_GONE)
-            HC_TRY(turn_gone(self, steps[i].stored, error));
-    }
-    size_t first = SIZE_MAX;
-    if (!self->stored.count && count)
-        HC_TRY(count_first_part(self, steps, count, &first, error));
-    for (size_t i = 0; i < count; i++)
-        if (steps[i].action == HC_STEP_COUNT && i != first)
-            HC_TRY(count_part(self, &steps[i], error));
-    for (size_t i = 0; i < count; i++)
-        if (steps[i].action == HC_STEP_DROP)
-            HC_TRY(hc_store_folder_remove(&self->folder, steps[i].stored->files, error));
-    return HC_OK;
-}
 
 static hc_status check_stored(store_run *self, hc_error *error)
 {
-    HC_TRY(hc_parts_read(&self->folder.listing, &self->stored, error));
-    if (!self->stored.count)
-        return HC_OK;
-    HC_TRY(hc_read_listed_sketches(self->stored.items->files, &self->options, &self->sample, NULL, error));
-    hc_status status = hc_check_same_shape(self->sample, &self->options, error);
-    for (size_t i = 0; status == HC_OK && i < self->stored.count; i++)
-        if (!i || !hc_view_equals(self->stored.items[i].ledger.options, self->stored.items->ledger.options))
-            status = hc_ledger_check_options(&self->stored.items[i].ledger, &self->options, error);
-    if (status != HC_OK)
+    hc_later_run run = {&self->options, hc_buffer_view(&self->flags), &self->inputs, HC_ADDS_METRIC | HC_ADDS_READING,
+                        HC_ADDS_DATA_ZONE};
+    HC_TRY(hc_check_same_shape(self->work.sample, &self->options, error));
+    const hc_part *parts = self->stored.items;
+    for (size_t i = 0; i < self->stored.count; i++)
+        if (!i || !hc_view_equals(parts[i].ledger.flags, parts[i - 1].ledger.flags))
+            HC_TRY(hc_check_recorded_flags(parts[i].ledger.flags, &run, error));
+    bool has_other_names = hc_compare_flags(parts->ledger.flags, run.record) & HC_CHANGES_FLAG;
+    return has_other_names ? hc_take_new_names(self->work.sample, parts->ledger.flags, &self->options, error) : HC_OK;
+}
+
+static hc_status take_sample(store_run *self, hc_error *error)
+{
+    hc_sketches *first;
+    HC_TRY(hc_read_listed_sketches(self->stored.items->files, &self->options, &first, NULL, error));
+    hc_sketches_layout layout = hc_sketches_layout_of(first);
+    hc_status status = hc_sketches_create(&layout, &self->work.sample, error);
+    hc_sketches_destroy(first);
+    if (status == HC_OK && (status = check_stored(self, error)) != HC_OK)
         hc_error_prepend(error, "%s: cannot be updated: ", hc_show_name(self->folder.name).text);
     return status;
 }
@@ -197,41 +86,59 @@ static hc_status list_inputs(store_run *self, const char *const *inputs, size_t 
     return status;
 }
 
-static hc_status load_whole(store_run *self, hc_sketches **sketches, hc_error *error)
-{
-    if (!self->folder.listing.count) {
-        hc_listing nothing = inputs_of(self, NULL);
-        return hc_count_listing(&nothing, &self->options, sketches, NULL, error);
-    }
-    /* The run's --where has been applied, on columns that the parts need not keep. */
-    hc_options unfiltered = self->options;
-    unfiltered.where = (hc_names){0};
-    HC_TRY(hc_sketches_load(&self->folder.name, 1, &unfiltered, sketches, error));
-    bool is_empty = !(*sketches)->group_count || (!(*sketches)->keys.count && !(*sketches)->groups[0]->cells->values);
-    if (is_empty && self->options.where.count && self->bytes_total)
-        hc_warn_once(&self->options, "no row passes --where");
-    return HC_OK;
-}
-
-static hc_status run(store_run *self, const char *folder, const char *const *inputs, size_t input_count,
-                     hc_sketches **sketches, hc_error *error)
+static hc_status plan_steps(store_run *self, const char *folder, hc_inputs inputs, hc_error *error)
 {
     if (self->options.shard_count)
         return hc_fail(error, HC_BAD_USAGE, "--store cannot go with --shard, whose split moves when files are added");
     HC_TRY(hc_options_shape(&self->options, &(hc_shape){0}, error));
+    HC_TRY(hc_record_flags(&self->options, &self->flags, error));
     HC_TRY(hc_store_folder_open(folder, true, &self->options, &self->folder, error));
     if (!(self->real_folder = hc_follow_links(folder)))
         return hc_fail_no_memory(error);
-    HC_TRY(check_stored(self, error));
-    HC_TRY(list_inputs(self, inputs, input_count, error));
-    HC_TRY(hc_parts_find(&self->inputs, self->real_folder, &self->options, &self->found, error));
-    hc_run_scope scope = {inputs, input_count, &self->inputs.tables, &self->options};
-    HC_TRY(hc_plan_run(&self->stored, &self->found, &scope, &self->steps, error));
-    if (!self->stored.count)
-        HC_TRY(hc_index_refresh(&self->folder, &self->options, error));
-    HC_TRY(take_steps(self, error));
-    HC_TRY(hc_index_refresh(&self->folder, &self->options, error));
-    return load_whole(self, sketches, error);
+    HC_TRY(hc_parts_read(&self->folder.listing, &self->stored, error));
+    HC_TRY(list_inputs(self, inputs.names, inputs.count, error));
+    if (self->stored.count)
+        HC_TRY(take_sample(self, error));
+    hc_run_scope scope = {inputs, &self->inputs.tables, &self->options, hc_buffer_view(&self->flags)};
+    HC_TRY(hc_parts_find(&self->inputs, self->real_folder, &self->options, scope.flags, &self->found, error));
+    return hc_plan_run(&self->stored, &self->found, &scope, &self->steps, error);
+}
+
+static hc_status finish_sum(store_run *self, hc_sketches **sketches, hc_error *error)
+{
+    HC_TRY(hc_sum_finish(self->work.sum, sketches, error));
+    if (!*sketches) {
+        hc_listing nothing = self->inputs;
+        nothing.count = 0;
+        return hc_count_listing(&nothing, &self->options, sketches, NULL, error);
+    }
+    const hc_sketches *all = *sketches;
+    bool is_empty = !all->group_count || (!all->keys.count && !all->groups[0]->cells->values);
+    if (is_empty && self->options.where.count && self->work.has_counted)
+        hc_warn_once(&self->options, "no row passes --where");
+    return hc_report_check(all, &self->options, error);
+}
+
+/* All that can fail for a reason of the inputs comes before the commit. */
+static hc_status take_steps(store_run *self, hc_sketches **sketches, hc_error *error)
+{
+    hc_store_work *work = &self->work;
+    work->folder = &self->folder;
+    work->inputs = &self->inputs;
+    work->steps = (const hc_step *)self->steps.data;
+    work->step_count = self->steps.size / sizeof(hc_step);
+    work->flags = hc_buffer_view(&self->flags);
+    work->sums_all = sketches != NULL;
+    hc_privacy privacy = hc_listing_privacy(&self->inputs);
+    self->folder.audience = hc_audience_at(&privacy, self->folder.name);
+    HC_TRY(hc_sum_create(&self->options, &work->sum, error));
+    HC_TRY(hc_take_steps(work, error));
+    if (sketches) {
+        HC_TRY(finish_sum(self, sketches, error));
+        (*sketches)->privacy = hc_listing_privacy(&self->folder.listing);
+        hc_privacy_join(&(*sketches)->privacy, &privacy);
+    }
+    return hc_store_commit(&self->folder, work->sample, false, &self->options, error);
 }
 
 hc_status hc_store(const char *folder, const char *const *inputs, size_t input_count, const hc_options *options,
@@ -240,16 +147,22 @@ hc_status hc_store(const char *folder, const char *const *inputs, size_t input_c
     store_run self = {.options = *hc_options_or_defaults(options)};
     self.options.memory = hc_options_memory(&self.options);
     hc_stats figures = hc_stats_start(hc_options_threads(&self.options));
-    self.stats = stats ? &figures : NULL;
-    *sketches = NULL;
-    hc_status status = run(&self, folder, inputs, input_count, sketches, error);
-    hc_names_free(&self.warnings);
+    self.work.stats = stats ? &figures : NULL;
+    hc_sketches *all = NULL;
+    hc_status status = plan_steps(&self, folder, (hc_inputs){inputs, input_count}, error);
+    if (status == HC_OK)
+        status = take_steps(&self, sketches ? &all : NULL, error);
+    hc_store_folder_close(&self.folder);
+    hc_sum_destroy(self.work.sum);
+    hc_sketches_destroy(self.work.sample);
     hc_buffer_free(&self.steps);
+    hc_buffer_free(&self.flags);
     hc_parts_free(&self.found);
     hc_listing_destroy(&self.inputs);
-    hc_sketches_destroy(self.sample);
     hc_parts_free(&self.stored);
     free(self.real_folder);
-    hc_store_folder_close(&self.folder);
-    return hc_count_conclude(status, &figures, sketches, stats, error);
+    status = hc_count_conclude(status, &figures, &all, stats, error);
+    if (sketches)
+        *sketches = all;
+    return status;
 }

@@ -1,10 +1,8 @@
-#include "engine/store/new_files.h"
+#include "engine/store/update/new_files.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "input/search.h"
 
 /* A counted file or a listed one. */
 typedef struct {
@@ -20,8 +18,8 @@ typedef struct {
 } known_file;
 
 typedef struct {
+    const hc_update_scope *scope;
     hc_listing *listing;
-    const hc_warner *warner;
     known_file *files;
     size_t count;
 } comparison;
@@ -78,7 +76,7 @@ static hc_status identify(const hc_listed_file *listed, known_file *input, hc_er
         input->name = NULL;
         HC_TRY(hc_partitioned_path(listed, &input->name, &(size_t){0}, error));
     }
-    input->file = (hc_ledger_entry){hc_view_of(input->name), listed->size, hc_view_of(listed->version)};
+    input->file = (hc_ledger_entry){hc_view_of(input->name), listed->size, hc_view_of(listed->version), false};
     return HC_OK;
 }
 
@@ -89,7 +87,7 @@ static bool are_siblings(hc_view a, hc_view b)
     return equals && !hc_view_equals(a, b) && hc_view_starts_with(b, (hc_view){a.data, (size_t)(equals + 1 - a.data)});
 }
 
-/* Version 0.1.0 knew a link by its target, and of several links to one it counted only the first. */
+/* The oldest ledgers name a link by its target, and hold only the first of several links to one. */
 static known_file *find_counted(const comparison *self, size_t counted, const known_file *input)
 {
     known_file *same = bsearch(input, self->files, counted, sizeof *input, hc_ledger_by_name);
@@ -108,21 +106,20 @@ static bool is_local(const known_file *file)
     return file->file.name.data[0] == '/';
 }
 
-/* Of a remote file, only the listing is asked. */
-static bool is_gone(const known_file *counted)
+static bool is_gone(const comparison *self, const known_file *counted)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", (int)HC_MIN(counted->file.name.size, sizeof path), counted->file.name.data);
-    return !counted->is_listed && (!is_local(counted) || hc_is_absent(path));
+    return !counted->is_listed && hc_counted_file_is_gone(path, self->scope->inputs);
 }
 
 /* The first `counted` files are the ledger's. */
-static hc_status mark_new(comparison *self, size_t counted, const char *own_path, hc_error *error)
+static hc_status mark_new(comparison *self, size_t counted, hc_error *error)
 {
     known_file *inputs = self->files + counted;
     qsort(inputs, self->count - counted, sizeof *inputs, hc_ledger_by_name);
     for (known_file *at = inputs; at < self->files + self->count; at = end_of_equals(self, at, hc_ledger_by_name)) {
-        if (strcmp(at->name, own_path) == 0)
+        if (strcmp(at->name, self->scope->own_path) == 0)
             continue;
         known_file *before = find_counted(self, counted, at);
         if (before && hc_ledger_by_content(&before->file, &at->file) != 0)
@@ -137,7 +134,7 @@ static hc_status mark_new(comparison *self, size_t counted, const char *own_path
             before->is_listed = true;
     }
     for (known_file *at = self->files; at < inputs; at++)
-        at->is_gone = is_gone(at);
+        at->is_gone = is_gone(self, at);
     return HC_OK;
 }
 
@@ -157,7 +154,7 @@ static void follow_move(const comparison *self, known_file *alike, const known_f
     if (!gone || !arrived)
         return;
     if (suspects > 2) {
-        hc_warn(self->warner, "unclear move",
+        hc_warn(&self->scope->warner, "unclear move",
                 "%s may be %s, moved; but several files are just like them, so it is counted as new\n"
                 "  That adds no ID twice, but it may add to 'values'",
                 hc_show(name_of(arrived)).text, hc_show(name_of(gone)).text);
@@ -167,33 +164,49 @@ static void follow_move(const comparison *self, known_file *alike, const known_f
     arrived->is_new = false;
 }
 
-/* Spark gives files new names when it writes a partition again, so no counted file has changed. */
-static void warn_if_rewritten(const comparison *self, const known_file *partition, const known_file *end)
+hc_status hc_fail_rewritten(hc_error *error)
 {
+    hc_error_append(error,
+                    ", and a sketch cannot forget rows\n"
+                    "  If the old rows should stay: --keep-gone. If the files were written again, count everything "
+                    "again with --store FOLDER, which can replace them");
+    return HC_BAD_INPUT;
+}
+
+/* Spark gives files new names when it writes a partition again, so no counted file has changed. */
+static hc_status refuse_rewrite(const comparison *self, const known_file *partition, const known_file *end,
+                                hc_shown *vanished_outside, hc_error *error)
+{
+    const known_file *vanished = NULL;
     bool has_new = false;
-    bool has_gone = false;
-    bool has_others = false;
     for (const known_file *at = partition; at < end; at++) {
-        has_new |= at->is_new && self->listing->files[at->index].found;
-        has_gone |= at->is_gone && !at->has_left;
-        has_others |= at->is_counted && !at->is_gone;
+        has_new |= at->is_new;
+        vanished = at->is_gone && !at->file.is_gone && !at->has_left ? at : vanished;
     }
-    if (has_new && has_gone && !has_others && partition_of(name_of(partition)).size)
-        hc_warn(self->warner, "rewritten partition",
-                "%s: new files have taken the place of the counted ones, whose rows stay in the sketches\n"
-                "  If those rows should go, count everything again with --store FOLDER, which replaces a partition",
-                hc_show(partition_of(name_of(partition))).text);
+    if (!has_new || !vanished || self->scope->keeps_gone)
+        return HC_OK;
+    hc_view name = name_of(vanished);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", (int)HC_MIN(name.size, sizeof path), name.data);
+    if (!partition_of(name).size) {
+        *vanished_outside = hc_show_name(path);
+        return HC_OK;
+    }
+    hc_error_set(error, "%s is gone while its partition has a new file", hc_show_name(path).text);
+    return hc_fail_rewritten(error);
 }
 
 /* A file that is gone stays listed. */
-static hc_status encode(const comparison *self, hc_view options, hc_buffer *bytes, hc_error *error)
+static hc_status encode(const comparison *self, hc_buffer *bytes, hc_error *error)
 {
-    hc_ledger ledger = {.options = options, .entries = calloc(self->count + 1, sizeof(hc_ledger_entry))};
+    hc_ledger ledger = {.flags = self->scope->flags, .entries = calloc(self->count + 1, sizeof(hc_ledger_entry))};
     if (!ledger.entries)
         return hc_fail_no_memory(error);
     for (const known_file *at = self->files; at < self->files + self->count; at++)
-        if ((at->is_counted || at->is_new) && !at->has_left)
-            ledger.entries[ledger.count++] = at->file;
+        if ((at->is_counted || at->is_new) && !at->has_left) {
+            ledger.entries[ledger.count] = at->file;
+            ledger.entries[ledger.count++].is_gone = at->is_gone || (at->file.is_gone && !at->is_listed);
+        }
     qsort(ledger.entries, ledger.count, sizeof *ledger.entries, hc_ledger_by_name);
     hc_status status = hc_ledger_encode(&ledger, bytes, error);
     free(ledger.entries);
@@ -215,34 +228,35 @@ static void drop_counted_files(const comparison *self)
     listing->count = kept;
 }
 
-static hc_status compare(comparison *self, const hc_ledger *old, const char *own_path, hc_buffer *ledger,
-                         hc_error *error)
+static hc_status compare(comparison *self, hc_buffer *ledger, hc_shown *vanished, hc_error *error)
 {
+    const hc_ledger *old = self->scope->old;
     for (size_t i = 0; i < old->count; i++)
         self->files[i] = (known_file){.file = old->entries[i], .is_counted = true};
     for (size_t i = 0; i < self->listing->count; i++) {
         self->files[old->count + i].index = i;
         HC_TRY(identify(&self->listing->files[i], &self->files[old->count + i], error));
     }
-    HC_TRY(mark_new(self, old->count, own_path, error));
+    HC_TRY(mark_new(self, old->count, error));
     qsort(self->files, self->count, sizeof *self->files, by_likeness);
     for (known_file *at = self->files, *end; at < self->files + self->count; at = end)
         follow_move(self, at, end = end_of_equals(self, at, by_likeness));
     for (known_file *at = self->files, *end; at < self->files + self->count; at = end)
-        warn_if_rewritten(self, at, end = end_of_equals(self, at, by_partition));
-    HC_TRY(encode(self, old->options, ledger, error));
+        HC_TRY(refuse_rewrite(self, at, end = end_of_equals(self, at, by_partition), vanished, error));
+    HC_TRY(encode(self, ledger, error));
     drop_counted_files(self);
     return HC_OK;
 }
 
-hc_status hc_keep_new_files(const hc_ledger *old, const char *own_path, hc_listing *listing, const hc_warner *warner,
-                            hc_buffer *ledger, hc_error *error)
+hc_status hc_keep_new_files(const hc_update_scope *scope, hc_listing *listing, hc_buffer *ledger, hc_shown *vanished,
+                            hc_error *error)
 {
-    size_t count = old->count + listing->count;
-    comparison self = {listing, warner, calloc(count + 1, sizeof(known_file)), count};
+    size_t count = scope->old->count + listing->count;
+    comparison self = {scope, listing, calloc(count + 1, sizeof(known_file)), count};
+    *vanished = (hc_shown){""};
     if (!self.files)
         return hc_fail_no_memory(error);
-    hc_status status = compare(&self, old, own_path, ledger, error);
+    hc_status status = compare(&self, ledger, vanished, error);
     for (size_t i = 0; i < count; i++) {
         free(self.files[i].name);
         free(self.files[i].target);

@@ -8,9 +8,11 @@
 #include "engine/aggregate/count.h"
 #include "engine/query/warnings.h"
 #include "engine/store/file_lock.h"
-#include "engine/store/new_files.h"
+#include "engine/store/groups.h"
+#include "engine/store/recorded_flags.h"
 #include "engine/store/save.h"
 #include "engine/store/sketch_file.h"
+#include "engine/store/update/new_files.h"
 
 typedef struct {
     const char *name;
@@ -23,7 +25,8 @@ typedef struct {
     hc_sketches *sketches;
     hc_buffer old_bytes;
     hc_ledger old;
-    hc_buffer option_pairs;
+    hc_buffer flags; /* the record of the options */
+    hc_shown vanished;
     hc_buffer ledger;
     hc_listing listing;
 } update;
@@ -45,7 +48,10 @@ static hc_status check_old(update *self, hc_error *error)
     if (self->old.part.size)
         return hc_fail(error, HC_BAD_INPUT, "it is a part of a store\n  Name its folder with --store");
     HC_TRY(hc_check_same_shape(self->sketches, &self->options, error));
-    return hc_ledger_check_options(&self->old, &self->options, error);
+    hc_later_run run = {&self->options, hc_buffer_view(&self->flags), &self->listing, HC_ADDS_READING, 0};
+    HC_TRY(hc_check_recorded_flags(self->old.flags, &run, error));
+    bool has_other_names = hc_compare_flags(self->old.flags, run.record) & HC_CHANGES_FLAG;
+    return has_other_names ? hc_take_new_names(self->sketches, self->old.flags, &self->options, error) : HC_OK;
 }
 
 static hc_status load_old(update *self, hc_error *error)
@@ -53,11 +59,8 @@ static hc_status load_old(update *self, hc_error *error)
     bool is_remote = hc_is_on_s3(self->name);
     if (is_remote)
         HC_TRY(hc_remote_get(&self->remote, self->name, &self->object, &self->destination.version, error));
-    if (is_remote ? !*self->destination.version.etag : access(self->name, F_OK) != 0 && errno == ENOENT) {
-        HC_TRY(hc_ledger_append_options(&self->options, &self->option_pairs, error));
-        self->old.options = hc_buffer_view(&self->option_pairs);
+    if (is_remote ? !*self->destination.version.etag : access(self->name, F_OK) != 0 && errno == ENOENT)
         return HC_OK;
-    }
     hc_source *source;
     HC_TRY(is_remote ? hc_memory_source_create(self->name, hc_buffer_view(&self->object), &source, error)
                      : hc_file_source_create(self->name, false, &source, error));
@@ -67,21 +70,49 @@ static hc_status load_old(update *self, hc_error *error)
     return name_file(self, check_old(self, error), error);
 }
 
+static hc_status add_new_rows(update *self, const hc_sketches *added, hc_error *error)
+{
+    hc_group_set new_groups = {0};
+    hc_status status = *self->vanished.text ? hc_group_set_add(&new_groups, added, error) : HC_OK;
+    const hc_group *shared = status == HC_OK ? hc_group_set_find_any(&new_groups, self->sketches) : NULL;
+    hc_buffer_free(&new_groups.hashes);
+    if (!shared)
+        return status == HC_OK ? hc_merge(self->sketches, added, NULL, error) : status;
+    hc_error_set(error, "%s is gone while a new file adds to the rows%s", self->vanished.text,
+                 hc_show_group(self->sketches, shared).text);
+    return hc_fail_rewritten(error);
+}
+
 static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
 {
     hc_options options = self->options;
-    if (self->sketches) {
-        hc_keep_columns(self->sketches, &options);
-    }
+    hc_names kept_columns = {0};
     hc_sketches *added = NULL;
-    HC_TRY(hc_count_listing(&self->listing, &options, &added, stats, error));
+    hc_status status = self->sketches ? hc_keep_columns(self->sketches, &options, &kept_columns, error) : HC_OK;
+    if (status == HC_OK)
+        status = hc_count_listing(&self->listing, &options, &added, stats, error);
+    hc_names_free(&kept_columns);
+    HC_TRY(status);
     if (!self->sketches) {
         self->sketches = added;
         return HC_OK;
     }
-    hc_status status = name_file(self, hc_merge(self->sketches, added, NULL, error), error);
+    status = name_file(self, add_new_rows(self, added, error), error);
     hc_sketches_destroy(added);
     return status;
+}
+
+static hc_status find_new_files(update *self, hc_inputs inputs, hc_error *error)
+{
+    if (self->listing.tables.count)
+        return hc_fail(error, HC_BAD_USAGE,
+                       "%s: a table can lose rows, which --update cannot forget\n  Use --store FOLDER in its place",
+                       hc_show_name(self->listing.tables.items[0]).text);
+    HC_TRY(load_old(self, error));
+    hc_warnings warnings;
+    hc_update_scope scope = {&self->old, hc_buffer_view(&self->flags), self->path,
+                             inputs,     self->options.keep_gone,      hc_warnings_start(&warnings, &self->options)};
+    return name_file(self, hc_keep_new_files(&scope, &self->listing, &self->ledger, &self->vanished, error), error);
 }
 
 static hc_status run(update *self, const char *const *inputs, size_t input_count, hc_stats *stats, hc_error *error)
@@ -99,20 +130,16 @@ static hc_status run(update *self, const char *const *inputs, size_t input_count
     if (!(self->path = hc_follow_links(self->name)))
         return hc_fail_no_memory(error);
 
-    HC_TRY(load_old(self, error));
+    HC_TRY(hc_record_flags(&self->options, &self->flags, error));
     HC_TRY(hc_list_inputs(inputs, input_count, &self->options, &self->listing, error));
-    if (self->listing.tables.count)
-        return hc_fail(error, HC_BAD_USAGE,
-                       "%s: a table can lose rows, which --update cannot forget\n  Use --store FOLDER in its place",
-                       hc_show_name(self->listing.tables.items[0]).text);
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, &self->options);
-    hc_view old = hc_buffer_view(&self->old_bytes);
-    HC_TRY(name_file(self, hc_keep_new_files(&self->old, self->path, &self->listing, &warner, &self->ledger, error),
-                     error));
+    hc_privacy privacy = hc_listing_privacy(&self->listing);
+    HC_TRY(find_new_files(self, (hc_inputs){inputs, input_count}, error));
     HC_TRY(count_new_files(self, stats, error));
+    if (self->old_bytes.size && !hc_is_on_s3(self->name))
+        hc_privacy_add_file(&privacy, self->name, NULL);
+    self->sketches->privacy = privacy;
     hc_last_step step = self->destination.last_step;
-    if (hc_view_equals(old, hc_buffer_view(&self->ledger)))
+    if (hc_view_equals(hc_buffer_view(&self->old_bytes), hc_buffer_view(&self->ledger)))
         return step.run ? step.run(step.context, self->sketches, error) : HC_OK;
     HC_TRY(hc_report_check(self->sketches, &self->options, error));
     return hc_save(self->sketches, hc_buffer_view(&self->ledger), &self->destination, error);
@@ -132,7 +159,7 @@ hc_status hc_update_after(const char *path, const char *const *inputs, size_t in
     free(self.path);
     free(self.old.entries);
     hc_buffer_free(&self.old_bytes);
-    hc_buffer_free(&self.option_pairs);
+    hc_buffer_free(&self.flags);
     hc_buffer_free(&self.ledger);
     hc_listing_destroy(&self.listing);
     *sketches = self.sketches;
