@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/memory/budget.h"
+#include "base/privacy.h"
 
 /* What a field's array holds. Times count units of 10^-scale seconds. */
 typedef enum {
@@ -60,7 +61,8 @@ struct hc_table_field {
 struct hc_table {
     hc_table_field *fields;
     size_t field_count;
-    size_t threads; /* as many as filled it */
+    hc_privacy privacy; /* of the inputs, for a file that it is saved in */
+    size_t threads;     /* as many as filled it */
 
     hc_budget budget; /* for hc_table_fill, until the table is finished; it has no limit unless it is opened */
     size_t next_field;

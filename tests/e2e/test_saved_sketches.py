@@ -161,7 +161,7 @@ def test_a_window_has_a_row_for_every_bucket_of_every_series(headcount, days):
         ("--window day:3", "3 days have no data: 2026-01-02 to 2026-01-04"),
         ("--window day:week:2", ""),
         ("--window day:3 --where day<=2026-01-01", ""),
-        ("--window day:3 --where day>=2026-01-05", "the first 2 windows lack earlier days"),
+        ("--window day:1 --where day>=2026-01-05", ""),
         ("--window day:3 --where land=FR", "no group passes --where"),
     ],
 )
@@ -244,6 +244,6 @@ def test_a_signal_leaves_no_temporary_file(headcount, number):
     assert os.listdir() == ["a.csv"]
 
 
-@pytest.mark.parametrize(("name", "warns"), [("out.csv", True), ("out.PARQUET", True), ("out.hcs", False)])
+@pytest.mark.parametrize(("name", "warns"), [("out.tsv", True), ("out.XLSX", True), ("out.hcs", False)])
 def test_an_output_that_is_named_like_a_table_gets_a_warning(headcount, name, warns):
-    assert ("--format csv" in warnings_of(headcount.run("count", write_ids("a.csv", [1]), "-o", name))) == warns
+    assert ("saves a sketch file" in warnings_of(headcount.run("count", write_ids("a.csv", [1]), "-o", name))) == warns

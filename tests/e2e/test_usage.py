@@ -28,7 +28,7 @@ COMMANDS += ["export", "import", "inspect", "devices", "bench"]
         ("count a.csv --quiet=yes", "no flag '--quiet=yes'"),
         ("count a.csv -c", "-c needs a value"),
         ("count a.csv --window ts:day:7", "count has no flag '--window'"),
-        ("count a.csv --format xml", "table, csv, json or plain"),
+        ("count a.csv --format xml", "table, csv, json, jsonl, parquet, plain or none"),
         ("count a.csv --sketch HLL", "hll, ull, kmv"),
         ("count a.csv -p 3", "from 4 to 18"),
         ("count a.csv -p 14.5", "whole number"),

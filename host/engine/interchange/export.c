@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "engine/aggregate/answer.h"
 #include "engine/aggregate/sketches.h"
+#include "engine/output/keys.h"
 #include "id/foreign/foreign.h"
 #include "sketch/interchange/interchange.h"
 #include "sketch/interchange/profile.h"
@@ -65,22 +66,6 @@ static hc_status choose_columns(exporter *job, const hc_options *options, hc_err
     return status;
 }
 
-static hc_status put_keys(exporter *job, const hc_group *group, hc_error *error)
-{
-    hc_view key = hc_group_key(job->sketches, group);
-    for (size_t i = 0; i < job->sketches->keys.count; i++) {
-        hc_view form = hc_key_take_part(&key);
-        if (!form.size) {
-            hc_table_put_null(job->table);
-            continue;
-        }
-        job->cell.size = 0;
-        HC_TRY(hc_key_append_label(hc_parse_key(hc_view_of(job->sketches->keys.items[i])), form, &job->cell, error));
-        hc_table_put_text(job->table, hc_buffer_view(&job->cell));
-    }
-    return HC_OK;
-}
-
 /* In place, from the end. Postgres reads \x and the digits as a value of its type. */
 static hc_status turn_into_hex(hc_buffer *cell, hc_hash_profile profile, hc_error *error)
 {
@@ -132,13 +117,12 @@ static hc_status put_rows(exporter *job, hc_error *error)
     const hc_sketches *sketches = job->sketches;
     HC_TRY(find_id_types(job, error));
     hc_table_add_field(job->table, HC_FIELD_TEXT, "column");
-    for (size_t i = 0; i < sketches->keys.count; i++)
-        hc_table_add_field(job->table, HC_FIELD_TEXT, "group.%s", sketches->keys.items[i]);
-    hc_table_add_field(job->table, HC_FIELD_TEXT, "sketch");
+    hc_table_add_keys(job->table, "group.", sketches);
+    hc_table_add_typed_field(job->table, job->as_hex ? HC_CELL_TEXT : HC_CELL_BYTES, "sketch");
     for (size_t i = 0; i < sketches->group_count; i++)
         for (size_t column = job->first_column; column < job->end_column; column++) {
             hc_table_put_text(job->table, hc_view_of(sketches->columns.items[column]));
-            HC_TRY(put_keys(job, sketches->groups[i], error));
+            hc_table_put_keys(job->table, hc_group_key(sketches, sketches->groups[i]));
             HC_TRY(encode_cell(job, sketches->groups[i], column, error));
             hc_table_put_text(job->table, hc_buffer_view(&job->cell));
         }

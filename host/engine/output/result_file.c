@@ -4,6 +4,7 @@
 
 #include "engine/output/formats.h"
 #include "engine/query/options.h"
+#include "engine/store/save.h"
 #include "input/remote/storage.h"
 
 static bool take_ending(hc_view *name, const char *ending)
@@ -74,11 +75,38 @@ static hc_status refuse_to_replace_data(hc_remote **remote, const char *path, hc
                    hc_show_name(path).text);
 }
 
-hc_status hc_check_result_file(const char *path, hc_error *error)
+/* On S3, it also learns which version may be replaced. */
+static hc_status check_destination(hc_destination *to, hc_error *error)
 {
     struct stat old;
-    return stat(path, &old) == 0 && S_ISREG(old.st_mode) ? refuse_to_replace_data(&(hc_remote *){0}, path, error)
-                                                         : HC_OK;
+    bool is_remote = hc_is_on_s3(to->path);
+    if (is_remote)
+        HC_TRY(hc_remote_get(to->remote, to->path, NULL, &to->version, error));
+    bool exists = is_remote ? *to->version.etag : stat(to->path, &old) == 0 && S_ISREG(old.st_mode);
+    return exists ? refuse_to_replace_data(to->remote, to->path, error) : HC_OK;
+}
+
+hc_status hc_check_result_file(const char *path, hc_error *error)
+{
+    hc_remote *remote = NULL;
+    hc_status status = check_destination(&(hc_destination){.path = path, .remote = &remote}, error);
+    hc_remote_destroy(remote);
+    return status;
+}
+
+static hc_status save(const hc_table *table, const hc_output_format *format, hc_destination *to, hc_error *error)
+{
+    HC_TRY(check_destination(to, error));
+    bool is_remote = hc_is_on_s3(to->path);
+    hc_replacement file;
+    hc_status status =
+        is_remote ? hc_begin_upload(&file, to->path, error)
+                  : hc_replacement_begin_for(&file, to->path, hc_audience_at(&table->privacy, to->path), error);
+    if (status == HC_OK)
+        status = format->write(table, &file, error);
+    if (status == HC_OK && is_remote)
+        status = hc_finish_upload(&file, to, error);
+    return hc_replacement_end(&file, status, error);
 }
 
 hc_status hc_table_save(const hc_table *table, const char *path, hc_error *error)
@@ -87,8 +115,8 @@ hc_status hc_table_save(const hc_table *table, const char *path, hc_error *error
     if (!format)
         return hc_fail(error, HC_BAD_USAGE, "%s: a result's name ends in .parquet, .csv, .json or .jsonl",
                        hc_show_name(path).text);
-    HC_TRY(hc_check_result_file(path, error));
-    hc_replacement file;
-    hc_status status = hc_replacement_begin(&file, path, error);
-    return hc_replacement_end(&file, status == HC_OK ? format->write(table, &file, error) : status, error);
+    hc_remote *remote = NULL;
+    hc_status status = save(table, format, &(hc_destination){.path = path, .remote = &remote}, error);
+    hc_remote_destroy(remote);
+    return status;
 }

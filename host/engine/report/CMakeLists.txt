@@ -1,11 +1,15 @@
 target_sources(headcount_objects PRIVATE
+    group_lists.c
+    level.c
     overlap.c
+    question.c
     report.c
+    report_table.c
     retention.c
     roll_up.c
-    row_list.c
     rows.c
     sets.c
     timeline.c
+    top.c
     window.c
 )

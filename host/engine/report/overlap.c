@@ -1,6 +1,7 @@
 /* What sets share: two or more that are named, or every pair of one set's groups. */
 #include <stdlib.h>
 
+#include "engine/output/keys.h"
 #include "engine/query/warnings.h"
 #include "engine/report/rows.h"
 #include "engine/report/sets.h"
@@ -101,13 +102,15 @@ static hc_status bring_to_one_shape(named_sets *all, hc_error *error)
 static hc_status describe_sets(const named_sets *all, hc_table *table, hc_error *error)
 {
     hc_table_add_field(table, HC_FIELD_TEXT, "set");
-    hc_report_add_fields(table, &(hc_names){0});
+    hc_table_add_field(table, HC_FIELD_TEXT, "column");
+    hc_table_add_answer(table);
     for (const hc_set *each = all->sets; each < all->sets + all->count; each++) {
         hc_answer answer;
         HC_TRY(hc_answer_of_cell(each->sketches, &each->sketches->groups[0]->cells[each->column], &all->options,
                                  &answer, error));
         hc_table_put_text(table, hc_view_of(each->shown_name));
-        HC_TRY(hc_report_put_row(table, each->sketches, each->column, (hc_view){0}, NULL, &answer, NULL, error));
+        hc_table_put_text(table, hc_view_of(each->sketches->columns.items[each->column]));
+        hc_table_put_answer(table, each->sketches, &answer);
     }
     return HC_OK;
 }
@@ -117,6 +120,8 @@ static hc_status describe_overlap(const named_sets *all, hc_table *table, hc_err
     hc_overlap_estimate overlap;
     HC_TRY(hc_sketch_overlap(&all->shape, all->sketches, all->count, &overlap, error));
     add_measure_fields(table, all->count);
+    for (size_t i = 0; table && i < all->count; i++)
+        hc_privacy_join(&table->privacy, &all->sets[i].sketches->privacy);
     if (put_measures(table, &overlap, all->most_ids, all->count))
         hc_warn_once(&all->options,
                      "the bounds of the intersection include zero: the sets may share nothing" FINER_SAMPLE_ADVICE);
@@ -187,26 +192,8 @@ typedef struct {
     const hc_set *set;
     hc_sketch sketches[MOST_GROUPS];
     hc_samples *samples; /* NULL if a group has only registers: then the pairs are estimated one by one */
-    hc_buffer label;
     size_t unsure_pairs;
 } pairing;
-
-static hc_status put_labels(pairing *self, const hc_group *group, hc_table *table, hc_error *error)
-{
-    const hc_sketches *groups = self->set->sketches;
-    hc_view key = hc_group_key(groups, group);
-    for (size_t i = 0; i < groups->keys.count; i++) {
-        hc_view form = hc_key_take_part(&key);
-        self->label.size = 0;
-        if (form.size) {
-            HC_TRY(hc_key_append_label(hc_parse_key(hc_view_of(groups->keys.items[i])), form, &self->label, error));
-            hc_table_put_text(table, hc_buffer_view(&self->label));
-        } else {
-            hc_table_put_null(table);
-        }
-    }
-    return HC_OK;
-}
 
 static hc_status put_pair(pairing *self, size_t first, size_t second, hc_table *table, hc_error *error)
 {
@@ -217,8 +204,8 @@ static hc_status put_pair(pairing *self, size_t first, size_t second, hc_table *
     else
         HC_TRY(hc_sketch_overlap(&groups->shape, (hc_sketch[]){self->sketches[first], self->sketches[second]}, 2,
                                  &overlap, error));
-    HC_TRY(put_labels(self, groups->groups[first], table, error));
-    HC_TRY(put_labels(self, groups->groups[second], table, error));
+    hc_table_put_keys(table, hc_group_key(groups, groups->groups[first]));
+    hc_table_put_keys(table, hc_group_key(groups, groups->groups[second]));
     uint64_t most_ids[] = {hc_set_most_ids(self->set, groups->groups[first]),
                            hc_set_most_ids(self->set, groups->groups[second])};
     self->unsure_pairs += put_measures(table, &overlap, most_ids, 2);
@@ -254,15 +241,12 @@ static hc_status answer_pairs(const hc_set *set, const hc_options *options, hc_t
                        "--by gives %zu groups, and overlap compares at most %d\n"
                        "  Choose some with --where, or a coarser key",
                        groups->group_count, MOST_GROUPS);
-    for (size_t i = 0; i < groups->keys.count; i++)
-        hc_table_add_field(table, HC_FIELD_TEXT, "first.%s", groups->keys.items[i]);
-    for (size_t i = 0; i < groups->keys.count; i++)
-        hc_table_add_field(table, HC_FIELD_TEXT, "second.%s", groups->keys.items[i]);
+    hc_table_add_keys(table, "first.", groups);
+    hc_table_add_keys(table, "second.", groups);
     add_measure_fields(table, 2);
     pairing self = {.set = set};
     hc_status status = put_pairs(&self, options, table, error);
     hc_samples_destroy(self.samples);
-    hc_buffer_free(&self.label);
     hc_warnings warnings;
     hc_warner warner = hc_warnings_start(&warnings, options);
     if (status == HC_OK && self.unsure_pairs)

@@ -1,90 +1,113 @@
+/* Walks through the levels that a report has, and gathers their rows. */
 #include "engine/report/report.h"
 
-#include "engine/report/roll_up.h"
-#include "engine/report/row_list.h"
+#include "engine/query/warnings.h"
 #include "engine/report/window.h"
 
-static hc_status list_groups(hc_row_list *list, const hc_sketches *sketches, hc_error *error)
+/* docs/reports.md states it. */
+enum {
+    MOST_CUBE_KEYS = 12
+};
+
+/* Adds the rows of a level, and of those that lack more of the keys before `last_dropped`. Keys are dropped from the
+ * last to the first, so each subset is reached once, from a level with one key more, and few levels are held at once.
+ */
+static hc_status gather_from(hc_rows *rows, const hc_level *level, hc_key_set keys, size_t last_dropped,
+                             hc_error *error)
 {
-    for (size_t i = 0; i < sketches->group_count; i++)
-        for (size_t column = 0; column < sketches->columns.count; column++) {
-            hc_answer answer;
-            HC_TRY(hc_answer_of_column(sketches, sketches->groups[i], column, list->options, &answer, error));
-            HC_TRY(hc_row_list_add(list, hc_group_key(sketches, sketches->groups[i]), 0, column, &answer, error));
-        }
+    const hc_question *question = rows->question;
+    const hc_options *options = question->options;
+    HC_TRY((question->windows ? hc_rows_add_windows : hc_rows_add_level)(rows, level, keys, error));
+    for (size_t key = last_dropped; (options->cube || options->subtotals) && key--;) {
+        if (key == question->time_place)
+            continue;
+        hc_key_set fewer = keys ^ (hc_key_set)1 << key;
+        hc_level coarser;
+        hc_status status = hc_question_level(question, level, keys, fewer, &coarser, error);
+        if (status == HC_OK)
+            status = gather_from(rows, &coarser, fewer, key, error);
+        hc_level_free(&coarser);
+        if (status != HC_OK || !options->cube)
+            return status;
+    }
     return HC_OK;
 }
 
-/* Each level is rolled up from the one below it, which has fewer groups than the lowest. */
-static hc_status list_subtotals(hc_row_list *list, const hc_sketches *sketches, hc_error *error)
+static hc_status lay_out_windows(hc_question *question, const hc_level *level, hc_timeline *timeline, hc_error *error)
 {
-    hc_options unfiltered = *list->options;
-    unfiltered.where = (hc_names){0};
-    hc_sketches *finer = NULL;
-    hc_status status = HC_OK;
-    for (size_t level = sketches->keys.count; level-- && status == HC_OK;) {
-        hc_sketches *coarser;
-        status = hc_roll_up(finer ? finer : sketches, &(hc_names){sketches->keys.items, level}, &unfiltered, &coarser,
-                            error);
-        hc_sketches_destroy(finer);
-        finer = coarser;
-        if (status == HC_OK)
-            status = list_groups(list, coarser, error);
+    uint64_t longest = 0;
+    for (size_t i = 0; i < question->window_count; i++)
+        longest = HC_MAX(longest, question->windows[i].length);
+    HC_TRY(hc_timeline_create(question, level, longest - 1, timeline, error));
+    hc_warnings warnings;
+    hc_warner warner = hc_warnings_start(&warnings, question->options);
+    if (timeline->has_null_times)
+        hc_warn(&warner, "null bucket", "rows whose '%s' is null are in no window",
+                hc_show_name(hc_question_heading(question, question->time_place)).text);
+    return HC_OK;
+}
+
+typedef struct {
+    hc_question question;
+    hc_level level;
+    hc_timeline timeline;
+    hc_rows rows;
+} reporter;
+
+static hc_status find_rows(reporter *self, hc_error *error)
+{
+    hc_question *question = &self->question;
+    const hc_options *options = question->options;
+    HC_TRY(hc_question_ask_report(question, error));
+    if (options->cube && question->keys.count - (question->windows != NULL) > MOST_CUBE_KEYS)
+        return hc_fail(error, HC_BAD_USAGE, "--cube takes at most %d keys\n  Give fewer, or --subtotals",
+                       MOST_CUBE_KEYS);
+    HC_TRY(hc_question_first_level(question, &self->level, error));
+    if (!question->windows && !options->cube && !options->subtotals) {
+        self->rows.level = &self->level;
+        self->rows.count = self->level.group_count;
+        return HC_OK;
     }
-    hc_sketches_destroy(finer);
-    return status;
+    if (question->windows)
+        HC_TRY(lay_out_windows(question, &self->level, &self->timeline, error));
+    HC_TRY(gather_from(&self->rows, &self->level, hc_question_all_keys(question), question->keys.count, error));
+    hc_level_free(&self->level);
+    hc_rows_sort(&self->rows);
+    return HC_OK;
 }
 
-static hc_status put_groups(hc_table *table, const hc_sketches *sketches, const hc_options *options, hc_error *error)
+static hc_status fill_report(reporter *self, hc_table *table, hc_error *error)
 {
-    if (options->top == HC_UNSET && !options->subtotals)
-        return hc_report_put_groups(table, sketches, options, error);
-    HC_TRY(
-        hc_report_reserve(sketches, HC_MIN(sketches->group_count, options->top), HC_LISTED_ROW_SIZE, options, error));
-    hc_key keys[HC_MOST_KEYS] = {0};
-    for (size_t i = 0; i < sketches->keys.count; i++)
-        keys[i] = hc_parse_key(hc_view_of(sketches->keys.items[i]));
-    hc_row_list list = {.options = options, .has_levels = options->subtotals};
-    hc_status status = list_groups(&list, sketches, error);
-    if (status == HC_OK && options->subtotals)
-        status = list_subtotals(&list, sketches, error);
+    const hc_budget *budget = &self->question.budget;
+    if (!table)
+        return hc_fail_no_memory(error);
+    table->privacy = self->question.sketches->privacy;
+    HC_TRY(hc_budget_open(&table->budget, budget->limit, budget->account, error));
+    HC_TRY(find_rows(self, error));
+    return hc_rows_put(&self->rows, table, error);
+}
+
+static hc_status make_report(const hc_sketches *sketches, const hc_options *options, bool was_filtered,
+                             hc_table **report, hc_error *error)
+{
+    reporter self = {.rows = {&self.question, .timeline = &self.timeline}};
+    hc_table *table = hc_table_create();
+    hc_status status = hc_question_start(&self.question, sketches, options, was_filtered, error);
     if (status == HC_OK)
-        status = hc_row_list_put(&list, sketches, &sketches->keys, keys, table, error);
-    hc_row_list_free(&list);
-    return status;
-}
-
-/* `asked` has the --where that `options` lacks if it has been applied. */
-static hc_status fill_report(hc_table *table, const hc_sketches *sketches, const hc_options *options,
-                             const hc_options *asked, hc_error *error)
-{
-    if (options->all_keys && options->by.count)
-        return hc_fail(error, HC_BAD_USAGE, "give --by or --all-keys, not both");
-    if (options->window.count && options->subtotals)
-        return hc_fail(error, HC_BAD_USAGE, "give --window or --subtotals, not both");
-    const hc_names *keys = options->all_keys ? &sketches->keys : &options->by;
-    if (options->window.count)
-        return hc_report_windows(sketches, keys, options, asked, table, error);
-    if (!options->where.count && !options->time_zone.count && hc_names_equal(keys, &sketches->keys))
-        return put_groups(table, sketches, options, error);
-    hc_sketches *rolled;
-    HC_TRY(hc_roll_up(sketches, keys, options, &rolled, error));
-    hc_status status = put_groups(table, rolled, options, error);
-    hc_sketches_destroy(rolled);
-    return status;
+        status = fill_report(&self, table, error);
+    hc_rows_free(&self.rows);
+    hc_timeline_free(&self.timeline);
+    hc_level_free(&self.level);
+    hc_question_free(&self.question);
+    return hc_table_finish(table, status, report, error);
 }
 
 hc_status hc_report(const hc_sketches *sketches, const hc_options *options, hc_table **report, hc_error *error)
 {
-    options = hc_options_or_defaults(options);
-    hc_table *table = hc_table_create();
-    return hc_table_finish(table, fill_report(table, sketches, options, options, error), report, error);
+    return make_report(sketches, hc_options_or_defaults(options), false, report, error);
 }
 
 hc_status hc_report_filtered(const hc_sketches *sketches, const hc_options *options, hc_table **report, hc_error *error)
 {
-    hc_options unfiltered = *options;
-    unfiltered.where = (hc_names){0};
-    hc_table *table = hc_table_create();
-    return hc_table_finish(table, fill_report(table, sketches, &unfiltered, options, error), report, error);
+    return make_report(sketches, options, true, report, error);
 }

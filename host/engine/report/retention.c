@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/aggregate/answer.h"
+#include "engine/output/keys.h"
 #include "engine/query/warnings.h"
 #include "engine/report/sets.h"
 #include "engine/report/timeline.h"
@@ -9,95 +10,112 @@
 
 typedef struct {
     const hc_set *set;
+    hc_question question;
+    hc_level level;
     hc_timeline timeline;
-    hc_sketch *sketches; /* of the buckets that have data, in order */
-    size_t count;
+    hc_series series;
+    hc_sketch *sketches; /* of the series' groups */
     hc_samples *samples;
-    hc_buffer label;
 } cohort_run;
+
+static hc_status fail_too_full(const cohort_run *self, size_t group, hc_error *error)
+{
+    hc_buffer label = {0};
+    int64_t bucket = hc_group_bucket(&self->timeline, &self->level, group);
+    hc_status status = hc_bucket_append_label(self->timeline.bucket, bucket, &label, error);
+    if (status == HC_OK)
+        status = hc_fail(error, HC_BAD_INPUT,
+                         "%s: retention needs to tell IDs apart, and the %s sketch of %s is too full for that\n"
+                         "  Count with --sketch kmv -p 16, or --sketch exact",
+                         hc_show_name(self->set->shown_name).text, hc_kind_facts_of(self->question.shape.kind)->name,
+                         hc_show(hc_buffer_view(&label)).text);
+    hc_buffer_free(&label);
+    return status;
+}
 
 static hc_status take_samples(cohort_run *self, hc_error *error)
 {
-    const hc_timeline *timeline = &self->timeline;
-    self->sketches = calloc(timeline->rolled->group_count, sizeof *self->sketches);
+    size_t count = self->series.end - self->series.first;
+    self->sketches = calloc(count, sizeof *self->sketches);
     if (!self->sketches)
         return hc_fail_no_memory(error);
-    for (size_t at = 0; at < timeline->span; at++) {
-        if (!timeline->buckets[at])
-            continue;
-        self->sketches[self->count] = timeline->buckets[at]->cells[self->set->column].sketch;
-        if (hc_sketch_has_sample(&self->sketches[self->count++]))
-            continue;
-        HC_TRY(hc_bucket_append_label(timeline->bucket, timeline->first + (int64_t)at, &self->label, error));
-        return hc_fail(error, HC_BAD_INPUT,
-                       "%s: retention needs to tell IDs apart, and the %s sketch of %s is too full for that\n"
-                       "  Count with --sketch kmv -p 16, or --sketch exact",
-                       hc_show_name(self->set->shown_name).text, hc_kind_facts_of(timeline->rolled->shape.kind)->name,
-                       hc_show(hc_buffer_view(&self->label)).text);
+    for (size_t i = 0; i < count; i++) {
+        self->sketches[i] = hc_level_cell(&self->level, self->series.first + i, self->set->column)->sketch;
+        if (!hc_sketch_has_sample(&self->sketches[i]))
+            return fail_too_full(self, self->series.first + i, error);
     }
     hc_samples *samples;
-    HC_TRY(hc_samples_create(&timeline->rolled->shape, self->sketches, self->count, &samples, error));
+    HC_TRY(hc_samples_create(&self->question.shape, self->sketches, count, &samples, error));
     self->samples = samples;
     return hc_samples_count_cohorts(samples, error);
 }
 
-/* `start` is the cohort's place on the timeline, and `cohort` its place among the samples. */
-static hc_status put_cohort(cohort_run *self, size_t start, size_t cohort, hc_table *table, hc_error *error)
+static uint64_t most_ids(const cohort_run *self, size_t group)
+{
+    const hc_cell *cell = hc_level_cell(&self->level, group, self->set->column);
+    return self->set->sketches->values_unknown ? UINT64_MAX : cell->values;
+}
+
+/* `cohort` is a group of the series. */
+static void put_cohort(const cohort_run *self, size_t cohort, hc_table *table)
 {
     const hc_timeline *timeline = &self->timeline;
-    self->label.size = 0;
-    HC_TRY(hc_bucket_append_label(timeline->bucket, timeline->first + (int64_t)start, &self->label, error));
-    uint64_t most = hc_set_most_ids(self->set, timeline->buckets[start]);
-    for (size_t at = start, later = cohort; at < timeline->span; at++) {
+    int64_t start = hc_group_bucket(timeline, &self->level, cohort);
+    hc_bucket_form space;
+    hc_view form = hc_part_of_bucket(timeline->bucket, start, &space);
+    size_t later = cohort;
+    for (int64_t at = start; at < timeline->first + (int64_t)timeline->span; at++) {
         hc_answer answer = {0};
-        if (timeline->buckets[at]) {
-            hc_estimate retained = hc_samples_retained(self->samples, cohort, later++);
-            answer = hc_answer_of_estimate(&retained, HC_MIN(most, hc_set_most_ids(self->set, timeline->buckets[at])));
+        if (later < self->series.end && hc_group_bucket(timeline, &self->level, later) == at) {
+            hc_estimate retained =
+                hc_samples_retained(self->samples, cohort - self->series.first, later - self->series.first);
+            answer = hc_answer_of_estimate(&retained, HC_MIN(most_ids(self, cohort), most_ids(self, later)));
+            later++;
         }
-        hc_table_put_text(table, hc_buffer_view(&self->label));
-        hc_table_put_count(table, at - start);
+        hc_table_put_key(table, form);
+        hc_table_put_count(table, (uint64_t)(at - start));
         hc_table_put_count(table, answer.estimate);
         hc_table_put_count(table, answer.low);
         hc_table_put_count(table, answer.high);
     }
-    return HC_OK;
 }
 
 static hc_status put_cohorts(cohort_run *self, const hc_options *options, hc_table *table, hc_error *error)
 {
     hc_timeline *timeline = &self->timeline;
-    HC_TRY(hc_timeline_create(self->set->sketches, &options->by, 0, "retention", options, timeline, error));
+    HC_TRY(hc_question_start(&self->question, self->set->sketches, options, true, error));
+    HC_TRY(hc_question_ask_keys(&self->question, &options->by, 0, "retention", error));
+    HC_TRY(hc_question_first_level(&self->question, &self->level, error));
+    HC_TRY(hc_timeline_create(&self->question, &self->level, HC_CUMULATIVE, timeline, error));
     if (timeline->has_null_times)
         hc_warn_once(options, "rows whose time is null are in no cohort");
-    if (hc_report_reserve(timeline->rolled, timeline->span * timeline->rolled->group_count / 2, 0, options, error) !=
+    if (hc_report_reserve(self->set->sketches, timeline->span * self->level.group_count / 2, 0, options, error) !=
         HC_OK)
-        return hc_fail(error, HC_OUT_OF_MEMORY,
-                       "the data spans %zu %ss, and a row for each cohort and period needs more than --memory allows\n"
-                       "  Choose a coarser bucket, narrow it with --where, or raise --memory",
-                       timeline->span, hc_bucket_name(timeline->bucket));
-    HC_TRY(hc_timeline_start(timeline, options, error));
-    if (!hc_timeline_next_series(timeline))
+        return hc_fail_too_long(timeline, error);
+    if (table)
+        table->privacy = self->set->sketches->privacy;
+    hc_table_add_key(table, "", "cohort", timeline->bucket, (hc_key_type){0});
+    hc_table_add_field(table, HC_FIELD_COUNT, "period");
+    hc_table_add_field(table, HC_FIELD_COUNT, "estimate");
+    hc_table_add_field(table, HC_FIELD_COUNT, "low");
+    hc_table_add_field(table, HC_FIELD_COUNT, "high");
+    if (!hc_next_series(&self->level, &self->series))
         return HC_OK;
     HC_TRY(take_samples(self, error));
-    for (size_t at = 0, cohort = 0; at < timeline->span; at++)
-        if (timeline->buckets[at])
-            HC_TRY(put_cohort(self, at, cohort++, table, error));
+    for (size_t cohort = self->series.first; cohort < self->series.end; cohort++)
+        put_cohort(self, cohort, table);
     return HC_OK;
 }
 
 static hc_status answer(const hc_set *set, const hc_options *options, hc_table *table, hc_error *error)
 {
-    hc_table_add_field(table, HC_FIELD_TEXT, "cohort");
-    hc_table_add_field(table, HC_FIELD_COUNT, "period");
-    hc_table_add_field(table, HC_FIELD_COUNT, "estimate");
-    hc_table_add_field(table, HC_FIELD_COUNT, "low");
-    hc_table_add_field(table, HC_FIELD_COUNT, "high");
     cohort_run self = {.set = set};
     hc_status status = put_cohorts(&self, options, table, error);
     hc_samples_destroy(self.samples);
-    hc_buffer_free(&self.label);
     free(self.sketches);
     hc_timeline_free(&self.timeline);
+    hc_level_free(&self.level);
+    hc_question_free(&self.question);
     return status;
 }
 

@@ -1,87 +1,155 @@
 #include "engine/report/rows.h"
 
-void hc_report_add_fields(hc_table *table, const hc_names *keys)
+#include <stdlib.h>
+
+#include "base/memory/states.h"
+#include "base/parallel.h"
+
+enum {
+    ANSWERS_PER_TASK = 1 << 11
+};
+
+/* No form starts with these bytes. */
+#define NULL_MARK "\xfe"
+#define MERGED_AWAY_MARK "\xff"
+
+static size_t key_offset(const hc_rows *rows)
 {
-    hc_table_add_field(table, HC_FIELD_TEXT, "column");
-    for (size_t i = 0; i < keys->count; i++)
-        hc_table_add_field(table, HC_FIELD_TEXT, "group.%s", keys->items[i]);
-    hc_table_add_field(table, HC_FIELD_COUNT, "estimate");
-    hc_table_add_field(table, HC_FIELD_COUNT, "low");
-    hc_table_add_field(table, HC_FIELD_COUNT, "high");
-    hc_table_add_field(table, HC_FIELD_TEXT, "method");
-    hc_table_add_field(table, HC_FIELD_COUNT, "values");
-    hc_table_add_field(table, HC_FIELD_COUNT, "nulls");
+    return sizeof(hc_gathered_row) + hc_answers_per_row(rows->question) * sizeof(hc_answer);
 }
 
-hc_status hc_report_put_row(hc_table *table, const hc_sketches *sketches, size_t column, hc_view key,
-                            const hc_key *keys, const hc_answer *answer, hc_buffer *label, hc_error *error)
+hc_status hc_answer_of_metric(const hc_question *question, size_t metric, const hc_cell *cell, hc_answer *answer,
+                              hc_error *error)
 {
-    hc_table_put_text(table, hc_view_of(sketches->columns.items[column]));
-    for (size_t i = 0; key.size; i++) {
-        hc_view form = hc_key_take_part(&key);
-        label->size = 0;
-        if (form.size && form.data[0] == 0xff) {
-            hc_table_put_rolled_up(table);
-        } else if (form.size) {
-            HC_TRY(hc_key_append_label(keys[i], form, label, error));
-            hc_table_put_text(table, hc_buffer_view(label));
-        } else {
-            hc_table_put_null(table);
-        }
+    hc_status status = hc_answer_of_cell(question->sketches, cell, question->options, answer, error);
+    if (status != HC_OK)
+        hc_error_prepend(error, "column '%s': ", hc_show_name(question->metrics[metric].name).text);
+    return status;
+}
+
+hc_status hc_rows_grow(hc_rows *rows, size_t more, hc_error *error)
+{
+    hc_question *question = rows->question;
+    if (!rows->threads && !(rows->threads = hc_calloc_lines(question->source.threads, sizeof *rows->threads)))
+        return hc_fail_no_memory(error);
+    /* Rows that cannot fit are refused before the first of them is made. */
+    size_t least_size = (size_t)HC_MIN((double)more * (double)key_offset(rows), 0x1p62);
+    HC_TRY(hc_budget_take(&question->budget, least_size, error));
+    hc_budget_give_back(&question->budget, least_size);
+    if (rows->count + more > rows->capacity) {
+        size_t capacity = rows->count + more + rows->count / 2;
+        void *memory = rows->gathered;
+        HC_TRY(hc_state_grow(&question->budget, rows->capacity * sizeof(void *), capacity * sizeof(void *), &memory,
+                             error));
+        rows->gathered = memory;
+        rows->capacity = capacity;
     }
-    hc_table_put_count(table, answer->estimate);
-    hc_table_put_count(table, answer->low);
-    hc_table_put_count(table, answer->high);
-    hc_table_put_text(table, hc_view_of(answer->method));
-    if (sketches->values_unknown) {
-        hc_table_put_null(table);
-        hc_table_put_null(table);
-    } else {
-        hc_table_put_count(table, answer->values);
-        hc_table_put_count(table, answer->nulls);
+    rows->count += more;
+    return HC_OK;
+}
+
+hc_status hc_rows_start_row(const hc_rows *rows, size_t place, hc_view key, hc_key_set keys, hc_view time,
+                            size_t thread, hc_error *error)
+{
+    hc_question *question = rows->question;
+    hc_gathering_thread *mine = &rows->threads[thread];
+    mine->key.size = 0;
+    for (size_t i = 0; i < question->keys.count; i++) {
+        hc_view part = i == question->time_place ? time
+                       : keys >> i & 1           ? hc_key_take_part(&key)
+                                                 : hc_view_of(MERGED_AWAY_MARK);
+        HC_TRY(hc_key_append_part(&mine->key, part.size ? part : hc_view_of(NULL_MARK), error));
     }
+    void *memory;
+    HC_TRY(hc_arena_take(&question->budget, &mine->arena, key_offset(rows) + mine->key.size, &memory, error));
+    rows->gathered[place] = memory;
+    rows->gathered[place]->key_size = (uint32_t)mine->key.size;
+    if (mine->key.size)
+        memcpy((uint8_t *)memory + key_offset(rows), mine->key.data, mine->key.size);
     return HC_OK;
 }
 
 typedef struct {
-    const hc_sketches *sketches;
-    const hc_options *options;
-    hc_key keys[HC_MOST_KEYS];
-} group_rows;
+    const hc_rows *rows;
+    const hc_level *level;
+    hc_key_set keys;
+    size_t first_row;
+    size_t groups_per_task;
+} level_rows;
 
-static hc_status put_group(hc_table *table, const group_rows *self, const hc_group *group, hc_buffer *label,
-                           hc_error *error)
+static hc_status gather_groups(void *context, size_t task, size_t thread, hc_error *error)
 {
-    const hc_sketches *sketches = self->sketches;
-    for (size_t column = 0; column < sketches->columns.count; column++) {
-        hc_answer answer;
-        HC_TRY(hc_answer_of_column(sketches, group, column, self->options, &answer, error));
-        HC_TRY(hc_report_put_row(table, sketches, column, hc_group_key(sketches, group), self->keys, &answer, label,
-                                 error));
+    const level_rows *self = context;
+    const hc_level *level = self->level;
+    size_t end = hc_task_end(level->group_count, self->groups_per_task, task);
+    for (size_t group = task * self->groups_per_task; group < end; group++) {
+        size_t place = self->first_row + group;
+        HC_TRY(
+            hc_rows_start_row(self->rows, place, hc_level_key(level, group), self->keys, (hc_view){0}, thread, error));
+        for (size_t metric = 0; metric < level->source->metric_count; metric++)
+            HC_TRY(hc_answer_of_metric(self->rows->question, metric, hc_level_cell(level, group, metric),
+                                       &self->rows->gathered[place]->answers[metric], error));
     }
     return HC_OK;
 }
 
-static hc_status put_some_groups(void *context, hc_table *part, size_t first_row, size_t end_row, hc_error *error)
+hc_status hc_rows_add_level(hc_rows *rows, const hc_level *level, hc_key_set keys, hc_error *error)
 {
-    const group_rows *self = context;
-    size_t columns = self->sketches->columns.count;
-    hc_buffer label = {0};
-    hc_status status = HC_OK;
-    for (size_t i = first_row / columns, end = end_row / columns; i < end && status == HC_OK; i++)
-        status = put_group(part, self, hc_walk_to_group(self->sketches, i), &label, error);
-    hc_buffer_free(&label);
-    return status;
+    level_rows self = {rows, level, keys, rows->count, hc_level_task_size(level)};
+    HC_TRY(hc_rows_grow(rows, level->group_count, error));
+    return hc_parallel_for(level->source->threads, hc_task_count(level->group_count, self.groups_per_task),
+                           gather_groups, &self, error);
 }
 
-hc_status hc_report_put_groups(hc_table *table, const hc_sketches *sketches, const hc_options *options, hc_error *error)
+void hc_rows_sort(hc_rows *rows)
 {
-    group_rows self = {.sketches = sketches, .options = options};
-    for (size_t i = 0; i < sketches->keys.count; i++)
-        self.keys[i] = hc_parse_key(hc_view_of(sketches->keys.items[i]));
-    hc_report_add_fields(table, &sketches->keys);
-    HC_TRY(hc_report_reserve(sketches, sketches->group_count, 0, options, error));
-    size_t columns = sketches->columns.count;
-    return hc_table_fill(table, sketches->group_count * columns, hc_groups_per_task(sketches) * columns,
-                         sketches->threads, put_some_groups, &self, error);
+    hc_question *question = rows->question;
+    hc_key_order order = {key_offset(rows), question->keys.count, question->source.threads, &question->budget, false};
+    if (rows->count > 1)
+        hc_sort_by_key(&order, rows->gathered, rows->count);
+}
+
+void hc_rows_free(hc_rows *rows)
+{
+    hc_question *question = rows->question;
+    for (size_t thread = 0; rows->threads && thread < question->source.threads; thread++) {
+        hc_arena_free(&question->budget, &rows->threads[thread].arena);
+        hc_buffer_free(&rows->threads[thread].key);
+    }
+    free(rows->threads);
+    hc_state_free(&question->budget, rows->gathered, rows->capacity * sizeof(void *));
+}
+
+hc_status hc_rows_answer(const hc_rows *rows, size_t row, size_t place, hc_answer *answer, hc_error *error)
+{
+    if (rows->level)
+        return hc_answer_of_metric(rows->question, place, hc_level_cell(rows->level, row, place), answer, error);
+    *answer = rows->gathered[row]->answers[place];
+    return HC_OK;
+}
+
+hc_key_set hc_rows_key(const hc_rows *rows, size_t row, hc_view *parts)
+{
+    size_t count = rows->question->keys.count;
+    hc_key_set keys = hc_question_all_keys(rows->question);
+    if (rows->level) {
+        hc_key_split(hc_level_key(rows->level, row), count, parts);
+        return keys;
+    }
+    if (row + HC_GROUPS_AHEAD < rows->count)
+        __builtin_prefetch(rows->gathered[row + HC_GROUPS_AHEAD]);
+    const hc_gathered_row *found = rows->gathered[row];
+    hc_key_split((hc_view){(const uint8_t *)found + key_offset(rows), found->key_size}, count, parts);
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i].data[0] == (uint8_t)*MERGED_AWAY_MARK)
+            keys ^= (hc_key_set)1 << i;
+        if (parts[i].data[0] >= (uint8_t)*NULL_MARK)
+            parts[i].size = 0;
+    }
+    return keys;
+}
+
+size_t hc_rows_task_size(const hc_rows *rows)
+{
+    return rows->level ? hc_level_task_size(rows->level) : 1 + ANSWERS_PER_TASK / hc_answers_per_row(rows->question);
 }

@@ -1,172 +1,140 @@
 #include "engine/report/timeline.h"
 
-#include <stdlib.h>
-
+#include "base/memory/states.h"
 #include "engine/query/condition.h"
-#include "engine/query/group_filter.h"
 #include "engine/query/warnings.h"
-#include "engine/report/roll_up.h"
 
 enum {
     GAPS_NAMED = 10
 };
 
-/* A key without a bucket can be stepped through only if its values are days. */
-static hc_status check_days(const hc_sketches *sketches, const char *name, const char *asker, hc_error *error)
+/* Returns the parts that name the group's series. */
+static hc_view split_group(const hc_level *level, size_t group, hc_view *time)
 {
-    size_t stored;
-    HC_TRY(hc_find_key(&sketches->keys, hc_parse_key(hc_view_of(name)), &stored, error));
-    for (size_t i = 0; i < sketches->group_count; i++) {
-        hc_view parts[HC_MOST_KEYS];
-        hc_key_split(hc_group_key(sketches, sketches->groups[i]), sketches->keys.count, parts);
-        hc_instant instant;
-        if (!parts[stored].size)
-            continue;
-        bool is_time = hc_form_instant(parts[stored], &instant);
-        if (is_time && !instant.has_clock)
-            continue;
-        hc_status status = hc_fail_form(parts[stored], "is not a date", error);
-        if (is_time)
-            hc_error_append(error, ", so %s needs the size of a step\n  Such as %s:day in place of %s", asker,
-                            hc_show_name(name).text, hc_show_name(name).text);
-        else
-            hc_error_append(
-                error, ", and %s steps through a calendar\n  Name a key of dates, or a bucket such as ts:day", asker);
-        return status;
-    }
-    return HC_OK;
-}
-
-static hc_status put_time_last(const hc_names *keys, size_t place, bool is_plain, hc_names *order, hc_error *error)
-{
-    for (size_t i = 0; i < keys->count; i++)
-        if (i != place)
-            HC_TRY(hc_names_add(order, hc_view_of(keys->items[i]), error));
-    hc_buffer name = {0};
-    hc_status status = hc_buffer_print(&name, error, "%s%s", keys->items[place], is_plain ? ":day" : "");
-    if (status == HC_OK)
-        status = hc_names_add(order, hc_buffer_view(&name), error);
-    hc_buffer_free(&name);
-    return status;
-}
-
-/* The parts that name the series; and the bucket, if it is not null. */
-static bool split_group(const hc_timeline *self, size_t index, hc_view *series, int64_t *number)
-{
-    hc_view key = hc_group_key(self->rolled, self->rolled->groups[index]);
+    hc_view key = hc_level_key(level, group);
     hc_view rest = key;
-    for (size_t i = 1; i < self->rolled->keys.count; i++)
+    for (size_t i = 1; i < level->key_count; i++)
         hc_key_take_part(&rest);
-    *series = (hc_view){key.data, key.size - rest.size};
-    hc_view form = hc_key_take_part(&rest);
-    *number = 0;
-    return form.size && hc_bucket_of_part(self->bucket, form, number);
+    hc_view series = {key.data, key.size - rest.size};
+    *time = hc_key_take_part(&rest);
+    return series;
 }
 
-static void measure(hc_timeline *self)
+int64_t hc_group_bucket(const hc_timeline *timeline, const hc_level *level, size_t group)
+{
+    hc_view time;
+    int64_t number = 0;
+    split_group(level, group, &time);
+    hc_bucket_of_part(timeline->bucket, time, &number);
+    return number;
+}
+
+bool hc_next_series(const hc_level *level, hc_series *series)
+{
+    hc_view name = {0};
+    series->first = series->end;
+    for (; series->end < level->group_count; series->end++) {
+        hc_view time;
+        hc_view next = split_group(level, series->end, &time);
+        bool has_begun = series->first < series->end;
+        if (has_begun && (!time.size || !hc_view_equals(next, name)))
+            break;
+        series->first += !time.size;
+        name = next;
+    }
+    return series->first < series->end;
+}
+
+static void measure(hc_timeline *self, const hc_level *level)
 {
     int64_t last = INT64_MIN;
-    hc_view previous = {0};
+    size_t with_times = 0;
     self->first = INT64_MAX;
-    for (size_t i = 0; i < self->rolled->group_count; i++) {
-        hc_view series;
-        int64_t number;
-        if (!split_group(self, i, &series, &number)) {
-            self->has_null_times = true;
-            continue;
-        }
-        self->first = HC_MIN(self->first, number);
-        last = HC_MAX(last, number);
-        self->series_count += !self->series_count || !hc_view_equals(series, previous);
-        previous = series;
+    for (hc_series series = {0}; hc_next_series(level, &series);) {
+        int64_t first = hc_group_bucket(self, level, series.first);
+        int64_t latest = hc_group_bucket(self, level, series.end - 1);
+        self->first = HC_MIN(self->first, first);
+        last = HC_MAX(last, latest);
+        with_times += series.end - series.first;
     }
-    self->span = self->series_count ? (size_t)(last - self->first) + 1 : 0;
+    self->span = with_times ? (size_t)(last - self->first) + 1 : 0;
+    self->has_null_times = with_times < level->group_count;
 }
 
-hc_status hc_timeline_create(const hc_sketches *sketches, const hc_names *keys, size_t place, const char *asker,
-                             const hc_options *options, hc_timeline *timeline, hc_error *error)
+typedef struct {
+    hc_buffer list;
+    size_t count;
+    size_t buckets;
+} gaps;
+
+static hc_status add_gap(const hc_timeline *self, int64_t first, int64_t end, gaps *found, hc_error *error)
 {
-    hc_bucket typed = hc_parse_asked_key(hc_view_of(keys->items[place]), NULL).bucket;
-    *timeline = (hc_timeline){.bucket = typed == HC_BUCKET_NONE ? HC_BUCKET_DAY : typed};
-    if (typed == HC_BUCKET_NONE)
-        HC_TRY(check_days(sketches, keys->items[place], asker, error));
-    hc_names order = {0};
-    hc_status status = put_time_last(keys, place, typed == HC_BUCKET_NONE, &order, error);
-    if (status == HC_OK &&
-        (options->where.count || options->time_zone.count || !hc_names_equal(&order, &sketches->keys)))
-        status = hc_roll_up(sketches, &order, options, &timeline->owned, error);
-    timeline->rolled = timeline->owned ? timeline->owned : sketches;
-    hc_names_free(&order);
-    if (status == HC_OK)
-        measure(timeline);
-    return status;
+    found->buckets += (size_t)(end - first);
+    if (first == end || ++found->count > GAPS_NAMED)
+        return HC_OK;
+    HC_TRY(hc_buffer_print(&found->list, error, "%s", found->count > 1 ? ", " : ""));
+    HC_TRY(hc_bucket_append_label(self->bucket, first, &found->list, error));
+    if (end - first == 1)
+        return HC_OK;
+    HC_TRY(hc_buffer_print(&found->list, error, "%s", end - first > 2 ? " to " : ", "));
+    return hc_bucket_append_label(self->bucket, end - 1, &found->list, error);
 }
 
-static hc_status name_gaps(const hc_timeline *self, hc_buffer *list, size_t *gaps, size_t *missing, hc_error *error)
+/* `has_data` has a byte for each bucket of the span. */
+static hc_status warn_of_gaps(const hc_timeline *self, const uint8_t *has_data, uint64_t reach,
+                              const hc_options *options, hc_error *error)
 {
-    for (size_t at = 0; at < self->span; at++) {
-        size_t start = at;
-        while (!self->buckets[at])
+    if (!self->printed_count)
+        return HC_OK;
+    int64_t first = hc_printed_bucket(self, 0);
+    first -= (int64_t)HC_MIN(reach, (uint64_t)(first - self->first));
+    int64_t end = hc_printed_bucket(self, self->printed_count - 1) + 1;
+    gaps found = {0};
+    hc_status status = HC_OK;
+    for (int64_t at = first; at < end && status == HC_OK; at++) {
+        int64_t start = at;
+        while (at < end && !has_data[at - self->first])
             at++;
-        *missing += at - start;
-        if (at == start || ++*gaps > GAPS_NAMED)
-            continue;
-        HC_TRY(hc_buffer_print(list, error, "%s", *gaps > 1 ? ", " : ""));
-        HC_TRY(hc_bucket_append_label(self->bucket, self->first + (int64_t)start, list, error));
-        if (at - start > 1) {
-            HC_TRY(hc_buffer_print(list, error, "%s", at - start > 2 ? " to " : ", "));
-            HC_TRY(hc_bucket_append_label(self->bucket, self->first + (int64_t)at - 1, list, error));
-        }
+        status = add_gap(self, start, at, &found, error);
     }
-    return HC_OK;
-}
-
-hc_status hc_timeline_start(hc_timeline *timeline, const hc_options *options, hc_error *error)
-{
-    timeline->buckets = calloc(timeline->span + 1, sizeof(hc_group *));
-    if (!timeline->buckets)
-        return hc_fail_no_memory(error);
-    for (size_t i = 0; i < timeline->rolled->group_count; i++) {
-        hc_view series;
-        int64_t number;
-        if (split_group(timeline, i, &series, &number))
-            timeline->buckets[number - timeline->first] = timeline->rolled->groups[i];
-    }
-    hc_buffer list = {0};
-    size_t gaps = 0;
-    size_t missing = 0;
-    hc_status status = name_gaps(timeline, &list, &gaps, &missing, error);
     hc_warnings warnings;
     hc_warner warner = hc_warnings_start(&warnings, options);
-    if (status == HC_OK && gaps)
-        hc_warn(&warner, "missing buckets", "%zu %s%s no data: %.*s%s", missing, hc_bucket_name(timeline->bucket),
-                missing == 1 ? " has" : "s have", (int)list.size, list.data, gaps > GAPS_NAMED ? ", and more" : "");
-    hc_buffer_free(&list);
+    if (status == HC_OK && found.count)
+        hc_warn(&warner, "missing buckets", "%zu %s%s no data: %.*s%s", found.buckets, hc_bucket_name(self->bucket),
+                found.buckets == 1 ? " has" : "s have", (int)found.list.size, found.list.data,
+                found.count > GAPS_NAMED ? ", and more" : "");
+    hc_buffer_free(&found.list);
     return status;
 }
 
-bool hc_timeline_next_series(hc_timeline *timeline)
+hc_status hc_timeline_create(hc_question *question, const hc_level *level, uint64_t reach, hc_timeline *timeline,
+                             hc_error *error)
 {
-    memset(timeline->buckets, 0, timeline->span * sizeof(hc_group *));
-    bool found = false;
-    for (; timeline->next_group < timeline->rolled->group_count; timeline->next_group++) {
-        hc_view series;
-        int64_t number;
-        if (!split_group(timeline, timeline->next_group, &series, &number))
-            continue;
-        if (found && !hc_view_equals(series, timeline->series))
-            break;
-        found = true;
-        timeline->series = series;
-        timeline->buckets[number - timeline->first] = timeline->rolled->groups[timeline->next_group];
-    }
-    return found;
+    *timeline = (hc_timeline){.bucket = question->buckets[question->time_place]};
+    measure(timeline, level);
+    timeline->printed_count = timeline->span;
+    void *has_data;
+    if (hc_state_alloc(&question->budget, timeline->span, &has_data, error) != HC_OK)
+        return hc_fail_too_long(timeline, error);
+    for (hc_series series = {0}; hc_next_series(level, &series);)
+        for (size_t group = series.first; group < series.end; group++)
+            ((uint8_t *)has_data)[hc_group_bucket(timeline, level, group) - timeline->first] = true;
+    hc_status status = warn_of_gaps(timeline, has_data, reach, question->options, error);
+    hc_state_free(&question->budget, has_data, timeline->span);
+    return status;
 }
 
 void hc_timeline_free(hc_timeline *timeline)
 {
-    free(timeline->buckets);
-    hc_sketches_destroy(timeline->owned);
+    hc_buffer_free(&timeline->chosen);
+}
+
+hc_status hc_fail_too_long(const hc_timeline *timeline, hc_error *error)
+{
+    return hc_fail(error, HC_OUT_OF_MEMORY,
+                   "the data spans %zu %ss, and the rows for them need more than --memory allows\n"
+                   "  Narrow it with --where, choose a coarser bucket, or raise --memory",
+                   timeline->span, hc_bucket_name(timeline->bucket));
 }
 
 hc_status hc_find_lower_bound(const hc_options *options, const char *key, hc_shown *bound, hc_error *error)

@@ -1,219 +1,192 @@
 /* --window: for each calendar bucket, the union of itself and the N-1 before it, or of all before it.
  *
- * The buckets are cut into blocks of N, so that a window is the end of one block and the start of the next. Unions
- * of both kinds are built up one bucket at a time, and a window costs four merges whatever N is. */
+ * A series' groups are in the order of time, so a window is a range of them. The first step finds those ranges, and
+ * the second merges them. Neighbouring windows share most of their groups, but a sketch cannot forget one. So the
+ * groups that some windows all share are merged once, and each half of those windows goes on from a copy:
+ *
+ *     group     1 2 3 4 5 6 7
+ *     window A  a + + =            = is merged once for all four,
+ *     window B    + + = b          + once for each half,
+ *     window C      c = + +        and a letter for one window alone
+ *     window D        = + + d
+ *
+ * A window costs one copy and about log2(N) groups, and no more than log2(N) unions are held at once. */
 #include "engine/report/window.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/query/warnings.h"
-#include "engine/report/row_list.h"
-#include "engine/report/timeline.h"
+#include "base/parallel.h"
 
-#define CUMULATIVE UINT64_MAX
+enum {
+    TASKS_PER_THREAD = 16,
+    MOST_ROWS_PER_TASK = 1 << 14
+};
+
+/* Of a level's groups. */
+typedef struct {
+    size_t first;
+    size_t end;
+} range;
+
+/* The first step, for the windows of one length that end in `count` printed buckets, from the `first` on. */
+static void find_ranges(const hc_timeline *timeline, const hc_level *level, hc_series series, uint64_t length,
+                        size_t first, size_t count, range *ranges)
+{
+    range held = {series.first, series.first};
+    for (size_t i = 0; i < count; i++) {
+        int64_t bucket = hc_printed_bucket(timeline, first + i);
+        while (held.end < series.end && hc_group_bucket(timeline, level, held.end) <= bucket)
+            held.end++;
+        while (held.first < held.end && (uint64_t)(bucket - hc_group_bucket(timeline, level, held.first)) >= length)
+            held.first++;
+        ranges[i] = held;
+    }
+}
+
+/* One metric's windows of one length, in some neighbouring rows. */
+typedef struct {
+    const hc_question *question;
+    const hc_level *level;
+    const range *ranges;
+    hc_gathered_row *const *rows;
+    size_t metric;
+    size_t place; /* of the answer in a row */
+} window_run;
 
 typedef struct {
-    const hc_options *options;
-    const hc_options *asked;
-    uint64_t *lengths; /* of each window */
-    uint64_t longest;
-    hc_names keys; /* as they are shown */
-    size_t place;  /* of the windows' key among them */
+    hc_cell cell;
+    range groups;
+} partial_union;
 
-    hc_timeline timeline;
-    hc_cell *block_ends;
-    hc_row_list rows;
-    hc_buffer key;
+static hc_status add_groups(const window_run *run, range groups, hc_cell *sum, hc_error *error)
+{
+    const hc_shape *shape = run->level->source->shape;
+    for (size_t group = groups.first; group < groups.end; group++)
+        HC_TRY(hc_cell_merge(shape, sum, shape, hc_level_cell(run->level, group, run->metric), error));
+    return HC_OK;
+}
+
+/* `wanted` is empty, or holds all that the union has. */
+static hc_status widen(const window_run *run, partial_union *sum, range wanted, hc_error *error)
+{
+    if (wanted.first >= wanted.end)
+        return HC_OK;
+    range held = sum->groups.first < sum->groups.end ? sum->groups : (range){wanted.first, wanted.first};
+    sum->groups = wanted;
+    HC_TRY(add_groups(run, (range){wanted.first, held.first}, &sum->cell, error));
+    return add_groups(run, (range){held.end, wanted.end}, &sum->cell, error);
+}
+
+/* For windows that all start with one group, so that one union grows through them. */
+static hc_status answer_growing(const window_run *run, size_t first, size_t last, partial_union *sum, hc_error *error)
+{
+    for (size_t row = first; row <= last; row++) {
+        range wanted = run->ranges[row];
+        hc_answer *answer = &run->rows[row]->answers[run->place];
+        if (row > first && wanted.end == run->ranges[row - 1].end) {
+            *answer = run->rows[row - 1]->answers[run->place];
+            continue;
+        }
+        bool is_one_group = wanted.end - wanted.first == 1;
+        if (!is_one_group)
+            HC_TRY(widen(run, sum, wanted, error));
+        const hc_cell *cell = is_one_group ? hc_level_cell(run->level, wanted.first, run->metric) : &sum->cell;
+        HC_TRY(hc_answer_of_metric(run->question, run->metric, cell, answer, error));
+    }
+    return HC_OK;
+}
+
+/* The second step. `sum` has only groups that all these windows share, and is used up. */
+static hc_status answer_windows(const window_run *run, size_t first, size_t last, partial_union *sum, hc_error *error)
+{
+    const hc_shape *shape = run->level->source->shape;
+    while (run->ranges[first].first != run->ranges[last].first) {
+        HC_TRY(widen(run, sum, (range){run->ranges[last].first, run->ranges[first].end}, error));
+        size_t middle = first + (last - first) / 2;
+        partial_union copy = {.groups = sum->groups};
+        hc_status status = hc_cell_merge(shape, &copy.cell, shape, &sum->cell, error);
+        if (status == HC_OK)
+            status = answer_windows(run, first, middle, &copy, error);
+        hc_cell_clear(shape, &copy.cell);
+        HC_TRY(status);
+        first = middle + 1;
+    }
+    return answer_growing(run, first, last, sum, error);
+}
+
+/* The rows are numbered series by series, and each task has some neighbours among them. */
+typedef struct {
+    const hc_rows *rows;
+    const hc_level *level;
+    hc_key_set keys;
+    hc_buffer series;
+    size_t first_row;
+    size_t row_count;
+    size_t rows_per_task;
+    range *ranges; /* for each thread, as many as a task has rows */
 } windower;
 
-static hc_status place_key(windower *self, hc_view typed, hc_error *error)
+/* For `count` rows of one series, from `row` on. */
+static hc_status answer_series(const windower *self, size_t row, size_t count, size_t thread, hc_error *error)
 {
-    hc_key key = hc_parse_asked_key(typed, NULL);
-    for (self->place = 0; self->place < self->keys.count; self->place++) {
-        hc_key other = hc_parse_asked_key(hc_view_of(self->keys.items[self->place]), NULL);
-        if (!hc_loosely_equals(other.column, key.column))
-            continue;
-        if (other.bucket != key.bucket)
-            return hc_fail(error, HC_BAD_USAGE, "--window steps by '%s', but the rows are grouped by '%s'",
-                           hc_show(typed).text, hc_show_name(self->keys.items[self->place]).text);
-        return HC_OK;
+    const hc_question *question = self->rows->question;
+    const hc_timeline *timeline = self->rows->timeline;
+    hc_series series = ((const hc_series *)self->series.data)[row / timeline->printed_count];
+    size_t first = row % timeline->printed_count;
+    for (size_t i = 0; i < count; i++) {
+        hc_bucket_form space;
+        hc_view time = hc_part_of_bucket(timeline->bucket, hc_printed_bucket(timeline, first + i), &space);
+        HC_TRY(hc_rows_start_row(self->rows, self->first_row + row + i, hc_level_key(self->level, series.first),
+                                 self->keys, time, thread, error));
     }
-    return hc_names_add(&self->keys, typed, error);
-}
-
-static hc_status parse_window(const char *text, hc_view *key, uint64_t *length, hc_error *error)
-{
-    const char *colon = strrchr(text, ':');
-    *length = CUMULATIVE;
-    if (!colon || colon == text ||
-        (strcmp(colon + 1, "all") != 0 && (!hc_parse_count(hc_view_of(colon + 1), length) || !*length)))
-        return hc_fail(error, HC_BAD_USAGE, "--window cannot be '%s': it takes KEY:N or KEY:all, such as ts:day:30",
-                       hc_show_name(text).text);
-    *key = (hc_view){(const uint8_t *)text, (size_t)(colon - text)};
-    return HC_OK;
-}
-
-static hc_status parse_windows(windower *self, const hc_names *keys, hc_error *error)
-{
-    const hc_names *windows = &self->options->window;
-    self->lengths = calloc(windows->count, sizeof *self->lengths);
-    if (!self->lengths)
-        return hc_fail_no_memory(error);
-    hc_view step = {0};
-    for (size_t i = 0; i < windows->count; i++) {
-        hc_view key;
-        HC_TRY(parse_window(windows->items[i], &key, &self->lengths[i], error));
-        if (i && !hc_loosely_equals(key, step))
-            return hc_fail(error, HC_BAD_USAGE,
-                           "the windows of one report step by one key, and these have '%s' and '%s'\n"
-                           "  For daily, weekly and monthly counts, give windows of 1, 7 and 30 days",
-                           hc_show(step).text, hc_show(key).text);
-        step = key;
-        self->longest = HC_MAX(self->longest, self->lengths[i]);
-    }
-    if (windows->count > 1 || strcmp(strrchr(windows->items[0], ':'), ":all") == 0)
-        self->rows.windows = windows;
-    HC_TRY(hc_names_add_all(&self->keys, keys, error));
-    return place_key(self, step, error);
-}
-
-static hc_status warn_of_missing_rows(const windower *self, hc_error *error)
-{
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, self->options);
-    const char *key = self->keys.items[self->place];
-    const char *bucket = hc_bucket_name(self->timeline.bucket);
-    /* Asking for last week's 30-day counts in this way would get 1-day to 7-day ones. */
-    hc_shown bound;
-    HC_TRY(hc_find_lower_bound(self->asked, key, &bound, error));
-    if (*bound.text && self->longest == CUMULATIVE)
-        hc_warn(&warner, "cut windows", "--where '%s' applies before --window, so the windows lack earlier %ss",
-                bound.text, bucket);
-    else if (*bound.text && self->longest > 1)
-        hc_warn(&warner, "cut windows",
-                "--where '%s' applies before --window, so the first %" PRIu64 " windows lack earlier %ss", bound.text,
-                self->longest - 1, bucket);
-    if (self->timeline.has_null_times)
-        hc_warn(&warner, "null bucket", "rows whose '%s' is null are in no window", hc_show_name(key).text);
-    return HC_OK;
-}
-
-static hc_status add_cell(const windower *self, hc_cell *sum, const hc_cell *cell, hc_error *error)
-{
-    return hc_cell_merge(&self->timeline.rolled->shape, sum, &self->timeline.rolled->shape, cell, error);
-}
-
-static hc_status add_bucket(const windower *self, hc_cell *sum, size_t at, size_t column, hc_error *error)
-{
-    const hc_group *group = self->timeline.buckets[at];
-    return group ? add_cell(self, sum, &group->cells[column], error) : HC_OK;
-}
-
-/* block_ends[i] becomes the union of the block's buckets from the i-th on. */
-static hc_status build_block_ends(windower *self, size_t block_start, size_t length, size_t column, hc_error *error)
-{
-    for (size_t i = length - 1; i > 0; i--) {
-        HC_TRY(add_cell(self, &self->block_ends[i], &self->block_ends[i + 1], error));
-        HC_TRY(add_bucket(self, &self->block_ends[i], block_start + i, column, error));
-    }
-    return HC_OK;
-}
-
-static hc_status add_row(windower *self, size_t at, size_t window, size_t column, const hc_cell *cell, hc_error *error)
-{
-    const hc_timeline *timeline = &self->timeline;
-    hc_view series = timeline->series;
-    hc_bucket_form space;
-    self->key.size = 0;
-    for (size_t i = 0; i < self->keys.count; i++) {
-        hc_view form = i == self->place ? hc_part_of_bucket(timeline->bucket, timeline->first + (int64_t)at, &space)
-                                        : hc_key_take_part(&series);
-        HC_TRY(hc_key_append_part(&self->key, form, error));
-    }
-    hc_answer answer;
-    HC_TRY(hc_answer_of_cell(timeline->rolled, cell, self->options, &answer, error));
-    return hc_row_list_add(&self->rows, hc_buffer_view(&self->key), window, column, &answer, error);
-}
-
-static hc_status slide(windower *self, size_t window, size_t length, size_t column, hc_error *error)
-{
-    const hc_shape *shape = &self->timeline.rolled->shape;
-    hc_cell *block_start = &self->block_ends[0];
-    for (size_t at = 0; at < self->timeline.span; at++) {
-        size_t within = at % length;
-        if (at && !within) {
-            hc_cell_clear(shape, block_start);
-            HC_TRY(build_block_ends(self, at - length, length, column, error));
-        }
-        HC_TRY(add_bucket(self, block_start, at, column, error));
-        bool reaches_back = at >= length && within + 1 < length;
-        hc_cell *block_end = &self->block_ends[within + 1];
-        if (reaches_back)
-            HC_TRY(add_cell(self, block_end, block_start, error));
-        HC_TRY(add_row(self, at, window, column, reaches_back ? block_end : block_start, error));
-        hc_cell_clear(shape, block_end);
-    }
-    return HC_OK;
-}
-
-static hc_status answer_series(windower *self, hc_error *error)
-{
-    const hc_sketches *rolled = self->timeline.rolled;
-    for (size_t window = 0; window < self->options->window.count; window++)
-        for (size_t column = 0; column < rolled->columns.count; column++) {
-            size_t length = HC_MIN(self->lengths[window], self->timeline.span);
-            hc_status status = slide(self, window, length, column, error);
-            for (size_t i = 0; i <= length; i++)
-                hc_cell_clear(&rolled->shape, &self->block_ends[i]);
+    range *ranges = self->ranges + thread * self->rows_per_task;
+    window_run run = {question, self->level, ranges, self->rows->gathered + self->first_row + row, 0, 0};
+    for (const hc_window *window = question->windows; window < question->windows + question->window_count; window++) {
+        find_ranges(timeline, self->level, series, window->length, first, count, ranges);
+        for (run.metric = 0; run.metric < question->source.metric_count; run.metric++, run.place++) {
+            partial_union sum = {0};
+            hc_status status = answer_windows(&run, 0, count - 1, &sum, error);
+            hc_cell_clear(question->source.shape, &sum.cell);
             HC_TRY(status);
         }
+    }
     return HC_OK;
 }
 
-static hc_status allocate(windower *self, hc_error *error)
+static hc_status answer_rows(void *context, size_t task, size_t thread, hc_error *error)
 {
-    const hc_timeline *timeline = &self->timeline;
-    uint64_t rows;
-    if (__builtin_mul_overflow(timeline->span, timeline->series_count * self->options->window.count, &rows))
-        rows = UINT64_MAX;
-    size_t per_row = HC_LISTED_ROW_SIZE + sizeof(hc_cell) + self->keys.count * HC_INTEGER_FORM_SIZE;
-    if (hc_report_reserve(timeline->rolled, rows, per_row, self->options, error) != HC_OK)
-        return hc_fail(error, HC_OUT_OF_MEMORY,
-                       "the data spans %zu %ss, and a row for each needs more than --memory allows\n"
-                       "  Narrow it with --where, or raise --memory",
-                       timeline->span, hc_bucket_name(timeline->bucket));
-    self->block_ends = calloc(HC_MIN(self->longest, timeline->span) + 1, sizeof *self->block_ends);
-    return self->block_ends ? HC_OK : hc_fail_no_memory(error);
+    const windower *self = context;
+    size_t printed = self->rows->timeline->printed_count;
+    size_t end = hc_task_end(self->row_count, self->rows_per_task, task);
+    for (size_t row = task * self->rows_per_task, count; row < end; row += count) {
+        count = HC_MIN(end - row, printed - row % printed);
+        HC_TRY(answer_series(self, row, count, thread, error));
+    }
+    return HC_OK;
 }
 
-static hc_status run(windower *self, const hc_sketches *sketches, const hc_names *shown, hc_table *table,
-                     hc_error *error)
+static hc_status add_windows(windower *self, hc_rows *rows, hc_error *error)
 {
-    HC_TRY(parse_windows(self, shown, error));
-    HC_TRY(hc_timeline_create(sketches, &self->keys, self->place, "--window", self->options, &self->timeline, error));
-    HC_TRY(warn_of_missing_rows(self, error));
-    HC_TRY(allocate(self, error));
-    HC_TRY(hc_timeline_start(&self->timeline, self->options, error));
-    while (hc_timeline_next_series(&self->timeline))
-        HC_TRY(answer_series(self, error));
-    hc_key keys[HC_MOST_KEYS];
-    for (size_t i = 0; i < self->keys.count; i++)
-        keys[i] = hc_parse_key(hc_view_of(self->keys.items[i]));
-    keys[self->place].bucket = self->timeline.bucket;
-    return hc_row_list_put(&self->rows, self->timeline.rolled, &self->keys, keys, table, error);
+    size_t threads = self->level->source->threads;
+    size_t printed = rows->timeline->printed_count;
+    for (hc_series series = {0}; hc_next_series(self->level, &series);)
+        HC_TRY(hc_buffer_append(&self->series, &series, sizeof series, error));
+    if (__builtin_mul_overflow(self->series.size / sizeof(hc_series), printed, &self->row_count) ||
+        hc_rows_grow(rows, self->row_count, error) != HC_OK)
+        return hc_fail_too_long(rows->timeline, error);
+    /* A task starts by merging a whole window, so a series is cut into no more pieces than there are threads. */
+    size_t rows_per_task = HC_MAX(self->row_count / (threads * TASKS_PER_THREAD), printed / threads);
+    self->rows_per_task = 1 + HC_MIN(rows_per_task, MOST_ROWS_PER_TASK);
+    if (!(self->ranges = calloc(threads * self->rows_per_task, sizeof *self->ranges)))
+        return hc_fail_no_memory(error);
+    return hc_parallel_for(threads, hc_task_count(self->row_count, self->rows_per_task), answer_rows, self, error);
 }
 
-hc_status hc_report_windows(const hc_sketches *sketches, const hc_names *keys, const hc_options *options,
-                            const hc_options *asked, hc_table *table, hc_error *error)
+hc_status hc_rows_add_windows(hc_rows *rows, const hc_level *level, hc_key_set keys, hc_error *error)
 {
-    windower self = {.options = options, .asked = asked, .rows.options = options};
-    hc_status status = run(&self, sketches, keys, table, error);
-    hc_buffer_free(&self.key);
-    hc_row_list_free(&self.rows);
-    free(self.block_ends);
-    hc_timeline_free(&self.timeline);
-    hc_names_free(&self.keys);
-    free(self.lengths);
+    windower self = {rows, level, keys, .first_row = rows->count};
+    hc_status status = add_windows(&self, rows, error);
+    hc_buffer_free(&self.series);
+    free(self.ranges);
     return status;
 }

@@ -2,11 +2,9 @@
 #ifndef HC_ENGINE_REPORT_WINDOW_H
 #define HC_ENGINE_REPORT_WINDOW_H
 
-#include "base/table.h"
-#include "engine/aggregate/sketches.h"
+#include "engine/report/rows.h"
 
-/* The --where of `options` is applied, and that of `asked` is checked for cutting the windows short. */
-hc_status hc_report_windows(const hc_sketches *sketches, const hc_names *keys, const hc_options *options,
-                            const hc_options *asked, hc_table *table, hc_error *error);
+/* Gathers a row for each series of the level, which has `keys`, and each printed bucket of the rows' timeline. */
+hc_status hc_rows_add_windows(hc_rows *rows, const hc_level *level, hc_key_set keys, hc_error *error);
 
 #endif

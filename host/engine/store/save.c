@@ -23,19 +23,23 @@ static hc_status take_last_step(const hc_sketches *sketches, const hc_destinatio
     return to->last_step.run ? to->last_step.run(to->last_step.context, sketches, error) : HC_OK;
 }
 
+hc_status hc_finish_upload(const hc_replacement *file, hc_destination *to, hc_error *error)
+{
+    size_t size = (size_t)lseek(file->descriptor, 0, SEEK_CUR);
+    void *bytes = mmap(NULL, size + 1, PROT_READ, MAP_SHARED, file->descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return hc_fail_no_memory(error);
+    hc_status status = hc_remote_put(to->remote, to->path, (hc_view){bytes, size}, &to->version, error);
+    munmap(bytes, size + 1);
+    return status;
+}
+
 static hc_status upload(const hc_sketches *sketches, hc_view ledger, hc_destination *to, hc_replacement *draft,
                         hc_error *error)
 {
     HC_TRY(hc_sketch_file_write(sketches, ledger, draft, error));
-    size_t size = (size_t)lseek(draft->descriptor, 0, SEEK_CUR);
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, draft->descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return hc_fail_no_memory(error);
-    hc_status status = take_last_step(sketches, to, error);
-    if (status == HC_OK)
-        status = hc_remote_put(to->remote, to->path, (hc_view){bytes, size}, &to->version, error);
-    munmap(bytes, size);
-    return status;
+    HC_TRY(take_last_step(sketches, to, error));
+    return hc_finish_upload(draft, to, error);
 }
 
 hc_status hc_save(const hc_sketches *sketches, hc_view ledger, hc_destination *to, hc_error *error)

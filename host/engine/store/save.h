@@ -22,6 +22,8 @@ typedef struct {
 bool hc_is_on_s3(const char *path);
 /* Begins a file without a name, which holds bytes until they are sent to `url`. */
 hc_status hc_begin_upload(hc_replacement *file, const char *url, hc_error *error);
+/* Sends what has been written to such a file. */
+hc_status hc_finish_upload(const hc_replacement *file, hc_destination *to, hc_error *error);
 /* `ledger` is empty for none. */
 hc_status hc_save(const hc_sketches *sketches, hc_view ledger, hc_destination *to, hc_error *error);
 

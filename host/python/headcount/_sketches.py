@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._errors import UsageError
-from ._options import Inputs, Names, Path, System, TimeFormats, path_bytes, paths, plot_bytes, settings
-from ._table import Table, table_of_export
+from ._keywords import ReportOptions
+from ._options import Inputs, Names, Path, System, checked_settings, path_bytes, paths, plot_bytes, settings
+from ._table import Table
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Sketches:
@@ -44,26 +48,23 @@ class Sketches:
 
     def report(
         self,
+        column: Names | None = None,
         *,
         by: Names | None = None,
-        where: Names | None = None,
-        window: Names | None = None,
-        time_zone: str | None = None,
-        time_format: TimeFormats | None = None,
-        top: int | None = None,
-        subtotals: bool = False,
         plot: Path | None = None,
-        estimator: Literal["classic"] | None = None,
+        **options: Unpack[ReportOptions],
     ) -> Table:
-        """A row for each column and group. `by` merges away the keys that it leaves out."""
-        options = settings(by=by, all_keys=by is None, where=where, window=window, estimator=estimator)
-        options += settings(time_zone=time_zone, time_format=time_format)
-        return Table(_native.report(self._handle, options + settings(top=top, subtotals=subtotals), plot_bytes(plot)))
+        """A row for each metric and group. `by` merges away the keys that it leaves out.
+
+        The options are the flags of `headcount report`, such as window="day:30", cube=True or wide=True.
+        """
+        chosen = checked_settings(ReportOptions, {"all_keys": by is None, **options}, column) + settings(by=by)
+        return Table(_native.report(self._handle, chosen, plot_bytes(plot)))
 
     def export(self, system: System, *, column: str | None = None, postgres_type: str | None = None) -> Table:
         """A row for each column and group, with the other system's bytes in `sketch`. Count with `hash=system`."""
-        options = settings(column=column, postgres_type=postgres_type, sketch_as="hex")
-        return table_of_export(_native.export_sketches(self._handle, system, options))
+        options = settings(column=column, postgres_type=postgres_type)
+        return Table(_native.export_sketches(self._handle, system, options))
 
     def save(self, path: Path) -> None:
         """Replaces the file whole or not at all."""

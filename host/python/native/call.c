@@ -101,47 +101,17 @@ bool call_end(library_call *call, hc_status status)
     return conclude(call, status);
 }
 
-static PyObject *python_cell(const hc_table *table, size_t row, size_t field)
+static void destroy_table(PyObject *capsule)
 {
-    if (hc_table_is_null(table, row, field))
-        Py_RETURN_NONE;
-    if (hc_table_field_type(table, field) == HC_FIELD_COUNT)
-        return PyLong_FromUnsignedLongLong(hc_table_count(table, row, field));
-    if (hc_table_field_type(table, field) == HC_FIELD_REAL)
-        return PyFloat_FromDouble(hc_table_real(table, row, field));
-    size_t size;
-    const char *text = hc_table_text(table, row, field, &size);
-    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)size, "surrogateescape");
-}
-
-/* Takes the item over. Without one, the list is given up. */
-static void fill(PyObject **list, size_t place, PyObject *item)
-{
-    if (!item || PyList_SetItem(*list, (Py_ssize_t)place, item) != 0)
-        Py_CLEAR(*list);
-}
-
-static PyObject *python_field(const hc_table *table, size_t field)
-{
-    PyObject *cells = PyList_New((Py_ssize_t)hc_table_rows(table));
-    for (size_t row = 0; cells && row < hc_table_rows(table); row++)
-        fill(&cells, row, python_cell(table, row, field));
-    return Py_BuildValue("yiN", hc_table_field_name(table, field), (int)hc_table_field_type(table, field), cells);
-}
-
-PyObject *python_table(const hc_table *table)
-{
-    PyObject *fields = PyList_New((Py_ssize_t)hc_table_fields(table));
-    for (size_t field = 0; fields && field < hc_table_fields(table); field++)
-        fill(&fields, field, python_field(table, field));
-    return fields;
+    hc_table_destroy(PyCapsule_GetPointer(capsule, TABLE_CAPSULE));
 }
 
 PyObject *call_end_with_table(library_call *call, hc_status status, hc_table *table)
 {
-    PyObject *result = call_end(call, status) ? python_table(table) : NULL;
-    hc_table_destroy(table);
-    return result;
+    PyObject *capsule = call_end(call, status) ? PyCapsule_New(table, TABLE_CAPSULE, destroy_table) : NULL;
+    if (!capsule)
+        hc_table_destroy(table);
+    return capsule;
 }
 
 PyObject *call_end_with_plot(library_call *call, hc_status status, hc_table *table, const char *plot)

@@ -8,6 +8,7 @@
 
 #define STREAM_CAPSULE "arrow_array_stream"
 #define SKETCHES_CAPSULE "headcount.sketches"
+#define TABLE_CAPSULE "headcount.table"
 
 typedef struct {
     hc_options *options;
@@ -25,14 +26,12 @@ typedef struct {
 bool call_begin(library_call *call, PyObject *settings, PyObject *paths);
 bool call_end(library_call *call, hc_status status);
 
-/* These end the call, and take the result over, which must be NULL after a failure. A table becomes a list of
- * (name, type, cells), and sketches become a capsule. */
+/* These end the call, and take the result over, which must be NULL after a failure. It becomes a capsule. */
 PyObject *call_end_with_table(library_call *call, hc_status status, hc_table *table);
 /* Draws the table first, unless `plot` is empty. */
 PyObject *call_end_with_plot(library_call *call, hc_status status, hc_table *table, const char *plot);
 PyObject *call_end_with_sketches(library_call *call, hc_status status, hc_sketches *sketches);
 
-PyObject *python_table(const hc_table *table);
 /* A converter for PyArg_ParseTuple's "O&". */
 int parse_sketches(PyObject *capsule, void *sketches);
 
@@ -46,5 +45,9 @@ PyObject *count_device_arrays(PyObject *module, PyObject *arguments);
 PyObject *count_device_stream(PyObject *module, PyObject *arguments);
 PyObject *read_tensor(PyObject *module, PyObject *arguments);
 PyObject *list_files(PyObject *module, PyObject *arguments);
+PyObject *table_fields(PyObject *module, PyObject *arguments);
+PyObject *table_cells(PyObject *module, PyObject *arguments);
+PyObject *table_stream(PyObject *module, PyObject *arguments);
+PyObject *save_table(PyObject *module, PyObject *arguments);
 
 #endif

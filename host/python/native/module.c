@@ -270,6 +270,10 @@ static PyMethodDef functions[] = {
     FUNCTION(export_sketches),
     FUNCTION(import_sketches),
     FUNCTION(list_files),
+    FUNCTION(table_fields),
+    FUNCTION(table_cells),
+    FUNCTION(table_stream),
+    FUNCTION(save_table),
     {NULL, NULL, 0, NULL},
 };
 
