@@ -94,6 +94,23 @@ def test_retention_of_small_sets_is_exact_from_inputs_and_from_sketches(headcoun
     assert headcount.json("retention", "s", "--by", "day:day") == rows
 
 
+@pytest.mark.parametrize("keys", ["day,country", "country,day:day"])
+def test_each_value_of_a_further_key_has_its_own_cohorts(headcount, keys):
+    write(
+        "a.csv", "day,country,id\n2026-01-01,DE,1\n2026-01-02,DE,1\n2026-01-02,FR,1\n2026-01-02,FR,2\n2026-01-01,,3\n"
+    )
+    rows = headcount.json("retention", "a.csv", "-c", "id", "--by", keys, "--plot", "a.svg")
+    assert [(row["group"]["country"], row["cohort"][-1], row["period"], row["estimate"]) for row in rows] == [
+        ("DE", "1", 0, 1),
+        ("DE", "1", 1, 1),
+        ("DE", "2", 0, 0),
+        ("FR", "2", 0, 2),
+        (None, "1", 0, 1),
+        (None, "1", 1, 0),
+    ]
+    assert "FR, 2026-01-02" in {text.text for text in ElementTree.parse("a.svg").findall(".//{*}text")}
+
+
 def test_sampled_retention_has_bounds_that_hold(headcount):
     truths = [size for _, _, size in true_retention(visits(6000))]
     verdicts = []
@@ -114,7 +131,7 @@ def test_retention_says_what_it_lacks(headcount):
     visits()
     ask = "retention", "a.csv", "-c", "id"
     assert "--sketch kmv" in headcount.refusal(*ask, "--by", "day", "--sketch", "hll", "-p", 6)
-    assert "one key" in headcount.refusal(*ask, "--by", "day,country", status=2)
+    assert "a key of time" in headcount.refusal(*ask, status=2)
     assert "not a date" in headcount.refusal(*ask, "--by", "country")
     warnings = warnings_of(headcount.run(*ask, "--by", "day", "--where", f"day > {DAYS[0]}"))
     assert "count as new" in warnings and f"no data: {GAP}" in warnings

@@ -76,13 +76,14 @@ static const struct {
     scenario sets;
     double most_coverage; /* 1 where the truth is at the edge of what is possible */
 } coverage_cases[] = {
-    {{HC_KIND_HLL, 8, 2, 1500, 1500, 1500}, 0.99},  {{HC_KIND_HLL, 8, 2, 3000, 3000, 300}, 0.99},
-    {{HC_KIND_HLL, 8, 2, 3000, 3000, 0}, 1},        {{HC_KIND_HLL, 8, 2, 0, 0, 3000}, 1},
-    {{HC_KIND_HLL, 8, 2, 10, 3000, 20}, 1},         {{HC_KIND_HLL, 13, 2, 100, 100, 1200}, 0.995},
-    {{HC_KIND_KMV, 8, 2, 1500, 1500, 1500}, 0.99},  {{HC_KIND_KMV, 8, 2, 3000, 3000, 100}, 0.99},
-    {{HC_KIND_KMV, 8, 4, 100, 100, 200}, 0.99},     {{HC_KIND_HLL, 8, 3, 1000, 1000, 1000}, 0.995},
-    {{HC_KIND_ULL, 8, 2, 1500, 1500, 1500}, 0.99},  {{HC_KIND_PCSA, 8, 2, 1500, 1500, 1500}, 0.99},
-    {{HC_KIND_LINEAR, 13, 2, 3000, 3000, 3000}, 1}, {{HC_KIND_PACKED, 8, 2, 1500, 1500, 1500}, 0.99},
+    {{HC_KIND_HLL, 8, 2, 1500, 1500, 1500}, 0.99},    {{HC_KIND_HLL, 8, 2, 3000, 3000, 300}, 0.99},
+    {{HC_KIND_HLL, 8, 2, 3000, 3000, 0}, 1},          {{HC_KIND_HLL, 8, 2, 0, 0, 3000}, 1},
+    {{HC_KIND_HLL, 8, 2, 10, 3000, 20}, 1},           {{HC_KIND_HLL, 13, 2, 100, 100, 1200}, 0.995},
+    {{HC_KIND_KMV, 8, 2, 1500, 1500, 1500}, 0.99},    {{HC_KIND_KMV, 8, 2, 3000, 3000, 100}, 0.99},
+    {{HC_KIND_KMV, 8, 2, 100, 1000, 100}, 0.99},      {{HC_KIND_KMV, 8, 4, 100, 100, 200}, 0.99},
+    {{HC_KIND_HLL, 8, 3, 1000, 1000, 1000}, 0.995},   {{HC_KIND_ULL, 8, 2, 1500, 1500, 1500}, 0.99},
+    {{HC_KIND_PCSA, 8, 2, 1500, 1500, 1500}, 0.99},   {{HC_KIND_LINEAR, 13, 2, 3000, 3000, 3000}, 1},
+    {{HC_KIND_PACKED, 8, 2, 1500, 1500, 1500}, 0.99},
 };
 
 START_TEST(bounds_hold_about_95_times_in_100)
@@ -109,6 +110,20 @@ START_TEST(bounds_hold_about_95_times_in_100)
     for (size_t i = 0; i < quantities; i++)
         ck_assert_msg(held[i] >= 0.9 * seeds && held[i] <= coverage_cases[_i].most_coverage * seeds,
                       "quantity %zu: the bounds held %g times in %u", i, held[i], seeds);
+}
+END_TEST
+
+START_TEST(the_parts_add_up_to_the_union_and_to_a_set_that_is_known_in_full)
+{
+    for (uint32_t seed = 0; seed < 60; seed++) {
+        uint64_t own = seed % 2 ? 3000 : 5;
+        hc_overlap_estimate found;
+        ASSERT_OK(overlap_in(&(scenario){(hc_kind)_i, _i == HC_KIND_LINEAR ? 13 : 8, 2, own, 3000, 10}, seed, &found));
+        ck_assert_double_eq(found.in_all.value + found.only_first.value + found.only_second.value, found.in_any.value);
+        ck_assert(found.only_first.value >= 0 && found.only_second.value >= 0);
+        if (own == 5)
+            ck_assert_double_eq(found.in_all.value + found.only_first.value, 15);
+    }
 }
 END_TEST
 
@@ -161,6 +176,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, sets_of_10000_and_12000_with_a_union_of_15000_share_7000, 0, HC_KIND_COUNT);
     tcase_add_test(tests, exact_sets_overlap_in_their_texts_too);
     tcase_add_loop_test(tests, bounds_hold_about_95_times_in_100, 0, HC_LENGTH(coverage_cases));
+    tcase_add_loop_test(tests, the_parts_add_up_to_the_union_and_to_a_set_that_is_known_in_full, 0, HC_KIND_COUNT);
     tcase_add_test(tests, likelihood_beats_subtraction_on_a_small_overlap);
     tcase_add_loop_test(tests, the_smallest_sketches_and_empty_sets_give_finite_bounds, 0, HC_KIND_EXACT);
     tcase_add_test(tests, too_many_register_sketches_are_sent_to_kmv);

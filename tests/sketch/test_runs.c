@@ -138,7 +138,7 @@ static void assert_sums(const sample *made, const visits *seen)
         size_t count = 0;
         for (uint32_t id = 0; id < MOST_IDS; id++) {
             uint64_t rows = made->shape.counts_rows ? made->rows[set][id] : made->rows[set][id] > 0;
-            rows *= hc_is_below_threshold(hc_philox(id, 0), seen->walk.thresholds[set]);
+            rows *= hc_is_below_threshold(hc_philox(id, 0), seen->walk.sketches[set].threshold);
             sum += (id % 2 ? id : hc_philox(id, 0)) * rows;
             count += rows > 0;
         }
@@ -150,15 +150,10 @@ static void assert_sums(const sample *made, const visits *seen)
 
 static void walk_in_halves(visits *seen)
 {
-    const hc_run_list *runs = &seen->walk.runs;
-    hc_sorted_run *parts = calloc(runs->count, sizeof *parts);
     for (uint64_t half = 0; half < 2; half++) {
-        for (size_t i = 0; i < runs->count; i++)
-            ASSERT_OK(hc_run_within(seen->walk.shape, &runs->items[i], half << 63, UINT64_MAX >> (1 - half), &parts[i],
-                                    &error));
-        ASSERT_OK(hc_walk_runs(seen->walk.shape, parts, runs->count, UINT64_MAX, add_to_sums, seen, &error));
+        hc_walk_share share = {.first_hash = half << 63, .last_hash = UINT64_MAX >> (1 - half), .most_ids = UINT64_MAX};
+        ASSERT_OK(hc_walk_some(&seen->walk, share, add_to_sums, seen, &error));
     }
-    free(parts);
 }
 
 START_TEST(a_walk_gives_each_id_once_with_its_sets_and_rows)
@@ -169,8 +164,8 @@ START_TEST(a_walk_gives_each_id_once_with_its_sets_and_rows)
     for (size_t id = 0; id < MOST_IDS; id++)
         made->rows[0][id] += made->rows[1][id];
     visits seen = {0};
-    ASSERT_OK(hc_id_walk_open(&seen.walk, &made->shape, made->sketches, SETS, &error));
-    ASSERT_OK(hc_walk_ids(&seen.walk, add_to_sums, &seen, &error));
+    ASSERT_OK(hc_id_walk_open(&seen.walk, &made->shape, made->sketches, SETS, 2, &error));
+    ASSERT_OK(hc_walk_all(&seen.walk, 1, add_to_sums, &seen, 0, &error));
     assert_sums(made, &seen);
     seen = (visits){seen.walk};
     walk_in_halves(&seen);

@@ -282,6 +282,16 @@ static hc_status draw_report(plotter *self, hc_replacement *file, hc_error *erro
                                                      : draw_lines(self, keys, time, with_column, picture, file, error);
 }
 
+static hc_status add_cohort(plotter *self, size_t row, size_t cohort_field, hc_error *error)
+{
+    field_run keys = fields_under(self->table, "group.");
+    HC_TRY(start_text(self, error));
+    for (size_t i = 0; i < keys.count; i++)
+        HC_TRY(add_to_text(self, text_at(self, row, keys.first + i), error));
+    HC_TRY(add_to_text(self, text_at(self, row, cohort_field), error));
+    return hc_names_add(&self->map.rows, hc_buffer_view(&self->text), error);
+}
+
 static hc_status draw_retention(plotter *self, hc_replacement *file, hc_error *error)
 {
     hc_heat_map *map = &self->map;
@@ -291,7 +301,7 @@ static hc_status draw_retention(plotter *self, hc_replacement *file, hc_error *e
         HC_TRY(start_text(self, error));
         HC_TRY(hc_buffer_print(&self->text, error, "%zu", (size_t)period));
         if (period == 0)
-            HC_TRY(hc_names_add(&map->rows, hc_view_of(text_at(self, row, cohort_field)), error));
+            HC_TRY(add_cohort(self, row, cohort_field, error));
         else if (period > (double)map->columns.count)
             HC_TRY(hc_names_add(&map->columns, hc_buffer_view(&self->text), error));
     }
@@ -309,7 +319,7 @@ static hc_status draw_retention(plotter *self, hc_replacement *file, hc_error *e
     map->title = "Retention by cohort";
     map->note = is_exact(self, "low", "high") ? "The share of each cohort's new IDs that is seen again"
                                               : "The estimated share of each cohort's new IDs that is seen again";
-    hc_bucket step = map->rows.count ? bucket_of(map->rows.items[0], &(int64_t){0}) : HC_BUCKET_NONE;
+    hc_bucket step = map->rows.count ? bucket_of(text_at(self, 0, cohort_field), &(int64_t){0}) : HC_BUCKET_NONE;
     HC_TRY(hc_buffer_print(&self->title, error, "%ss later", step == HC_BUCKET_NONE ? "period" : hc_bucket_name(step)));
     map->column_label = text_of(&self->title);
     map->size_label = "new IDs";

@@ -191,7 +191,8 @@ hc_status hc_overlap(const char *const *names, size_t set_count, const hc_option
 typedef struct {
     const hc_set *set;
     hc_sketch sketches[MOST_GROUPS];
-    hc_samples *samples; /* NULL if a group has only registers: then the pairs are estimated one by one */
+    bool keeps_ids; /* false if a group has only registers: then the pairs are estimated one by one */
+    hc_samples samples;
     size_t unsure_pairs;
 } pairing;
 
@@ -199,8 +200,8 @@ static hc_status put_pair(pairing *self, size_t first, size_t second, hc_table *
 {
     const hc_sketches *groups = self->set->sketches;
     hc_overlap_estimate overlap;
-    if (self->samples)
-        overlap = hc_samples_overlap(self->samples, first, second);
+    if (self->keeps_ids)
+        HC_TRY(hc_samples_overlap(&self->samples, first, second, &overlap, error));
     else
         HC_TRY(hc_sketch_overlap(&groups->shape, (hc_sketch[]){self->sketches[first], self->sketches[second]}, 2,
                                  &overlap, error));
@@ -215,17 +216,16 @@ static hc_status put_pair(pairing *self, size_t first, size_t second, hc_table *
 static hc_status put_pairs(pairing *self, const hc_options *options, hc_table *table, hc_error *error)
 {
     const hc_sketches *groups = self->set->sketches;
-    bool all_sampled = true;
+    self->keeps_ids = true;
     for (size_t i = 0; i < groups->group_count; i++) {
         self->sketches[i] = groups->groups[i]->cells[self->set->column].sketch;
-        all_sampled &= hc_sketch_has_sample(&self->sketches[i]);
+        self->keeps_ids &= hc_sketch_keeps_ids(&self->sketches[i]);
     }
-    if (all_sampled) {
-        HC_TRY(hc_samples_create(&groups->shape, self->sketches, groups->group_count, &self->samples, error));
-        HC_TRY(hc_samples_count_pairs(self->samples, error));
-    }
+    if (self->keeps_ids)
+        HC_TRY(hc_samples_count_pairs(&self->samples, &groups->shape, self->sketches, groups->group_count,
+                                      hc_options_threads(options), error));
     for (size_t first = 0; first < groups->group_count; first++) {
-        if (!all_sampled && options->on_progress && !options->on_progress(options->progress_context, 0, 0))
+        if (!self->keeps_ids && options->on_progress && !options->on_progress(options->progress_context, 0, 0))
             return hc_fail(error, HC_CANCELLED, "cancelled");
         for (size_t second = first + 1; second < groups->group_count; second++)
             HC_TRY(put_pair(self, first, second, table, error));
@@ -246,7 +246,7 @@ static hc_status answer_pairs(const hc_set *set, const hc_options *options, hc_t
     add_measure_fields(table, 2);
     pairing self = {.set = set};
     hc_status status = put_pairs(&self, options, table, error);
-    hc_samples_destroy(self.samples);
+    hc_samples_free(&self.samples);
     hc_warnings warnings;
     hc_warner warner = hc_warnings_start(&warnings, options);
     if (status == HC_OK && self.unsure_pairs)

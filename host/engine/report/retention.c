@@ -1,6 +1,7 @@
 /* Retention: of the IDs that were first seen in a bucket, how many are seen in each later one. */
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "engine/aggregate/answer.h"
 #include "engine/output/keys.h"
 #include "engine/query/warnings.h"
@@ -13,9 +14,9 @@ typedef struct {
     hc_question question;
     hc_level level;
     hc_timeline timeline;
-    hc_series series;
-    hc_sketch *sketches; /* of the series' groups */
-    hc_samples *samples;
+    hc_buffer series;    /* of hc_series: one for each value of the further keys */
+    hc_samples *samples; /* for each thread, of the series that it is at */
+    hc_table *table;
 } cohort_run;
 
 static hc_status fail_too_full(const cohort_run *self, size_t group, hc_error *error)
@@ -33,21 +34,29 @@ static hc_status fail_too_full(const cohort_run *self, size_t group, hc_error *e
     return status;
 }
 
-static hc_status take_samples(cohort_run *self, hc_error *error)
+static size_t series_count(const cohort_run *self)
 {
-    size_t count = self->series.end - self->series.first;
-    self->sketches = calloc(count, sizeof *self->sketches);
-    if (!self->sketches)
-        return hc_fail_no_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        self->sketches[i] = hc_level_cell(&self->level, self->series.first + i, self->set->column)->sketch;
-        if (!hc_sketch_has_sample(&self->sketches[i]))
-            return fail_too_full(self, self->series.first + i, error);
+    return self->series.size / sizeof(hc_series);
+}
+
+static hc_status count_series(void *context, size_t index, size_t thread, hc_error *error)
+{
+    const cohort_run *self = context;
+    hc_series series = ((const hc_series *)self->series.data)[index];
+    size_t count = series.end - series.first;
+    hc_sketch *sketches = calloc(count, sizeof *sketches);
+    hc_status status = sketches ? HC_OK : hc_fail_no_memory(error);
+    for (size_t i = 0; i < count && status == HC_OK; i++) {
+        sketches[i] = hc_level_cell(&self->level, series.first + i, self->set->column)->sketch;
+        if (!hc_sketch_keeps_ids(&sketches[i]))
+            status = fail_too_full(self, series.first + i, error);
     }
-    hc_samples *samples;
-    HC_TRY(hc_samples_create(&self->question.shape, self->sketches, count, &samples, error));
-    self->samples = samples;
-    return hc_samples_count_cohorts(samples, error);
+    size_t own_threads = HC_MAX(self->question.source.threads / series_count(self), 1);
+    if (status == HC_OK)
+        status = hc_samples_count_cohorts(&self->samples[thread], &self->question.shape, sketches, count, own_threads,
+                                          error);
+    free(sketches);
+    return status;
 }
 
 static uint64_t most_ids(const cohort_run *self, size_t group)
@@ -57,8 +66,11 @@ static uint64_t most_ids(const cohort_run *self, size_t group)
 }
 
 /* `cohort` is a group of the series. */
-static void put_cohort(const cohort_run *self, size_t cohort, hc_table *table)
+static void put_cohort(const cohort_run *self, const hc_samples *samples, hc_series series, size_t cohort)
 {
+    hc_table *table = self->table;
+    hc_view further_keys[HC_MOST_KEYS];
+    hc_key_split(hc_level_key(&self->level, cohort), self->level.key_count, further_keys);
     const hc_timeline *timeline = &self->timeline;
     int64_t start = hc_group_bucket(timeline, &self->level, cohort);
     hc_bucket_form space;
@@ -66,9 +78,8 @@ static void put_cohort(const cohort_run *self, size_t cohort, hc_table *table)
     size_t later = cohort;
     for (int64_t at = start; at < timeline->first + (int64_t)timeline->span; at++) {
         hc_answer answer = {0};
-        if (later < self->series.end && hc_group_bucket(timeline, &self->level, later) == at) {
-            hc_estimate retained =
-                hc_samples_retained(self->samples, cohort - self->series.first, later - self->series.first);
+        if (later < series.end && hc_group_bucket(timeline, &self->level, later) == at) {
+            hc_estimate retained = hc_samples_retained(samples, cohort - series.first, later - series.first);
             answer = hc_answer_of_estimate(&retained, HC_MIN(most_ids(self, cohort), most_ids(self, later)));
             later++;
         }
@@ -77,14 +88,36 @@ static void put_cohort(const cohort_run *self, size_t cohort, hc_table *table)
         hc_table_put_count(table, answer.estimate);
         hc_table_put_count(table, answer.low);
         hc_table_put_count(table, answer.high);
+        for (size_t key = 0; key + 1 < self->level.key_count; key++)
+            hc_table_put_key(table, further_keys[key]);
     }
+}
+
+static hc_status put_series(void *context, size_t index, size_t thread, hc_error *error)
+{
+    (void)error;
+    const cohort_run *self = context;
+    hc_series series = ((const hc_series *)self->series.data)[index];
+    for (size_t cohort = series.first; cohort < series.end; cohort++)
+        put_cohort(self, &self->samples[thread], series, cohort);
+    hc_samples_free(&self->samples[thread]);
+    return HC_OK;
+}
+
+/* The first key that names a bucket; or else the first of all, which must then hold dates. */
+static size_t find_time(const hc_names *keys)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (hc_parse_asked_key(hc_view_of(keys->items[i]), NULL).bucket != HC_BUCKET_NONE)
+            return i;
+    return 0;
 }
 
 static hc_status put_cohorts(cohort_run *self, const hc_options *options, hc_table *table, hc_error *error)
 {
     hc_timeline *timeline = &self->timeline;
     HC_TRY(hc_question_start(&self->question, self->set->sketches, options, true, error));
-    HC_TRY(hc_question_ask_keys(&self->question, &options->by, 0, "retention", error));
+    HC_TRY(hc_question_ask_keys(&self->question, &options->by, find_time(&options->by), "retention", error));
     HC_TRY(hc_question_first_level(&self->question, &self->level, error));
     HC_TRY(hc_timeline_create(&self->question, &self->level, HC_CUMULATIVE, timeline, error));
     if (timeline->has_null_times)
@@ -99,20 +132,25 @@ static hc_status put_cohorts(cohort_run *self, const hc_options *options, hc_tab
     hc_table_add_field(table, HC_FIELD_COUNT, "estimate");
     hc_table_add_field(table, HC_FIELD_COUNT, "low");
     hc_table_add_field(table, HC_FIELD_COUNT, "high");
-    if (!hc_next_series(&self->level, &self->series))
-        return HC_OK;
-    HC_TRY(take_samples(self, error));
-    for (size_t cohort = self->series.first; cohort < self->series.end; cohort++)
-        put_cohort(self, cohort, table);
-    return HC_OK;
+    for (size_t key = 0; key < options->by.count; key++)
+        if (key != self->question.time_place)
+            hc_question_add_key(&self->question, key, "group.", table);
+    for (hc_series series = {0}; hc_next_series(&self->level, &series);)
+        HC_TRY(hc_buffer_append(&self->series, &series, sizeof series, error));
+    size_t threads = self->question.source.threads;
+    if (!(self->samples = calloc(threads, sizeof *self->samples)))
+        return hc_fail_no_memory(error);
+    return hc_parallel_in_order(threads, series_count(self), count_series, put_series, self, error);
 }
 
 static hc_status answer(const hc_set *set, const hc_options *options, hc_table *table, hc_error *error)
 {
-    cohort_run self = {.set = set};
+    cohort_run self = {.set = set, .table = table};
     hc_status status = put_cohorts(&self, options, table, error);
-    hc_samples_destroy(self.samples);
-    free(self.sketches);
+    for (size_t thread = 0; self.samples && thread < self.question.source.threads; thread++)
+        hc_samples_free(&self.samples[thread]);
+    free(self.samples);
+    hc_buffer_free(&self.series);
     hc_timeline_free(&self.timeline);
     hc_level_free(&self.level);
     hc_question_free(&self.question);
@@ -121,12 +159,10 @@ static hc_status answer(const hc_set *set, const hc_options *options, hc_table *
 
 static hc_status check_question(const hc_options *options, hc_error *error)
 {
-    if (options->by.count != 1)
-        return hc_fail(error, HC_BAD_USAGE,
-                       "retention needs --by with one key of time, such as ts:week\n"
-                       "  For one country or product, add --where");
+    if (!options->by.count)
+        return hc_fail(error, HC_BAD_USAGE, "retention needs --by with a key of time, such as ts:week");
     hc_shown bound;
-    HC_TRY(hc_find_lower_bound(options, options->by.items[0], &bound, error));
+    HC_TRY(hc_find_lower_bound(options, options->by.items[find_time(&options->by)], &bound, error));
     hc_warnings warnings;
     hc_warner warner = hc_warnings_start(&warnings, options);
     if (*bound.text)

@@ -1,1 +1,1 @@
-target_sources(headcount_objects PRIVATE likelihood.c overlap.c unions.c)
+target_sources(headcount_objects PRIVATE likelihood.c overlap.c parts.c unions.c)

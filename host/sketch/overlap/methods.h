@@ -10,12 +10,18 @@ typedef struct {
     double in_first;
 } hc_id_tally;
 
-hc_overlap_estimate hc_overlap_of_all_ids(hc_id_tally found);
+/* The sizes of the sets that are held in full, and INFINITY for the others. */
+typedef struct {
+    double of[2]; /* the first two */
+    double smallest;
+    size_t set_count;
+} hc_known_sizes;
+
 /* From the IDs whose hashes are below `threshold`. */
-hc_overlap_estimate hc_overlap_of_sample(const hc_shape *shape, hc_id_tally found, uint64_t threshold);
-/* Keeps estimates within the sizes of the first, the second and the smallest set: INFINITY where unknown. */
-void hc_overlap_limit(const hc_shape *shape, double first, double second, double smallest,
-                      hc_overlap_estimate *overlap);
+hc_overlap_estimate hc_overlap_of_ids(const hc_shape *shape, hc_id_tally found, uint64_t threshold,
+                                      hc_known_sizes known);
+/* Keeps estimates within the known sizes, and makes the parts of two sets add up to those and to the union. */
+void hc_overlap_reconcile(const hc_shape *shape, hc_known_sizes known, hc_overlap_estimate *overlap);
 
 /* Each set doubles the work of inclusion and exclusion, and adds to its error. */
 enum {

@@ -4,158 +4,131 @@
 
 #include "base/memory/states.h"
 #include "sketch/estimators.h"
-#include "sketch/family.h"
 #include "sketch/overlap/methods.h"
-#include "sketch/walk.h"
 
-struct hc_samples {
-    hc_shape shape;
-    size_t count;
-    hc_id_walk walk;
-    uint64_t *cohort_thresholds; /* the lowest of the sets up to each */
-    uint64_t *tallies;           /* [earlier set * count + later set] */
-
-    /* For pairs. */
-    uint64_t *sizes;      /* of each set, so far */
-    uint64_t *below;      /* [a * count + b]: the IDs of set b below the threshold of set a */
-    size_t *by_threshold; /* the sets, in ascending order of that */
-    size_t thresholds_passed;
+enum {
+    MOST_TALLY_BYTES = 32 << 20 /* for all threads together; it limits their number when there are many sets */
 };
 
-bool hc_sketch_has_sample(const hc_sketch *sketch)
-{
-    return sketch->form != HC_FORM_ARRAY;
-}
+typedef struct {
+    const hc_samples *samples;
+    uint64_t *tallies; /* the thread's own */
+} tallier;
 
-/* All arrays are in one block. */
-static size_t block_size(size_t count)
+static hc_status tally_all(hc_samples *self, size_t threads, hc_id_visitor *tally, hc_error *error)
 {
-    return (2 * count * count + 3 * count + 1) * sizeof(uint64_t);
-}
-
-static hc_status open_walk(hc_samples *all, const hc_sketch *sketches, hc_error *error)
-{
-    size_t count = all->count;
+    size_t count = self->walk.count;
+    size_t cells = count * count;
+    threads = HC_MIN(threads, 1 + MOST_TALLY_BYTES / sizeof(uint64_t) / (cells + 1));
     void *block;
-    HC_TRY(hc_state_alloc(all->shape.budget, block_size(count), &block, error));
-    all->tallies = block;
-    all->below = all->tallies + count * count;
-    all->sizes = all->below + count * count;
-    all->cohort_thresholds = all->sizes + count;
-    all->by_threshold = (size_t *)(all->cohort_thresholds + count);
-    HC_TRY(hc_id_walk_open(&all->walk, &all->shape, sketches, count, error));
+    self->size = (count + threads * cells + 1) * sizeof(uint64_t);
+    HC_TRY(hc_state_alloc(self->walk.shape->budget, self->size, &block, error));
+    self->cohort_thresholds = block;
+    self->tallies = self->cohort_thresholds + count;
     uint64_t lowest = HC_NO_THRESHOLD;
-    for (size_t set = 0; set < count; set++) {
-        all->cohort_thresholds[set] = lowest = HC_MIN(lowest, all->walk.thresholds[set]);
-        all->by_threshold[set] = set;
-    }
-    return HC_OK;
-}
+    for (size_t set = 0; set < count; set++)
+        self->cohort_thresholds[set] = lowest = HC_MIN(lowest, self->walk.sketches[set].threshold);
 
-hc_status hc_samples_create(const hc_shape *shape, const hc_sketch *sketches, size_t count, hc_samples **samples,
-                            hc_error *error)
-{
-    *samples = calloc(1, sizeof **samples);
-    if (!*samples)
+    tallier *talliers = calloc(threads, sizeof *talliers);
+    if (!talliers)
         return hc_fail_no_memory(error);
-    **samples = (hc_samples){*shape, count};
-    hc_status status = open_walk(*samples, sketches, error);
-    if (status != HC_OK) {
-        hc_samples_destroy(*samples);
-        *samples = NULL;
-    }
+    for (size_t thread = 0; thread < threads; thread++)
+        talliers[thread] = (tallier){self, self->tallies + thread * cells};
+    hc_status status = hc_walk_all(&self->walk, threads, tally, talliers, sizeof *talliers, error);
+    for (size_t thread = 1; thread < threads; thread++)
+        for (size_t cell = 0; cell < cells; cell++)
+            self->tallies[cell] += talliers[thread].tallies[cell];
+    free(talliers);
     return status;
 }
 
-void hc_samples_destroy(hc_samples *samples)
+void hc_samples_free(hc_samples *samples)
 {
-    if (!samples)
-        return;
+    if (samples->cohort_thresholds)
+        hc_state_free(samples->walk.shape->budget, samples->cohort_thresholds, samples->size);
     hc_id_walk_close(&samples->walk);
-    if (samples->tallies)
-        hc_state_free(samples->shape.budget, samples->tallies, block_size(samples->count));
-    free(samples);
+    *samples = (hc_samples){0};
 }
 
-static void note_sizes_below_next_threshold(hc_samples *all)
+static double tally_of(const hc_samples *samples, size_t earlier, size_t later)
 {
-    size_t set = all->by_threshold[all->thresholds_passed++];
-    memcpy(all->below + set * all->count, all->sizes, all->count * sizeof *all->sizes);
+    return (double)samples->tallies[earlier * samples->walk.count + later];
 }
 
+/* A set's tally with itself is its size. */
 static hc_status tally_pairs(void *context, const hc_walked_id *id, hc_error *error)
 {
     (void)error;
-    hc_samples *all = context;
-    while (all->thresholds_passed < all->count &&
-           !hc_is_below_threshold(id->hash, all->walk.thresholds[all->by_threshold[all->thresholds_passed]]))
-        note_sizes_below_next_threshold(all);
+    const tallier *self = context;
     for (size_t first = 0; first < id->holder_count; first++) {
-        uint64_t *restrict row = all->tallies + id->holders[first].sketch * all->count;
-        all->sizes[id->holders[first].sketch]++;
-        for (size_t second = first + 1; second < id->holder_count; second++)
+        uint64_t *restrict row = self->tallies + id->holders[first].sketch * self->samples->walk.count;
+        for (size_t second = first; second < id->holder_count; second++)
             row[id->holders[second].sketch]++;
     }
     return HC_OK;
 }
 
-static int compare_thresholds(const void *first, const void *second, void *thresholds)
+hc_status hc_samples_count_pairs(hc_samples *samples, const hc_shape *shape, const hc_sketch *sketches, size_t count,
+                                 size_t threads, hc_error *error)
 {
-    uint64_t a = ((const uint64_t *)thresholds)[*(const size_t *)first];
-    uint64_t b = ((const uint64_t *)thresholds)[*(const size_t *)second];
-    return (a > b) - (a < b);
+    *samples = (hc_samples){0};
+    HC_TRY(hc_id_walk_open(&samples->walk, shape, sketches, count, threads, error));
+    return tally_all(samples, threads, tally_pairs, error);
 }
 
-hc_status hc_samples_count_pairs(hc_samples *samples, hc_error *error)
+hc_status hc_samples_overlap(const hc_samples *samples, size_t first, size_t second, hc_overlap_estimate *overlap,
+                             hc_error *error)
 {
-    qsort_r(samples->by_threshold, samples->count, sizeof(size_t), compare_thresholds, samples->walk.thresholds);
-    HC_TRY(hc_walk_ids(&samples->walk, tally_pairs, samples, error));
-    while (samples->thresholds_passed < samples->count)
-        note_sizes_below_next_threshold(samples);
+    const hc_id_walk *walk = &samples->walk;
+    uint64_t threshold = HC_MIN(walk->sketches[first].threshold, walk->sketches[second].threshold);
+    double below[2];
+    hc_known_sizes known;
+    for (size_t i = 0, set = first; i < 2; i++, set = second) {
+        uint64_t count = (uint64_t)tally_of(samples, set, set);
+        known.of[i] = walk->sketches[set].threshold == HC_NO_THRESHOLD ? (double)count : INFINITY;
+        if (threshold < walk->sketches[set].threshold)
+            HC_TRY(hc_walk_count_below(walk, set, threshold, &count, error));
+        below[i] = (double)count;
+    }
+    known.set_count = 2;
+    known.smallest = fmin(known.of[0], known.of[1]);
+    double in_both = tally_of(samples, first, second);
+    *overlap = hc_overlap_of_ids(walk->shape, (hc_id_tally){below[0] + below[1] - in_both, in_both, below[0]},
+                                 threshold, known);
     return HC_OK;
-}
-
-static double known_size(const hc_samples *all, size_t set)
-{
-    return all->walk.thresholds[set] == HC_NO_THRESHOLD ? (double)all->sizes[set] : INFINITY;
-}
-
-hc_overlap_estimate hc_samples_overlap(const hc_samples *samples, size_t first, size_t second)
-{
-    const uint64_t *thresholds = samples->walk.thresholds;
-    size_t lower = thresholds[first] < thresholds[second] ? first : second;
-    const uint64_t *below = samples->below + lower * samples->count;
-    hc_id_tally found = {.in_all = (double)samples->tallies[first * samples->count + second],
-                         .in_first = (double)below[first]};
-    found.in_any = found.in_first + (double)below[second] - found.in_all;
-    if (thresholds[lower] == HC_NO_THRESHOLD)
-        return hc_overlap_of_all_ids(found);
-    hc_overlap_estimate overlap = hc_overlap_of_sample(&samples->shape, found, thresholds[lower]);
-    double sizes[] = {known_size(samples, first), known_size(samples, second)};
-    hc_overlap_limit(&samples->shape, sizes[0], sizes[1], fmin(sizes[0], sizes[1]), &overlap);
-    return overlap;
 }
 
 /* Past an earlier set's threshold, that set may hold the ID unseen, so its cohort is unknown. */
 static hc_status tally_cohort(void *context, const hc_walked_id *id, hc_error *error)
 {
     (void)error;
-    hc_samples *all = context;
+    const tallier *self = context;
     size_t cohort = id->holders->sketch;
-    for (size_t i = 0; hc_is_below_threshold(id->hash, all->cohort_thresholds[cohort]) && i < id->holder_count; i++)
-        all->tallies[cohort * all->count + id->holders[i].sketch]++;
+    if (hc_is_below_threshold(id->hash, self->samples->cohort_thresholds[cohort]))
+        for (size_t i = 0; i < id->holder_count; i++)
+            self->tallies[cohort * self->samples->walk.count + id->holders[i].sketch]++;
     return HC_OK;
 }
 
-hc_status hc_samples_count_cohorts(hc_samples *samples, hc_error *error)
+hc_status hc_samples_count_cohorts(hc_samples *samples, const hc_shape *shape, const hc_sketch *sketches, size_t count,
+                                   size_t threads, hc_error *error)
 {
-    return hc_walk_ids(&samples->walk, tally_cohort, samples, error);
+    *samples = (hc_samples){0};
+    HC_TRY(hc_id_walk_open(&samples->walk, shape, sketches, count, threads, error));
+    return tally_all(samples, threads, tally_cohort, error);
+}
+
+static hc_estimate estimate_retained(const hc_samples *samples, size_t cohort, size_t later)
+{
+    uint64_t threshold = HC_MIN(samples->cohort_thresholds[cohort], samples->walk.sketches[later].threshold);
+    return hc_estimate_below(tally_of(samples, cohort, later), threshold);
 }
 
 hc_estimate hc_samples_retained(const hc_samples *samples, size_t cohort, size_t later)
 {
-    uint64_t threshold = HC_MIN(samples->cohort_thresholds[cohort], samples->walk.thresholds[later]);
-    double sampled = (double)samples->tallies[cohort * samples->count + later];
-    return threshold == HC_NO_THRESHOLD ? hc_exactly(sampled)
-                                        : hc_estimate_from_sample(sampled, hc_share_up_to(threshold));
+    /* A later, larger set is sampled more thinly than the cohort, and must not make it seem to grow. */
+    hc_estimate whole = estimate_retained(samples, cohort, cohort);
+    hc_estimate part = estimate_retained(samples, cohort, later);
+    part.value = fmin(part.value, whole.value);
+    return (hc_estimate){part.value, fmin(part.low, part.value), fmin(part.high, whole.high), part.method};
 }

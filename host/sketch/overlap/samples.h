@@ -6,23 +6,26 @@
 #define HC_SKETCH_OVERLAP_SAMPLES_H
 
 #include "sketch/overlap/overlap.h"
+#include "sketch/walk.h"
 
-typedef struct hc_samples hc_samples;
+typedef struct {
+    hc_id_walk walk;
+    uint64_t *cohort_thresholds; /* the lowest of the sets up to each */
+    uint64_t *tallies;           /* of two sets: [earlier * count + later] */
+    size_t size;                 /* of the one block that holds both */
+} hc_samples;
 
-/* False for registers, which keep no IDs. */
-bool hc_sketch_has_sample(const hc_sketch *sketch);
+/* The sketches must all keep their IDs. hc_samples_free must follow either, even after a failure. */
+hc_status hc_samples_count_pairs(hc_samples *samples, const hc_shape *shape, const hc_sketch *sketches, size_t count,
+                                 size_t threads, hc_error *error);
+hc_status hc_samples_count_cohorts(hc_samples *samples, const hc_shape *shape, const hc_sketch *sketches, size_t count,
+                                   size_t threads, hc_error *error);
+void hc_samples_free(hc_samples *samples);
 
-/* The sketches must all have samples. They are copied. */
-hc_status hc_samples_create(const hc_shape *shape, const hc_sketch *sketches, size_t count, hc_samples **samples,
-                            hc_error *error);
-void hc_samples_destroy(hc_samples *samples);
-
-/* For `first` below `second`, after hc_samples_count_pairs: what hc_sketch_overlap gives for the two. */
-hc_status hc_samples_count_pairs(hc_samples *samples, hc_error *error);
-hc_overlap_estimate hc_samples_overlap(const hc_samples *samples, size_t first, size_t second);
-
-/* For `later` from `cohort` on, after hc_samples_count_cohorts: the IDs in both, and in no set before the cohort's. */
-hc_status hc_samples_count_cohorts(hc_samples *samples, hc_error *error);
+/* Of pairs, for `first` below `second`: what hc_sketch_overlap gives for the two. */
+hc_status hc_samples_overlap(const hc_samples *samples, size_t first, size_t second, hc_overlap_estimate *overlap,
+                             hc_error *error);
+/* Of cohorts, for `later` from `cohort` on: the IDs in both, and in no set before the cohort's. */
 hc_estimate hc_samples_retained(const hc_samples *samples, size_t cohort, size_t later);
 
 #endif
