@@ -7,6 +7,11 @@ enum {
     TIMEOUT_SECONDS = 300
 };
 
+/* A program adds no test if this machine cannot run it, and CTest then reports it as skipped. */
+enum {
+    EXIT_SKIPPED = 77
+};
+
 int main(int argc, char **argv)
 {
     Suite *suite = suite_create(argc > 0 ? argv[0] : "headcount");
@@ -18,6 +23,7 @@ int main(int argc, char **argv)
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
+    int run = srunner_ntests_run(runner);
     srunner_free(runner);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return failed ? EXIT_FAILURE : run ? EXIT_SUCCESS : EXIT_SKIPPED;
 }

@@ -9,8 +9,9 @@ hc_status hc_text_reader_create(hc_source *source, hc_view head, const hc_read_o
 {
     hc_text_top top;
     hc_status status = hc_text_top_open(source, head, options, &top, error);
-    if (status == HC_OK)
-        status = (hc_starts_json_lines(&top) ? hc_json_reader_create : hc_csv_reader_create)(&top, reader, error);
+    bool is_json;
+    if (status == HC_OK && (status = hc_starts_json(&top, &is_json, error)) == HC_OK)
+        status = (is_json ? hc_json_reader_create : hc_csv_reader_create)(&top, reader, error);
     hc_text_top_free(&top);
     return status;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "input/csv/header.h"
+#include "input/csv/non_rows.h"
 #include "input/csv/staging.h"
 
 enum {
@@ -143,6 +144,16 @@ static hc_status read_pipe(hc_source *source, void *into, size_t capacity, size_
     return HC_OK;
 }
 
+static hc_read_options options_of(const reading *how)
+{
+    static char a[] = "a", id[] = "id";
+    static char *usual[] = {a, id};
+    static const hc_names wanted = {usual, HC_LENGTH(usual)};
+    hc_read_options options = how->options;
+    options.wanted = how->names_no_column ? NULL : &wanted;
+    return options;
+}
+
 outcome read_text(hc_view bytes, const reading *how)
 {
     outcome sum = {0};
@@ -152,7 +163,8 @@ outcome read_text(hc_view bytes, const reading *how)
     if (hc_memory_source_create("t.csv", bytes, &file, &sum.error) != HC_OK)
         abort();
     hc_reader *reader;
-    sum.status = hc_text_reader_create(how->through_pipe ? &pipe.base : file, head, &how->options, &reader, &sum.error);
+    hc_read_options options = options_of(how);
+    sum.status = hc_text_reader_create(how->through_pipe ? &pipe.base : file, head, &options, &reader, &sum.error);
     if (sum.status == HC_OK) {
         hc_selection selection = select_wanted(reader->field_count, how);
         if (selection.count && (sum.status = reader->select(reader, &selection, &sum.error)) == HC_OK)
@@ -185,24 +197,60 @@ static void see_staging(const hc_staging *staging, outcome *seen)
     }
 }
 
+static void stage_row_by_row(const hc_csv_scanner *scanner, hc_view text, size_t start, hc_staging *staging)
+{
+    hc_error error;
+    hc_status status = hc_staging_begin(staging, scanner->selection->count, text, start, &error);
+    for (size_t before = HC_NOWHERE; status == HC_OK && staging->end != before;) {
+        before = staging->end;
+        status = hc_csv_stage_row(scanner, staging, &error);
+    }
+    if (status != HC_OK)
+        abort();
+}
+
+static hc_view head_of(hc_view body)
+{
+    return (hc_view){body.data, HC_MIN(body.size, HC_TEXT_HEAD_SIZE)};
+}
+
+static size_t footer_size(const hc_csv_layout *layout, hc_view body)
+{
+    hc_view tail = hc_view_from(body, body.size - HC_MIN(body.size, HC_TEXT_TAIL_SIZE));
+    if (tail.size < body.size)
+        tail = hc_view_from(tail, hc_line_size(tail));
+    return tail.size - hc_csv_find_footer(layout, head_of(body), tail);
+}
+
+static void learn_from_head(hc_csv_scanner *scanner, hc_view body)
+{
+    hc_view head = head_of(body);
+    uint8_t *ended = memcpy(must_have(calloc(head.size + 1 + HC_PADDING, 1)), head.data, head.size);
+    ended[head.size] = '\n';
+    hc_staging staging = {0};
+    stage_row_by_row(scanner, (hc_view){ended, head.size + (head.size == body.size)}, 0, &staging);
+    hc_csv_scanner_learn(scanner, &staging);
+    hc_staging_free(&staging);
+    free(ended);
+}
+
 static void scan_body(hc_view text, size_t start, const hc_csv_header *header, const reading *how, outcome *seen)
 {
     hc_selection selection = select_wanted(header->field_count, how);
-    hc_csv_scanner scanner = {.layout = &header->layout, .selection = &selection, .options = &how->options};
+    hc_csv_scanner scanner;
+    if (hc_csv_scanner_init(&scanner, &header->layout, &selection, &how->options, &seen->error) != HC_OK)
+        abort();
+    if (!how->options.keep_rows)
+        text.size -= footer_size(&header->layout, hc_view_from(text, start));
     hc_view body = hc_view_from(text, start);
+    learn_from_head(&scanner, body);
     bool ends_in_zero = body.size && body.data[body.size - 1] == 0;
     text.size -= body.size && body.data[body.size - 1] == '\x1a';
     uint8_t *ended = must_have(calloc(text.size + 1 + HC_PADDING, 1));
     memcpy(ended, text.data, text.size);
     ended[text.size] = ends_in_zero ? 0 : '\n';
     hc_staging staging = {0};
-    hc_status status =
-        hc_staging_begin(&staging, selection.count, (hc_view){ended, text.size + 1}, start, &seen->error);
-    for (size_t before = HC_NOWHERE; status == HC_OK && staging.end != before;) {
-        before = staging.end;
-        status = hc_csv_stage_row(&scanner, &staging, &seen->error);
-    }
-    seen->status = status;
+    stage_row_by_row(&scanner, (hc_view){ended, text.size + 1}, start, &staging);
     see_staging(&staging, seen);
     if (ends_in_zero && how->options.skip_bad_rows && !staging.met_bad_row &&
         !hc_csv_in_quotes(hc_csv_advance(&header->layout.dialect, HC_CSV_ROW_START, body))) {
@@ -214,6 +262,7 @@ static void scan_body(hc_view text, size_t start, const hc_csv_header *header, c
         seen->status = hc_fail(&seen->error, HC_BAD_INPUT, "t.csv:%zu: ", line);
     }
     hc_staging_free(&staging);
+    hc_csv_scanner_free(&scanner);
     free(ended);
     free((void *)selection.fields);
 }
@@ -226,9 +275,12 @@ outcome read_plainly(hc_view text, const reading *how)
         abort();
     hc_text_top top;
     hc_csv_header header = {0};
-    seen.status = hc_text_top_open(source, (hc_view){0}, &how->options, &top, &seen.error);
+    hc_read_options options = options_of(how);
+    seen.status = hc_text_top_open(source, (hc_view){0}, &options, &top, &seen.error);
     if (seen.status == HC_OK)
         seen.status = hc_csv_header_read(&top, &header, &seen.error);
+    if (seen.status == HC_OK && header.is_ambiguous)
+        seen.status = hc_fail(&seen.error, HC_BAD_INPUT, "t.csv:%ju: ", (uintmax_t)header.line);
     if (seen.status == HC_OK && header.field_count)
         scan_body((hc_view){text.data, top.end}, top.place.offset, &header, how, &seen);
     hc_csv_header_free(&header);

@@ -8,6 +8,7 @@ typedef struct {
     hc_read_options options; /* `threads` of them run */
     bool through_pipe;
     bool unaligned;
+    bool names_no_column;      /* otherwise the header is looked for by the names a and id */
     uint8_t unwanted;          /* a bit for each of the first columns that is not selected */
     const char *refused_value; /* the sink fails at a row that holds it */
 } reading;

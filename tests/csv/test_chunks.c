@@ -24,9 +24,13 @@ static void append(hc_buffer *text, const char *piece, size_t times)
 static hc_buffer random_table(uint64_t *random, size_t rows, size_t variety)
 {
     static const char *const fields[] = {"7",
+                                         "8",
+                                         "NaN",
                                          "",
                                          "a longer text with spaces",
                                          "\"quoted\"",
+                                         "NULL",
+                                         "NA",
                                          "\"\"",
                                          "\"a,b\"",
                                          "\"x\n1,2,3\n\"",
@@ -51,6 +55,8 @@ static hc_buffer random_table(uint64_t *random, size_t rows, size_t variety)
                                          "\n",
                                          "\\"};
     static const char *const line_ends[] = {"\n", "\r\n", "\r", ",\n", "\n\n", "\n \n"};
+    static const char *const non_rows[] = {",,\n",   "# x\n",     "(2 rows),,\n", "Total,,7\n",
+                                           ",Sum\n", "a Total\n", ",,\"Total\"\n"};
     /* The first of each is the header, and all may come later. */
     static const char *const headers[][4] = {
         {"a", "A", "\"a\"", "a "},
@@ -64,6 +70,7 @@ static hc_buffer random_table(uint64_t *random, size_t rows, size_t variety)
             append(&text, headers[columns - 1][row ? next_random(random) % HC_LENGTH(*headers) : 0], 1);
             append(&text, "\n", 1);
         }
+        append(&text, PICK(non_rows, SIZE_MAX), variety % 2 && next_random(random) % 300 == 0);
         for (size_t column = 0; column < columns; column++) {
             append(&text, " ", variety > 9 && next_random(random) % 50 == 0 ? next_random(random) % 140 : 0);
             append(&text, PICK(fields, variety), 1);

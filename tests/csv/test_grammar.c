@@ -27,11 +27,11 @@ static const struct {
      "a,b\na,bb\n",
      "1|2/a|bb/",
      {0}},
-    {"7\n8\n7\n", "8/7/", {0}},
+    {"7\n8\n7\n", "7/8/7/", {0}},
     {"1,2\n3,4\n", "1|2/3|4/", {.no_header = true}},
     {"\"a title\r\n\r\n\r\na,b\r\n1,2\r\n", "1|2/", {.skip_rows = 1}},
-    {"a b\n1 \"2 3\"\n \n", "1|2 3/-|-/", {.delimiter = ' '}},
-    {"a,b\nNULL,\"n/a\"\nnull, NULL \n", "-|-/null|-/", {.null_texts = null_texts, .null_text_count = 2}},
+    {"a b\n1 \"2 3\"\n \n", "1|2 3/", {.delimiter = ' '}},
+    {"a,b\nNULL,\"n/a\"\nnull, NULL \n", "-|-/-|-/", {.null_texts = null_texts, .null_text_count = 2}},
     {"a,b\n\"x\\\",\\\\\",y\\,z\\\nw\n\\\\N,\\N\nc:\\d,\\\"q\n", "x\",\\|y,z\nw/\\N|-/c:\\d|\"q/", {.escape = '\\'}},
     {"a,b\n1\n\"2\"x,3\n4,5\n6,7,8", "4|5/", {.skip_bad_rows = true}},
 };
@@ -43,12 +43,12 @@ static const struct {
 } unreadable[] = {
     {"a,b\n1,2\n1,2,3\n", "t.csv:3: 3 fields, but the header has 2: 1,2,3", {0}},
     {"a,b\r\n\"1\r\n\r\",2\r\n\r\n1", "t.csv:6: 1 field, but the header has 2", {0}},
-    {"a,b\n1,\"2\" \"3\"\n", "t.csv:2: text follows the closing quote of field 2", {0}},
+    {"a,b\n\"1\",\"2\" \"3\"\n", "t.csv:2: text follows the closing quote of field 2", {0}},
     {"a,b\n1,2\n3,\"4\n5,6\n", "t.csv:3: a quote opens in this row and is never closed", {.skip_bad_rows = true}},
     {"\n\"a,b\n1,2\n", "t.csv:2: a quote opens in this row and is never closed", {0}},
-    {"\"a\"b,c\n1,2\n", "t.csv:1: text follows the closing quote of field 1", {0}},
+    {"\"a\"b,c\n1,\"2\"\n", "t.csv:1: text follows the closing quote of field 1", {0}},
     {"a\nx\\", "t.csv:2: the file ends with the escape character", {.escape = '\\'}},
-    {"a,b;c\n", "t.csv:1: the separator could be comma or semicolon", {0}},
+    {"x,b;c\n", "t.csv:1: the separator could be comma or semicolon", {0}},
 };
 
 /* The same at each chunk size, so with a border after every byte. */

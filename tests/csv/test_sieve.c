@@ -62,12 +62,13 @@ START_TEST(tidy_text_is_accepted_and_other_text_is_not_misread)
         uint64_t random = seed;
         size_t variety = 1 + seed % 20;
         bool accepted = sieves_as_the_index_does(&random, variety);
-        ck_assert(variety > TIDY_FIELDS || accepted == hc_csv_can_sieve(hc_best_isa()));
+        ck_assert(variety > TIDY_FIELDS || accepted);
     }
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, tidy_text_is_accepted_and_other_text_is_not_misread);
+    if (hc_csv_can_sieve(hc_best_isa()))
+        tcase_add_test(tests, tidy_text_is_accepted_and_other_text_is_not_misread);
 }

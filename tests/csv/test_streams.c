@@ -221,7 +221,9 @@ START_TEST(a_character_may_straddle_pieces_of_input)
     outcome got = read_text(hc_buffer_view(&utf16), &how);
     ck_assert_msg(got.rows == 40000 && outcomes_agree(&plain, &got), "%s", got.error.message);
     got = read_text((hc_view){utf16.data, utf16.size - 4}, &how);
-    ck_assert_str_eq(got.error.message, "t.csv:40001: the text is not valid utf-16\n  Check --encoding");
+    ck_assert_str_eq(
+        got.error.message,
+        "t.csv:40001: the text is not valid utf-16\n  If it has another encoding, name that with --encoding");
     hc_buffer_free(&utf8);
     hc_buffer_free(&utf16);
 }

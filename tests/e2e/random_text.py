@@ -130,13 +130,17 @@ def make_sample(seed, folder, rows=400):
         # With one column, most writers make a blank line of a null, and that is no row.
         null_shares = [0, 0, 0.1, 0.9] if width > 1 else [0]
         names = [f"column_{number}" if header else str(number) for number in range(1, width + 1)]
-        return {name: random_column(rng, rows, pieces, rng.choice(null_shares)) for name in names}
+        # A row of empty fields is no row, so one column has no nulls.
+        full = rng.choice(names)
+        return {name: random_column(rng, rows, pieces, rng.choice(null_shares) * (name != full)) for name in names}
 
     path = Path(folder) / f"sample{seed}.csv"
     write = [write_with_python, write_with_pyarrow, write_with_python, write_with_duckdb][seed % 4]
     columns, flags = write(rng, path, make_columns, delimiter, header)
     if not header or width == 1:
         flags += ["--delimiter", delimiter] + ["--no-header"] * (not header)
+    # These would be ambiguous: a list of words, and quoted lines that look like rows of TSV.
+    flags += ["--names", "column_1"] * (header and width == 1) + ["--quote", '"'] * (delimiter == "\t")
     data = path.read_bytes()
     if rng.random() < 0.3 and "--escape" not in flags:
         data = data.rstrip(b"\r\n")

@@ -25,7 +25,7 @@ def test_all_columns_takes_in_leaves_and_folders(headcount):
 def test_a_tuple_is_ordered_and_its_parts_fold(headcount, kind):
     write_rows("a.csv", "a,b", [("ab", "c"), ("a", "bc"), (1, 2), (2, 1), ("1.0", 2), (1, None), (None, None)])
     write_parquet("b.parquet", {"b": [2.0], "a": [1]})
-    assert summary([headcount.count("a.csv", "b.parquet", "--key", "a,b", "--sketch", kind)]) == [("a,b", 4, 6, 2)]
+    assert summary([headcount.count("a.csv", "b.parquet", "--key", "a,b", "--sketch", kind)]) == [("a,b", 4, 6, 1)]
 
 
 def test_an_exact_name_wins_over_a_loose_one(headcount):

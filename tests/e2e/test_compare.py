@@ -49,7 +49,7 @@ def test_the_plot_has_a_line_for_each_kind_and_a_full_bitmap_has_no_answer(headc
     assert rows == headcount.json("compare", "-", "-p", 7, stdin=b"\n".join(b"%d" % n for n in range(20_001)))
     assert (rows[-2]["sketch"], rows[-2]["estimate"], rows[-2]["error_percent"]) == ("linear", None, None)
     svg = ElementTree.parse("errors.svg")
-    assert "20000 distinct IDs" in svg.find(f"{SVG}title").text
+    assert "20001 distinct IDs" in svg.find(f"{SVG}title").text
     assert [text.text for text in svg.findall(f"{SVG}text[@class='legend']")] == KINDS[1:]
     *others, linear, packed = (path.get("d").count("L") for path in svg.findall(f"{SVG}path[@fill='none']"))
     assert min(*others, packed) > linear > 50

@@ -23,7 +23,7 @@ def test_functions_agree_with_duckdb_wherever_a_column_may_stand(headcount, name
     columns = {key: rng.choices(words, k=20_000) for key in "abc"}
     write_parquet("dictionary.parquet", columns, row_group_size=7000)
     write_parquet("plain.parquet", columns, use_dictionary=False)
-    write_rows("a.csv", "a,b,c", zip(*columns.values(), strict=True))
+    write_rows("a.csv", "a,b,c,n", zip(*columns.values(), range(20_000), strict=True))
     counted, key, test = "LOWER(coalesce(a, b))", "coalesce(lower(c),b)", "lower(b) != 'i' OR coalesce(b, c) IS NULL"
     counts = f"count(DISTINCT {counted}), count({counted}), count(*) - count({counted})"
     wanted = duckdb.sql(f"SELECT {key}, {counts} FROM 'plain.parquet' WHERE {test} GROUP BY 1 ORDER BY 1").fetchall()

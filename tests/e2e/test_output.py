@@ -52,7 +52,7 @@ def count_by(headcount, keys, *flags):
     ],
 )
 def test_each_format(headcount, name, wanted):
-    write_rows("a.csv", "city,id", [*(("東京", i) for i in range(1500)), (None, 7), (None, None)])
+    write_rows("a.csv", "city,id", [*(("東京", i) for i in range(1500)), (None, 7), (None, "NULL")])
     assert headcount.run("count", "a.csv", "-c", "id", "--by", "city", "--format", name).stdout.decode() == wanted
 
 

@@ -80,9 +80,9 @@ def test_skipped_rows_give_no_id_and_are_counted_in_a_warning(headcount):
     assert done.stdout == b"2\n"
 
 
-def test_a_skipped_row_that_may_have_swallowed_others_is_pointed_out(headcount):
-    write("t.csv", 'id,b\n1,x\n2,"x\n3,x\n4,"x"\n5,x\n')
-    assert "t.csv:3: " in warnings_of(headcount.run("count", "t.csv", "-c", "id", "--on-bad-row", "skip"))
+def test_a_bad_row_that_may_have_swallowed_others_is_not_skipped(headcount):
+    write("t.csv", 'id,b\n1,"x"\n2,"x\n3,x\n4,"x"\n5,x\n')
+    assert "t.csv:3: " in headcount.refusal("count", "t.csv", "-c", "id", "--on-bad-row", "skip")
 
 
 @pytest.mark.parametrize("codec", CODECS)

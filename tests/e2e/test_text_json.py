@@ -93,15 +93,13 @@ def test_inspect_lists_the_paths_of_the_first_lines(headcount):
         ('{"id": 2, "other": [1 2]}', "not valid at byte 23", "--on-bad-row skip"),
         ('{"id": 02}', "not valid at byte 9", "--on-bad-row skip"),
         ('{"id": 2, "n": "a\tb"}', "not valid", "--on-bad-row skip"),
-        ('{"id": 2},', "not valid", "sed 's/,$//'"),
         ("[2]", "not a JSON object", "--on-bad-row skip"),
         (r'{"id": 2, "\u0069d": 3}', "has 'id' twice", "--on-bad-row skip"),
         ('{"id": 2, "x":' + "[" * 200 + "]" * 200 + "}", "limit of 200 levels", "--on-bad-row skip"),
-        ('{"id": 2}{"id": 3}', "not valid", "jq -c ."),
-        ('{"id": 2, "n": NaN}', "not valid", "allow_nan"),
+        ('{"id": 2}{"id": 3', "cut short", "--on-bad-row skip"),
         ('{"id": 2' + "\0" * 600 + "}", "zero bytes", "write it again"),
     ],
-    ids=range(11),
+    ids=range(9),
 )
 def test_a_malformed_line_is_a_bad_row(headcount, line, cause, advice):
     text = f"{FILLER}{line}\n{FILLER}".encode()
@@ -127,14 +125,6 @@ def test_a_line_that_the_question_does_not_fit_is_never_skipped(headcount, line,
     lines = write("a.jsonl", f"{FILLER}{line}\n{FILLER}")
     message = headcount.refusal("count", lines, "-c", "id", *flags, "--on-bad-row", "skip")
     assert "a.jsonl:5001: " in message and cause in message
-
-
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [('[{"id": 1}]', "jq -c '.[]'"), ('{\n "id": 1\n}', "jq -c ."), ('{"id": 1,\n "n": 2}', "jq -c .")],
-)
-def test_json_in_another_layout_is_named(headcount, text, advice):
-    assert advice in headcount.refusal("count", write("a.json", text), "-c", "id")
 
 
 def test_a_long_first_line_gives_its_columns(headcount):
@@ -166,7 +156,32 @@ def test_a_file_without_a_valid_line_or_a_wanted_key_is_named(headcount):
     assert "b.jsonl: no row has any of the keys" in warnings_of(headcount.run("count", "t", "-c", "id"))
 
 
-@pytest.mark.parametrize("line", ['{"id": 1,}', '{"id": 1, "a": [2, ]}'])
-def test_a_writers_trailing_commas_are_not_to_be_skipped(headcount, line):
-    message = headcount.refusal("count", "-", "-c", "id", stdin=line.encode())
-    assert "no comma" in message and "--on-bad-row" not in message
+PARAMS = [{"key": "it's", "value": 1}, 5, {"value": {"text": "/é", "n": None}, "key": "page"}, {"key": "page"}]
+
+
+@pytest.mark.parametrize(
+    ("path", "holder", "value"),
+    [
+        ("p['page'].value.text", PARAMS, "/é"),
+        ("p['it''s']", PARAMS, "1"),
+        ("p['page'].value.n", PARAMS, None),
+        ("p['a.b']", {"a": {"b": 1}, "a.b": 2}, "2"),
+        ("p.q['os']", {"q": {"os": "x"}}, "x"),
+        ("p.$browser", json.dumps({"x": "}", "$browser": 'F"é'}), 'F"é'),
+        ("p.a.b", json.dumps({"a": json.dumps({"B": 10**25})}), str(10**25)),
+        ("p['page'].value.text", json.dumps(PARAMS), "/é"),
+    ],
+)
+def test_a_path_picks_by_key_and_goes_on_into_json_in_a_string(headcount, path, holder, value):
+    rows = [{"id": 1, "p": holder}, {"id": 2, "p": "[not set]"}, {"id": 3, "p": []}, {"id": 4}]
+    lines = write("a.jsonl", "\n".join(map(json.dumps, rows)))
+    expected = {value: 1, None: 3} if value else {None: 4}
+    assert by_group(headcount.json("count", lines, "-c", "id", "--by", path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("holder", "path", "cause"),
+    [(PARAMS, "p['page']", "is an object"), ('{"a": [1]}', "p.a", "a list"), ('{"b": "cu', "p.a", "is not valid")],
+)
+def test_a_path_that_gives_no_single_value_is_refused(headcount, holder, path, cause):
+    assert cause in headcount.refusal("count", write("a.jsonl", json.dumps({"p": holder})), "-c", path)

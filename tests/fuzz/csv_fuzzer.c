@@ -7,7 +7,7 @@
 #include "input/text/streams/stream.h"
 
 enum {
-    OPTION_BYTES = 5
+    OPTION_BYTES = 6
 };
 
 static reading choose_reading(const uint8_t *bytes)
@@ -27,6 +27,8 @@ static reading choose_reading(const uint8_t *bytes)
                                  .no_header = bytes[0] & 16,
                                  .skip_bad_rows = bytes[0] & 32,
                                  .skip_rows = bytes[0] >> 7,
+                                 .keep_rows = bytes[5] & 1,
+                                 .keep_null_words = bytes[5] & 2,
                                  .null_texts = null_texts,
                                  .null_text_count = bytes[0] & 64 ? HC_LENGTH(null_texts) : 0,
                                  .isa = bytes[1] % 4 % (hc_best_isa() + 1),
@@ -34,6 +36,7 @@ static reading choose_reading(const uint8_t *bytes)
                                  .chunk_size = bytes[2]},
                      .through_pipe = bytes[1] & 4,
                      .unaligned = bytes[1] & 8,
+                     .names_no_column = bytes[5] & 4,
                      .unwanted = bytes[3]};
 }
 
@@ -44,7 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hc_view text = {data + OPTION_BYTES, size - OPTION_BYTES};
     reading how = choose_reading(data);
     outcome got = read_in_shards(text, how, 1 + data[1] / 16 % 4);
-    if (how.options.encoding || hc_gzip_codec.starts(text) || hc_zstd_codec.starts(text) || got.status == HC_BAD_USAGE)
+    bool is_converted = how.options.encoding || memchr(text.data, 0xff, HC_MIN(text.size, 4));
+    bool may_be_json = memchr(text.data, '{', text.size) || memchr(text.data, '[', text.size);
+    if (is_converted || may_be_json || hc_gzip_codec.starts(text) || hc_zstd_codec.starts(text) ||
+        got.status == HC_BAD_USAGE)
         return 0;
     /* A stream shows zeros in its footer only after the faults above them. */
     if (how.through_pipe && how.options.skip_footer && memchr(text.data, 0, text.size))

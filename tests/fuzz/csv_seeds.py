@@ -13,9 +13,12 @@ TEXTS = [
     b'\xef\xbb\xbfsep=;\n"a";"b";\n' + b'  "1"  ;NA;;\n' * 20,
     b'#a "\nid,b\n' + b"'1,\n#',2\n#,'\n" * 9 + bytes(600) + b",\nTotal,9\n",
     b"A title\n\na\tb\n" + b'"x\\"\\\\"\ty\\\tz\n' * 20,
+    b"Users,,\n# made: today\nid,b,c\nUInt64,String,Date\n" + b"1,NA,NULL\n,,\n" * 9 + b"Total,,9\n,,\nA note,,\n",
+    b"+--+\n| id |\n+--+\n" + b"| 1 |\n" * 9 + b"+--+\n(9 rows)\n",
+    b"u_17\nu_204\njo@example.org\n" + b'a - "b; c"\n' * 3,
 ]
 
 chooser = random.Random(1)
 packed = [gzip.compress(TEXTS[0]) * 2, pa.compress(TEXTS[1], "zstd", asbytes=True) * 2]
 for number, text in enumerate(TEXTS * 20 + packed):
-    Path(sys.argv[1], f"seed-{number}").write_bytes(chooser.randbytes(5) + text)
+    Path(sys.argv[1], f"seed-{number}").write_bytes(chooser.randbytes(6) + text)

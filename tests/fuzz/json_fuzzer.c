@@ -1,10 +1,11 @@
-/* JSON Lines in any chunks and shards against one piece, and the reader's check of a line against the document's. The
+/* JSON in any layout, chunks and shards against one piece; and the walks through a document. The
  * first bytes choose the options. */
 #include <stdlib.h>
 
 #include "base/text/json.h"
 #include "csv/reading.h"
 #include "fuzz/fuzzer.h"
+#include "input/json/path_walk.h"
 #include "input/text/lines.h"
 
 enum {
@@ -27,23 +28,29 @@ static void walk(hc_json value, hc_buffer *text)
     }
 }
 
-static uint64_t count_malformed(hc_view lines)
+static void walk_lines(hc_view lines)
 {
-    uint64_t count = 0;
+    static const char *const paths[] = {".a", ".b.c", ".b['k'].value.c", "['k']"};
     hc_buffer text = {0};
     while (lines.size) {
         hc_view line = {lines.data, hc_line_size(lines)};
         hc_error error;
         hc_json root;
-        if (hc_json_parse(line, &root, &error) == HC_OK)
+        bool is_valid = hc_json_parse(line, &root, &error) == HC_OK;
+        if (is_valid)
             walk(root, &text);
-        /* The reader is more lenient with blank lines, and with marks at a line's start or the file's end. */
-        else if (line.size && line.data[0] == '{' && line.data[line.size - 1] != HC_DOS_END_MARK)
-            count++;
+        uint8_t *room = malloc(HC_JSON_WALK_ROOM * line.size + 1);
+        for (size_t i = 0; room && i < HC_LENGTH(paths); i++) {
+            uint8_t *spare = room;
+            hc_json_found found = hc_json_path_find(hc_view_of(paths[i]), line, &spare, &(hc_view){0});
+            if (is_valid && i == 0 && hc_json_kind_of(hc_json_member(root, "a")) == HC_JSON_NUMBER &&
+                found != HC_JSON_FOUND_VALUE)
+                abort();
+        }
+        free(room);
         lines = hc_view_from(lines, hc_skip_line_ends(lines, line.size));
     }
     hc_buffer_free(&text);
-    return count;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -54,14 +61,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hc_view lines = {data + OPTION_BYTES, size - OPTION_BYTES};
     hc_error error;
     hc_buffer text = {0};
-    if (hc_buffer_append(&text, first_line, strlen(first_line), &error) != HC_OK ||
+    if (hc_buffer_append(&text, "[", data[0] >> 7, &error) != HC_OK ||
+        hc_buffer_append(&text, first_line, strlen(first_line), &error) != HC_OK ||
         hc_buffer_append(&text, lines.data, lines.size, &error) != HC_OK)
         abort();
     reading how = {.options.skip_bad_rows = data[0] & 1, .unaligned = data[0] & 2, .unwanted = data[1]};
     outcome whole = read_text(hc_buffer_view(&text), &how);
-    uint64_t malformed = count_malformed(lines);
-    if (whole.status == HC_OK && whole.skipped_rows < malformed)
-        abort();
+    walk_lines(lines);
     how.through_pipe = data[0] & 4;
     how.options.chunk_size = data[2];
     outcome pieces = read_in_shards(hc_buffer_view(&text), how, 1 + data[0] / 8 % 4);

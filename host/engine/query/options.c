@@ -139,6 +139,7 @@ hc_read_options hc_options_for_reading(const hc_options *options, hc_warner warn
                              .shard_index = options->shard_index,
                              .shard_count = options->shard_count,
                              .warner = warner,
+                             .wanted = &options->columns,
                              .delimiter = options->delimiter,
                              .escape = options->escape,
                              .quote = options->quote,

@@ -1,31 +1,7 @@
 #include "input/csv/echo.h"
 
-/* Tabs, spaces and quotes are not. */
-static bool is_name_letter(uint32_t byte, uint32_t delimiter)
-{
-    return byte > '"' && byte != delimiter;
-}
-
-static uint32_t letter_sum(const uint8_t *row, uint32_t size, uint32_t delimiter)
-{
-    uint32_t sum = 0;
-    for (uint32_t i = 0; i < size; i++) {
-        /* Scattered, or the sums of "ad" and "bc" would be the same. */
-        uint32_t scattered = (row[i] | 0x20U) * 0x9e3779b1U;
-        sum += is_name_letter(row[i], delimiter) ? scattered ^ scattered >> 15 : 0;
-    }
-    return sum;
-}
-
-static bool has_outline(hc_header_outline outline, const uint8_t *row, uint32_t size, uint32_t delimiter)
-{
-    return size >= outline.least_size && size <= outline.most_size &&
-           letter_sum(row, size, delimiter) == outline.letter_sum;
-}
-
 enum {
-    CASE_BIT = 0x20,
-    ROOM_AROUND_NAME = 4 /* for its quotes, a separator and a space */
+    CASE_BIT = 0x20
 };
 
 typedef struct {
@@ -33,6 +9,12 @@ typedef struct {
     uint64_t hash; /* of its letters in either case; 0 if it has none */
     size_t letters;
 } column_name;
+
+/* Tabs, spaces and quotes are not. */
+static bool is_name_letter(uint32_t byte, uint32_t delimiter)
+{
+    return byte > '"' && byte != delimiter;
+}
 
 static column_name take_name(const hc_csv_echo_finder *finder, hc_view *row)
 {
@@ -45,19 +27,28 @@ static column_name take_name(const hc_csv_echo_finder *finder, hc_view *row)
         if (!name.letters++)
             name.bare.data = row->data + at;
         name.bare.size = (size_t)(row->data + at + 1 - name.bare.data);
-        name.hash = (name.hash + (row->data[at] | CASE_BIT)) * UINT64_C(0x9e3779b97f4a7c15);
+        name.hash = (name.hash + (row->data[at] | CASE_BIT)) * HC_SPREAD;
         name.hash ^= name.hash >> 32;
     }
     *row = hc_view_from(*row, HC_MIN(at + 1, row->size));
     return name;
 }
 
-static uint64_t sum_names(const hc_csv_echo_finder *finder, hc_view row)
+static size_t bit_of_name(uint64_t hash)
+{
+    return hash >> (64 - HC_CSV_TAIL_HASH_BITS);
+}
+
+static bool has_the_names(const hc_csv_echo_finder *finder, hc_view row)
 {
     uint64_t sum = 0;
-    while (row.size)
-        sum += take_name(finder, &row).hash;
-    return sum;
+    while (row.size) {
+        uint64_t hash = take_name(finder, &row).hash;
+        if (hash && !(finder->is_name[bit_of_name(hash) / 64] >> bit_of_name(hash) % 64 & 1))
+            return false;
+        sum += hash;
+    }
+    return sum == finder->name_sum;
 }
 
 /* The last bytes of a text that had `tail`, and then `more`. */
@@ -103,14 +94,11 @@ void hc_csv_echo_finder_init(hc_csv_echo_finder *finder, hc_view header, uint8_t
         column_name name = take_name(finder, &rest);
         names += name.letters > 0;
         letters += name.letters;
+        finder->name_sum += name.hash;
+        finder->is_name[bit_of_name(name.hash) / 64] |= UINT64_C(1) << bit_of_name(name.hash) % 64;
         shortest = name.letters ? HC_MIN(shortest, name.bare.size) : shortest;
     }
     finder->is_strict = names < 2 || letters == names;
-    finder->outline = (hc_header_outline){
-        .least_size = (uint32_t)(finder->is_strict ? header.size : letters),
-        .most_size = (uint32_t)(header.size + (finder->is_strict ? 0 : names * ROOM_AROUND_NAME)),
-        .letter_sum = letter_sum(header.data, (uint32_t)header.size, delimiter),
-    };
     /* No more bytes than every echo has, so that what comes before a row has no say. */
     size_t tail_size = HC_MIN(finder->is_strict ? header.size : shortest, HC_CSV_TAIL_SIZE);
     for (size_t i = 0; i < tail_size; i++)
@@ -127,12 +115,10 @@ static hc_view without_byte_order_mark(hc_view row)
 bool hc_csv_is_echo(const hc_csv_echo_finder *finder, hc_view row)
 {
     row = without_byte_order_mark(row);
-    /* The scanner and the kernels each make one of these tests alone. With both here, all three agree on every row. */
-    if (!finder->ends_name[hc_csv_tail_hash(extend_tail(0, row), finder->tail_mask)] ||
-        !has_outline(finder->outline, row.data, (uint32_t)row.size, finder->delimiter))
+    /* The vector scan makes this test alone. With it here too, both agree on every row. */
+    if (!finder->ends_name[hc_csv_tail_hash(extend_tail(0, row), finder->tail_mask)])
         return false;
-    return finder->is_strict ? hc_view_equals(row, finder->header)
-                             : sum_names(finder, row) == sum_names(finder, finder->header);
+    return finder->is_strict ? hc_view_equals(row, finder->header) : has_the_names(finder, row);
 }
 
 bool hc_csv_echo_moves(const hc_csv_echo_finder *finder, hc_view echo, const size_t *fields, size_t field_count)

@@ -10,19 +10,14 @@ enum {
     HC_CSV_TAIL_HASH_BITS = 12
 };
 
-/* What the header keeps in any order, quoting or letter case. It spares most rows the full comparison. */
-typedef struct {
-    uint32_t least_size;
-    uint32_t most_size;
-    uint32_t letter_sum;
-} hc_header_outline;
-
 /* All zeros matches no row. */
 typedef struct {
     hc_view header; /* as written */
     uint8_t delimiter;
-    bool is_strict; /* one column, or names of one letter: data can look like them, so only the same bytes match */
-    hc_header_outline outline;
+    bool is_strict;    /* one column, or names of one letter: data can look like them, so only the same bytes match */
+    uint64_t name_sum; /* of the names' hashes, which is the same in any order */
+    uint64_t is_name[(1 << HC_CSV_TAIL_HASH_BITS) /
+                     64]; /* a bit for each name's hash, so that a row of data fails at its first field */
     uint32_t tail_mask;
     bool ends_name[1 << HC_CSV_TAIL_HASH_BITS];
 } hc_csv_echo_finder;

@@ -3,45 +3,23 @@
 #include "input/text/footer.h"
 
 enum {
-    EXAMINED_FIELDS = 16,
-    EXAMINED_LINES = 200,
     ROWS_TO_OUTVOTE = 3
 };
 
 /* Whether the row that `text` starts with would be valid under other flags. */
-static bool fits_under(const hc_csv_layout *layout, const hc_read_options *options, hc_view text)
+static bool fits_under(const hc_csv_layout *layout, uint8_t quote, uint8_t escape, hc_view text)
 {
-    hc_csv_dialect dialect = hc_csv_dialect_of(options, layout->dialect.delimiter);
+    hc_csv_dialect dialect = hc_csv_requote(&layout->dialect, quote, escape);
     hc_csv_row row = hc_csv_read_row(&dialect, text, NULL, 0);
-    if (hc_csv_in_quotes(row.ended_in))
-        return false;
-    return layout->most_fields ? hc_csv_row_fits(layout, &row) : !row.spoiled_field;
+    return !hc_csv_in_quotes(row.ended_in) && hc_csv_row_fits(layout, &row);
 }
 
-/* A field that is quoted as it should be shows that the file's writer does quote. */
-static bool has_quoted_field(const hc_csv_dialect *dialect, hc_view line)
+static bool writer_quotes(const hc_csv_layout *layout, const hc_text_top *top, hc_view row)
 {
-    hc_view fields[EXAMINED_FIELDS];
-    hc_csv_row row = hc_csv_read_row(dialect, line, fields, EXAMINED_FIELDS);
-    for (size_t i = 0; i < HC_MIN(row.fields, EXAMINED_FIELDS); i++)
-        if (fields[i].size > 1 && fields[i].data[0] == dialect->quote &&
-            fields[i].data[fields[i].size - 1] == dialect->quote && (!row.spoiled_field || i + 1 < row.spoiled_field))
-            return true;
-    return false;
-}
-
-/* By the first lines. TSV is seldom quoted, and a title in quotes looks like a quoted field, so there most must show
- * it. */
-static bool writer_quotes(const hc_csv_dialect *dialect, hc_view first_lines, hc_view row)
-{
-    size_t lines = 1;
-    size_t quoted = has_quoted_field(dialect, (hc_view){row.data, hc_line_size(row)});
-    for (; first_lines.size && lines < EXAMINED_LINES; lines++) {
-        hc_view line = {first_lines.data, hc_line_size(first_lines)};
-        quoted += has_quoted_field(dialect, line);
-        first_lines = hc_view_from(first_lines, hc_skip_line_ends(first_lines, line.size));
-    }
-    return quoted > (dialect->delimiter == '\t' ? lines / 2 : 0);
+    hc_csv_census census = hc_csv_take_census(layout, hc_top_head(top, 0));
+    census.quoted +=
+        hc_csv_read_row(&layout->dialect, (hc_view){row.data, hc_line_size(row)}, NULL, 0).has_quoted_field;
+    return hc_csv_writer_quotes(layout, &census);
 }
 
 static bool holds_pair(hc_view text, uint8_t first, uint8_t second)
@@ -54,26 +32,22 @@ static bool suggest_dialect(const hc_csv_layout *layout, const hc_text_top *top,
                             hc_error *error)
 {
     const hc_csv_dialect *dialect = &layout->dialect;
-    const hc_read_options *options = top->options;
-    hc_read_options escaped = *options;
-    escaped.escape = '\\';
-    hc_read_options apostrophes = *options;
-    apostrophes.quote = '\'';
-    apostrophes.no_quote = false;
-    hc_read_options toggled = *options;
-    toggled.no_quote = !options->no_quote;
-    if (!dialect->comment && row.size && row.data[0] == '#')
+    bool escapes_mark = holds_pair(row, '\\', dialect->delimiter) || (row.size && row.data[row.size - 1] == '\\');
+    if (!dialect->comment && row.size && row.data[0] == '#' && !top->options->keep_rows)
         hc_error_append(error, "\n  If lines that start with # are comments, add --comment '#'");
     else if (!dialect->escape && dialect->quote && holds_pair(row, '\\', dialect->quote))
         hc_error_append(error, "\n  The row holds \\%c. If that stands for a quote, add --escape '\\'", dialect->quote);
-    else if (!dialect->escape && fits_under(layout, &escaped, text))
+    else if (!dialect->escape && escapes_mark)
         hc_error_append(error, "\n  If a backslash makes text of a separator or a line end, add --escape '\\'");
-    else if (options->no_quote && fits_under(layout, &toggled, text))
-        hc_error_append(error, "\n  Its quotes seem to enclose a field. If they do, leave out --quote none");
-    else if (fits_under(layout, &toggled, text) && !writer_quotes(dialect, top->rest, row))
+    else if (!dialect->quote && fits_under(layout, '"', dialect->escape, text))
+        hc_error_append(error, top->options->no_quote
+                                   ? "\n  Its quotes seem to enclose a field. If they do, leave out --quote none"
+                                   : "\n  Its quotes seem to enclose a field, while those in the first rows are plain "
+                                     "text. Mend what writes the file");
+    else if (dialect->quote && fits_under(layout, 0, dialect->escape, text) && !writer_quotes(layout, top, row))
         hc_error_append(error, "\n  If quotes are plain text in this file, add --quote none");
     else if (memchr(row.data, '\'', row.size) && !memchr(row.data, '"', row.size) &&
-             fits_under(layout, &apostrophes, text))
+             fits_under(layout, '\'', dialect->escape, text))
         hc_error_append(error, "\n  If fields are quoted with apostrophes, add --quote \"'\"");
     else
         return false;
@@ -83,18 +57,15 @@ static bool suggest_dialect(const hc_csv_layout *layout, const hc_text_top *top,
 /* Whether the first rows below the one that gives the number of fields all have `fields` instead. */
 static bool rows_outvote_model(const hc_csv_layout *layout, const hc_text_top *top, size_t fields)
 {
-    hc_view text = top->rest;
+    hc_view text = hc_top_head(top, 0);
+    hc_view written;
+    hc_csv_row row;
     size_t votes = 0;
-    for (bool is_model = top->options->no_header; votes < ROWS_TO_OUTVOTE; is_model = false) {
-        text = hc_view_from(text, hc_skip_line_ends(text, 0));
-        if (!text.size)
-            break;
-        hc_csv_row row = hc_csv_read_row(&layout->dialect, text, NULL, 0);
-        if (!is_model && row.fields != fields)
+    if (top->options->no_header)
+        hc_csv_next_row(&layout->dialect, &text, &written, &row);
+    for (; votes < ROWS_TO_OUTVOTE && hc_csv_next_row(&layout->dialect, &text, &written, &row); votes++)
+        if (row.fields != fields)
             return false;
-        votes += !is_model;
-        text = hc_view_from(text, row.size);
-    }
     return votes > 1;
 }
 
@@ -106,7 +77,7 @@ static bool suggest_other_model(const hc_csv_layout *layout, const hc_text_top *
     if (row->spoiled_field || !rows_outvote_model(layout, top, row->fields))
         return false;
     hc_view first = {top->rest.data, hc_line_size(top->rest)};
-    if (options->no_header && !options->escape && holds_pair(first, '\\', layout->dialect.delimiter))
+    if (options->no_header && !layout->dialect.escape && holds_pair(first, '\\', layout->dialect.delimiter))
         hc_error_append(error, "\n  If a backslash makes text of a separator in the first row, add --escape '\\'");
     else if (options->no_header || options->name_count)
         hc_error_append(error, "\n  The next rows have %zu too. Give as many names to --names", row->fields);
@@ -118,50 +89,88 @@ static bool suggest_other_model(const hc_csv_layout *layout, const hc_text_top *
     return true;
 }
 
-/* A sentence at the end of a file may be one too. */
-static bool suggest_footer(const hc_read_options *options, const hc_csv_row *row, hc_view written, size_t last_lines,
-                           hc_error *error)
+/* Skipping is offered only where the first rows show that the dialect is right. */
+static void suggest_skipping(const hc_csv_layout *layout, const hc_text_top *top, const char *cause, hc_error *error)
 {
-    if (!hc_looks_like_footer(written) && !(last_lines && row->fields == 1 && memchr(written.data, ' ', written.size)))
-        return false;
-    hc_advise_of_footer(options->skip_footer, last_lines, error);
-    return true;
+    hc_csv_census census = hc_csv_take_census(layout, hc_top_head(top, 0));
+    if (census.good > top->options->no_header && census.bad <= 1 + census.good / 10)
+        hc_error_append(error, "\n  %sTo pass over such rows: --on-bad-row skip", cause);
+    else
+        hc_error_append(
+            error,
+            "\n  %sOnly %zu of the first %zu rows are valid. If the separator is not %s, name it with --delimiter",
+            cause, census.good, census.good + HC_MAX(census.bad, 1),
+            hc_csv_delimiter_name(layout->dialect.delimiter).text);
+}
+
+static hc_status fail_moved_header(const hc_read_options *options, hc_view written, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_INPUT, "the header comes again with its columns in another order: %s\n  %s",
+                   hc_show(written).text,
+                   options->name_count
+                       ? "Leave out --names for a file that has its own header"
+                       : "If files were joined, give them as separate inputs. If this row is data, pass over the "
+                         "header with --skip-rows and --no-header");
+}
+
+/* Returns a sentence for the advice. */
+static const char *describe_misfit(const hc_csv_layout *layout, const hc_read_options *options, const hc_csv_row *row,
+                                   hc_view written, hc_error *error)
+{
+    if (row->spoiled_field) {
+        hc_error_set(error, "text follows the closing quote of field %zu: %s", row->spoiled_field,
+                     hc_show(written).text);
+        return "A quote inside quotes is written twice. ";
+    }
+    bool too_few = row->fields < layout->least_fields;
+    const char *model = options->name_count ? "--names" : options->no_header ? "the first row" : "the header";
+    hc_error_set(error, "%zu field%s, but %s has %zu: %s", row->fields, row->fields == 1 ? "" : "s", model,
+                 too_few ? layout->least_fields : layout->most_fields, hc_show(written).text);
+    return too_few ? "" : "A separator inside a field needs quotes. ";
 }
 
 hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_text_top *top, hc_view text, size_t last_lines,
                               hc_error *error)
 {
-    const hc_read_options *options = top->options;
     hc_csv_row row = hc_csv_read_row(&layout->dialect, text, NULL, 0);
     hc_view written = {text.data, row.size};
+    bool swallows_rows = hc_csv_lines_look_like_rows(layout, written);
     if (hc_find_zero_run(written) < written.size)
         return hc_fail_zero_run(error);
     if (hc_csv_is_echo(&layout->echoes, written))
-        return hc_fail(error, HC_BAD_INPUT, "the header comes again with its columns in another order: %s\n  %s",
-                       hc_show(written).text,
-                       options->name_count
-                           ? "Leave out --names for a file that has its own header"
-                           : "If files were joined, give them as separate inputs. If this row is data, pass over the "
-                             "header with --skip-rows and --no-header");
-    const char *cause;
-    if (row.spoiled_field) {
-        hc_error_set(error, "text follows the closing quote of field %zu", row.spoiled_field);
-        cause = "A quote inside quotes is written twice. ";
-    } else {
-        bool too_few = row.fields < layout->least_fields;
-        const char *model = options->name_count ? "--names" : options->no_header ? "the first row" : "the header";
-        hc_error_set(error, "%zu field%s, but %s has %zu", row.fields, row.fields == 1 ? "" : "s", model,
-                     too_few ? layout->least_fields : layout->most_fields);
-        cause = too_few ? "" : "A separator inside a field needs quotes. ";
-    }
-    hc_error_append(error, ": %s", hc_show(written).text);
-    /* A layout has no fields yet while its header is read, and a header cannot be passed over. */
+        return fail_moved_header(top->options, written, error);
+    if (hc_csv_row_fits(layout, &row) && swallows_rows)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "a quoted field runs over lines that each look like a row: %s\n"
+                       "  If they are rows, add --quote none. If they are one field, add --quote '\"'",
+                       hc_show(written).text);
+    if (hc_csv_row_fits(layout, &row))
+        return hc_fail(error, HC_BAD_INPUT,
+                       "this looks like a total, and more rows follow: %s\n"
+                       "  To pass over such rows: --on-bad-row skip. If they are data, add --keep-rows",
+                       hc_show(written).text);
+    const char *cause = describe_misfit(layout, top->options, &row, written, error);
     if (!layout->dialect.delimiter && layout->least_fields > 1)
         hc_error_append(error, "\n  No separator was found. Name it with --delimiter");
-    else if (!suggest_dialect(layout, top, written, text, error) && layout->most_fields &&
-             !suggest_footer(options, &row, written, last_lines, error) &&
-             !suggest_other_model(layout, top, &row, error))
-        hc_error_append(error, "\n  %sTo pass over such rows: --on-bad-row skip", cause);
+    else if (suggest_dialect(layout, top, written, text, error) || suggest_other_model(layout, top, &row, error))
+        return HC_BAD_INPUT;
+    else if (last_lines && row.fields == 1 && memchr(written.data, ' ', written.size))
+        hc_advise_of_footer(top->options->skip_footer, last_lines, error);
+    else if (swallows_rows)
+        hc_error_append(error, "\n  %sIts lines each look like a row, so a closing quote may be missing", cause);
+    else
+        suggest_skipping(layout, top, cause, error);
+    return HC_BAD_INPUT;
+}
+
+hc_status hc_csv_fail_bad_header(const hc_csv_layout *layout, const hc_text_top *top, hc_view written, hc_error *error)
+{
+    hc_csv_row row = hc_csv_read_row(&layout->dialect, written, NULL, 0);
+    describe_misfit(layout, top->options, &row, written, error);
+    if (!layout->dialect.delimiter)
+        hc_error_append(error, "\n  If the row is several columns, name their separator with --delimiter");
+    else
+        suggest_dialect(layout, top, written, written, error);
     return HC_BAD_INPUT;
 }
 

@@ -24,13 +24,10 @@ static const uint8_t transitions[HC_CSV_STATE_COUNT][HC_CSV_CLASS_COUNT] = {
 };
 /* clang-format on */
 
-hc_csv_dialect hc_csv_dialect_of(const hc_read_options *options, uint8_t delimiter)
+static hc_csv_dialect make_dialect(uint8_t delimiter, uint8_t quote, uint8_t escape, uint8_t comment)
 {
-    char quote = hc_quote_of(options);
-    hc_csv_dialect dialect = {.delimiter = delimiter,
-                              .escape = options->escape == quote ? 0 : (uint8_t)options->escape,
-                              .quote = (uint8_t)quote,
-                              .comment = (uint8_t)options->comment};
+    hc_csv_dialect dialect = {
+        .delimiter = delimiter, .escape = escape == quote ? 0 : escape, .quote = quote, .comment = comment};
     dialect.classes[' '] = HC_CSV_SPACE;
     dialect.classes['\n'] = HC_CSV_LINE_END;
     dialect.classes['\r'] = HC_CSV_LINE_END;
@@ -40,6 +37,16 @@ hc_csv_dialect hc_csv_dialect_of(const hc_read_options *options, uint8_t delimit
     dialect.classes[dialect.comment] = HC_CSV_COMMENT_MARK;
     dialect.classes[0] = HC_CSV_TEXT; /* it stands for each character that the dialect lacks */
     return dialect;
+}
+
+hc_csv_dialect hc_csv_dialect_of(const hc_read_options *options, uint8_t delimiter)
+{
+    return make_dialect(delimiter, (uint8_t)hc_quote_of(options), (uint8_t)options->escape, (uint8_t)options->comment);
+}
+
+hc_csv_dialect hc_csv_requote(const hc_csv_dialect *dialect, uint8_t quote, uint8_t escape)
+{
+    return make_dialect(dialect->delimiter, quote, escape, dialect->comment);
 }
 
 static hc_csv_state next_state(const hc_csv_dialect *dialect, hc_csv_state state, uint8_t byte)
@@ -54,8 +61,9 @@ static void add_field(hc_csv_row *row, uint8_t quote, hc_view raw, hc_view *raw_
     row->fields++;
     hc_view trimmed = hc_trim_spaces(raw);
     row->blank = row->fields == 1 && !trimmed.size;
-    bool is_empty_quotes = quote && trimmed.size == 2 && trimmed.data[0] == quote && trimmed.data[1] == quote;
-    if (trimmed.size && !is_empty_quotes)
+    bool is_quoted = quote && trimmed.size >= 2 && trimmed.data[0] == quote && trimmed.data[trimmed.size - 1] == quote;
+    row->has_quoted_field |= is_quoted && !row->spoiled_field;
+    if (trimmed.size > (is_quoted ? 2U : 0U))
         row->filled = row->fields;
 }
 
@@ -89,6 +97,43 @@ hc_csv_row hc_csv_read_row(const hc_csv_dialect *dialect, hc_view text, hc_view 
     add_field(&row, dialect->quote, (hc_view){text.data + field_start, row.size - field_start}, raw_fields, capacity);
     row.ended_in = state;
     return row;
+}
+
+bool hc_csv_next_row(const hc_csv_dialect *dialect, hc_view *text, hc_view *written, hc_csv_row *row)
+{
+    do {
+        *text = hc_view_from(*text, hc_skip_line_ends(*text, 0));
+        if (!text->size)
+            return false;
+        *row = hc_csv_read_row(dialect, *text, NULL, 0);
+        *written = (hc_view){text->data, row->size};
+        *text = hc_view_from(*text, row->size);
+    } while (row->blank);
+    return true;
+}
+
+hc_view hc_csv_take_raw_field(const hc_csv_dialect *dialect, hc_view *row)
+{
+    hc_view field = {row->data, 0};
+    for (hc_csv_state state = HC_CSV_FIELD_START; field.size < row->size; field.size++) {
+        hc_csv_class class = dialect->classes[field.data[field.size]];
+        state = transitions[state][class];
+        if (state == HC_CSV_FIELD_START && class == HC_CSV_DELIMITER)
+            break;
+    }
+    *row = field.size < row->size ? hc_view_from(*row, field.size + 1) : (hc_view){0};
+    return field;
+}
+
+bool hc_csv_next_field(const hc_csv_dialect *dialect, hc_view *row, hc_view *bare)
+{
+    if (!row->data)
+        return false;
+    *bare = hc_trim_spaces(hc_csv_take_raw_field(dialect, row));
+    if (bare->size >= 2 && dialect->classes[bare->data[0]] == HC_CSV_QUOTE &&
+        bare->data[bare->size - 1] == dialect->quote)
+        *bare = (hc_view){bare->data + 1, bare->size - 2};
+    return true;
 }
 
 hc_csv_state hc_csv_advance(const hc_csv_dialect *dialect, hc_csv_state state, hc_view text)

@@ -9,7 +9,7 @@ enum {
 };
 
 /* The delimiters that a header is searched for. */
-#define HC_CSV_USUAL_DELIMITERS ",\t;|"
+#define HC_CSV_USUAL_DELIMITERS ",\t;|\1"
 
 typedef enum {
     HC_CSV_ROW_START,
@@ -50,15 +50,24 @@ typedef struct {
     size_t filled;         /* fields up to the last one that is not empty */
     size_t spoiled_field;  /* the first, from 1, in which text follows the closing quote; or 0 */
     bool has_stray_quote;  /* in an unquoted field, where it is text */
+    bool has_quoted_field; /* one that is quoted as it should be, before any spoiled one */
     bool blank;            /* nothing but spaces, or a comment */
     hc_csv_state ended_in; /* HC_CSV_ROW_START if the row has its line end */
 } hc_csv_row;
 
 /* The options give its other characters. */
 hc_csv_dialect hc_csv_dialect_of(const hc_read_options *options, uint8_t delimiter);
+/* With another quote and escape; 0 is none. */
+hc_csv_dialect hc_csv_requote(const hc_csv_dialect *dialect, uint8_t quote, uint8_t escape);
 
 /* Reads the row that `text` starts with. Its first `capacity` fields go to `raw_fields` as they are written. */
 hc_csv_row hc_csv_read_row(const hc_csv_dialect *dialect, hc_view text, hc_view *raw_fields, size_t capacity);
+/* Takes the next row that is not blank off `text`; false if there is none. The last one may be unfinished. */
+bool hc_csv_next_row(const hc_csv_dialect *dialect, hc_view *text, hc_view *written, hc_csv_row *row);
+/* Takes the next field off a row, as it is written. After the last one, the row has no `data`. */
+hc_view hc_csv_take_raw_field(const hc_csv_dialect *dialect, hc_view *row);
+/* The same without outer spaces and quotes, for a look at the field: escapes stay. False after the last one. */
+bool hc_csv_next_field(const hc_csv_dialect *dialect, hc_view *row, hc_view *bare);
 /* Runs until a row has ended or the text has, and returns the number of bytes used. */
 size_t hc_csv_finish_row(const hc_csv_dialect *dialect, hc_csv_state *state, hc_view text);
 /* The state after all of `text`. Looks only at the bytes around quotes, escapes and comments. */

@@ -4,290 +4,286 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/text/text.h"
 #include "input/csv/faults.h"
-#include "input/csv/title.h"
+#include "input/csv/first_row.h"
+#include "input/csv/non_rows.h"
 #include "input/text/foreign.h"
+#include "input/text/words.h"
 
 enum {
-    ROWS_TO_TRUST_HEADER = 4,
-    ROWS_TO_FIND_UNNAMED_COLUMNS = 40,
+    SAMPLED_ROWS = 40,
     LONGEST_COLUMN_NUMBER = 8
 };
 
+/* The table's first row, which may be its header, and the head of what follows. */
 typedef struct {
-    size_t filled; /* the most of any row */
-    size_t usual_fields;
-    bool all_fit;
-} row_sample;
+    hc_csv_first_row found;
+    hc_csv_row row;
+    hc_view written;
+    hc_view below;
+} table_start;
 
-/* Reads on until the first row is whole, with some more after it. */
-static hc_status read_first_row(hc_text_top *top, const hc_csv_dialect *dialect, hc_csv_row *row, hc_error *error)
+#define DOUBT(header, ...) ((header)->is_ambiguous = true, hc_error_set(&(header)->advice, __VA_ARGS__))
+
+/* Reads on until the first row is whole, with a head of rows after it. */
+static hc_status read_first_row(hc_text_top *top, const hc_csv_dialect *dialect, table_start *start, hc_error *error)
 {
     for (;;) {
-        *row = hc_csv_read_row(dialect, top->rest, NULL, 0);
-        if (row->size > HC_MAX_ROW_SIZE)
-            return hc_top_fail(top, hc_fail_long_row(hc_csv_in_quotes(row->ended_in), error), error);
-        if (row->ended_in == HC_CSV_ROW_START || top->ended)
-            return hc_top_look_ahead(top, row->size + 4 * HC_TOP_LOOKAHEAD + 2, error);
+        start->row = hc_csv_read_row(dialect, top->rest, NULL, 0);
+        if (start->row.size > HC_MAX_ROW_SIZE)
+            return hc_top_fail(top, hc_fail_long_row(hc_csv_in_quotes(start->row.ended_in), error), error);
+        if (start->row.ended_in == HC_CSV_ROW_START || top->ended)
+            break;
         HC_TRY(hc_top_look_ahead(top, HC_MIN(2 * top->rest.size, HC_MAX_ROW_SIZE + 1), error));
     }
+    HC_TRY(hc_top_read_head(top, start->row.size, error));
+    start->written = (hc_view){top->rest.data, start->row.size};
+    start->below = hc_top_head(top, start->row.size);
+    return HC_OK;
 }
 
-static size_t count_outside_quotes(const hc_csv_dialect *any_delimiter, hc_view row, uint8_t delimiter)
+static hc_status find_table(hc_text_top *top, hc_csv_header *header, table_start *start, hc_error *error)
 {
-    size_t count = 0;
-    hc_csv_state state = HC_CSV_ROW_START;
-    for (const uint8_t *found; (found = memchr(row.data, delimiter, row.size));) {
-        size_t size = (size_t)(found - row.data) + 1;
-        state = hc_csv_advance(any_delimiter, state, (hc_view){row.data, size});
-        count += state == HC_CSV_FIELD_START;
-        row = hc_view_from(row, size);
-    }
-    return count;
-}
-
-static hc_csv_title advise_of_title(hc_text_top *top, hc_csv_header *header)
-{
-    hc_csv_title title = hc_csv_find_title(top->rest, top->named_delimiter, top->options);
-    if (!title.size)
-        return title;
-    /* JSON Lines have no header to find, but their first line is plain to see. */
-    const uint8_t *object = memmem(top->rest.data, top->rest.size, "\n{\"", 3);
-    if (object && object + 3 < top->rest.data + top->rest.size && object[3] != '"')
-        title.size = (size_t)(object + 1 - top->rest.data);
-    uint64_t line = hc_top_line_at(top, title.size);
-    int used =
-        snprintf(header->advice, sizeof header->advice,
-                 "Line %" PRIu64 " looks like a title. If the header is on line %" PRIu64 ", add --skip-rows %" PRIu64,
-                 top->place.line, line, line - 1);
-    if (top->rest.data[0] == '#')
-        snprintf(header->advice + used, sizeof header->advice - (size_t)used, ", or --comment '#'");
-    return title;
-}
-
-static hc_status find_delimiter(hc_text_top *top, hc_csv_header *header, uint8_t *delimiter, hc_error *error)
-{
-    hc_csv_dialect any_delimiter = hc_csv_dialect_of(top->options, 0);
-    for (const char *usual = HC_CSV_USUAL_DELIMITERS; *usual; usual++)
-        if (any_delimiter.classes[(uint8_t)*usual] == HC_CSV_TEXT)
-            any_delimiter.classes[(uint8_t)*usual] = HC_CSV_DELIMITER;
-    hc_csv_row row;
-    HC_TRY(read_first_row(top, &any_delimiter, &row, error));
-    hc_view written = {top->rest.data, row.size};
-    if (hc_refuse_control_codes(written, any_delimiter.escape, error) != HC_OK)
+    const hc_read_options *options = top->options;
+    hc_csv_dialect lines = hc_csv_dialect_of(options, 0);
+    lines = hc_csv_requote(&lines, 0, 0);
+    HC_TRY(read_first_row(top, &lines, start, error));
+    hc_csv_first_row found = start->found = hc_csv_find_first_row(
+        (hc_view){top->rest.data, start->row.size + start->below.size}, top->named_delimiter, options);
+    if (found.passed_over)
+        hc_error_set(&header->advice, "If the header is on line %" PRIu64 ", add --skip-rows %" PRIu64,
+                     hc_top_line_at(top, found.passed_over), hc_top_line_at(top, found.passed_over) - 1);
+    hc_top_pass_non_rows(top, found.offset, "above the table");
+    header->layout.dialect = hc_csv_dialect_of(options, found.delimiter);
+    HC_TRY(read_first_row(top, &header->layout.dialect, start, error));
+    if (!top->named_delimiter && hc_refuse_control_codes(start->written, (uint8_t)options->escape, error) != HC_OK)
         return hc_top_fail(top, HC_BAD_INPUT, error);
-
-    size_t most = 0;
-    uint8_t rival = 0;
-    for (const char *usual = HC_CSV_USUAL_DELIMITERS; *usual; usual++) {
-        if (any_delimiter.classes[(uint8_t)*usual] != HC_CSV_DELIMITER)
-            continue;
-        size_t count = count_outside_quotes(&any_delimiter, written, (uint8_t)*usual);
-        /* With names, the first row is data, whose fields may well hold the other separators. */
-        if (count && count + 1 == top->options->name_count)
-            count = SIZE_MAX;
-        if (count > most) {
-            most = count;
-            *delimiter = (uint8_t)*usual;
-            rival = 0;
-        } else if (count && count == most) {
-            rival = (uint8_t)*usual;
-        }
-    }
-    if (!rival)
+    if (!found.rival)
         return HC_OK;
     hc_error_set(error, "the separator could be %s or %s: the first row has %zu of each\n  Name it with --delimiter",
-                 hc_csv_delimiter_name(*delimiter).text, hc_csv_delimiter_name(rival).text,
-                 most == SIZE_MAX ? top->options->name_count - 1 : most);
-    if (advise_of_title(top, header).size)
-        hc_error_append(error, "\n  %s", header->advice);
+                 hc_csv_delimiter_name(found.rival).text, hc_csv_delimiter_name(found.delimiter).text,
+                 start->row.fields - 1);
     return hc_top_fail(top, HC_BAD_INPUT, error);
 }
 
-static row_sample sample_rows(const hc_text_top *top, const hc_csv_header *header, size_t at, size_t rows)
-{
-    const hc_csv_layout *layout = &header->layout;
-    row_sample sample = {.all_fit = true, .usual_fields = layout->most_fields};
-    for (size_t i = 0; i < rows && (at = hc_skip_line_ends(top->rest, at)) < top->rest.size; i++) {
-        hc_csv_row row = hc_csv_read_row(&layout->dialect, hc_view_from(top->rest, at), NULL, 0);
-        if (row.ended_in != HC_CSV_ROW_START && !top->ended)
-            break;
-        at += row.size;
-        if (row.blank)
-            continue;
-        sample.filled = HC_MAX(sample.filled, row.filled);
-        sample.all_fit &= hc_csv_row_fits(layout, &row);
-        if (hc_csv_row_fits(layout, &row) && row.fields <= HC_CSV_MAX_COLUMNS)
-            sample.usual_fields = row.fields;
-    }
-    return sample;
-}
-
 /* Separators at the end of a header make no columns, unless rows have something under them. */
-static size_t count_columns(const hc_text_top *top, const hc_csv_header *header, const hc_csv_row *row)
+static void count_fields(const hc_read_options *options, const table_start *start, hc_csv_layout *layout)
 {
-    if (top->options->name_count)
-        return top->options->name_count;
-    if (top->options->no_header || row->filled == row->fields)
-        return row->fields;
-    size_t filled_below = sample_rows(top, header, row->size, ROWS_TO_FIND_UNNAMED_COLUMNS).filled;
-    return HC_MAX(HC_MAX(row->filled, 1), HC_MIN(filled_below, row->fields));
+    bool is_header = !options->name_count && !options->no_header;
+    layout->most_fields = layout->usual_fields = options->name_count ? options->name_count : start->row.fields;
+    layout->least_fields = is_header ? HC_MAX(start->row.filled, 1) : layout->most_fields;
+    hc_view text = start->below;
+    hc_view written;
+    hc_csv_row row;
+    for (size_t i = 0; i < SAMPLED_ROWS && hc_csv_next_row(&layout->dialect, &text, &written, &row); i++) {
+        if (!row.filled || !hc_csv_row_fits(layout, &row) || row.ended_in != HC_CSV_ROW_START)
+            continue;
+        layout->least_fields = HC_MAX(layout->least_fields, row.filled);
+        layout->usual_fields = row.fields <= HC_CSV_MAX_COLUMNS ? row.fields : layout->usual_fields;
+    }
+    layout->usual_fields = HC_MAX(layout->usual_fields, layout->least_fields);
 }
 
-static hc_status name_columns(hc_text_top *top, hc_csv_header *header, size_t row_size, const hc_view *raw_fields,
-                              hc_error *error)
+static hc_status find_layout(hc_text_top *top, hc_csv_layout *layout, table_start *start, hc_error *error)
 {
-    header->fields = calloc(header->field_count, sizeof *header->fields);
-    if (!header->fields)
-        return hc_fail_no_memory(error);
-    HC_TRY(hc_buffer_reserve(&header->names, row_size + header->field_count * LONGEST_COLUMN_NUMBER, error));
-    uint8_t *spare = header->names.data;
-    for (size_t i = 0; i < header->field_count; i++) {
-        hc_view name = {spare, 0};
-        if (top->options->name_count) {
-            name = hc_view_of(top->options->names[i]);
-        } else if (top->options->no_header) {
-            name.size = (size_t)snprintf((char *)spare, LONGEST_COLUMN_NUMBER, "%u", (unsigned)(i + 1));
-            spare += name.size;
-        } else {
-            name = hc_csv_field_value(&header->layout.dialect, raw_fields[i], &spare);
-        }
-        header->fields[i] = (hc_field){.name = name, .type_name = "text"};
+    count_fields(top->options, start, layout);
+    bool is_whole_file = top->ended && start->row.size + start->below.size == top->rest.size;
+    hc_view head = {top->rest.data, start->row.size + start->below.size};
+    head.size = is_whole_file ? hc_csv_find_footer(layout, start->below, head) : head.size;
+    hc_csv_choose_quoting(layout, top->options, head, is_whole_file);
+    if (layout->dialect.escape || !layout->dialect.quote) {
+        HC_TRY(read_first_row(top, &layout->dialect, start, error));
+        count_fields(top->options, start, layout);
     }
     return HC_OK;
 }
 
-/* For a first row that has come out as one field. */
-static bool advise_of_delimiter(hc_csv_header *header, hc_view written)
+static hc_status check_first_row(const hc_text_top *top, const hc_csv_layout *layout, const table_start *start,
+                                 hc_error *error)
 {
-    for (const char *tried = HC_CSV_USUAL_DELIMITERS " :~^"; *tried; tried++) {
-        if ((uint8_t)*tried != header->layout.dialect.delimiter && memchr(written.data, *tried, written.size)) {
-            snprintf(header->advice, sizeof header->advice,
-                     "The first row is read as one column. If it is several, name their separator with --delimiter");
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool advise_of_apostrophes(hc_csv_header *header, hc_view written)
-{
-    if (written.size < 2 || written.data[0] != '\'' || written.data[written.size - 1] != '\'' ||
-        header->layout.dialect.quote == '\'')
-        return false;
-    snprintf(header->advice, sizeof header->advice, "If fields are quoted with apostrophes, add --quote \"'\"");
-    return true;
-}
-
-/* A list needs no -c, so nothing else would show that its first ID was taken for a name. The same line twice is more
- * likely the header of an empty export that was joined to the front. */
-static bool is_like_next_line(const hc_text_top *top, const hc_csv_header *header, const hc_csv_row *row)
-{
-    hc_view written = {top->rest.data, row->size};
-    hc_view next = hc_view_from(top->rest, hc_skip_line_ends(top->rest, row->size));
-    next.size = hc_line_size(next);
-    return header->field_count == 1 && !hc_view_equals(written, next) && hc_csv_looks_alike(written, next);
-}
-
-static bool advise_of_subheader(hc_text_top *top, hc_csv_header *header, const hc_csv_row *row)
-{
-    size_t next = hc_skip_line_ends(top->rest, row->size);
-    if (!hc_csv_looks_like_subheader(&header->layout.dialect, hc_view_from(top->rest, next)))
-        return false;
-    uint64_t line = hc_top_line_at(top, next);
-    snprintf(header->advice, sizeof header->advice,
-             "Line %" PRIu64 " looks like column types or a rule, but is read as a row. To pass over it, add "
-             "--no-header --skip-rows %" PRIu64 ": the columns are then named 1, 2, ...",
-             line, line);
-    header->warning_topic = "subheader";
-    return true;
-}
-
-static bool advise_of_names(hc_text_top *top, hc_csv_header *header)
-{
-    if (!hc_csv_looks_like_header(top->rest, header->layout.dialect.delimiter, top->options))
-        return false;
-    snprintf(header->advice, sizeof header->advice, "It looks like a header. If it is one, %s",
-             top->options->no_header
-                 ? "leave out --no-header; if only some files have it, give its names to --names"
-                 : "give its own names to --names; or, if every file has it, pass over it with --skip-rows");
-    header->warning_topic = "data like header";
-    return true;
-}
-
-/* A name may start with #, as in "#id", so it takes a sentence: alone in its row, or above another such line. */
-static bool advise_of_comment(const hc_text_top *top, hc_csv_header *header, const hc_csv_row *row)
-{
-    size_t next = hc_skip_line_ends(top->rest, row->size);
-    bool has_second = next < top->rest.size && top->rest.data[next] == '#';
-    if (top->rest.data[0] != '#' || !memchr(top->rest.data, ' ', row->size) || (row->fields > 1 && !has_second))
-        return false;
-    snprintf(header->advice, sizeof header->advice, "If lines that start with # are comments, add --comment '#'");
-    header->warning_topic = "comment";
-    return true;
-}
-
-/* Returns whether a later row like the first one is a header too. */
-static bool doubt_header(hc_text_top *top, hc_csv_header *header, const hc_csv_row *row, const hc_view *raw_fields,
-                         const row_sample *below)
-{
-    hc_view written = {top->rest.data, row->size};
-    bool doubtful = !below->all_fit || row->filled <= 1;
-    for (size_t i = 0; i < row->fields; i++)
-        doubtful |= !hc_trim_spaces(raw_fields[i]).size;
-    hc_csv_title title = doubtful ? advise_of_title(top, header) : (hc_csv_title){0};
-    if (title.size) {
-        /* A single word above a list of words is far more often its header. */
-        if (title.is_evident || below->filled > row->filled || memchr(written.data, ' ', written.size))
-            header->warning_topic = "title";
-        return true;
-    }
-    if (advise_of_comment(top, header, row))
-        return true;
-    for (size_t i = 0; i < header->field_count && header->is_in_file && !top->options->name_count; i++) {
-        if (hc_csv_looks_like_data(raw_fields[i]) || is_like_next_line(top, header, row)) {
-            snprintf(header->advice, sizeof header->advice,
-                     "The header looks like data (%.100s). If the file has no header, name the columns with --names "
-                     "A,B,...; a file that starts with those names keeps its header. If no file has one, you may add "
-                     "--no-header: the columns are then named 1, 2, ...",
-                     hc_show(hc_trim_spaces(raw_fields[i])).text);
-            header->warning_topic = "header like data";
-            return false;
-        }
-    }
-    bool advised = header->is_in_file ? advise_of_subheader(top, header, row) : advise_of_names(top, header);
-    if (!advised && !advise_of_apostrophes(header, written) && row->fields == 1 && top->options->name_count < 2)
-        advise_of_delimiter(header, written);
-    return true;
-}
-
-static hc_status check_first_row(hc_text_top *top, hc_csv_header *header, const hc_csv_row *row, hc_error *error)
-{
-    const hc_csv_layout *layout = &header->layout;
-    hc_view written = {top->rest.data, row->size};
-    HC_TRY(hc_csv_check_row_may_end(layout, top, row->ended_in, written, error));
-    if (hc_find_zero_run(written) < written.size)
+    HC_TRY(hc_csv_check_row_may_end(layout, top, start->row.ended_in, start->written, error));
+    if (hc_find_zero_run(start->written) < start->written.size)
         return hc_fail_zero_run(error);
-    if (row->spoiled_field && !top->options->no_header && !top->options->name_count) {
-        hc_status status = hc_csv_fail_bad_row(layout, top, top->rest, 0, error);
-        if (advise_of_title(top, header).size || (row->fields == 1 && advise_of_delimiter(header, written)))
-            hc_error_append(error, "\n  %s", header->advice);
-        return status;
-    }
-    if (row->fields > HC_CSV_MAX_COLUMNS)
-        return hc_fail(error, HC_BAD_INPUT, "%zu columns are more than the limit of %d", row->fields,
+    if (start->row.spoiled_field && !top->options->no_header && !top->options->name_count)
+        return hc_csv_fail_bad_header(layout, top, start->written, error);
+    if (start->row.fields > HC_CSV_MAX_COLUMNS)
+        return hc_fail(error, HC_BAD_INPUT, "%zu columns are more than the limit of %d", start->row.fields,
                        HC_CSV_MAX_COLUMNS);
     return HC_OK;
 }
 
-static bool equals_names(const hc_read_options *options, const hc_csv_dialect *dialect, const hc_csv_row *row,
-                         const hc_view *raw_fields, uint8_t *spare)
+/* As in a web server's log: every line has the same three or more fields between spaces, and no other separator. */
+static bool may_be_separated_by_spaces(const hc_text_top *top)
 {
-    bool equal = row->filled == options->name_count && !row->spoiled_field;
-    for (size_t i = 0; i < options->name_count && equal; i++)
-        equal = hc_loosely_equals(hc_csv_field_value(dialect, raw_fields[i], &spare), hc_view_of(options->names[i]));
-    return equal;
+    hc_csv_dialect spaces = hc_csv_dialect_of(top->options, ' ');
+    hc_view text = hc_top_head(top, 0);
+    hc_view written;
+    hc_csv_row row;
+    size_t fields = 0;
+    for (size_t i = 0; i < SAMPLED_ROWS && hc_csv_next_row(&spaces, &text, &written, &row); i++) {
+        if (i && row.ended_in != HC_CSV_ROW_START)
+            break;
+        if (row.fields < 3 || (i && row.fields != fields))
+            return false;
+        fields = row.fields;
+        bool in_quotes = false;
+        for (const uint8_t *at = written.data; at < written.data + written.size; at++) {
+            in_quotes ^= spaces.classes[*at] == HC_CSV_QUOTE;
+            if (!in_quotes && *at && strchr(HC_CSV_USUAL_DELIMITERS, *at))
+                return false;
+        }
+    }
+    return fields > 0;
+}
+
+/* The first row beside the next ones, column by column. */
+typedef struct {
+    size_t rows;
+    bool has_word_above_data; /* as a header has */
+    bool has_same_make;       /* a number above a number, or u_17 above u_204 */
+    bool next_is_coded;       /* the next row has something that is no plain word */
+    bool next_is_token;
+} comparison;
+
+static comparison compare_first_rows(const hc_csv_dialect *dialect, const table_start *start)
+{
+    comparison seen = {0};
+    hc_view text = start->below;
+    hc_view written;
+    for (hc_csv_row row; seen.rows < SAMPLED_ROWS && hc_csv_next_row(dialect, &text, &written, &row);) {
+        hc_view first = start->written;
+        if (!row.filled || hc_is_remark(written) || hc_is_null_word(written) || hc_may_be_null_word(written))
+            continue;
+        for (hc_view name, value;
+             hc_csv_next_field(dialect, &first, &name) && hc_csv_next_field(dialect, &written, &value);) {
+            hc_look above = hc_look_of(name), look = hc_look_of(value);
+            seen.has_same_make |= above > HC_LOOKS_LIKE_TOKEN && above == look;
+            if (seen.rows)
+                continue;
+            seen.has_same_make |= above != HC_LOOKS_LIKE_WORDS && hc_tokens_are_alike(name, value);
+            seen.has_word_above_data |= name.size && above <= HC_LOOKS_LIKE_TOKEN && look > HC_LOOKS_LIKE_TOKEN &&
+                                        !hc_is_null_word(name) && !hc_may_be_null_word(name);
+            seen.next_is_coded |= look != HC_LOOKS_LIKE_WORDS;
+            seen.next_is_token |= look == HC_LOOKS_LIKE_TOKEN && value.size < 2 * name.size;
+        }
+        seen.rows++;
+    }
+    return seen;
+}
+
+/* Whether the first line of a list is its header. A list needs no -c, so nothing else would tell. */
+static bool judge_list(hc_csv_header *header, const table_start *start, const comparison *seen)
+{
+    hc_view row = start->written, first;
+    hc_csv_next_field(&header->layout.dialect, &row, &first);
+    hc_look look = hc_look_of(first);
+    if (seen->has_same_make || hc_is_null_word(first) ||
+        (look > HC_LOOKS_LIKE_TOKEN && (!seen->rows || seen->next_is_coded)))
+        return false;
+    bool is_name = look == HC_LOOKS_LIKE_WORDS
+                       ? !seen->rows || seen->next_is_coded || hc_is_usual_id_name(first)
+                       : look == HC_LOOKS_LIKE_TOKEN && seen->next_is_coded && !seen->next_is_token;
+    if (!is_name)
+        DOUBT(header,
+              "The first line, '%s', may be a header or a value\n  If it is the header, name it with -c. If it is a "
+              "value, add --no-header",
+              hc_show(first).text);
+    return true;
+}
+
+/* `-c 2` may mean the second column, even if the first row happens to hold a 2. */
+static bool wants_by_position(const hc_names *wanted, size_t fields)
+{
+    for (size_t i = 0; wanted && i < wanted->count; i++) {
+        uint64_t number;
+        if (!hc_parse_count(hc_view_of(wanted->items[i]), &number) || !number || number > fields)
+            return false;
+    }
+    return true;
+}
+
+/* Decides whether the first row is the header, and notes any doubt of that. */
+static bool judge_first_row(const hc_text_top *top, hc_csv_header *header, const table_start *start)
+{
+    const hc_read_options *options = top->options;
+    const hc_csv_dialect *dialect = &header->layout.dialect;
+    if (start->found.has_wanted_name && (options->name_count || !wants_by_position(options->wanted, start->row.fields)))
+        return true;
+    if (!top->named_delimiter && may_be_separated_by_spaces(top)) {
+        DOUBT(header, "The lines may each be one value, or fields between spaces, as in a web server's log\n  For "
+                      "fields, add --delimiter ' '. For whole lines, add --delimiter tab");
+        return !options->no_header && !options->name_count;
+    }
+    if (options->no_header)
+        return false;
+    comparison seen = compare_first_rows(dialect, start);
+    bool has_data = seen.has_same_make || hc_csv_row_has_data(dialect, start->written);
+    if (options->name_count && seen.has_word_above_data && !has_data)
+        DOUBT(header,
+              "The first row looks like a header, but is not that of --names\n  If it is a header, add --skip-rows "
+              "%" PRIu64 ". If it is data, add --no-header",
+              top->place.line);
+    if (options->name_count)
+        return false;
+    if (start->row.fields == 1)
+        return judge_list(header, start, &seen);
+    if (has_data && !seen.has_word_above_data)
+        DOUBT(
+            header,
+            "The first row looks like data: %.100s\n  If it is the header, give its names to --names A,B,...; that "
+            "also serves files without one. If no file has one, add --no-header: the columns are then named 1, 2, ...",
+            hc_show(start->written).text);
+    return true;
+}
+
+/* For the error that a wanted column is missing. */
+static void advise_of_dialect(const hc_text_top *top, hc_csv_header *header, const table_start *start)
+{
+    hc_view row = start->written;
+    bool has_other_mark = false;
+    for (const char *mark = HC_CSV_USUAL_DELIMITERS " :~^"; *mark; mark++)
+        has_other_mark |= memchr(row.data, *mark, row.size) != NULL;
+    const uint8_t *object =
+        start->below.size ? memmem(start->below.data, HC_MIN(start->below.size, HC_TEXT_TAIL_SIZE), "\n{\"", 3) : NULL;
+    if (object && !memchr(row.data, '"', row.size) && start->row.fields == 1)
+        DOUBT(header,
+              "The first line may be a title above JSON\n  If so, add --skip-rows %" PRIu64
+              ". If it is a header, name it with -c",
+              hc_top_line_at(top, (size_t)(object + 1 - top->rest.data)) - 1);
+    else if (row.size > 1 && row.data[0] == '\'' && row.data[row.size - 1] == '\'' &&
+             header->layout.dialect.quote != '\'')
+        DOUBT(header, "The first row starts and ends with an apostrophe\n  If fields are quoted so, add --quote \"'\"");
+    else if (start->row.fields == 1 && has_other_mark && !header->is_ambiguous)
+        hc_error_set(&header->advice,
+                     "The first row is read as one column. If it is several, name their separator with --delimiter");
+    else if (start->row.fields == 1 && has_other_mark && !strstr(header->advice.message, "--delimiter"))
+        hc_error_append(&header->advice, ". If it is several columns, name their separator with --delimiter");
+    else if (!header->is_in_file && !header->is_ambiguous)
+        hc_error_set(&header->advice, "The first line is read as a value. To name the column, add --names NAME");
+}
+
+static hc_status name_columns(const hc_read_options *options, hc_csv_header *header, hc_view row, hc_error *error)
+{
+    const hc_csv_dialect *dialect = &header->layout.dialect;
+    size_t count = header->field_count = header->layout.least_fields;
+    header->fields = calloc(count, sizeof *header->fields);
+    if (!header->fields)
+        return hc_fail_no_memory(error);
+    HC_TRY(hc_buffer_reserve(&header->names, row.size + count * LONGEST_COLUMN_NUMBER, error));
+    uint8_t *spare = header->names.data;
+    for (size_t i = 0; i < count; i++) {
+        hc_view name = {spare, 0};
+        if (options->name_count) {
+            name = hc_view_of(options->names[i]);
+        } else if (header->is_in_file) {
+            name = hc_csv_field_value(dialect, hc_csv_take_raw_field(dialect, &row), &spare);
+        } else {
+            name.size = (size_t)snprintf((char *)spare, LONGEST_COLUMN_NUMBER, "%u", (unsigned)(i + 1));
+            spare += name.size;
+        }
+        header->fields[i] = (hc_field){.name = name, .type_name = "text"};
+    }
+    return HC_OK;
 }
 
 /* A part with a header may have been joined to one without. */
@@ -302,42 +298,14 @@ static hc_status await_names_as_echo(const hc_read_options *options, hc_csv_head
     return HC_OK;
 }
 
-static hc_status take_first_row(hc_text_top *top, hc_csv_header *header, const hc_csv_row *row,
-                                const hc_view *raw_fields, hc_error *error)
+static void pass_header(hc_text_top *top, hc_csv_layout *layout, const table_start *start)
 {
-    const hc_read_options *options = top->options;
-    hc_csv_layout *layout = &header->layout;
-    header->line = top->place.line;
-    header->field_count = layout->least_fields = count_columns(top, header, row);
-    layout->most_fields = options->name_count ? options->name_count : row->fields;
-    HC_TRY(name_columns(top, header, row->size, raw_fields, error));
-    header->is_in_file = !options->no_header && (!options->name_count || equals_names(options, &layout->dialect, row,
-                                                                                      raw_fields, header->names.data));
-    row_sample below = sample_rows(top, header, row->size, ROWS_TO_TRUST_HEADER);
-    layout->usual_fields = below.usual_fields;
-    bool may_echo = doubt_header(top, header, row, raw_fields, &below);
-    if (!header->is_in_file)
-        return options->no_header ? HC_OK : await_names_as_echo(options, header, error);
-    if (may_echo)
-        hc_csv_echo_finder_init(&layout->echoes, (hc_view){top->rest.data, row->size}, layout->dialect.delimiter);
-    hc_top_pass(top, HC_MIN(row->size + 1, top->rest.size));
-    return HC_OK;
-}
-
-static hc_status read_columns(hc_text_top *top, hc_csv_header *header, hc_error *error)
-{
-    const hc_csv_dialect *dialect = &header->layout.dialect;
-    hc_csv_row row;
-    HC_TRY(read_first_row(top, dialect, &row, error));
-    if (check_first_row(top, header, &row, error) != HC_OK)
-        return hc_top_fail(top, HC_BAD_INPUT, error);
-    hc_view *raw_fields = calloc(row.fields, sizeof *raw_fields);
-    if (!raw_fields)
-        return hc_fail_no_memory(error);
-    hc_csv_read_row(dialect, top->rest, raw_fields, row.fields);
-    hc_status status = take_first_row(top, header, &row, raw_fields, error);
-    free(raw_fields);
-    return status;
+    /* A list named 7 may hold a 7. */
+    if (start->row.fields > 1 || !hc_csv_row_has_data(&layout->dialect, start->written))
+        hc_csv_echo_finder_init(&layout->echoes, start->written, layout->dialect.delimiter);
+    hc_top_pass(top, HC_MIN(start->row.size + 1, top->rest.size));
+    for (int lines = 0; lines < 2 && !top->options->keep_rows; lines++)
+        hc_top_pass_non_rows(top, hc_csv_subheader_size(layout, hc_top_head(top, 0)), "below the header");
 }
 
 static hc_status read_empty_file(hc_text_top *top, hc_csv_header *header, hc_error *error)
@@ -345,25 +313,39 @@ static hc_status read_empty_file(hc_text_top *top, hc_csv_header *header, hc_err
     const hc_read_options *options = top->options;
     hc_csv_layout *layout = &header->layout;
     if (options->skip_footer && top->source->size)
-        snprintf(header->advice, sizeof header->advice, "That is after --skip-footer %" PRIu64, options->skip_footer);
+        hc_error_set(&header->advice, "That is after --skip-footer %" PRIu64, options->skip_footer);
     if (options->skip_rows && top->place.offset)
-        snprintf(header->advice, sizeof header->advice, "That is after --skip-rows %" PRIu64, options->skip_rows);
+        hc_error_set(&header->advice, "That is after --skip-rows %" PRIu64, options->skip_rows);
     layout->dialect = hc_csv_dialect_of(options, top->named_delimiter);
-    header->field_count = layout->least_fields = layout->most_fields = layout->usual_fields = options->name_count;
-    return header->field_count ? name_columns(top, header, 0, NULL, error) : HC_OK;
+    layout->least_fields = layout->most_fields = layout->usual_fields = options->name_count;
+    return options->name_count ? name_columns(options, header, top->rest, error) : HC_OK;
 }
 
 hc_status hc_csv_header_read(hc_text_top *top, hc_csv_header *header, hc_error *error)
 {
+    const hc_read_options *options = top->options;
     if (!top->rest.size)
         return read_empty_file(top, header, error);
     if (hc_refuse_markup(top->rest, error) != HC_OK)
         return hc_top_fail(top, HC_BAD_INPUT, error);
-    uint8_t delimiter = top->named_delimiter;
-    if (!delimiter)
-        HC_TRY(find_delimiter(top, header, &delimiter, error));
-    header->layout.dialect = hc_csv_dialect_of(top->options, delimiter);
-    return read_columns(top, header, error);
+    table_start start;
+    HC_TRY(find_table(top, header, &start, error));
+    HC_TRY(find_layout(top, &header->layout, &start, error));
+    if (check_first_row(top, &header->layout, &start, error) != HC_OK)
+        return hc_top_fail(top, HC_BAD_INPUT, error);
+    header->line = top->place.line;
+    hc_error title_advice = header->advice;
+    header->is_in_file = judge_first_row(top, header, &start);
+    if (start.found.passed_over)
+        DOUBT(header, "The first line may be a title\n  %s", title_advice.message);
+    else if (!start.found.has_wanted_name && !options->no_header && !options->name_count)
+        advise_of_dialect(top, header, &start);
+    HC_TRY(name_columns(options, header, start.written, error));
+    if (header->is_in_file)
+        pass_header(top, &header->layout, &start);
+    return header->is_in_file || options->no_header || !options->name_count
+               ? HC_OK
+               : await_names_as_echo(options, header, error);
 }
 
 void hc_csv_header_free(hc_csv_header *header)

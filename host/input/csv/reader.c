@@ -1,11 +1,11 @@
 #include "input/csv/reader.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "input/csv/faults.h"
 #include "input/csv/guess.h"
 #include "input/csv/header.h"
+#include "input/csv/non_rows.h"
 #include "input/csv/scan.h"
 #include "input/csv/seek.h"
 #include "input/text/reader.h"
@@ -62,18 +62,35 @@ static hc_status check_row_may_end(const hc_text_reader *reader, hc_row_state st
     return hc_csv_check_row_may_end(layout_of(reader), &reader->top, state, row, error);
 }
 
-static const hc_text_format csv_format = {scan,       guess_row_start, finish_row,
-                                          find_state, fail_bad_row,    check_row_may_end};
+static hc_status find_footer(const hc_text_reader *reader, hc_view tail, bool starts_with_row, size_t *start,
+                             hc_error *error)
+{
+    (void)error;
+    const hc_text_top *top = &reader->top;
+    *start = top->options->keep_rows ? tail.size : starts_with_row ? 0 : hc_line_size(tail);
+    *start += hc_csv_find_footer(layout_of(reader), hc_top_head(top, 0), hc_view_from(tail, *start));
+    return HC_OK;
+}
+
+static void learn_from_head(hc_text_reader *reader, const hc_staging *head)
+{
+    hc_csv_scanner_learn(&((csv_reader *)reader)->scanner, head);
+}
+
+static const hc_text_format csv_format = {scan,         guess_row_start,   finish_row,  find_state,
+                                          fail_bad_row, check_row_may_end, find_footer, learn_from_head};
 
 static hc_status select_fields(hc_reader *reader, const hc_selection *selection, hc_error *error)
 {
     csv_reader *csv = (csv_reader *)reader;
     const hc_text_top *top = &csv->text.top;
     const hc_csv_header *header = &csv->header;
-    if (header->warning_topic)
-        hc_warn(&top->options->warner, header->warning_topic, "%s:%" PRIu64 ": this row is taken as the %s\n  %s",
-                hc_show_name(top->source->name).text, header->line,
-                header->is_in_file ? "header" : "first of the table", header->advice);
+    if (header->is_ambiguous) {
+        *error = header->advice;
+        error->message[0] = (char)(error->message[0] | 0x20); /* it starts with a word, and now follows the place */
+        hc_name_place(top->source->name, header->line, error);
+        return HC_BAD_INPUT;
+    }
     if (!header->field_count)
         return HC_OK;
     HC_TRY(hc_csv_scanner_init(&csv->scanner, &header->layout, selection, top->options, error));
@@ -102,8 +119,8 @@ static void describe(csv_reader *csv)
     base->fact_count = FACT_COUNT;
     base->fields = header->fields;
     base->field_count = header->field_count;
-    base->advice = header->advice[0] ? header->advice : NULL;
-    base->doubts_header = header->warning_topic != NULL;
+    base->advice = header->advice.message[0] ? header->advice.message : NULL;
+    base->doubts_header = header->is_ambiguous;
 }
 
 hc_status hc_csv_reader_create(hc_text_top *top, hc_reader **reader, hc_error *error)

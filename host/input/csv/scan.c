@@ -60,9 +60,28 @@ static size_t count_sure_rows(const hc_csv_scanner *scanner, const hc_staging *s
     return row;
 }
 
-/* For a field that may not be its own value. Empty for a null. */
-static inline hc_view special_value(const hc_csv_scanner *scanner, hc_staging *staging, const bool *is_special,
-                                    hc_view raw, bool has_escapes)
+/* Whether a row that fits the header is no data all the same. Not inlined, since few rows come here. */
+__attribute__((noinline)) static bool is_no_data(const hc_csv_scanner *scanner, const uint8_t *strip,
+                                                 const uint32_t *end)
+{
+    hc_view written = row_ending_at(scanner, strip, end);
+    hc_csv_row row = hc_csv_read_row(&scanner->layout->dialect, written, NULL, 0);
+    return hc_csv_kind_of_row(scanner, written, &row) != HC_CSV_DATA_ROW;
+}
+
+/* A quick look, for a row in which a field is null. */
+static inline bool may_be_empty(const hc_csv_scanner *scanner, const uint8_t *strip, const uint32_t *end)
+{
+    const uint8_t *classes = scanner->layout->dialect.classes;
+    for (uint32_t at = *(end - scanner->marks_in_row) + 1; at < *end; at++)
+        if (classes[strip[at]] <= HC_CSV_COMMENT_MARK)
+            return false;
+    return true;
+}
+
+/* For a field that shows a sign. Empty for a null. */
+static inline hc_view special_value(const hc_csv_scanner *scanner, hc_staging *staging, size_t selected, hc_view raw,
+                                    bool has_escapes)
 {
     /* A row's first field comes after the whole of a CRLF, and after empty lines. */
     while (hc_is_line_end(raw.data[0]) && raw.size)
@@ -71,68 +90,99 @@ static inline hc_view special_value(const hc_csv_scanner *scanner, hc_staging *s
         return raw;
     uint8_t last = raw.data[raw.size - 1];
     if (scanner->layout->dialect.classes[last] == HC_CSV_QUOTE && raw.data[0] == last && !has_escapes &&
-        (!is_special[raw.data[1]] || raw.size == 2))
+        (!(scanner->signs_of_first[raw.data[1]] & HC_CSV_SPECIAL_START) || raw.size == 2))
         return (hc_view){raw.data + 1, raw.size - 2};
-    if (!is_special[raw.data[0]] && !is_special[last] && !has_escapes)
+    if (!(hc_csv_signs_of(scanner, raw) & scanner->signs_of_column[selected]) && !has_escapes)
         return raw;
-    return hc_csv_staged_value(scanner, staging, raw);
+    return hc_csv_staged_value(scanner, staging, selected, raw);
 }
 
-/* Stages fields up to the first that is not its own value, and returns how many. `end` is the first one's mark. */
-HC_ALWAYS_INLINE size_t stage_ordinary(const uint8_t *strip, const uint32_t *end, size_t stride, size_t count,
-                                       const bool *is_special, hc_view *values)
+/* Stages fields up to the first that shows one of the signs, and returns how many. `end` is the first one's mark. */
+HC_ALWAYS_INLINE size_t stage_ordinary(const hc_csv_scanner *scanner, const uint8_t *strip, const uint32_t *end,
+                                       size_t count, uint8_t signs, hc_view *values)
 {
+    const size_t stride = scanner->marks_in_row;
     size_t row = 0;
 #pragma GCC unroll 4
     for (; row < count; row++, end += stride) {
         size_t start = (uint32_t)(end[-1] + 1);
         size_t stop = *end;
         /* An empty field shows the separator after it, which is special. */
-        if (is_special[strip[start]] || is_special[*(strip + stop - 1)])
+        if (scanner->signs_of_first[strip[start]] & scanner->signs_of_last[*(strip + stop - 1)] & signs)
             break;
         values[row] = (hc_view){strip + start, stop - start};
     }
     return row;
 }
 
-HC_ALWAYS_INLINE void stage_values(const hc_csv_scanner *scanner, hc_staging *staging, const row_run *run,
-                                   size_t selected, bool all_special)
+/* Returns how many rows it has staged: it stops at one that is no data. */
+HC_ALWAYS_INLINE size_t stage_values(const hc_csv_scanner *scanner, hc_staging *staging, const row_run *run,
+                                     size_t selected, bool all_special)
 {
     hc_staged_column *column = &staging->columns[selected];
-    const bool *is_special = scanner->is_special;
+    const uint8_t signs = scanner->signs_of_column[selected];
+    const uint8_t signs_of_no_data = signs & (HC_CSV_SIGN_OF_REMARK | HC_CSV_SIGNS_OF_TOTAL);
     const size_t stride = scanner->marks_in_row;
     const uint8_t *strip = run->strip;
-    const uint32_t *end = run->marks + scanner->mark_of_field[scanner->selection->fields[selected]];
+    const size_t mark = scanner->mark_of_field[scanner->selection->fields[selected]];
+    const uint32_t *end = run->marks + mark;
     uint8_t *valid = memset(column->valid.data + column->cells, 1, run->count);
     hc_view *next_value = (hc_view *)column->values.data + column->present;
 
-    const uint8_t *after = valid + run->count;
-    size_t ordinary = all_special ? 0 : stage_ordinary(strip, end, stride, run->count, is_special, next_value);
-    next_value += ordinary;
-    for (valid += ordinary, end += ordinary * stride; valid < after; valid++, end += stride) {
+    size_t row = all_special ? 0 : stage_ordinary(scanner, strip, end, run->count, signs, next_value);
+    next_value += row;
+    for (end += row * stride; row < run->count; row++, end += stride) {
         uint32_t start = end[-1] + 1;
         hc_view value = {strip + start, *end - start};
-        if (__builtin_expect(all_special || is_special[*value.data] || is_special[*(strip + *end - 1)], 0)) {
-            value = special_value(scanner, staging, is_special, value, run->has_escapes);
+        if (__builtin_expect(all_special || scanner->signs_of_first[*value.data] &
+                                                scanner->signs_of_last[*(strip + *end - 1)] & signs,
+                             0)) {
+            const uint32_t *row_end = end - mark + stride - 1;
+            uint8_t *spare = staging->spare;
+            value = special_value(scanner, staging, selected, value, run->has_escapes);
+            bool is_suspect = value.size ? hc_csv_signs_of(scanner, value) & signs_of_no_data
+                                         : !selected && may_be_empty(scanner, strip, row_end);
+            if (__builtin_expect(is_suspect, 0) && is_no_data(scanner, strip, row_end)) {
+                staging->spare = spare;
+                break;
+            }
             if (!value.size) {
-                *valid = 0;
+                valid[row] = 0;
                 continue;
             }
         }
         *next_value++ = value;
     }
-    column->cells += run->count;
+    column->cells += row;
     column->present = (size_t)(next_value - (hc_view *)column->values.data);
+    return row;
 }
 
 /* Not inlined, so that its loops have the registers to themselves. */
-__attribute__((noinline)) static void stage_column(const hc_csv_scanner *scanner, hc_staging *staging,
-                                                   const row_run *run, size_t selected)
+__attribute__((noinline)) static size_t stage_column(const hc_csv_scanner *scanner, hc_staging *staging,
+                                                     const row_run *run, size_t selected)
 {
-    if (run->has_escapes && scanner->layout->dialect.escape)
-        stage_values(scanner, staging, run, selected, true);
-    else
-        stage_values(scanner, staging, run, selected, false);
+    return run->has_escapes && scanner->layout->dialect.escape ? stage_values(scanner, staging, run, selected, true)
+                                                               : stage_values(scanner, staging, run, selected, false);
+}
+
+/* Returns how many rows it has staged: it stops at one that is no data. If a later column is the first to show that,
+ * the earlier ones have gone too far, and all start again with fewer rows. */
+static size_t stage_columns(const hc_csv_scanner *scanner, hc_staging *staging, row_run run)
+{
+    uint8_t *spare = staging->spare;
+    size_t cells = staging->columns[0].cells;
+    for (size_t i = 0; i < staging->column_count; i++) {
+        size_t rows = stage_column(scanner, staging, &run, i);
+        bool has_gone_too_far = i && rows < run.count;
+        run.count = rows;
+        if (has_gone_too_far) {
+            hc_staging_cut(staging, cells);
+            staging->spare = spare;
+            i = SIZE_MAX;
+        }
+    }
+    return run.count;
 }
 
 static void pass_rows(const hc_csv_scanner *scanner, row_run *run, size_t rows)
@@ -141,30 +191,37 @@ static void pass_rows(const hc_csv_scanner *scanner, row_run *run, size_t rows)
     run->count -= rows;
 }
 
-static void look_for_rows_in_quotes(const hc_csv_scanner *scanner, hc_staging *staging, row_run run)
+/* How many of the run's first rows have no quoted field that runs over whole rows. */
+static size_t count_unswallowed_rows(const hc_csv_scanner *scanner, const row_run *run, size_t rows)
 {
-    for (; run.count; pass_rows(scanner, &run, 1))
-        hc_csv_look_for_rows_in_quotes(scanner, staging,
-                                       row_ending_at(scanner, run.strip, run.marks + scanner->marks_in_row - 1));
+    const uint32_t *end = run->marks + scanner->marks_in_row - 1;
+    for (size_t row = 0; row < rows; row++, end += scanner->marks_in_row)
+        if (hc_csv_lines_look_like_rows(scanner->layout, row_ending_at(scanner, run->strip, end)))
+            return row;
+    return rows;
 }
 
+/* A row that is in doubt, or is no data, goes before the state machine. */
 static hc_status stage_rows(const hc_csv_scanner *scanner, hc_staging *staging, row_run run, hc_error *error)
 {
     HC_TRY(hc_staging_reserve(staging, run.count, error));
-    while (run.count && !staging->met_bad_row) {
-        row_run sure = run;
-        sure.count = count_sure_rows(scanner, staging, &run);
-        if (!sure.count) {
-            HC_TRY(hc_csv_stage_row(scanner, staging, error));
-            pass_rows(scanner, &run, 1);
-            continue;
+    for (size_t sure = 0; run.count && !staging->met_bad_row;) {
+        if (!sure) {
+            sure = count_sure_rows(scanner, staging, &run);
+            if (run.has_quoted_line_end && scanner->distrusts_quotes)
+                sure = count_unswallowed_rows(scanner, &run, sure);
         }
-        for (size_t i = 0; i < scanner->selection->count; i++)
-            stage_column(scanner, staging, &sure, i);
-        if (run.has_quoted_line_end)
-            look_for_rows_in_quotes(scanner, staging, sure);
-        pass_rows(scanner, &run, sure.count);
-        staging->end = hc_skip_line_ends(staging->text, (size_t)(run.strip - staging->text.data) + run.marks[-1]);
+        row_run first = run;
+        first.count = sure;
+        size_t rows = sure ? stage_columns(scanner, staging, first) : 0;
+        if (rows) {
+            pass_rows(scanner, &run, rows);
+            staging->end = hc_skip_line_ends(staging->text, (size_t)(run.strip - staging->text.data) + run.marks[-1]);
+        } else {
+            HC_TRY(hc_csv_stage_row(scanner, staging, error));
+            pass_rows(scanner, &run, ++rows);
+        }
+        sure -= HC_MIN(sure, rows);
     }
     return HC_OK;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "input/csv/non_rows.h"
+
 static void number_marks(hc_csv_scanner *scanner)
 {
     const hc_csv_layout *layout = scanner->layout;
@@ -32,12 +34,40 @@ static void compose_rhythm(hc_csv_scanner *scanner)
     }
 }
 
-static void note_telling_bytes(hc_csv_scanner *scanner)
+/* NULL stands for every byte. */
+static void add_sign(uint8_t *table, uint8_t sign, const char *bytes)
 {
-    for (size_t byte = 0; byte < HC_LENGTH(scanner->is_special); byte++)
-        scanner->is_special[byte] = scanner->layout->dialect.classes[byte] != HC_CSV_TEXT || byte == '\\';
+    for (size_t byte = 0; !bytes && byte <= UINT8_MAX; byte++)
+        table[byte] |= sign;
+    for (; bytes && *bytes; bytes++)
+        table[(uint8_t)*bytes] |= sign;
+}
+
+static void note_signs(hc_csv_scanner *scanner)
+{
+    const hc_csv_dialect *dialect = &scanner->layout->dialect;
+    const struct {
+        uint8_t sign;
+        const char *firsts;
+        const char *lasts;
+    } signs[] = {{HC_CSV_SPECIAL_START, "\\", NULL},       {HC_CSV_SPECIAL_END, NULL, "\\"},
+                 {HC_CSV_SIGN_OF_NULL, "Nn#<(", "LlNA>)"}, {HC_CSV_SIGN_OF_NA, "Nn", "Aen"},
+                 {HC_CSV_SIGN_OF_REMARK, "#(", NULL},      {HC_CSV_SIGN_OF_TOTAL, NULL, "lLsSmt:"},
+                 {HC_CSV_SIGN_OF_SUM, "GSTgst", "eEMT"}};
+    for (size_t i = 0; i < HC_LENGTH(signs); i++) {
+        add_sign(scanner->signs_of_first, signs[i].sign, signs[i].firsts);
+        add_sign(scanner->signs_of_last, signs[i].sign, signs[i].lasts);
+    }
+    for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
+        if (dialect->classes[byte] == HC_CSV_TEXT)
+            continue;
+        scanner->signs_of_first[byte] |= HC_CSV_SPECIAL_START;
+        scanner->signs_of_last[byte] |= HC_CSV_SPECIAL_END;
+    }
     for (size_t i = 0; i < scanner->options->null_text_count; i++)
-        scanner->is_special[(uint8_t)scanner->options->null_texts[i][0]] = true;
+        scanner->signs_of_first[(uint8_t)scanner->options->null_texts[i][0]] |= HC_CSV_SPECIAL_START;
+    memset(scanner->signs_of_column, HC_CSV_SPECIAL | (scanner->options->keep_null_words ? 0 : HC_CSV_SIGN_OF_NULL),
+           scanner->selection->count);
 }
 
 hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layout, const hc_selection *selection,
@@ -46,40 +76,45 @@ hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layo
     *scanner = (hc_csv_scanner){.layout = layout, .selection = selection, .options = options};
     scanner->rhythm = calloc(layout->usual_fields + HC_MASK_BYTES, sizeof *scanner->rhythm);
     scanner->mark_of_field = calloc(layout->usual_fields, sizeof *scanner->mark_of_field);
-    if (!scanner->rhythm || !scanner->mark_of_field)
+    scanner->signs_of_column = malloc(selection->count);
+    if (!scanner->rhythm || !scanner->mark_of_field || !scanner->signs_of_column)
         return hc_fail_no_memory(error);
     number_marks(scanner);
     compose_rhythm(scanner);
-    note_telling_bytes(scanner);
+    note_signs(scanner);
+    scanner->distrusts_quotes = layout->dialect.delimiter == '\t' && layout->least_fields > 1 && !options->quote;
     return HC_OK;
 }
 
 void hc_csv_scanner_free(hc_csv_scanner *scanner)
 {
     free(scanner->rhythm);
+    free(scanner->signs_of_column);
     free(scanner->mark_of_field);
 }
 
-static size_t count_byte(hc_view text, uint8_t byte)
+void hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
 {
-    size_t count = 0;
-    for (size_t at = 0; (at = hc_find_byte(text, at, byte)) < text.size; at++)
-        count++;
-    return count;
-}
-
-bool hc_csv_lines_look_like_rows(const hc_csv_layout *layout, hc_view row)
-{
-    const hc_csv_dialect *dialect = &layout->dialect;
-    hc_view line = {row.data, hc_line_size(row)};
-    if (line.size == row.size || !dialect->quote || !memchr(line.data, dialect->quote, line.size))
-        return false;
-    while (row.size) {
-        line = (hc_view){row.data, hc_line_size(row)};
-        size_t fields = 1 + (dialect->delimiter ? count_byte(line, dialect->delimiter) : 0);
-        if (fields < layout->least_fields || fields > HC_MAX(layout->most_fields, layout->usual_fields))
-            return false;
-        row = hc_view_from(row, hc_skip_line_ends(row, line.size));
+    const hc_selection *selection = scanner->selection;
+    for (size_t i = 0; i < selection->count; i++) {
+        const hc_staged_column *column = &head->columns[i];
+        hc_csv_looks looks = {0};
+        /* Once a tenth of all are plain words without digits, the rest can change nothing. */
+        for (size_t row = 0;
+             row < column->present && 10 * (looks.values - HC_MAX(looks.coded, looks.with_digits)) <= column->present;
+             row++)
+            hc_csv_looks_add(&looks, ((const hc_view *)column->values.data)[row]);
+        bool is_quantity = (selection->uses && selection->uses[i] & HC_USE_AS_QUANTITY) ||
+                           (looks.values && looks.with_digits == looks.values);
+        if (is_quantity && !scanner->options->keep_null_words)
+            scanner->signs_of_column[i] |= HC_CSV_SIGN_OF_NA;
+        if (scanner->options->keep_rows)
+            continue;
+        if (selection->fields[i] == 0 && hc_csv_nearly_all(&looks, looks.coded))
+            scanner->signs_of_column[i] |= HC_CSV_SIGN_OF_REMARK;
+        if (hc_csv_nearly_all(&looks, looks.typed)) {
+            scanner->signs_of_column[i] |= HC_CSV_SIGNS_OF_TOTAL;
+            scanner->awaits_totals = true;
+        }
     }
-    return true;
 }

@@ -2,18 +2,23 @@
 #ifndef HC_INPUT_CSV_SCANNER_H
 #define HC_INPUT_CSV_SCANNER_H
 
-#include "input/csv/echo.h"
 #include "input/csv/index.h"
-#include "input/reader.h"
+#include "input/csv/layout.h"
 
-/* What the header settles for all rows. */
-typedef struct {
-    hc_csv_dialect dialect;
-    size_t least_fields;
-    size_t most_fields;  /* more than the least if the header ends in separators; any after these must be empty */
-    size_t usual_fields; /* those of the first rows; rows with as many take the fast way */
-    hc_csv_echo_finder echoes;
-} hc_csv_layout;
+/* Most fields are their own value. The others are told from their first and last byte: a field shows the signs that
+ * both of those have, and then gets a closer look. */
+enum {
+    HC_CSV_SPECIAL_START = 1 << 0, /* a quote, a space, a backslash, or the start of a --null text */
+    HC_CSV_SPECIAL_END = 1 << 1,
+    HC_CSV_SIGN_OF_NULL = 1 << 2,
+    HC_CSV_SIGN_OF_NA = 1 << 3,
+    HC_CSV_SIGN_OF_REMARK = 1 << 4,
+    HC_CSV_SIGN_OF_TOTAL = 1 << 5,
+    HC_CSV_SIGN_OF_SUM = 1 << 6, /* a total whose last letter also ends UUIDs and clocks */
+
+    HC_CSV_SPECIAL = HC_CSV_SPECIAL_START | HC_CSV_SPECIAL_END,
+    HC_CSV_SIGNS_OF_TOTAL = HC_CSV_SIGN_OF_TOTAL | HC_CSV_SIGN_OF_SUM
+};
 
 typedef struct {
     const hc_csv_layout *layout;
@@ -22,7 +27,11 @@ typedef struct {
     hc_csv_rhythm *rhythm;
     uint32_t *mark_of_field; /* which of a row's marks ends the field, if one does */
     size_t marks_in_row;     /* the last is the row's end */
-    bool is_special[256];    /* a field with no such byte at either end, and no escape, is its own value */
+    uint8_t signs_of_first[256];
+    uint8_t signs_of_last[256];
+    uint8_t *signs_of_column; /* by place in the selection: those that matter there */
+    bool awaits_totals;       /* in some column */
+    bool distrusts_quotes;    /* as in TSV, where a quoted field must not swallow whole rows */
 } hc_csv_scanner;
 
 /* The arguments outlive the scanner. All zeros may be freed too. */
@@ -30,12 +39,13 @@ hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layo
                               const hc_read_options *options, hc_error *error);
 void hc_csv_scanner_free(hc_csv_scanner *scanner);
 
-/* Whether a row has several lines, each with the separators of a whole row. */
-bool hc_csv_lines_look_like_rows(const hc_csv_layout *layout, hc_view row);
+/* Turns on the rules that depend on what the wanted columns hold, given the head as it is staged without them. */
+void hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head);
 
-static inline bool hc_csv_row_fits(const hc_csv_layout *layout, const hc_csv_row *row)
+/* For a value that is not empty. */
+static inline uint8_t hc_csv_signs_of(const hc_csv_scanner *scanner, hc_view value)
 {
-    return !row->spoiled_field && row->fields >= layout->least_fields && row->filled <= layout->most_fields;
+    return scanner->signs_of_first[value.data[0]] & scanner->signs_of_last[value.data[value.size - 1]];
 }
 
 #endif

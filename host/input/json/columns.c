@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text/json.h"
-#include "input/text/lines.h"
+#include "base/text/json_tokens.h"
 
 enum {
     /* Objects that are used as maps have keys without end. */
@@ -87,7 +87,7 @@ static const char *type_name(unsigned kinds, bool is_list)
 }
 
 /* A path that holds an object somewhere is no column, though those below it are. */
-static void settle_types(hc_json_columns *columns)
+static void name_types(hc_json_columns *columns)
 {
     hc_field *fields = hc_json_fields(columns);
     size_t kept = 0;
@@ -103,19 +103,21 @@ static void settle_types(hc_json_columns *columns)
     columns->fields.size = kept * sizeof *fields;
 }
 
-hc_status hc_json_columns_find(hc_json_columns *columns, hc_view lines, hc_error *error)
+hc_status hc_json_columns_find(hc_json_columns *columns, hc_json_layout layout, hc_view rows, hc_error *error)
 {
     survey self = {.columns = columns};
     hc_status status = HC_OK;
-    while (status == HC_OK && lines.size) {
-        hc_view line = {lines.data, hc_line_size(lines)};
-        hc_json object;
-        if (hc_json_parse(line, &object, error) == HC_OK && hc_json_kind_of(object) == HC_JSON_OBJECT)
-            status = survey_members(&self, object, true, false, error);
-        lines = hc_view_from(lines, hc_skip_line_ends(lines, line.size));
+    while (status == HC_OK && (rows = hc_view_from(rows, hc_json_skip_gap(layout, rows, 0))).size) {
+        hc_json_cursor cursor = {rows.data, rows.data + rows.size, layout == HC_JSON_LINES, .is_lenient = true};
+        bool is_object = rows.data[0] == '{' && hc_json_pass_value(&cursor, 0);
+        size_t size = is_object ? (size_t)(cursor.at - rows.data)
+                                : hc_json_finish_row(layout, &(hc_row_state){HC_AT_ROW_START}, rows);
+        if (is_object)
+            status = survey_members(&self, (hc_json){{rows.data, size}}, true, false, error);
+        rows = hc_view_from(rows, size);
     }
     hc_buffer_free(&self.path);
-    settle_types(columns);
+    name_types(columns);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_JSON_COLUMNS_H
 #define HC_INPUT_JSON_COLUMNS_H
 
-#include "input/reader.h"
+#include "input/json/splitter.h"
 
 /* All zeros is none. */
 typedef struct {
@@ -11,8 +11,8 @@ typedef struct {
     size_t count;
 } hc_json_columns;
 
-/* Malformed lines are passed over. */
-hc_status hc_json_columns_find(hc_json_columns *columns, hc_view lines, hc_error *error);
+/* Malformed rows are passed over. */
+hc_status hc_json_columns_find(hc_json_columns *columns, hc_json_layout layout, hc_view rows, hc_error *error);
 hc_status hc_json_columns_add(hc_json_columns *columns, hc_view name, hc_error *error);
 void hc_json_columns_free(hc_json_columns *columns);
 

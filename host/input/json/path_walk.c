@@ -143,7 +143,10 @@ hc_json_found hc_json_path_find(hc_view path, hc_view text, uint8_t **spare, hc_
         return HC_JSON_FOUND_NOTHING;
     walk self = {.spare = *spare};
     hc_json_found found = find(&self, cursor_over(text), path);
-    *spare = self.spare;
     *value = self.value;
+    if (self.spare > *spare) {
+        value->data = memmove(*spare, value->data, value->size);
+        *spare += value->size;
+    }
     return found;
 }

@@ -6,6 +6,11 @@ enum {
     MOST_NODES = 10000 /* building the tree takes time by their square */
 };
 
+static bool is_subscript(hc_view path, size_t at)
+{
+    return hc_view_starts_with(hc_view_from(path, at), hc_view_of("['"));
+}
+
 static hc_status add_node(hc_json_paths *paths, hc_view path, size_t column, hc_error *error)
 {
     size_t number = 1;
@@ -45,6 +50,24 @@ static hc_status add_edges(const hc_json_paths *paths, hc_json_node *from, hc_er
     return status;
 }
 
+static hc_status add_columns_below(hc_json_paths *paths, hc_json_node *from, hc_error *error)
+{
+    hc_buffer below = {0};
+    hc_status status = HC_OK;
+    size_t size = from->path.size;
+    for (const hc_json_node *to = paths->nodes; status == HC_OK && to < paths->nodes + paths->node_count; to++) {
+        if (to->column == HC_NOWHERE || to->path.size <= size || !hc_view_starts_with(to->path, from->path) ||
+            (to->path.data[size] != '.' && !is_subscript(to->path, size)))
+            continue;
+        status = hc_buffer_append(&below, (const void *)&to, sizeof(hc_json_node *), error);
+        from->has_subscripts |= to->path.data[size] == '[';
+        paths->are_nested = true;
+    }
+    from->below = (const hc_json_node **)below.data;
+    from->below_count = below.size / sizeof(hc_json_node *);
+    return status;
+}
+
 hc_status hc_json_paths_init(hc_json_paths *paths, const hc_field *fields, const hc_selection *selection,
                              hc_error *error)
 {
@@ -57,19 +80,24 @@ hc_status hc_json_paths_init(hc_json_paths *paths, const hc_field *fields, const
     paths->nodes[paths->node_count++].column = HC_NOWHERE;
     for (size_t i = 0; i < selection->count; i++) {
         hc_view name = fields[selection->fields[i]].name;
-        for (size_t size = 0; size < name.size; size++)
-            if (name.data[size] == '.')
+        /* From its first subscript on, a path is walked, not scanned. */
+        for (size_t size = 0; size < name.size && !(size && is_subscript(name, size - 1)); size++)
+            if (name.data[size] == '.' || is_subscript(name, size))
                 HC_TRY(add_node(paths, (hc_view){name.data, size}, HC_NOWHERE, error));
         HC_TRY(add_node(paths, name, i, error));
     }
     for (size_t i = 0; i < paths->node_count; i++)
         HC_TRY(add_edges(paths, &paths->nodes[i], error));
+    for (size_t i = 1; i < paths->node_count; i++)
+        HC_TRY(add_columns_below(paths, &paths->nodes[i], error));
     return HC_OK;
 }
 
 void hc_json_paths_free(hc_json_paths *paths)
 {
-    for (size_t i = 0; i < paths->node_count; i++)
+    for (size_t i = 0; i < paths->node_count; i++) {
         free(paths->nodes[i].edges);
+        free((void *)paths->nodes[i].below);
+    }
     free(paths->nodes);
 }

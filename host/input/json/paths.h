@@ -18,12 +18,16 @@ struct hc_json_node {
     size_t column; /* in the selection; or HC_NOWHERE */
     hc_json_edge *edges;
     size_t edge_count;
-    uint64_t key_sizes; /* a bit for each edge's, modulo 64, which rules most other keys out */
+    const hc_json_node **below; /* the columns whose paths go on from here */
+    size_t below_count;
+    bool has_subscripts; /* some of those go on with ['key'] */
+    uint64_t key_sizes;  /* a bit for each edge's, modulo 64, which rules most other keys out */
 };
 
 typedef struct {
     hc_json_node *nodes; /* the first is a line's object */
     size_t node_count;
+    bool are_nested; /* some path has several steps */
 } hc_json_paths;
 
 /* `paths` starts as zeros, and is to be freed after a failure too. The fields' names outlive it. */

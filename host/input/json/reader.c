@@ -7,13 +7,10 @@
 #include "input/json/columns.h"
 #include "input/json/scan.h"
 #include "input/text/footer.h"
-#include "input/text/foreign.h"
 #include "input/text/reader.h"
 
 enum {
-    SURVEYED_SIZE = 64 << 10,
-    FACT_COUNT = 2,
-    IN_LINE = HC_AT_ROW_START + 1
+    FACT_COUNT = 2
 };
 
 typedef struct {
@@ -21,22 +18,33 @@ typedef struct {
     hc_json_columns columns;
     size_t surveyed_count; /* of those; the others were asked for */
     hc_json_scanner scanner;
+    hc_view border; /* of two rows, as hc_json_find_border gives it */
     hc_fact facts[FACT_COUNT];
 } json_reader;
 
-bool hc_starts_json_lines(const hc_text_top *top)
+static hc_json_layout layout_of(const hc_text_reader *reader)
 {
-    if (!top->rest.size)
-        return false;
-    hc_json_cursor cursor = {top->rest.data, top->rest.data + top->rest.size, .within_line = true};
-    while (hc_json_take(&cursor, '{')) {
-        if (!hc_json_take(&cursor, '}'))
-            return hc_json_peek(&cursor) == '"';
-        cursor.within_line = false;
-        hc_json_next_token(&cursor);
-        cursor.within_line = true;
-    }
-    return cursor.at == cursor.end && !top->options->no_header && !top->options->name_count;
+    return ((const json_reader *)reader)->scanner.layout;
+}
+
+static size_t size_of_first_remarks(const hc_text_top *top)
+{
+    hc_view head = hc_top_head(top, 0);
+    hc_view rest = head;
+    for (size_t size; rest.size && hc_json_is_remark((hc_view){rest.data, size = hc_line_size(rest)});)
+        rest = hc_view_from(rest, hc_skip_line_ends(rest, size));
+    return head.size - rest.size;
+}
+
+hc_status hc_starts_json(hc_text_top *top, bool *is_json, hc_error *error)
+{
+    HC_TRY(hc_top_read_head(top, 0, error));
+    hc_view head = top->rest.size ? hc_top_head(top, size_of_first_remarks(top)) : top->rest;
+    /* Braces without a key may be a list's values. */
+    bool is_list =
+        (top->options->no_header || top->options->name_count) && head.size && !memchr(head.data, '"', head.size);
+    *is_json = head.size && !is_list && hc_json_starts(head);
+    return HC_OK;
 }
 
 static hc_status scan(const hc_text_reader *reader, hc_view text, size_t start, hc_staging *staging, hc_error *error)
@@ -48,16 +56,19 @@ static hc_status scan(const hc_text_reader *reader, hc_view text, size_t start, 
 
 static size_t finish_row(const hc_text_reader *reader, hc_row_state *state, hc_view text)
 {
-    (void)reader;
-    size_t size = hc_line_size(text);
-    if (text.size)
-        *state = size < text.size ? HC_AT_ROW_START : IN_LINE;
-    return HC_MIN(size + 1, text.size);
+    return hc_json_finish_row(layout_of(reader), state, text);
 }
 
-static size_t guess_row_start(const hc_text_reader *reader, hc_view text)
+static size_t find_line_start(const hc_text_reader *reader, hc_view text)
 {
-    return finish_row(reader, &(hc_row_state){IN_LINE}, text);
+    return finish_row(reader, &(hc_row_state){HC_AT_ROW_START}, text);
+}
+
+static size_t guess_object_end(const hc_text_reader *reader, hc_view text)
+{
+    hc_view border = ((const json_reader *)reader)->border;
+    const uint8_t *found = border.size ? memmem(text.data, text.size, border.data, border.size) : NULL;
+    return found ? (size_t)(found - text.data) + 1 : text.size;
 }
 
 static hc_status find_state(const hc_text_reader *reader, uint64_t offset, hc_row_state *state, hc_error *error)
@@ -72,40 +83,50 @@ static hc_status find_state(const hc_text_reader *reader, uint64_t offset, hc_ro
     return status;
 }
 
-static bool follows_comma(hc_view line, const uint8_t *at)
+static hc_status check_row_may_end(const hc_text_reader *reader, hc_row_state state, hc_view row, hc_error *error)
 {
-    hc_view before = hc_trim_spaces((hc_view){line.data, (size_t)(at - line.data)});
-    return before.size && before.data[before.size - 1] == ',';
+    if (!hc_json_is_in_object(state))
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT, "the JSON is cut short, or lacks a closing bracket: %s",
+                   hc_show(hc_view_from(row, hc_json_skip_gap(layout_of(reader), row, 0))).text);
 }
 
-/* Passing over the lines that show another layout would lose good rows. `text` starts with the line. */
-static void advise_of_line(const hc_read_options *options, hc_view line, hc_view text, const uint8_t *fault,
-                           size_t last_lines, hc_error *error)
+/* JSON has no footer, but an array's end shows that the file is whole. */
+static hc_status find_footer(const hc_text_reader *reader, hc_view tail, bool starts_with_row, size_t *start,
+                             hc_error *error)
 {
-    hc_view faulty = hc_view_from(line, (size_t)(fault - line.data));
+    (void)starts_with_row;
+    *start = tail.size;
+    if (layout_of(reader) != HC_JSON_ARRAYS)
+        return HC_OK;
+    hc_view line = hc_take_last_line(&tail);
+    while (line.size && hc_json_is_remark(line))
+        line = hc_take_last_line(&tail);
+    if (line.size && line.data[line.size - 1] == ']')
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT,
+                   "the JSON array is not closed, so the file is cut short\n  Copy or write it again");
+}
+
+/* Passing over the lines of an indented object would lose a good row. `text` starts with the line. */
+static void advise_of_line(const hc_read_options *options, hc_view line, hc_view text, const uint8_t *fault,
+                           hc_error *error)
+{
     hc_json_cursor next = {line.data + line.size, text.data + text.size, .within_line = false};
     uint8_t next_start = hc_json_next_token(&next);
-    bool goes_on = !faulty.size && (next_start == '"' || next_start == '}');
-    bool follows_object = faulty.size && fault > line.data && fault[-1] == '}' && *fault == '{';
-    if (goes_on || follows_object)
-        hc_error_append(error, "\n  Put one object on each line: " HC_THROUGH_JQ("."));
-    else if (hc_view_equals(faulty, hc_view_of(",")) && fault > line.data && fault[-1] == '}')
-        hc_error_append(error, "\n  Take the commas off the lines' ends: sed 's/,$//' FILE | headcount count -");
-    else if (hc_view_starts_with(faulty, hc_view_of("NaN")) || hc_view_starts_with(faulty, hc_view_of("Infinity")))
-        hc_error_append(error, "\n  JSON has no such number. Export it as null, as with Python's allow_nan=False");
-    else if (faulty.size && (*fault == '}' || *fault == ']') && follows_comma(line, fault))
-        hc_error_append(error, "\n  JSON allows no comma before a closing bracket. Mend what writes the file");
+    bool goes_on = fault == line.data + line.size;
+    if (goes_on && (next_start == '"' || next_start == '}' || line.size == 1))
+        hc_error_append(error, "\n  The first rows have one object on each line, so all must. If files were joined, "
+                               "give them as separate inputs");
     else if (line.data[0] == '#' && !options->comment)
         hc_error_append(error, "\n  If lines that start with # are comments, add --comment '#'");
-    else if (hc_looks_like_footer(line))
-        hc_advise_of_footer(options->skip_footer, last_lines, error);
     else
         hc_error_append(error, "\n  To pass over such rows: --on-bad-row skip");
 }
 
 static void describe_fault(const hc_json_fault *fault, hc_view line, hc_error *error)
 {
-    hc_json_cursor cursor = {fault->at, line.data + line.size, .within_line = true};
+    hc_json_cursor cursor = {fault->at, line.data + line.size, .within_line = false};
     hc_view key = hc_view_of("KEY");
     switch (fault->kind) {
     case HC_JSON_MALFORMED:
@@ -114,10 +135,18 @@ static void describe_fault(const hc_json_fault *fault, hc_view line, hc_error *e
             hc_error_append(error, ": %s", hc_show(line).text);
         break;
     case HC_JSON_NO_OBJECT:
-        hc_error_set(error, "the line is not a JSON object: %s", hc_show(line).text);
+        hc_error_set(error, "this is not a JSON object: %s", hc_show(line).text);
         break;
     case HC_JSON_DOUBLED_KEY:
         hc_error_set(error, "the row has '%s' twice: %s", hc_show(fault->path).text, hc_show(line).text);
+        break;
+    case HC_JSON_MALFORMED_IN_STRING:
+        hc_error_set(error, "'%s' leads into a string whose JSON is not valid: %s", hc_show(fault->path).text,
+                     hc_show((hc_view){fault->at, (size_t)(cursor.end - fault->at)}).text);
+        break;
+    case HC_JSON_LIST_IN_WALK:
+        hc_error_set(error, "'%s' leads to a list, and within a string or after ['...'] a path gives one value",
+                     hc_show(fault->path).text);
         break;
     case HC_JSON_OBJECT_AS_VALUE:
         if (!hc_json_pass_key(&cursor, &key, &(bool){false}))
@@ -132,32 +161,32 @@ static void describe_fault(const hc_json_fault *fault, hc_view line, hc_error *e
     }
 }
 
-/* A scan keeps no fault, so the line is scanned again. */
+/* A scan keeps no fault, so the row is scanned again. */
 static hc_status fail_bad_row(const hc_text_reader *reader, hc_view text, size_t last_lines, hc_error *error)
 {
     const hc_json_scanner *scanner = &((const json_reader *)reader)->scanner;
-    hc_view line = {text.data, hc_line_size(text)};
+    (void)last_lines;
+    hc_view row = {text.data, finish_row(reader, &(hc_row_state){HC_AT_ROW_START}, text)};
+    hc_view line = {row.data, row.size - hc_is_line_end(row.data[row.size - 1])};
     if (hc_find_zero_run(line) < line.size)
         return hc_fail_zero_run(error);
     hc_staging again = {0};
     hc_json_fault fault = {.at = line.data};
-    hc_status status =
-        hc_staging_begin(&again, scanner->selection->count, (hc_view){line.data, line.size + 1}, 0, error);
+    hc_status status = hc_staging_begin(&again, scanner->selection->count, row, 0, error);
     if (status == HC_OK)
         status = hc_json_scan(scanner, &again, &fault, error);
     hc_staging_free(&again);
     HC_TRY(status);
     describe_fault(&fault, line, error);
-    if (fault.kind < HC_JSON_OBJECT_AS_VALUE)
-        advise_of_line(scanner->options, line, text, fault.at, last_lines, error);
+    if (fault.kind < HC_JSON_OBJECT_AS_VALUE && scanner->layout == HC_JSON_LINES)
+        advise_of_line(scanner->options, line, text, fault.at, error);
     return HC_BAD_INPUT;
 }
 
-static const hc_text_format json_format = {.scan = scan,
-                                           .guess_row_start = guess_row_start,
-                                           .finish_row = finish_row,
-                                           .find_state = find_state,
-                                           .fail_bad_row = fail_bad_row};
+static const hc_text_format lines_format = {scan,       find_line_start, finish_row,
+                                            find_state, fail_bad_row,    .find_footer = find_footer};
+static const hc_text_format objects_format = {
+    scan, guess_object_end, finish_row, NULL, fail_bad_row, check_row_may_end, .find_footer = find_footer};
 
 static void show_columns(json_reader *json)
 {
@@ -182,7 +211,7 @@ static hc_status select_fields(hc_reader *reader, const hc_selection *selection,
 {
     json_reader *json = (json_reader *)reader;
     hc_json_scanner *scanner = &json->scanner;
-    *scanner = (hc_json_scanner){.selection = selection, .options = json->text.top.options};
+    scanner->selection = selection;
     scanner->has_met = calloc(selection->count, sizeof *scanner->has_met);
     if (!scanner->has_met)
         return hc_fail_no_memory(error);
@@ -204,17 +233,21 @@ static void destroy(hc_reader *reader)
     free(json);
 }
 
-/* The lines that start within SURVEYED_SIZE, so that the result does not depend on how the text arrives. */
-static hc_status survey_first_lines(json_reader *json, hc_error *error)
+/* The rows that start within the head, so that the result does not depend on how the text arrives. */
+static hc_status survey_first_rows(json_reader *json, hc_error *error)
 {
     hc_text_top *top = &json->text.top;
-    size_t size = SURVEYED_SIZE;
-    do {
-        HC_TRY(hc_top_look_ahead(top, 2 * size, error));
-        size = HC_MIN(size, top->rest.size);
-        size += hc_line_size(hc_view_from(top->rest, size));
-    } while (size == top->rest.size && !top->ended && size < HC_MAX_ROW_SIZE);
-    HC_TRY(hc_json_columns_find(&json->columns, (hc_view){top->rest.data, size}, error));
+    hc_json_layout layout = json->scanner.layout;
+    size_t size = 0;
+    for (hc_row_state state = HC_AT_ROW_START; (size < HC_TEXT_HEAD_SIZE || state) && size < HC_MAX_ROW_SIZE;) {
+        if (size == top->rest.size)
+            HC_TRY(hc_top_look_ahead(top, 2 * size, error));
+        if (size == top->rest.size)
+            break;
+        size += hc_json_finish_row(layout, &state, hc_view_from(top->rest, size));
+    }
+    HC_TRY(hc_json_columns_find(&json->columns, layout, (hc_view){top->rest.data, size}, error));
+    json->border = layout == HC_JSON_LINES ? (hc_view){0} : hc_json_find_border(layout, top->rest);
     json->surveyed_count = json->columns.count;
     show_columns(json);
     return HC_OK;
@@ -222,10 +255,14 @@ static hc_status survey_first_lines(json_reader *json, hc_error *error)
 
 hc_status hc_json_reader_create(hc_text_top *top, hc_reader **reader, hc_error *error)
 {
+    hc_top_pass_non_rows(top, size_of_first_remarks(top), "above the rows");
+    HC_TRY(hc_top_read_head(top, 0, error));
+    hc_json_layout layout = hc_json_layout_of(hc_top_head(top, 0));
     json_reader *json = calloc(1, sizeof *json);
     if (!json)
         return hc_fail_no_memory(error);
-    json->facts[0] = (hc_fact){"format", "jsonl", 0};
+    json->scanner = (hc_json_scanner){.layout = layout, .options = top->options};
+    json->facts[0] = (hc_fact){"format", layout == HC_JSON_LINES ? "jsonl" : "json", 0};
     json->facts[1] = (hc_fact){"compression", top->compression, 0};
     json->text.base = (hc_reader){.facts = json->facts,
                                   .fact_count = FACT_COUNT,
@@ -233,8 +270,8 @@ hc_status hc_json_reader_create(hc_text_top *top, hc_reader **reader, hc_error *
                                   .has_met = has_met,
                                   .select = select_fields,
                                   .destroy = destroy};
-    hc_text_reader_init(&json->text, &json_format, top);
-    hc_status status = survey_first_lines(json, error);
+    hc_text_reader_init(&json->text, layout == HC_JSON_LINES ? &lines_format : &objects_format, top);
+    hc_status status = survey_first_rows(json, error);
     if (status != HC_OK) {
         destroy(&json->text.base);
         return status;

@@ -1,48 +1,53 @@
-/* A line and each element of a wanted array is a scope: in it a key may come once, and each column at or below its node
+/* A row and each element of a wanted array is a scope: in it a key may come once, and each column at or below its node
  * gets a null unless it has got something else. Scopes are numbered as they open, so nothing is reset between them.
  *
  * The functions that take a value return where it ends, or NULL at a fault. */
 #include "input/json/scan.h"
 
 #include "base/text/json_tokens.h"
+#include "input/json/path_walk.h"
 #include "input/text/lines.h"
 
 enum {
     PREFETCH_DISTANCE = 2048,
-    KNOWN_KEYS = 256
+    KNOWN_KEYS = 256,
+    /* A byte of the text may be part of a value at each depth of strings, and a walk needs its own room on top. */
+    ROOM_FOR_WALKS = 2 * HC_JSON_WALK_ROOM + 1
 };
 
 typedef struct {
     uint64_t scope; /* the newest when it last got a cell */
-    size_t cells;   /* this and the next: before this line */
+    size_t cells;   /* this and the next: before this row */
     size_t present;
 } column_notes;
 
-/* Lines tend to have the same keys in the same order. Comparing with the last one's spares checking and looking up. */
+/* Rows tend to have the same keys in the same order. Comparing with the last one's spares checking and looking up. */
 typedef struct {
     hc_view written;   /* with its quotes and colon */
     uint64_t masks[2]; /* its part of the words that start with it */
     const hc_json_node *from;
     const hc_json_node *to; /* NULL if it is not wanted */
+    bool is_in_other_case;
 } known_key;
 
 typedef struct {
     const hc_json_scanner *scanner;
     hc_staging *staging;
     const uint8_t *end;
+    bool within_line;
     uint64_t newest_scope;
     uint64_t *scope_of_node; /* in which its key last came; or 0 */
     column_notes *notes;
     hc_json_fault *fault;
     hc_status status; /* of growing a column */
     hc_error *error;
-    size_t key_number; /* in this line */
+    size_t key_number; /* in this row */
     known_key known_keys[KNOWN_KEYS];
 } scan;
 
 HC_ALWAYS_INLINE hc_json_cursor cursor_at(const scan *self, const uint8_t *at)
 {
-    return (hc_json_cursor){at, self->end, .within_line = true};
+    return (hc_json_cursor){at, self->end, .within_line = self->within_line, .is_lenient = true};
 }
 
 static const uint8_t *fail(scan *self, hc_json_fault_kind kind, const uint8_t *at, const hc_json_node *node)
@@ -93,17 +98,73 @@ HC_ALWAYS_INLINE void add_scalar(scan *self, size_t column, hc_view written, boo
         value = hc_json_unescape(value, self->staging->spare);
         self->staging->spare += value.size;
     }
-    bool is_null = written.data[0] == 'n' || hc_is_null_text(self->scanner->options, value);
+    bool is_null = hc_json_is_null(written.data) || hc_is_null_text(self->scanner->options, value);
     add_cell(self, column, is_null ? (hc_view){0} : value);
 }
 
-static const hc_json_node *follow_key(const hc_json_node *node, hc_view key)
+static void follow_key(const hc_json_node *node, hc_view key, known_key *known)
 {
-    if (node->key_sizes & hc_json_size_bit(key))
-        for (const hc_json_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++)
-            if (hc_view_equals(edge->key, key))
-                return edge->node;
-    return NULL;
+    if (!(node->key_sizes & hc_json_size_bit(key)))
+        return;
+    for (const hc_json_edge *edge = node->edges; edge < node->edges + node->edge_count; edge++) {
+        if (edge->key.size != key.size || !hc_loosely_equals(edge->key, key))
+            continue;
+        known->to = edge->node;
+        known->is_in_other_case = !hc_view_equals(edge->key, key);
+        if (!known->is_in_other_case)
+            return;
+    }
+}
+
+/* `members` is just after the opening brace of the object at `from`. */
+static bool has_exact_key(scan *self, const uint8_t *members, const hc_json_node *from, const hc_json_node *to)
+{
+    hc_view wanted = hc_view_from(to->path, from->number ? from->path.size + 1 : 0);
+    hc_json_cursor cursor = cursor_at(self, members);
+    hc_view key;
+    for (bool escaped = false; hc_json_pass_key(&cursor, &key, &escaped); escaped = false) {
+        if (hc_view_equals(escaped ? hc_json_unescape(key, self->staging->spare) : key, wanted))
+            return true;
+        if (!hc_json_pass_value(&cursor, 0) || !hc_json_take(&cursor, ','))
+            break;
+    }
+    return false;
+}
+
+static bool is_in_coalesce(const scan *self, const hc_json_node *node)
+{
+    const uint8_t *uses = self->scanner->selection->uses;
+    return uses && uses[node->column] & HC_USE_IN_COALESCE;
+}
+
+/* Follows the paths below `node` through a value that has been checked: a string, or what subscripts pick from. */
+static const uint8_t *walk_into(scan *self, hc_view written, const hc_json_node *node, uint64_t scope)
+{
+    hc_staging *staging = self->staging;
+    for (size_t i = 0; i < node->below_count; i++) {
+        const hc_json_node *to = node->below[i];
+        hc_view path = hc_view_from(to->path, node->path.size);
+        if (written.data[0] != '"' && path.data[0] != '[')
+            continue;
+        if (HC_JSON_WALK_ROOM * written.size + staging->text.size >
+            staging->rewritten.capacity - (size_t)(staging->spare - staging->rewritten.data))
+            return fail(self, HC_JSON_DOUBLED_KEY, written.data, to);
+        hc_view value;
+        hc_json_found found = hc_json_path_find(path, written, &staging->spare, &value);
+        if (found == HC_JSON_FOUND_NOTHING)
+            continue;
+        if (self->scope_of_node[to->number] == scope)
+            return fail(self, HC_JSON_DOUBLED_KEY, written.data, to);
+        self->scope_of_node[to->number] = scope;
+        if (found == HC_JSON_FOUND_OBJECT && !is_in_coalesce(self, to))
+            return fail(self, HC_JSON_OBJECT_AS_VALUE, written.data + written.size, to);
+        if (found == HC_JSON_FOUND_LIST || found == HC_JSON_FOUND_DAMAGE)
+            return fail(self, found == HC_JSON_FOUND_LIST ? HC_JSON_LIST_IN_WALK : HC_JSON_MALFORMED_IN_STRING,
+                        written.data, to);
+        if (found == HC_JSON_FOUND_VALUE && !hc_is_null_text(self->scanner->options, value))
+            add_cell(self, to->column, value);
+    }
+    return written.data + written.size;
 }
 
 static const uint8_t *learn_key(scan *self, const uint8_t *at, const hc_json_node *node, known_key *known)
@@ -113,9 +174,8 @@ static const uint8_t *learn_key(scan *self, const uint8_t *at, const hc_json_nod
     bool escaped = false;
     if (!hc_json_pass_key(&cursor, &key, &escaped))
         return fail(self, HC_JSON_MALFORMED, cursor.at, node);
-    *known = (known_key){.written = {at, (size_t)(cursor.at - at)},
-                         .from = node,
-                         .to = follow_key(node, escaped ? hc_json_unescape(key, self->staging->spare) : key)};
+    *known = (known_key){.written = {at, (size_t)(cursor.at - at)}, .from = node};
+    follow_key(node, escaped ? hc_json_unescape(key, self->staging->spare) : key, known);
     for (size_t i = 0; i < HC_LENGTH(known->masks) && 8 * i < known->written.size; i++)
         known->masks[i] = UINT64_MAX >> 8 * (8 - HC_MIN(known->written.size - 8 * i, 8));
     return cursor.at;
@@ -151,9 +211,12 @@ HC_ALWAYS_INLINE const uint8_t *take_value(scan *self, const uint8_t *at, const 
     bool escaped = false;
     if (!hc_json_pass_scalar(&cursor, &escaped))
         return fail(self, HC_JSON_MALFORMED, cursor.at, root);
-    if (node && node->column != HC_NOWHERE)
-        add_scalar(self, node->column, (hc_view){start, (size_t)(cursor.at - start)}, escaped);
-    return cursor.at;
+    if (!node)
+        return cursor.at;
+    hc_view written = {start, (size_t)(cursor.at - start)};
+    if (node->column != HC_NOWHERE)
+        add_scalar(self, node->column, written, escaped);
+    return __builtin_expect(node->below_count && first == '"', 0) ? walk_into(self, written, node, scope) : cursor.at;
 }
 
 /* From after the opening brace. */
@@ -163,16 +226,20 @@ HC_ALWAYS_INLINE const uint8_t *take_members(scan *self, const uint8_t *at, cons
     hc_json_cursor cursor = cursor_at(self, at);
     if (hc_json_take(&cursor, '}'))
         return cursor.at;
-    if (node->column != HC_NOWHERE)
+    if (node->column != HC_NOWHERE && !is_in_coalesce(self, node))
         return fail(self, HC_JSON_OBJECT_AS_VALUE, cursor.at, node);
     do {
         __builtin_prefetch(cursor.at + PREFETCH_DISTANCE);
         known_key *known = &self->known_keys[self->key_number++ % KNOWN_KEYS];
         if (__builtin_expect(known->from == node && comes_again(known, &cursor), 1))
             cursor.at += known->written.size;
+        else if (hc_json_next_token(&(hc_json_cursor){cursor.at, cursor.end, cursor.within_line}) == '}')
+            break; /* after a comma too many */
         else if (!(cursor.at = learn_key(self, cursor.at, node, known)))
             return NULL;
         const hc_json_node *wanted = known->to;
+        if (wanted && __builtin_expect(known->is_in_other_case, 0) && has_exact_key(self, at, node, wanted))
+            wanted = NULL;
         if (wanted) {
             if (self->scope_of_node[wanted->number] == scope)
                 return fail(self, HC_JSON_DOUBLED_KEY, cursor.at, wanted);
@@ -201,7 +268,7 @@ static const uint8_t *take_elements(scan *self, const uint8_t *at, const hc_json
         if (!(cursor.at = take_value(self, cursor.at, node, scope, depth)))
             return NULL;
         close_scope(self, node, scope, true);
-    } while (hc_json_take(&cursor, ','));
+    } while (hc_json_take(&cursor, ',') && hc_json_next_token(&cursor) != ']');
     return hc_json_take(&cursor, ']') ? cursor.at : fail(self, HC_JSON_MALFORMED, cursor.at, node);
 }
 
@@ -210,56 +277,84 @@ static const uint8_t *take_container(scan *self, const uint8_t *at, const hc_jso
 {
     if (depth == HC_JSON_MOST_DEPTH)
         return fail(self, HC_JSON_MALFORMED, at, node);
+    if (node->has_subscripts) {
+        hc_json_cursor cursor = cursor_at(self, at);
+        if (!hc_json_pass_value(&cursor, depth))
+            return fail(self, HC_JSON_MALFORMED, cursor.at, node);
+        const uint8_t *end = walk_into(self, (hc_view){at, (size_t)(cursor.at - at)}, node, scope);
+        if (!end || (node->column == HC_NOWHERE && !node->edge_count))
+            return end;
+    }
     return *at == '{' ? take_members(self, at + 1, node, scope, depth + 1)
                       : take_elements(self, at + 1, node, depth + 1);
 }
 
-/* Returns its line end. */
-HC_ALWAYS_INLINE const uint8_t *take_line(scan *self, const uint8_t *at)
+/* From after the opening brace. */
+HC_ALWAYS_INLINE const uint8_t *take_row(scan *self, const uint8_t *at)
+{
+    uint64_t scope = ++self->newest_scope;
+    self->key_number = 0;
+    const uint8_t *end = take_members(self, at, self->scanner->paths.nodes, scope, 1);
+    for (size_t i = 0; end && i < self->staging->column_count; i++)
+        if (self->notes[i].scope < scope)
+            add_cell(self, i, (hc_view){0});
+    return end;
+}
+
+/* Takes one row; or, of JSON Lines, all rows of a line, for files that were joined may share one. */
+HC_ALWAYS_INLINE const uint8_t *take_rows(scan *self, const uint8_t *at)
 {
     const hc_json_node *root = self->scanner->paths.nodes;
     hc_json_cursor cursor = cursor_at(self, at);
-    uint8_t comment = (uint8_t)self->scanner->options->comment;
-    if (comment && *at == comment) {
-        cursor.at += hc_line_size((hc_view){at, (size_t)(self->end - at)});
-    } else if (hc_json_take(&cursor, '{') ||
-               (hc_json_pass_word(&cursor, HC_BYTE_ORDER_MARK) && hc_json_take(&cursor, '{'))) {
-        uint64_t scope = ++self->newest_scope;
-        self->key_number = 0;
-        if (!(cursor.at = take_members(self, cursor.at, root, scope, 1)))
-            return NULL;
-        if (!hc_is_line_end(hc_json_next_token(&cursor)))
-            return fail(self, HC_JSON_MALFORMED, cursor.at, root);
-        for (size_t i = 0; i < self->staging->column_count; i++) {
-            column_notes *notes = &self->notes[i];
-            if (notes->scope < scope)
-                add_cell(self, i, (hc_view){0});
-            notes->cells = self->staging->columns[i].cells;
-            notes->present = self->staging->columns[i].present;
-        }
+    hc_json_fault_kind kind = HC_JSON_NO_OBJECT;
+    while (hc_json_take(&cursor, '{') ||
+           (self->within_line && hc_json_pass_word(&cursor, HC_BYTE_ORDER_MARK) && hc_json_take(&cursor, '{'))) {
+        if (!(cursor.at = take_row(self, cursor.at)) || !self->within_line || hc_is_line_end(hc_json_peek(&cursor)))
+            return cursor.at;
+        hc_json_take(&cursor, ',');
+        kind = HC_JSON_MALFORMED;
     }
-    return hc_is_line_end(hc_json_peek(&cursor)) ? cursor.at : fail(self, HC_JSON_NO_OBJECT, cursor.at, root);
+    return hc_is_line_end(hc_json_peek(&cursor)) ? cursor.at : fail(self, kind, cursor.at, root);
 }
 
-/* Takes back what the line at the staging's end has given. Returns its line end if it is to be skipped; or NULL. */
-static const uint8_t *drop_line(scan *self)
+static void keep_rows(scan *self)
+{
+    for (size_t i = 0; i < self->staging->column_count; i++) {
+        self->notes[i].cells = self->staging->columns[i].cells;
+        self->notes[i].present = self->staging->columns[i].present;
+    }
+}
+
+/* Takes back what the faulty row at the staging's end has given. Returns its end if it is passed over; or NULL. */
+static const uint8_t *drop_row(scan *self)
 {
     hc_staging *staging = self->staging;
+    const hc_read_options *options = self->scanner->options;
     for (size_t i = 0; i < staging->column_count; i++) {
         staging->columns[i].cells = self->notes[i].cells;
         staging->columns[i].present = self->notes[i].present;
     }
-    hc_view line = hc_view_from(staging->text, staging->end);
-    line.size = hc_line_size(line);
-    if (line.data + line.size == self->end)
+    hc_view row = hc_view_from(staging->text, staging->end);
+    hc_view line = {row.data, hc_line_size(row)};
+    hc_row_state state = HC_AT_ROW_START;
+    row.size = hc_json_finish_row(self->scanner->layout, &state, row);
+    if (state != HC_AT_ROW_START)
         return NULL;
-    staging->met_bad_row = !self->scanner->options->skip_bad_rows || self->fault->kind >= HC_JSON_OBJECT_AS_VALUE;
+    bool is_comment = options->comment && line.data[0] == (uint8_t)options->comment;
+    bool is_remark = self->fault->kind == HC_JSON_NO_OBJECT && !options->keep_rows && hc_json_is_remark(line);
+    if (is_remark && !is_comment)
+        hc_staging_note(staging, HC_PASSED_REMARK, staging->end);
+    if (is_remark || is_comment)
+        return row.data + row.size;
+    /* Without line ends to go by, nothing tells where a malformed row ends. */
+    staging->met_bad_row = !options->skip_bad_rows || self->fault->kind >= HC_JSON_OBJECT_AS_VALUE ||
+                           (!self->within_line && self->fault->kind < HC_JSON_DOUBLED_KEY);
     if (staging->met_bad_row)
         return NULL;
     staging->skipped_rows++;
-    if (hc_find_zero_run(line) < line.size)
-        hc_staging_note(staging, HC_MET_SKIPPED_ZEROS, staging->end);
-    return line.data + line.size;
+    if (hc_find_zero_run(row) < row.size)
+        hc_staging_note(staging, HC_PASSED_ZEROS, staging->end);
+    return row.data + row.size;
 }
 
 hc_status hc_json_scan(const hc_json_scanner *scanner, hc_staging *staging, hc_json_fault *fault, hc_error *error)
@@ -269,18 +364,26 @@ hc_status hc_json_scan(const hc_json_scanner *scanner, hc_staging *staging, hc_j
     HC_TRY(hc_buffer_reserve(&staging->row_notes, size, error));
     uint64_t *scopes = memset(staging->row_notes.data, 0, size);
     hc_view text = staging->text;
+    HC_TRY(hc_buffer_reserve(&staging->rewritten, (paths->are_nested ? ROOM_FOR_WALKS : 1) * text.size, error));
+    staging->spare = staging->rewritten.data;
     scan self = {scanner,
                  staging,
                  text.data + text.size,
+                 scanner->layout == HC_JSON_LINES,
                  .scope_of_node = scopes,
                  .notes = (column_notes *)(scopes + paths->node_count),
                  .fault = fault,
                  .error = error};
-    while (staging->end < text.size && self.status == HC_OK) {
-        const uint8_t *line_end = take_line(&self, text.data + staging->end);
-        if (!line_end && !(line_end = drop_line(&self)))
+    while (self.status == HC_OK) {
+        staging->end = self.within_line ? hc_skip_line_ends(text, staging->end)
+                                        : hc_json_skip_gap(scanner->layout, text, staging->end);
+        if (staging->end == text.size)
             break;
-        staging->end = hc_skip_line_ends(text, (size_t)(line_end - text.data));
+        const uint8_t *end = take_rows(&self, text.data + staging->end);
+        if (!end && !(end = drop_row(&self)))
+            break;
+        keep_rows(&self);
+        staging->end = (size_t)(end - text.data);
     }
     for (size_t i = 0; i < paths->node_count; i++)
         if (scopes[i] && paths->nodes[i].column != HC_NOWHERE)

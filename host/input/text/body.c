@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text/text_cursor.h"
 #include "input/text/footer.h"
 #include "input/text/walk.h"
 
@@ -101,8 +102,6 @@ static hc_status check_rows(const hc_text_body *body, const workspace *work, con
     hc_view rest = hc_view_from(rows->text, rows->staging.end);
     hc_status status =
         body->format->fail_bad_row(body->reader, rest, count_lines_left(work, rows, rows->staging.end), error);
-    if (body->advice)
-        hc_error_append(error, "\n  %s", body->advice);
     return fail_at(body, rows, rows->staging.end, status, error);
 }
 
@@ -161,22 +160,11 @@ static hc_status continue_open_row(hc_text_body *body, workspace *work, size_t *
     return whole ? scan_seam(body, work, hc_view_from(text, *used), error) : HC_OK;
 }
 
-static void keep_ending(hc_text_body *body, hc_view text)
-{
-    size_t added = HC_MIN(text.size, sizeof body->ending);
-    size_t kept = HC_MIN(body->ending_size, sizeof body->ending - added);
-    memmove(body->ending, body->ending + body->ending_size - kept, kept);
-    if (added)
-        memcpy(body->ending + kept, text.data + text.size - added, added);
-    body->ending_size = kept + added;
-}
-
 static hc_status take_turn(hc_text_body *body, workspace *work, bool is_first, hc_error *error)
 {
     passage *chunk = &work->chunk;
     chunk->place.line = body->line;
     body->line += work->lines;
-    keep_ending(body, chunk->text);
     size_t start = 0;
     if (!is_first)
         HC_TRY(continue_open_row(body, work, &start, error));
@@ -194,32 +182,20 @@ static hc_status take_turn(hc_text_body *body, workspace *work, bool is_first, h
     return hc_buffer_append(&body->open_row, tail.data, tail.size, error);
 }
 
-static hc_status warn_of_findings(hc_text_body *body, const passage *rows, hc_error *error)
+static hc_status tell_of_passed_lines(hc_text_body *body, const passage *rows, hc_error *error)
 {
-    static const struct {
-        const char *topic;
-        const char *message;
-    } warnings[HC_FINDING_COUNT] = {
-        [HC_MET_REPEATED_HEADER] = {"repeated header",
-                                    "the header comes again, as in files that were joined; such rows are not counted"},
-        [HC_MET_SKIPPED_LINES] = {"skipped lines",
-                                  "a skipped row runs over several lines; an unclosed quote may have taken good rows "
-                                  "with it\n  If quotes are plain text in this file, add --quote none"},
-        [HC_MET_SKIPPED_ZEROS] =
-            {"skipped zeros",
-             "a skipped row holds a long run of zero bytes, which may have taken the place of many rows"},
-        [HC_MET_ROWS_IN_QUOTES] = {"rows in quotes",
-                                   "a quoted field runs over lines that each look like a row; they are read as one\n  "
-                                   "If quotes are plain text in this file, add --quote none"},
-    };
-    for (hc_finding finding = 0; finding < HC_FINDING_COUNT; finding++) {
-        size_t offset = rows->staging.first_met[finding];
-        if (offset == HC_NOWHERE || atomic_exchange(&body->warned[finding], true))
+    static const char *const messages[HC_PASSED_KINDS] = {
+        [HC_PASSED_HEADER] = "the header comes again, as in files that were joined; such rows are not counted",
+        [HC_PASSED_REMARK] = "passed over this line and any like it, as a comment or a remark",
+        [HC_PASSED_ZEROS] = "a skipped row holds a long run of zero bytes, where a file was not written whole"};
+    for (hc_passed_line kind = 0; kind < HC_PASSED_KINDS; kind++) {
+        size_t offset = rows->staging.first_passed[kind];
+        if (offset == HC_NOWHERE || atomic_exchange(&body->has_told[kind], true))
             continue;
         uint64_t line;
         HC_TRY(find_line(body, rows, offset, &line, error));
-        hc_warn(&body->options->warner, warnings[finding].topic, "%s:%" PRIu64 ": %s",
-                hc_show_name(body->chunks.source->name).text, line, warnings[finding].message);
+        hc_warn(&body->options->warner, messages[kind], "%s:%" PRIu64 ": %s",
+                hc_show_name(body->chunks.source->name).text, line, messages[kind]);
     }
     return HC_OK;
 }
@@ -250,7 +226,7 @@ static hc_status deliver(hc_text_body *body, workspace *work, passage *rows, hc_
     if (!rows->text.size)
         return HC_OK;
     thread->tally.skipped_rows += rows->staging.skipped_rows;
-    HC_TRY(warn_of_findings(body, rows, error));
+    HC_TRY(tell_of_passed_lines(body, rows, error));
     hc_cell_place refused;
     hc_status status = hc_staging_deliver(&rows->staging, body->selection->aligned, thread->sink, &work->batch_columns,
                                           &refused, error);
@@ -262,11 +238,6 @@ static hc_status deliver(hc_text_body *body, workspace *work, passage *rows, hc_
     }
     size_t offset;
     HC_TRY(find_row_of_cell(body, rows, refused, &offset, error));
-    hc_view row = hc_view_from(rows->text, offset);
-    if (hc_looks_like_footer((hc_view){row.data, hc_line_size(row)})) {
-        error->message[strcspn(error->message, "\n")] = 0; /* the sink's advice was for data */
-        hc_advise_of_footer(body->options->skip_footer, count_lines_left(work, rows, offset), error);
-    }
     return fail_at(body, rows, offset, status, error);
 }
 
@@ -301,20 +272,23 @@ static hc_status deliver_last_row(hc_text_body *body, workspace *work, hc_read_t
     return deliver(body, work, &work->seam, thread, error);
 }
 
-static void warn_of_footer(const hc_text_body *body)
+hc_status hc_text_body_cut_footer(const hc_text_body *body, hc_view *ending, hc_error *error)
 {
-    hc_view ending = {body->ending, body->ending_size};
-    hc_view first = {0};
-    uint64_t lines = body->options->skip_footer;
-    /* A line that reaches the start of a full `ending` may lack its own. */
-    for (hc_view line; hc_looks_like_footer(line = hc_take_last_line(&ending)) &&
-                       (ending.size || body->ending_size < sizeof body->ending);
-         lines++)
-        first = line;
-    if (first.size)
-        hc_warn(&body->options->warner, "footer",
-                "%s: its end looks like a footer, but is read as data: %s\n  To pass over it: --skip-footer %" PRIu64,
-                hc_show_name(body->chunks.source->name).text, hc_show(first).text, lines);
+    const char *name = body->chunks.source->name;
+    hc_view tail = hc_view_from(*ending, ending->size - HC_MIN(ending->size, HC_TEXT_TAIL_SIZE));
+    size_t start;
+    hc_status status = body->format->find_footer(body->reader, tail, tail.size == ending->size, &start, error);
+    if (status != HC_OK) {
+        hc_error_prepend(error, "%s: ", hc_show_name(name).text);
+        return status;
+    }
+    hc_view footer = hc_view_from(tail, start);
+    ending->size -= footer.size;
+    hc_take_run(&footer, "\r\n\t ,;|\"\1\x1a");
+    if (footer.size)
+        hc_warn(&body->options->warner, "no rows", "%s: passed over what stands below the table: %.100s",
+                hc_show_name(name).text, hc_show((hc_view){footer.data, hc_line_size(footer)}).text);
+    return HC_OK;
 }
 
 static hc_status step(hc_text_body *body, workspace *work, hc_read_thread *thread, bool *exhausted, hc_error *error)
@@ -325,6 +299,8 @@ static hc_status step(hc_text_body *body, workspace *work, hc_read_thread *threa
         return status;
     hc_tally_enter(&thread->tally, HC_STAGE_DECODE);
     work->seam.text.size = 0;
+    if (status == HC_OK && chunk.last && body->chunks.stream && body->chunks.kept_back)
+        status = hc_text_body_cut_footer(body, &chunk.text, error);
     if (status == HC_OK)
         status = scan_from_guess(body, work, &chunk, error);
 
@@ -344,8 +320,6 @@ static hc_status step(hc_text_body *body, workspace *work, hc_read_thread *threa
     hc_release_chunk(&body->chunks, &chunk);
     if (chunk.last && body->open_row.size)
         HC_TRY(deliver_last_row(body, work, thread, error));
-    if (work->ends_file)
-        warn_of_footer(body);
     return HC_OK;
 }
 

@@ -33,13 +33,14 @@ void hc_chunks_init(hc_chunks *chunks, hc_source *source, hc_stream *stream, con
                           .turn_changed = PTHREAD_COND_INITIALIZER};
 }
 
-void hc_chunks_start(hc_chunks *chunks, hc_view read_ahead, bool after_cr, uint64_t start, uint64_t end)
+void hc_chunks_start(hc_chunks *chunks, const hc_text_top *top, uint64_t start, uint64_t end)
 {
     chunks->next_offset = start;
     chunks->end = end;
     chunks->released = start;
-    chunks->read_ahead = read_ahead;
-    chunks->after_cr = after_cr;
+    chunks->read_ahead = top->rest;
+    chunks->kept_back = top->ended ? 0 : HC_TEXT_TAIL_SIZE + 1;
+    chunks->after_cr = top->place.after_cr;
     chunks->ended = false;
 }
 
@@ -48,22 +49,30 @@ void hc_chunks_free(hc_chunks *chunks)
     pthread_mutex_destroy(&chunks->supply_lock);
     pthread_cond_destroy(&chunks->supply_changed);
     hc_buffer_free(&chunks->handed_space);
+    hc_buffer_free(&chunks->kept_space);
     pthread_mutex_destroy(&chunks->turn_lock);
     pthread_cond_destroy(&chunks->turn_changed);
 }
 
 static hc_status read_from_stream(hc_chunks *chunks, size_t wanted, hc_buffer *space, hc_chunk *chunk, hc_error *error)
 {
-    HC_TRY(hc_buffer_reserve(space, wanted, error));
-    size_t size = HC_MIN(chunks->read_ahead.size, wanted);
+    size_t needed = wanted + chunks->kept_back;
+    HC_TRY(hc_buffer_reserve(space, needed, error));
+    bool reads_on = chunks->kept_back && chunks->read_ahead.size < needed;
+    size_t size = HC_MIN(chunks->read_ahead.size, reads_on ? needed : wanted);
     memcpy(space->data, chunks->read_ahead.data, size);
     chunks->read_ahead = hc_view_from(chunks->read_ahead, size);
 
     size_t more = 0;
-    if (size < wanted)
-        HC_TRY(chunks->stream->read(chunks->stream, space->data + size, wanted - size, &more, error));
-    chunk->text = (hc_view){space->data, size + more};
-    chunk->last = chunk->text.size < wanted;
+    if (reads_on)
+        HC_TRY(chunks->stream->read(chunks->stream, space->data + size, needed - size, &more, error));
+    chunk->last = size + more < (reads_on ? needed : wanted);
+    chunk->text = (hc_view){space->data, chunk->last ? size + more : wanted};
+    if (reads_on && !chunk->last) {
+        chunks->kept_space.size = 0;
+        HC_TRY(hc_buffer_append(&chunks->kept_space, space->data + wanted, chunks->kept_back, error));
+        chunks->read_ahead = hc_buffer_view(&chunks->kept_space);
+    }
     chunk->after_cr = chunks->after_cr;
     chunks->after_cr = !chunk->last && space->data[chunk->text.size - 1] == '\r';
     chunk->source_bytes = hc_stream_source_bytes(chunks->stream) - chunks->tallied;

@@ -5,9 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "input/reader.h"
-#include "input/text/lines.h"
-#include "input/text/streams/stream.h"
+#include "input/text/top.h"
 
 typedef struct {
     uint64_t number;
@@ -36,8 +34,10 @@ typedef struct {
     hc_chunk handed; /* read for one of those, if its text is not empty */
     hc_buffer handed_space;
     bool reading;       /* the thread that set this owns the stream and what follows, without the lock */
-    hc_view read_ahead; /* what the header took from the stream */
-    uint64_t tallied;   /* source bytes */
+    hc_view read_ahead; /* taken from the stream, and in no chunk yet */
+    size_t kept_back; /* so many bytes stay there while the stream goes on, so that the last chunk has a whole footer */
+    hc_buffer kept_space;
+    uint64_t tallied; /* source bytes */
     bool after_cr;
 
     pthread_mutex_t turn_lock;
@@ -47,7 +47,7 @@ typedef struct {
 
 void hc_chunks_init(hc_chunks *chunks, hc_source *source, hc_stream *stream, const hc_read_options *options);
 /* Until this is called, there are no chunks. `end` is for a plain file. */
-void hc_chunks_start(hc_chunks *chunks, hc_view read_ahead, bool after_cr, uint64_t start, uint64_t end);
+void hc_chunks_start(hc_chunks *chunks, const hc_text_top *top, uint64_t start, uint64_t end);
 void hc_chunks_free(hc_chunks *chunks);
 
 /* Unless it sets `exhausted`, the caller has a chunk, and must await and end its turn, after a failure too. */

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/text/text.h"
-#include "base/text/text_cursor.h"
 #include "input/text/lines.h"
 
 enum {
@@ -122,38 +120,8 @@ hc_status hc_footer_stream_wrap(hc_stream **stream, hc_view taken, uint64_t line
     return HC_OK;
 }
 
-/* Whether `text` is one of the phrases, alone in its field or before a colon. */
-static bool starts_with_label(hc_view text, const char *const *phrases, size_t count)
-{
-    size_t size = 0;
-    while (size < text.size && !strchr(",;|\t\":).", text.data[size]))
-        size++;
-    for (size_t i = 0; i < count; i++)
-        if (hc_loosely_equals((hc_view){text.data, size}, hc_view_of(phrases[i])))
-            return true;
-    return false;
-}
-
-bool hc_looks_like_footer(hc_view line)
-{
-    static const char *const labels[] = {"total",         "totals",    "grand total", "subtotal",        "total rows",
-                                         "total records", "row count", "gesamt",      "gesamtergebnis",  "summe",
-                                         "record count",  "totaal",    "totale",      "completion time", "trailer"};
-    static const char *const after_number[] = {"row",           "rows",         "row affected",
-                                               "rows affected", "row selected", "rows selected"};
-    if (hc_view_equals(line, hc_view_of("\\."))) /* the end of PostgreSQL's COPY */
-        return true;
-    hc_take_run(&line, ",;|\t\" (");
-    if (hc_take_run(&line, HC_DIGITS).size)
-        return hc_take_run(&line, " ").size && starts_with_label(line, after_number, HC_LENGTH(after_number));
-    return starts_with_label(line, labels, HC_LENGTH(labels));
-}
-
 void hc_advise_of_footer(uint64_t skipped_lines, size_t last_lines, hc_error *error)
 {
-    if (last_lines)
-        hc_error_append(error, "\n  If a footer starts here, pass over it with --skip-footer %" PRIu64,
-                        skipped_lines + last_lines);
-    else
-        hc_error_append(error, "\n  If a footer starts here, give the number of its lines to --skip-footer");
+    hc_error_append(error, "\n  If a footer starts here, pass over it with --skip-footer %" PRIu64,
+                    skipped_lines + last_lines);
 }

@@ -1,4 +1,4 @@
-/* The lines below a table: --skip-footer, and the signs that it is needed. */
+/* The lines below a table: --skip-footer. */
 #ifndef HC_INPUT_TEXT_FOOTER_H
 #define HC_INPUT_TEXT_FOOTER_H
 
@@ -11,9 +11,7 @@ hc_status hc_footer_stream_wrap(hc_stream **stream, hc_view taken, uint64_t line
 
 /* Takes the last line off `text`; empty if there is none. */
 hc_view hc_take_last_line(hc_view *text);
-/* Like `Total` or `(2 rows affected)`. */
-bool hc_looks_like_footer(hc_view line);
-/* For a bad row that starts the `last_lines` lines above those that are skipped already; 0 if that is not known. */
+/* For a bad row that starts the `last_lines` lines above those that are skipped already. */
 void hc_advise_of_footer(uint64_t skipped_lines, size_t last_lines, hc_error *error);
 
 #endif

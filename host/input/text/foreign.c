@@ -21,10 +21,6 @@ typedef struct {
 #define EXPORT "Export the table as CSV or Parquet"
 
 static const signature signatures[] = {
-    {0, MAGIC("\xff\xfe\0\0"), false, "UTF-32 text", "Add --encoding utf-32"},
-    {0, MAGIC("\0\0\xfe\xff"), false, "UTF-32 text", "Add --encoding utf-32"},
-    {0, MAGIC("\xff\xfe"), false, "UTF-16 text", "Add --encoding utf-16"},
-    {0, MAGIC("\xfe\xff"), false, "UTF-16 text", "Add --encoding utf-16"},
     {0, MAGIC("PK\3\4"), false, "a ZIP archive or an xlsx workbook",
      "Save a workbook as CSV. " UNPACK("unzip -p FILE")},
     {0, MAGIC("PK\5\6"), false, "an empty ZIP archive", EXPORT},
@@ -110,12 +106,8 @@ hc_status hc_refuse_markup(hc_view text, hc_error *error)
         return HC_OK;
     hc_view rest = skip_white_space(hc_view_from(text, 1));
     uint8_t second = rest.size ? rest.data[0] : 0;
-    if (text.data[0] == '{' && second == '"')
-        return refuse("JSON that runs over several lines", "Put one object on each line: " HC_THROUGH_JQ("."), error);
-    if (text.data[0] == '[' && second == '{')
-        return refuse("a JSON array", "Put one object on each line: " HC_THROUGH_JQ("'.[]'"), error);
     if (text.data[0] == '[' && (second == '"' || starts_with_mixed_array(text)))
-        return refuse("a JSON array", "Export one object on each line, or CSV", error);
+        return refuse("a JSON array of something other than objects", "Export objects, or CSV", error);
     static const char *const tags[] = {"<?xml ", "<!DOCTYPE ", "<!doctype ", "<html>", "<html "};
     for (size_t i = 0; i < HC_LENGTH(tags); i++)
         if (hc_view_starts_with(text, hc_view_of(tags[i])))
@@ -127,11 +119,11 @@ hc_status hc_refuse_control_codes(hc_view header, uint8_t escape, hc_error *erro
 {
     for (size_t i = 0; i < header.size; i++) {
         uint8_t byte = header.data[i];
-        if (is_control_code(byte) && (!byte || byte != escape))
+        if (is_control_code(byte) && byte != '\1' && (!byte || byte != escape))
             return hc_fail(
                 error, HC_BAD_INPUT,
                 "this looks like binary data, not CSV: its first row holds the control code \\x%02x\n"
-                "  If it is text, name its separator, as with --delimiter '\\x01', or its encoding with --encoding\n"
+                "  If it is text, name its separator, as with --delimiter '\\x1f', or its encoding with --encoding\n"
                 "  If it is no export, pass over it with --exclude",
                 byte);
     }

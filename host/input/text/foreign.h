@@ -4,9 +4,6 @@
 
 #include "base/error.h"
 
-/* Before 1.7, jq rounds long numbers. */
-#define HC_THROUGH_JQ(filter) "jq -c " filter " FILE | headcount count - (with jq 1.7 or later)"
-
 /* `start` is the first kilobyte or more, after decompression and conversion. */
 hc_status hc_refuse_other_formats(hc_view start, hc_error *error);
 /* `text` starts where the header should. */

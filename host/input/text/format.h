@@ -21,12 +21,18 @@ typedef struct {
     size_t (*guess_row_start)(const hc_text_reader *reader, hc_view text);
     /* Runs until a row has ended or the text has, and returns the number of bytes used. */
     size_t (*finish_row)(const hc_text_reader *reader, hc_row_state *state, hc_view text);
-    /* The state at an offset of a plain file that lies within its rows; proven, not guessed. */
+    /* The state at an offset of a plain file that lies within its rows; proven, not guessed.
+     * NULL if only reading from the start can tell, so that the file goes to one shard whole. */
     hc_status (*find_state)(const hc_text_reader *reader, uint64_t offset, hc_row_state *state, hc_error *error);
     /* For the row that `text` starts with. `last_lines` is how many lines are left with it, if they are few; or 0. */
     hc_status (*fail_bad_row)(const hc_text_reader *reader, hc_view text, size_t last_lines, hc_error *error);
     /* Fails if a row cannot end in `state`, as within quotes. May be NULL. */
     hc_status (*check_row_may_end)(const hc_text_reader *reader, hc_row_state state, hc_view row, hc_error *error);
+    /* Where the last lines start that are no rows; or the size of `tail`, which is the end of the file. */
+    hc_status (*find_footer)(const hc_text_reader *reader, hc_view tail, bool starts_with_row, size_t *start,
+                             hc_error *error);
+    /* Before any row is counted, shows the format its wanted columns in the head. May be NULL. */
+    void (*learn_from_head)(hc_text_reader *reader, const hc_staging *head);
 } hc_text_format;
 
 #endif

@@ -77,7 +77,7 @@ hc_status hc_fail_zero_run(hc_error *error)
 hc_status hc_fail_long_row(bool in_quotes, hc_error *error)
 {
     return hc_fail(error, HC_BAD_INPUT, "the row is longer than the limit of %d MiB%s", HC_MAX_ROW_MIB,
-                   in_quotes ? "\n  A quote opens in it, and may lack its closing quote. If quotes are plain text in "
+                   in_quotes ? "\n  A quote or a bracket opens in it, and may never close. If quotes are plain text in "
                                "this file, add --quote none"
                              : "");
 }

@@ -48,13 +48,43 @@ static hc_status find_shard_border(const hc_text_reader *reader, uint64_t shard,
     return status;
 }
 
-/* The last row of a file may lack its line end. */
-static hc_status stage_head(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
+/* The footer of a stream that has not ended yet is left to its last chunk. */
+static hc_status leave_out_footer(hc_text_reader *reader, hc_error *error)
 {
     hc_text_top *top = &reader->top;
-    HC_TRY(hc_buffer_append(&reader->head, top->rest.data, HC_MIN(top->rest.size, 4 * HC_TOP_LOOKAHEAD), error));
-    HC_TRY(hc_buffer_append(&reader->head, "\n", reader->head.size == top->rest.size, error));
-    HC_TRY(reader->body.format->scan(reader, hc_buffer_view(&reader->head), 0, &reader->head_rows, error));
+    if (top->ended) {
+        HC_TRY(hc_text_body_cut_footer(&reader->body, &top->rest, error));
+        top->end = top->is_plain_file ? top->place.offset + top->rest.size : top->end;
+    }
+    if (top->ended || !top->is_plain_file)
+        return HC_OK;
+    hc_source *source = top->source;
+    uint64_t start = top->end - HC_MIN(top->end - top->place.offset, HC_TEXT_TAIL_SIZE + 1);
+    hc_buffer scratch = {0};
+    hc_view ending;
+    hc_status status =
+        (source->copy ? source->copy : source->view)(source, start, top->end - start, &scratch, &ending, error);
+    if (status == HC_OK && (status = hc_text_body_cut_footer(&reader->body, &ending, error)) == HC_OK)
+        top->end = start + ending.size;
+    hc_buffer_free(&scratch);
+    return status;
+}
+
+static hc_status stage_head(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
+{
+    const hc_text_format *format = reader->body.format;
+    hc_view head = hc_top_head(&reader->top, 0);
+    /* The last row of a file may lack its line end. */
+    if (reader->top.ended && head.size == reader->top.rest.size) {
+        HC_TRY(hc_buffer_append(&reader->head, head.data, head.size, error));
+        HC_TRY(hc_buffer_append(&reader->head, "\n", 1, error));
+        head = hc_buffer_view(&reader->head);
+    }
+    if (format->learn_from_head) {
+        HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
+        format->learn_from_head(reader, &reader->head_rows);
+    }
+    HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
     for (size_t i = 0; i < selection->count; i++) {
         const hc_staged_column *column = &reader->head_rows.columns[i];
         hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};
@@ -68,20 +98,21 @@ hc_status hc_text_reader_start(hc_text_reader *reader, const hc_selection *selec
 {
     const hc_text_top *top = &reader->top;
     const hc_read_options *options = top->options;
+    hc_text_body *body = &reader->body;
+    HC_TRY(leave_out_footer(reader, error));
     HC_TRY(stage_head(reader, selection, error));
-    if (!top->is_plain_file && !hc_shard_owns(options, selection, 0))
+    bool can_be_split = top->is_plain_file && body->format->find_state;
+    if (!can_be_split && !hc_shard_owns(options, selection, 0))
         return HC_OK;
     uint64_t start = top->place.offset;
     uint64_t end = top->end;
-    if (top->is_plain_file && options->shard_count) {
+    if (can_be_split && options->shard_count) {
         HC_TRY(find_shard_border(reader, options->shard_index, &start, error));
         HC_TRY(find_shard_border(reader, options->shard_index + 1, &end, error));
     }
-    hc_text_body *body = &reader->body;
     body->selection = selection;
-    body->advice = reader->base.advice;
     body->has_last_row = end == top->end;
     body->line = top->place.line;
-    hc_chunks_start(&body->chunks, top->rest, top->place.after_cr, start, HC_MAX(start, end));
+    hc_chunks_start(&body->chunks, top, start, HC_MAX(start, end));
     return HC_OK;
 }

@@ -22,8 +22,8 @@ hc_status hc_staging_begin(hc_staging *staging, size_t column_count, hc_view tex
     staging->end = hc_skip_line_ends(text, start);
     staging->met_bad_row = false;
     staging->skipped_rows = 0;
-    for (hc_finding finding = 0; finding < HC_FINDING_COUNT; finding++)
-        staging->first_met[finding] = HC_NOWHERE;
+    for (hc_passed_line kind = 0; kind < HC_PASSED_KINDS; kind++)
+        staging->first_passed[kind] = HC_NOWHERE;
     /* Staged values point into it, so it must not move later. */
     HC_TRY(hc_buffer_reserve(&staging->rewritten, text.size, error));
     staging->spare = staging->rewritten.data;
@@ -41,6 +41,13 @@ hc_status hc_staging_reserve(hc_staging *staging, size_t more_cells, hc_error *e
     for (size_t i = 0; i < staging->column_count; i++)
         HC_TRY(hc_staged_column_reserve(&staging->columns[i], more_cells, error));
     return HC_OK;
+}
+
+void hc_staging_cut(hc_staging *staging, size_t cells)
+{
+    for (hc_staged_column *column = staging->columns; column < staging->columns + staging->column_count; column++)
+        while (column->cells > cells)
+            column->present -= column->valid.data[--column->cells];
 }
 
 void hc_staging_free(hc_staging *staging)

@@ -7,14 +7,13 @@
 
 #define HC_NOWHERE SIZE_MAX
 
-/* What a scan may meet that is worth a warning. */
+/* What a scan passes over that the user is told of. */
 typedef enum {
-    HC_MET_REPEATED_HEADER,
-    HC_MET_SKIPPED_LINES,
-    HC_MET_SKIPPED_ZEROS,
-    HC_MET_ROWS_IN_QUOTES,
-    HC_FINDING_COUNT
-} hc_finding;
+    HC_PASSED_HEADER,
+    HC_PASSED_REMARK,
+    HC_PASSED_ZEROS,
+    HC_PASSED_KINDS
+} hc_passed_line;
 
 /* It has a cell for each row, or for each element of a list. */
 typedef struct {
@@ -34,7 +33,7 @@ typedef struct {
     size_t end; /* where the scan stopped: at a bad row, an unfinished one, or the end */
     bool met_bad_row;
     uint64_t skipped_rows;
-    size_t first_met[HC_FINDING_COUNT]; /* or HC_NOWHERE */
+    size_t first_passed[HC_PASSED_KINDS]; /* or HC_NOWHERE */
 
     size_t column_capacity;
     hc_buffer rewritten; /* values with their escapes undone */
@@ -48,6 +47,8 @@ hc_status hc_staging_begin(hc_staging *staging, size_t column_count, hc_view tex
 hc_status hc_staged_column_reserve(hc_staged_column *column, size_t more_cells, hc_error *error);
 /* In every column. */
 hc_status hc_staging_reserve(hc_staging *staging, size_t more_cells, hc_error *error);
+/* Takes back all but the first `cells` of every column. */
+void hc_staging_cut(hc_staging *staging, size_t cells);
 void hc_staging_free(hc_staging *staging);
 
 typedef struct {
@@ -59,9 +60,9 @@ typedef struct {
 hc_status hc_staging_deliver(const hc_staging *staging, bool aligned, hc_sink *sink, hc_buffer *scratch,
                              hc_cell_place *refused, hc_error *error);
 
-static inline void hc_staging_note(hc_staging *staging, hc_finding finding, size_t offset)
+static inline void hc_staging_note(hc_staging *staging, hc_passed_line kind, size_t offset)
 {
-    staging->first_met[finding] = HC_MIN(staging->first_met[finding], offset);
+    staging->first_passed[kind] = HC_MIN(staging->first_passed[kind], offset);
 }
 
 static inline bool hc_is_null_text(const hc_read_options *options, hc_view value)

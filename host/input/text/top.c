@@ -1,10 +1,13 @@
 #include "input/text/top.h"
 
+#include <inttypes.h>
+
 #include "base/text/text.h"
 #include "input/text/footer.h"
 #include "input/text/foreign.h"
 
 enum {
+    LOOKAHEAD = 16 << 10,
     STRETCH_SIZE = 512 << 10
 };
 
@@ -16,7 +19,7 @@ hc_status hc_top_look_ahead(hc_text_top *top, size_t size, hc_error *error)
     size_t kept = top->rest.size;
     if (kept)
         memmove(text->data, top->rest.data, kept);
-    size_t wanted = size - kept + HC_TOP_LOOKAHEAD;
+    size_t wanted = size - kept + LOOKAHEAD;
     HC_TRY(hc_buffer_reserve(text, kept + wanted, error));
     size_t got;
     HC_TRY(top->stream->read(top->stream, text->data + kept, wanted, &got, error));
@@ -24,6 +27,12 @@ hc_status hc_top_look_ahead(hc_text_top *top, size_t size, hc_error *error)
     top->ended = got < wanted || kept + got >= left;
     top->rest = (hc_view){text->data, HC_MIN(kept + got, left)};
     return HC_OK;
+}
+
+hc_status hc_top_read_head(hc_text_top *top, size_t offset, hc_error *error)
+{
+    /* Lines below a header may be passed over without reading on, so there is room to spare. */
+    return hc_top_look_ahead(top, offset + HC_TEXT_HEAD_SIZE + (size_t)2 * HC_TEXT_TAIL_SIZE, error);
 }
 
 uint64_t hc_top_line_at(const hc_text_top *top, size_t offset)
@@ -39,6 +48,17 @@ void hc_top_pass(hc_text_top *top, size_t size)
     top->rest = hc_view_from(top->rest, size);
 }
 
+void hc_top_pass_non_rows(hc_text_top *top, size_t size, const char *where)
+{
+    size_t start = hc_skip_line_ends((hc_view){top->rest.data, size}, 0);
+    hc_view line = hc_view_from(top->rest, start);
+    line.size = hc_line_size(line);
+    if (start < size)
+        hc_warn(&top->options->warner, "no rows", "%s:%" PRIu64 ": passed over what stands %s: %.100s",
+                hc_show_name(top->source->name).text, hc_top_line_at(top, start), where, hc_show(line).text);
+    hc_top_pass(top, size);
+}
+
 static bool is_taken(const hc_read_options *options, char character)
 {
     return character == hc_quote_of(options) || character == options->escape || character == options->comment;
@@ -47,7 +67,7 @@ static bool is_taken(const hc_read_options *options, char character)
 /* Excel's way to name the separator: a line such as sep=; which may stand in quotes. */
 static size_t obey_separator_line(hc_text_top *top)
 {
-    hc_view line = {top->rest.data, hc_line_size((hc_view){top->rest.data, HC_MIN(top->rest.size, HC_TOP_LOOKAHEAD)})};
+    hc_view line = {top->rest.data, hc_line_size((hc_view){top->rest.data, HC_MIN(top->rest.size, LOOKAHEAD)})};
     hc_view words = line;
     if (words.size >= 2 && words.data[0] == '"' && words.data[words.size - 1] == '"')
         words = (hc_view){words.data + 1, words.size - 2};
@@ -70,7 +90,7 @@ static hc_status pass_preamble(hc_text_top *top, hc_error *error)
 {
     const hc_read_options *options = top->options;
     for (bool at_line_start = true, is_comment = false;;) {
-        HC_TRY(hc_top_look_ahead(top, HC_TOP_LOOKAHEAD, error));
+        HC_TRY(hc_top_look_ahead(top, LOOKAHEAD, error));
         if (!top->rest.size)
             return HC_OK;
         if (at_line_start)
@@ -128,10 +148,32 @@ static hc_status open_stream(hc_text_top *top, hc_view head, hc_error *error)
     if (codec)
         HC_TRY(decompress(top, codec, error));
     if (top->options->encoding)
-        HC_TRY(hc_encoding_stream_wrap(&top->stream, top->options->encoding, error));
+        HC_TRY(hc_encoding_stream_wrap(&top->stream, (hc_view){0}, top->options->encoding, error));
     top->is_plain_file = top->source->view && !top->stream->inner;
     top->end = top->is_plain_file ? top->source->size : UINT64_MAX;
-    return HC_OK;
+    return hc_top_read_head(top, 0, error);
+}
+
+/* The bytes that have been read by now are read again through the converter. */
+static hc_status obey_byte_order_mark(hc_text_top *top, hc_error *error)
+{
+    static const struct {
+        hc_view mark;
+        const char *encoding;
+    } marks[] = {{{(const uint8_t *)"\xff\xfe\0\0", 4}, "UTF-32"},
+                 {{(const uint8_t *)"\0\0\xfe\xff", 4}, "UTF-32"},
+                 {{(const uint8_t *)"\xff\xfe", 2}, "UTF-16"},
+                 {{(const uint8_t *)"\xfe\xff", 2}, "UTF-16"}};
+    size_t i = 0;
+    while (i < HC_LENGTH(marks) && !hc_view_starts_with(top->rest, marks[i].mark))
+        i++;
+    if (i == HC_LENGTH(marks) || top->options->encoding)
+        return HC_OK;
+    HC_TRY(hc_encoding_stream_wrap(&top->stream, top->rest, marks[i].encoding, error));
+    top->is_plain_file = top->ended = false;
+    top->end = UINT64_MAX;
+    top->rest.size = 0;
+    return hc_top_read_head(top, 0, error);
 }
 
 /* A stream's first bytes have been read by now, and are read again through the wrapper. */
@@ -147,7 +189,7 @@ static hc_status leave_out_footer(hc_text_top *top, hc_error *error)
     HC_TRY(hc_footer_stream_wrap(&top->stream, top->rest, lines, error));
     top->rest.size = 0;
     top->ended = false;
-    return hc_top_look_ahead(top, HC_TOP_LOOKAHEAD, error);
+    return hc_top_look_ahead(top, LOOKAHEAD, error);
 }
 
 hc_status hc_text_top_open(hc_source *source, hc_view head, const hc_read_options *options, hc_text_top *top,
@@ -156,7 +198,7 @@ hc_status hc_text_top_open(hc_source *source, hc_view head, const hc_read_option
     *top = (hc_text_top){source, options, .named_delimiter = (uint8_t)options->delimiter, .place.line = 1};
     HC_TRY(check_characters(options, error));
     HC_TRY(open_stream(top, head, error));
-    HC_TRY(hc_top_look_ahead(top, HC_TOP_LOOKAHEAD, error));
+    HC_TRY(obey_byte_order_mark(top, error));
     if (hc_refuse_other_formats(top->rest, error) != HC_OK) {
         hc_error_prepend(error, "%s: ", hc_show_name(source->name).text);
         return HC_BAD_INPUT;

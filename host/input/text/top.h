@@ -7,7 +7,8 @@
 #include "input/text/streams/stream.h"
 
 enum {
-    HC_TOP_LOOKAHEAD = 16 << 10 /* of rows, for the hints */
+    HC_TEXT_HEAD_SIZE = 64 << 10, /* the first rows, which settle how all are read */
+    HC_TEXT_TAIL_SIZE = 4 << 10   /* the last lines, in which a footer is looked for */
 };
 
 typedef struct {
@@ -32,9 +33,19 @@ void hc_text_top_free(hc_text_top *top);
 
 /* Makes `rest` that long at least, unless the text ends. It may move. */
 hc_status hc_top_look_ahead(hc_text_top *top, size_t size, hc_error *error);
+/* Reads so far that the head from `offset` on is there, and no footer lies within it unless the text has ended. */
+hc_status hc_top_read_head(hc_text_top *top, size_t offset, hc_error *error);
 void hc_top_pass(hc_text_top *top, size_t size);
+/* The same, and tells the user of those lines. `where` is such as "above the table". */
+void hc_top_pass_non_rows(hc_text_top *top, size_t size, const char *where);
 /* The line of the byte at that offset in `rest`. */
 uint64_t hc_top_line_at(const hc_text_top *top, size_t offset);
+
+/* The first 64 KiB from that offset in `rest`. */
+static inline hc_view hc_top_head(const hc_text_top *top, size_t offset)
+{
+    return (hc_view){top->rest.data + offset, HC_MIN(top->rest.size - offset, (size_t)HC_TEXT_HEAD_SIZE)};
+}
 
 /* 0 if there is none. */
 static inline char hc_quote_of(const hc_read_options *options)

@@ -42,7 +42,9 @@ static hc_status convert_some(encoding_stream *text, hc_error *error)
     if (text->ready.size)
         text->after_cr = text->converted[text->ready.size - 1] == '\r';
     if (stuck)
-        return hc_fail(error, HC_BAD_INPUT, "%s:%" PRIu64 ": the text is not valid %s\n  Check --encoding",
+        return hc_fail(error, HC_BAD_INPUT,
+                       "%s:%" PRIu64
+                       ": the text is not valid %s\n  If it has another encoding, name that with --encoding",
                        hc_show_name(stream->name).text, text->line, hc_show_name(text->encoding).text);
     return HC_OK;
 }
@@ -67,7 +69,7 @@ static void destroy_converted(hc_stream *stream)
     free(stream);
 }
 
-hc_status hc_encoding_stream_wrap(hc_stream **stream, const char *encoding, hc_error *error)
+hc_status hc_encoding_stream_wrap(hc_stream **stream, hc_view taken, const char *encoding, hc_error *error)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
@@ -84,5 +86,7 @@ hc_status hc_encoding_stream_wrap(hc_stream **stream, const char *encoding, hc_e
     text->encoding = encoding;
     text->line = 1;
     *stream = &text->base;
+    HC_TRY(hc_buffer_append(&text->base.input, taken.data, taken.size, error));
+    text->base.unread = hc_buffer_view(&text->base.input);
     return HC_OK;
 }

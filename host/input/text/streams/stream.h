@@ -41,7 +41,8 @@ hc_status hc_source_stream_create(hc_source *source, hc_view head, hc_stream **s
 /* For a source that has views. */
 hc_status hc_file_stream_create(hc_source *source, uint64_t start, hc_stream **stream, hc_error *error);
 
-hc_status hc_encoding_stream_wrap(hc_stream **stream, const char *encoding, hc_error *error);
+/* `taken` is what has been read from the stream, and comes again. */
+hc_status hc_encoding_stream_wrap(hc_stream **stream, hc_view taken, const char *encoding, hc_error *error);
 /* `*stream` is the codec's, over the whole source. Each thread works ahead on `stretch_size` bytes of it at a time. */
 hc_status hc_members_stream_wrap(hc_stream **stream, hc_source *source, const hc_codec *codec, size_t stretch_size,
                                  size_t threads, hc_error *error);

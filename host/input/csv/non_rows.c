@@ -1,0 +1,213 @@
+#include "input/csv/non_rows.h"
+
+#include "base/text/text_cursor.h"
+#include "input/text/footer.h"
+#include "input/text/words.h"
+
+enum {
+    LONGEST_UNIT = 3
+};
+
+/* Judges the columns of a file's head when they are asked for, which is seldom. */
+typedef struct {
+    const hc_csv_layout *layout;
+    hc_view head;
+    size_t field; /* the last one judged; or HC_NOWHERE */
+    hc_csv_looks looks;
+} head_columns;
+
+static bool is_null_word(hc_view value)
+{
+    return hc_is_null_word(value) || hc_may_be_null_word(value) || hc_view_equals(value, hc_view_of("\\N"));
+}
+
+void hc_csv_looks_add(hc_csv_looks *looks, hc_view value)
+{
+    hc_look look = hc_look_of(value);
+    if (look == HC_LOOKS_LIKE_WORDS && (!value.size || is_null_word(value) || hc_is_total_word(value) ||
+                                        (strchr("#(", value.data[0]) && hc_is_remark(value))))
+        return;
+    looks->values++;
+    looks->with_digits += look == HC_LOOKS_TYPED || hc_has_digit(value);
+    looks->coded += look != HC_LOOKS_LIKE_WORDS;
+    looks->typed += look == HC_LOOKS_TYPED;
+}
+
+static bool is_text(hc_view value)
+{
+    bool has_letter = false;
+    for (size_t i = 0; i < value.size; i++)
+        has_letter |= hc_is_letter(value.data[i]) || value.data[i] >= 0x80;
+    return has_letter && hc_look_of(value) != HC_LOOKS_TYPED && !is_null_word(value);
+}
+
+/* The field that holds the row's only text; or HC_NOWHERE. `values` counts the fields that are not empty. */
+static size_t find_only_text(const hc_csv_dialect *dialect, hc_view row, hc_view *text, size_t *values)
+{
+    size_t found = HC_NOWHERE;
+    *values = 0;
+    hc_view value;
+    for (size_t field = 0; hc_csv_next_field(dialect, &row, &value); field++) {
+        *values += value.size != 0;
+        if (!is_text(value))
+            continue;
+        if (found != HC_NOWHERE)
+            return HC_NOWHERE;
+        found = field;
+        *text = value;
+    }
+    return found;
+}
+
+size_t hc_csv_find_total(const hc_csv_dialect *dialect, hc_view row)
+{
+    hc_view text;
+    size_t field = find_only_text(dialect, row, &text, &(size_t){0});
+    return field != HC_NOWHERE && hc_is_total_word(text) ? field : HC_NOWHERE;
+}
+
+/* What may be a note is left out, or the notes of a small file would outvote its rows. */
+static const hc_csv_looks *looks_of(head_columns *columns, size_t field)
+{
+    if (columns->field == field)
+        return &columns->looks;
+    *columns = (head_columns){columns->layout, columns->head, field, {0}};
+    const hc_csv_dialect *dialect = &columns->layout->dialect;
+    hc_view text = columns->head;
+    hc_view written, value;
+    for (hc_csv_row row; hc_csv_next_row(dialect, &text, &written, &row);) {
+        size_t values;
+        bool is_lone_text = find_only_text(dialect, written, &value, &values) != HC_NOWHERE && values == 1;
+        if (!hc_csv_row_fits(columns->layout, &row) || (is_lone_text && row.fields > 1))
+            continue;
+        for (size_t i = 0; i <= field && hc_csv_next_field(dialect, &written, &value); i++)
+            if (i == field)
+                hc_csv_looks_add(&columns->looks, value);
+    }
+    return &columns->looks;
+}
+
+static bool is_typed(head_columns *columns, size_t field)
+{
+    const hc_csv_looks *looks = looks_of(columns, field);
+    return hc_csv_nearly_all(looks, looks->typed);
+}
+
+static bool is_coded(head_columns *columns, size_t field)
+{
+    const hc_csv_looks *looks = looks_of(columns, field);
+    return hc_csv_nearly_all(looks, looks->coded);
+}
+
+/* A table of types has such names in its next row too. */
+static bool are_types(head_columns *below, hc_view row)
+{
+    const hc_csv_dialect *dialect = &below->layout->dialect;
+    size_t names = 0;
+    for (hc_view value; hc_csv_next_field(dialect, &row, &value); names += value.size != 0)
+        if (value.size && !hc_is_type_name(value))
+            return false;
+    hc_view text = below->head;
+    if (hc_csv_next_row(dialect, &text, &row, &(hc_csv_row){0}))
+        for (hc_view value; hc_csv_next_field(dialect, &row, &value);)
+            if (hc_is_type_name(value))
+                return false;
+    return names == below->layout->least_fields && (names > 1 || is_coded(below, 0));
+}
+
+/* As in ",,kg,(EUR)": nothing in the first column, and short words in columns of numbers. */
+static bool are_units(head_columns *below, hc_view row)
+{
+    size_t units = 0;
+    hc_view value;
+    for (size_t field = 0; hc_csv_next_field(&below->layout->dialect, &row, &value); field++) {
+        if (!value.size)
+            continue;
+        bool is_unit = (value.size <= LONGEST_UNIT || strchr("([", value.data[0])) && !hc_has_digit(value);
+        if (!field || !is_unit || is_null_word(value) || !is_typed(below, field))
+            return false;
+        units++;
+    }
+    return units > 0;
+}
+
+size_t hc_csv_subheader_size(const hc_csv_layout *layout, hc_view head)
+{
+    head_columns below = {layout, head, HC_NOWHERE, {0}};
+    hc_view line;
+    hc_csv_row row;
+    if (!hc_csv_next_row(&layout->dialect, &below.head, &line, &row) || row.ended_in != HC_CSV_ROW_START)
+        return 0;
+    hc_view marks = line;
+    hc_take_run(&marks, "-=+|:,;\t ");
+    bool is_subheader = (!marks.size && hc_is_remark(line)) || are_types(&below, line) || are_units(&below, line);
+    return is_subheader ? (size_t)(line.data + line.size - head.data) : 0;
+}
+
+typedef enum {
+    DATA,
+    NO_ROW,
+    EMPTY_ROW,
+    NOTE /* no row if an empty one is above it */
+} footer_line;
+
+/* The line may be the end of a quoted field, so one with a quote out of place is data. */
+static footer_line judge_line(head_columns *columns, hc_view line)
+{
+    const hc_csv_layout *layout = columns->layout;
+    hc_csv_row row = hc_csv_read_row(&layout->dialect, line, NULL, 0);
+    bool is_list = layout->least_fields == 1;
+    if (row.spoiled_field || row.has_stray_quote || hc_csv_in_quotes(row.ended_in) || memchr(line.data, 0, line.size))
+        return DATA;
+    if (row.blank || (!row.filled && !is_list))
+        return EMPTY_ROW;
+    bool fits = hc_csv_row_fits(layout, &row);
+    /* In a list every line fits, and a dash or a # may start a value. */
+    if ((!fits || (is_list && !strchr("#-=+|:", line.data[0]))) && hc_is_remark(line))
+        return NO_ROW;
+    size_t total = hc_csv_find_total(&layout->dialect, line);
+    if (total != HC_NOWHERE && is_coded(columns, total))
+        return NO_ROW;
+    if (is_list)
+        return DATA;
+    hc_view text;
+    size_t values, field = 0;
+    if (fits && ((field = find_only_text(&layout->dialect, line, &text, &values)) == HC_NOWHERE || values > 1))
+        return DATA;
+    if (!fits && !(hc_csv_next_field(&layout->dialect, &line, &text) && is_text(text)))
+        return DATA;
+    return is_typed(columns, field) || (memchr(text.data, ' ', text.size) && is_coded(columns, field)) ? NOTE : DATA;
+}
+
+static bool holds_blank_line(hc_view gap)
+{
+    size_t feeds = 0, returns = 0;
+    for (size_t i = 0; i < gap.size; i++) {
+        feeds += gap.data[i] == '\n';
+        returns += gap.data[i] == '\r';
+    }
+    return (feeds ? feeds : returns) > 1;
+}
+
+size_t hc_csv_find_footer(const hc_csv_layout *layout, hc_view head, hc_view tail)
+{
+    head_columns columns = {layout, head, HC_NOWHERE, {0}};
+    size_t footer = tail.size;
+    bool awaits_empty_row = false;
+    for (hc_view above = tail; above.size;) {
+        size_t below = above.size;
+        hc_view line = hc_take_last_line(&above);
+        size_t line_end = above.size + line.size;
+        if (awaits_empty_row && holds_blank_line((hc_view){tail.data + line_end, below - line_end})) {
+            footer = below;
+            awaits_empty_row = false;
+        }
+        footer_line kind = line.size ? judge_line(&columns, line) : DATA;
+        if (kind == DATA)
+            break;
+        awaits_empty_row = kind == NOTE || (awaits_empty_row && kind != EMPTY_ROW);
+        if (!awaits_empty_row)
+            footer = above.size;
+    }
+    return footer;
+}

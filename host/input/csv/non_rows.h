@@ -1,0 +1,32 @@
+/* Lines that are no rows: what spreadsheets and database shells put below the header, between the rows and at the end.
+ */
+#ifndef HC_INPUT_CSV_NON_ROWS_H
+#define HC_INPUT_CSV_NON_ROWS_H
+
+#include "input/csv/layout.h"
+
+/* What the values of a column look like. Words for null and for totals have no say. */
+typedef struct {
+    size_t values;
+    size_t with_digits;
+    size_t coded; /* anything but plain words */
+    size_t typed; /* numbers, dates and UUIDs */
+} hc_csv_looks;
+
+void hc_csv_looks_add(hc_csv_looks *looks, hc_view value);
+
+/* Whether that many are all of a column's values, but for a few placeholders. */
+static inline bool hc_csv_nearly_all(const hc_csv_looks *looks, size_t count)
+{
+    return count && 10 * (looks->values - count) <= count;
+}
+
+/* The field that holds the row's only text, if that is a word such as "Total"; or HC_NOWHERE. */
+size_t hc_csv_find_total(const hc_csv_dialect *dialect, hc_view row);
+/* The size of a rule, or of a line of types or of units, that `head` starts with; or 0. */
+size_t hc_csv_subheader_size(const hc_csv_layout *layout, hc_view head);
+/* Where the lines start that end `tail` and are no rows: empty ones, remarks, totals, and notes below an empty row.
+ * `tail` starts at a line's start. */
+size_t hc_csv_find_footer(const hc_csv_layout *layout, hc_view head, hc_view tail);
+
+#endif
