@@ -29,6 +29,13 @@ class Cursor(io.BytesIO):
         return [self.sized() for _ in range(self.varint())]
 
 
+def text(content):
+    size, prefix = len(content), b""
+    while size >= 128:
+        size, prefix = size >> 7, prefix + bytes([size & 127 | 128])
+    return prefix + bytes([size]) + content
+
+
 def join(sections, start=START):
     """A file from pairs of a tag and a payload."""
     content, checksum = start, xxhash.xxh64_intdigest(start)
@@ -78,7 +85,7 @@ def parse(content):
         head["zone"] = cursor.sized()
     groups = {}
     for tag, payload in sections:
-        assert tag == b"GRPS" or tag[:1].islower()
+        assert tag in (b"GRPS", b"GAPS") or tag[:1].islower()
         cursor = Cursor(payload)
         while tag == b"GRPS" and cursor.more():
             key = tuple(cursor.sized() for _ in head["keys"])

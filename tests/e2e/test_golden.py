@@ -133,7 +133,7 @@ def test_an_optional_section_is_passed_over_and_a_required_one_is_not(headcount)
 
 def test_imported_sketches_merge_with_counted_ones(headcount):
     headcount.count(write_ids("a.csv", ["z"]), "--hash", "redis", "-o", "new.hcs")
-    (row,) = headcount.json("merge", GOLDEN / "imported.hcs", "new.hcs", "-o", "merged.hcs")
+    (row,) = headcount.json("merge", GOLDEN / "imported.hcs", "new.hcs", "--join-as", "id", "-o", "merged.hcs")
     assert (row["estimate"], row["values"]) == (RECORDS["imported.hcs"]["rows"][0][1] + 1, None)
 
 

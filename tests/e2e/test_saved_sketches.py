@@ -30,11 +30,15 @@ def test_merge_gives_the_file_of_one_count(headcount):
     assert bytes_of("merged") == bytes_of("whole")
 
 
-def test_one_column_files_join_under_the_first_name(headcount):
+def test_columns_of_different_names_are_joined_only_under_a_given_one(headcount):
     save(headcount, "1.hcs", write("a.csv", "user\n1\n2\n"))
     save(headcount, "2.hcs", write("b.csv", "customer\n2\n3\n\\N\n"))
-    (row,) = headcount.json("merge", "1.hcs", "2.hcs", "-o", "1.hcs")
-    assert (row["column"], row["estimate"], row["values"], row["nulls"]) == ("customer", 3, 4, 1)
+    for command in "report", "merge -o 1.hcs":
+        assert "--join-as" in headcount.refusal(*command.split(), "1.hcs", "2.hcs")
+    save(headcount, "two.hcs", write("c.csv", "a,b\n1,2\n"), "--all-columns")
+    assert "of one column" in headcount.refusal("report", "1.hcs", "two.hcs", "--join-as", "all")
+    (row,) = headcount.json("merge", "1.hcs", "2.hcs", "--join-as", "all", "-o", "1.hcs")
+    assert (row["column"], row["estimate"], row["values"], row["nulls"]) == ("all", 3, 4, 1)
     assert headcount.json("report", "-", stdin=bytes_of("1.hcs")) == [row]
 
 
@@ -205,19 +209,22 @@ def test_shards_merge_into_the_bytes_of_one_run(headcount, shards, flags):
     assert bytes_of("merged.hcs") == bytes_of("whole.hcs") and min(values) > 0
 
 
-def test_a_missing_shard_gets_a_warning(headcount):
+def test_a_missing_shard_stops_a_merge(headcount):
     write_ids("a.csv", range(100))
     for shard in range(3):
         headcount.json("count", "a.csv", "--shard", f"{shard}/3", "-o", f"{shard}.hcs")
     headcount.json("count", "a.csv", "-o", "whole.hcs")
 
-    def warnings(*names):
-        return warnings_of(headcount.run("merge", *(f"{name}.hcs" for name in names), "-o", "merged.hcs"))
+    def merge(*names):
+        return "merge", *(f"{name}.hcs" for name in names), "-o", "merged.hcs"
 
-    assert "shard 1/3 is not among the files" in warnings(0, 2, "whole")
-    assert "shard 0/3 is not among the files" in warnings(2)
-    assert "shard 2/3 is in fewer of the files" in warnings(0, 0, 1, 1, 2)
-    assert warnings(2, 1, 0) == warnings(0, 0, 1, 1, 2, 2, "whole") == ""
+    assert "shard 1/3 is not among the files" in headcount.refusal(*merge(0, 2, "whole"))
+    assert "shard 0/3 is not among the files" in headcount.refusal(*merge(2))
+    assert "shard 2/3 is in fewer of the files" in headcount.refusal(*merge(0, 0, 1, 1, 2))
+    assert "--allow-partial" in headcount.refusal("overlap", "0.hcs", "whole.hcs")
+    assert not os.path.exists("merged.hcs")
+    for words in merge(2, 1, 0), merge(0, 0, 1, 1, 2, 2, "whole"), (*merge(0, 2), "--allow-partial"):
+        assert warnings_of(headcount.run(*words)) == ""
 
 
 @pytest.mark.parametrize("flags", ["", "--update"])

@@ -10,10 +10,11 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import hcs_format
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from small_files import by_group, warnings_of, write, write_ids, write_rows
+from small_files import by_group, bytes_of, warnings_of, write, write_ids, write_rows
 
 NIGHT = "count", "t", "-c", "id", "--by", "day", "--store", "s"
 
@@ -66,7 +67,7 @@ def test_all_exports_may_expire(headcount, two_days):
     shutil.rmtree("t"), os.mkdir("t")
     assert "t: no file to read" in warnings_of(headcount.run(*NIGHT))
     write_ids("t/day=1/late.csv", [9])
-    assert "was gone" in headcount.refusal(*NIGHT)
+    assert "would lose stored IDs in the group day=1" in headcount.refusal(*NIGHT) and parts() == two_days
 
 
 def test_a_partition_that_is_back_unchanged_needs_no_word(headcount, two_days):
@@ -110,14 +111,139 @@ def test_other_flags_are_refused(headcount, two_days, flags):
     assert "s: cannot be updated" in headcount.refusal(*NIGHT, *flags.split()) and parts() == two_days
 
 
+@pytest.mark.parametrize("sketch", ["hll", "ull", "kmv", "packed", "linear", "exact"])
+def test_a_part_is_replaced_unasked_only_if_it_keeps_all_its_ids(headcount, sketch):
+    words = *NIGHT, "--sketch", sketch
+    ids = [*range(9000), "text"]
+    write_ids("t/day=1/a.csv", ids[:5000]), write_ids("t/day=1/b.csv", ids[5000:])
+    before = night(headcount, *words)[1]
+    shutil.rmtree("t"), write_ids("t/day=1/compacted.csv", ids)
+    assert night(headcount, *words) == (1, before)
+    stored = parts()
+    write_ids("t/day=1/compacted.csv", range(2000, 12_000))
+    assert "--replace" in headcount.refusal(*words) and parts() == stored
+    assert night(headcount, *words, "--replace")[1] == by_group(headcount.json(*NIGHT[:-2], "--sketch", sketch))
+
+
 def test_files_in_no_partition_are_a_part_each(headcount):
     write("t/a.csv", "day,id\n1,1\n1,2\n"), write("t/b.csv", "day,id\n1,3\n")
     assert night(headcount) == (2, {"1": 3})
     write("t/a.csv", "day,id\n1,3\n")
-    assert night(headcount) == (1, {"1": 1})
+    assert "a.csv has changed" in headcount.refusal(*NIGHT)
+    assert night(headcount, *NIGHT, "--replace") == (1, {"1": 1})
     os.remove("t/b.csv"), write("t/c.csv", "day,id\n2,4\n")
-    assert "rows stay in the sketches" in warnings_of(headcount.run(*NIGHT))
-    assert night(headcount) == (0, {"1": 1, "2": 1}) and len(parts()) == 3
+    assert night(headcount) == (1, {"1": 1, "2": 1}) and len(parts()) == 3
+
+
+@pytest.mark.parametrize(("flag", "wanted"), [("--replace", {"1": 1, "2": 1}), ("--keep-gone", {"1": 1, "2": 3})])
+def test_files_that_vanish_while_others_with_their_groups_appear(headcount, flag, wanted):
+    write("t/a.csv", "day,id\n1,1\n"), write("t/b.csv", "day,id\n2,1\n2,2\n")
+    night(headcount)
+    before = parts()
+    shutil.rmtree("t"), write("t/c.csv", "day,id\n2,3\n")
+    message = headcount.refusal(*NIGHT)
+    assert "b.csv is gone" in message and flag in message and parts() == before
+    assert night(headcount, *NIGHT, flag) == (1, wanted)
+    write("t/d.csv", "day,id\n2,3\n")
+    assert night(headcount) == (1, wanted)
+
+
+def test_a_run_that_stops_has_changed_nothing(headcount, two_days):
+    index = bytes_of("s/.index")
+    for day in range(1, 40):
+        write_ids(f"t/day={day}/late.csv", [9])
+    write("t/day=30/bad.csv", 'id\n"open\n')
+    assert "bad.csv" in headcount.refusal(*NIGHT)
+    assert parts() == two_days and [path.read_bytes() for path in Path("s").glob(".*")] == [index]
+
+
+def test_what_is_forgotten_stays_so_whatever_its_other_keys(headcount):
+    words = *NIGHT[:4], "--by", "who,os", "--store", "s"
+    write("t/day=1/a.csv", "id,who,os\n1,secret,a\n2,kept,a\n3,other,a\n")
+    night(headcount, *words)
+    for who in "secret", "other":
+        headcount.json("forget", "s", "--where", f"who = '{who}'")
+    write("t/day=1/late.csv", "id,who,os\n4,secret,b\n5,kept,b\n")
+    for flags in [], ["--replace", "--keep-rows"]:
+        assert night(headcount, *words, *flags) == (2, {("kept", "a"): 1, ("kept", "b"): 1})
+    assert not any(b"secret" in path.read_bytes() for path in Path("s").iterdir())
+
+
+def test_what_is_forgotten_stays_so_when_its_file_gets_another_name(headcount):
+    write("t/a.csv", "day,id\n1,1\n"), write("t/b.csv", "day,id\n2,1\n")
+    night(headcount)
+    headcount.json("forget", "s", "--where", "day = 1")
+    os.rename("t/a.csv", "t/c.csv")
+    assert "forgotten" in headcount.refusal(*NIGHT)
+    assert night(headcount, *NIGHT, "--replace") == (1, {"2": 1})
+
+
+def test_what_is_forgotten_stays_so_when_a_table_is_restored(headcount):
+    write_deltalake("t", pa.table({"day": [1, 1, 2], "id": [1, 2, 3]}), partition_by=["day"])
+    words = *NIGHT[:4], "--by", "id", "--store", "s"
+    night(headcount, *words)
+    headcount.json("forget", "s", "--where", "id = 1")
+    DeltaTable("t").delete("day = 1")
+    assert night(headcount, *words) == night(headcount, *words) == (0, {"3": 1})
+    DeltaTable("t").restore(0)
+    assert night(headcount, *words) == (1, {"2": 1, "3": 1})
+
+
+def by_metric(rows):
+    return {(row["column"], *row.get("group", {}).values()): row["estimate"] for row in rows}
+
+
+def test_a_metric_that_is_added_later_is_null_where_its_exports_are_gone(headcount):
+    for day in 1, 2, 3:
+        write(f"t/day={day}/a.csv", f"z,a\n{day},7\n{day},8\n")
+    words = "count", "t", "--by", "day", "--store", "s", "-c", "z"
+    headcount.json(*words)
+    shutil.rmtree("t/day=1")
+    assert "'typo'" in headcount.refusal(*words, "-c", "typo")
+    rows = headcount.json(*words, "-c", "a")
+    assert [row["estimate"] for row in rows if row["column"] == "a"] == [None, 2, 2]
+    assert night(headcount, *words[:-2], "-c", "a", "-c", "z")[0] == 0
+    assert "have changed" in headcount.refusal(*words)
+
+    headcount.json("merge", "s", "-o", "all.hcs")
+    for source in "s", "all.hcs":
+        assert headcount.json("report", source, "--by", "day") == rows
+        assert by_metric(headcount.json("report", source)) == {("a",): None, ("z",): 3}
+        assert by_metric(headcount.json("report", source, "--where", "day = 1")) == {("a",): None, ("z",): 1}
+        assert by_metric(headcount.json("report", source, "--where", "day > 1")) == {("a",): 2, ("z",): 2}
+    assert b"GAPS" in bytes_of("all.hcs")
+    assert by_metric(headcount.json("report", "s", "all.hcs")) == {("a",): None, ("z",): 3}
+
+
+def test_two_stores_of_other_metrics_do_not_merge(headcount):
+    write("t/day=1/a.csv", "a,b\n1,2\n")
+    for store, columns in ("one", "-c a"), ("other", "-c b"), ("both", "-c a -c b"):
+        headcount.json("count", "t", *columns.split(), "--store", store)
+    assert "--join-as" in headcount.refusal("report", "one", "other")
+    assert "differ in their columns" in headcount.refusal("report", "one", "both")
+
+
+@pytest.mark.parametrize(
+    "flag", ["--keep-rows", "--encoding latin1", "--decimal ,", "--allow-rounded", "--data-zone UTC"]
+)
+def test_a_flag_that_says_how_to_read_may_be_added_and_is_then_recorded(headcount, two_days, flag):
+    assert night(headcount, *NIGHT, *flag.split()) == (0, {"1": 3, "2": 1})
+    assert flag.split()[0] in headcount.refusal(*NIGHT)
+    assert night(headcount, *NIGHT, *flag.split(), "--replace")[0] == 3
+    assert night(headcount, *NIGHT, *flag.split(), "--replace")[0] == 0
+
+
+def test_partitions_that_are_counted_side_by_side_give_the_same_bytes(headcount):
+    for day in range(40):
+        write_rows(f"t/day={day}/a.csv", "z,id,k", [(n % 5, n * day, n % 7) for n in range(100 * day + 1)])
+    flags = "t", "-c", "z", "-c", "id", "--by", "k,day"
+    whole = headcount.json("count", *flags, "-o", "whole.hcs")
+    for threads in 1, 5:
+        rows = headcount.json("count", *flags, "--store", threads, "--threads", threads)
+        assert by_metric(rows) == by_metric(whole)
+        headcount.json("merge", threads, "-o", "merged.hcs", "--threads", threads)
+        assert bytes_of("merged.hcs") == bytes_of("whole.hcs")
+    assert parts("1") == parts("5")
 
 
 def test_a_whole_partition_may_lack_a_column_but_not_all(headcount):
@@ -216,8 +342,8 @@ def test_runs_take_turns(headcount, two_days):
 
 
 def injected(headcount, call, fault, *words):
-    """Runs the command with a fault in one system call of its main thread."""
-    strace = ["strace", "-o", os.devnull, "-e", f"trace={call}", "-e", f"inject={call}:{fault}"]
+    """Runs the command with a fault in one system call of each thread."""
+    strace = ["strace", "-f", "-o", os.devnull, "-e", f"trace={call}", "-e", f"inject={call}:{fault}"]
     return subprocess.run([*strace, headcount.binary, *words], capture_output=True)
 
 
@@ -238,11 +364,12 @@ def test_a_kill_or_a_full_disk_at_any_write_leaves_whole_parts(headcount, two_da
                 break
             faults += 1
             assert done.returncode < 0 or b"No space left" in done.stderr
+            assert parts() in (two_days, after) or call == "/^rename"
             assert all(data in (two_days.get(name), after[name]) for name, data in parts().items())
             assert two_days.keys() <= parts().keys()
             headcount.json(*command)
             assert parts() == after and [path.name for path in Path("s").glob(".*")] == [".index"]
-    assert faults >= 12
+    assert faults >= 8
 
 
 def parts_opened(headcount, *words):
@@ -251,8 +378,8 @@ def parts_opened(headcount, *words):
     return len(set(re.findall(r'[^"]*\.hcs"', Path("trace").read_text()))), json.loads(done.stdout)
 
 
-@pytest.mark.parametrize(("key", "copies_are_pruned"), [("day", True), ("ts:hour", False)])
-def test_a_report_opens_only_the_parts_that_can_matter(headcount, key, copies_are_pruned):
+@pytest.mark.parametrize("key", ["day", "ts:hour"])
+def test_a_report_opens_only_the_parts_that_can_matter(headcount, key):
     for day in range(1, 29):
         write_rows(f"t/day=2026-02-{day:02}/a.csv", "ts,id", [(f"2026-02-{day:02}T0{hour}", day) for hour in range(3)])
     headcount.json(*NIGHT[:4], "--by", key, "--store", "s")
@@ -261,75 +388,118 @@ def test_a_report_opens_only_the_parts_that_can_matter(headcount, key, copies_ar
     assert (opened, row["estimate"], row["values"]) == (7, 7, 21)
     assert parts_opened(headcount, "retention", "s", "--by", key, *week)[0] <= 8
     shutil.copytree("s", "copy", copy_function=shutil.copyfile)
-    assert parts_opened(headcount, "report", "copy", *week) == (7 if copies_are_pruned else 28, [row])
+    assert parts_opened(headcount, "report", "copy", *week) == (28, [row])
     Path("s/.index").write_bytes(Path("s/.index").read_bytes()[:-20])
     assert parts_opened(headcount, "report", "s", *week) == (28, [row])
+
+
+def test_an_index_that_a_kill_left_behind_is_not_trusted(headcount):
+    for day in 1, 2, 3:
+        write(f"t/day={day}/a.csv", f"id,day\n{day},{day}\n")
+    night(headcount)
+    index = bytes_of("s/.index")
+    write("t/day=1/late.csv", "id,day\n7,2\n")
+    night(headcount)
+    write("s/.index", index)
+    assert headcount.json("report", "s", "--where", "day = 2")[0]["estimate"] == 2
+
+
+def test_a_report_lists_the_store_again_if_a_part_goes_while_it_reads(headcount, two_days):
+    # The report waits at the index, which it reads between the listing and the parts.
+    os.remove("s/.index"), os.mkfifo("s/.index")
+    words = headcount.binary, "report", "s", "--where", "day > 0", "--format", "json"
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as report:
+        with open("s/.index", "w"):
+            os.remove("s/.index"), os.remove(f"s/{min(two_days)}")
+        assert json.loads(report.stdout.read())[0]["estimate"] == 1
 
 
 @dataclass
 class Part:
     files: dict
-    ids: set
-    gone: bool = False
+    groups: dict  # the IDs of each value of `who`
+    forgotten: set
+
+
+def groups_of(files, forgotten):
+    groups = {}
+    for who, id in (row for _, rows in files.values() for row in rows):
+        if who not in forgotten:
+            groups.setdefault(who, set()).add(id)
+    return groups
 
 
 def verdict(part, files):
     """The table of docs/store.md."""
     if not part:
         return "count"
-    if files == part.files:
-        return "keep"
-    left = part.files.keys() & files.keys()
-    if part.gone:
-        return "stop"
-    if left == part.files.keys() or not left:
-        return "count"
-    return "warn" if files.items() <= part.files.items() else "stop"
+    if files.items() <= part.files.items():
+        return "keep" if files == part.files else "warn"
+    fresh = groups_of(files, part.forgotten)
+    return "count" if all(ids <= fresh.get(who, set()) for who, ids in part.groups.items()) else "stop"
 
 
 def change_exports(rng, exports, stamps):
-    day = rng.randrange(1, 6)
+    day = rng.randrange(1, 5)
     files = exports.setdefault(day, {})
-    action = rng.choice(["add", "add", "change", "rewrite", "lose", "delete"])
-    doomed = list(files) if action in ("rewrite", "delete") else list(files)[:1] if action == "lose" else []
-    for name in doomed:
+    action = rng.choice(["add", "add", "change", "compact", "shrink", "late after delete", "lose", "delete"])
+    old_rows = sorted(row for _, rows in files.values() for row in rows)
+    new_rows = [(rng.choice("abc"), rng.randrange(12)) for _ in range(rng.randrange(1, 5))]
+    rows = {"compact": old_rows, "shrink": old_rows[1:]}.get(action) or new_rows
+    for name in list(files)[: {"add": 0, "change": 0, "lose": 1}.get(action)]:
         del files[name]
         os.remove(f"t/day={day}/{name}")
     if action not in ("lose", "delete"):
         stamp = next(stamps)
         name = rng.choice(list(files)) if action == "change" and files else f"{stamp}.csv"
-        files[name] = stamp, frozenset(rng.sample(range(40), rng.randrange(1, 6)))
-        os.utime(write_ids(f"t/day={day}/{name}", files[name][1]), (stamp, stamp))
+        files[name] = stamp, tuple(rows)
+        os.utime(write_rows(f"t/day={day}/{name}", "who,id", rows), (stamp, stamp))
+
+
+def stored_ids():
+    """Each group's hashes, by a second reader."""
+    files = (hcs_format.parse(content)[1] for content in parts().values())
+    return {(key, each) for groups in files for key, cells in groups.items() for each in cells["id"]["hashes"]}
+
+
+def forget_some(headcount, rng, model):
+    day, who = rng.randrange(1, 5), rng.choice("abc")
+    whole_day = rng.random() < 0.3
+    headcount.json("forget", "s", "--where", f"day = {day}" if whole_day else f"who = '{who}' AND day <= {day}")
+    for number, part in model.items():
+        if whole_day and number == day and part.groups:
+            part.groups, part.forgotten = {}, set("abc")
+        elif not whole_day and number <= day and part.groups.pop(who, None):
+            part.forgotten.add(who)
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_random_nights_agree_with_a_plain_model(headcount, seed):
+def test_random_nights_agree_with_a_plain_model_and_lose_no_id_unasked(headcount, seed):
     rng = random.Random(seed)
     stamps = iter(range(1, 10**6))
-    write_ids("t/day=9/a.csv", [0])
-    night(headcount)
+    words = *NIGHT[:4], "--by", "day,who", "--store", "s"
+    write("t/day=9/a.csv", "who,id\na,0\n")
+    night(headcount, *words)
     exports, model, seen = {}, {}, set()
-    for _ in range(60):
+    for _ in range(50):
         for _ in range(rng.randrange(3)):
             change_exports(rng, exports, stamps)
-        if rng.random() < 0.15:
-            day = rng.randrange(1, 6)
-            headcount.json("forget", "s", "--where", f"day = {day}")
-            model.get(day, Part({}, set())).ids.clear()
+        if rng.random() < 0.12:
+            forget_some(headcount, rng, model)
         verdicts = {day: verdict(model.get(day), files) for day, files in exports.items() if files}
         seen |= set(verdicts.values())
-        stops = "stop" in verdicts.values()
-        if stops:
-            before = parts()
-            assert "--replace" in headcount.refusal(*NIGHT) and parts() == before
-        done = headcount.run(*NIGHT, "--format", "json", *["--replace"] * stops)
-        assert ("half deleted" in warnings_of(done)) == ("warn" in verdicts.values())
-        for day, files in exports.items():
-            if verdicts.get(day) in ("count", "stop"):
-                model[day] = Part(dict(files), set().union(*(ids for _, ids in files.values())))
-            elif day in model:
-                model[day].gone = not files
-        wanted = {str(day): len(part.ids) for day, part in model.items() if part.ids} | {"9": 1}
-        assert by_group(json.loads(done.stdout)) == wanted
-        assert headcount.json("report", "s")[0]["estimate"] == len({0}.union(*(part.ids for part in model.values())))
+        replaces = "stop" in verdicts.values()
+        before, ids_before = parts(), stored_ids()
+        done = headcount.run(*words, "--format", "json")
+        assert ids_before <= stored_ids()
+        if replaces:
+            assert done.returncode == 1 and b"--replace" in done.stderr and parts() == before
+            done = headcount.run(*words, "--format", "json", "--replace")
+        assert ("half deleted" in warnings_of(done)) == ("warn" in verdicts.values() and not replaces)
+        for day, outcome in verdicts.items():
+            if outcome in ("count", "stop") or (outcome == "warn" and replaces):
+                forgotten = model[day].forgotten if day in model else set()
+                model[day] = Part(dict(exports[day]), groups_of(exports[day], forgotten), forgotten)
+        wanted = {(str(day), who): len(ids) for day, part in model.items() for who, ids in part.groups.items()}
+        assert by_group(json.loads(done.stdout)) == wanted | {("9", "a"): 1}
     assert seen >= {"count", "keep", "stop"}

@@ -75,14 +75,42 @@ def test_a_likeness_alone_is_no_move(headcount, first_night):
     assert update(headcount, "in", "--by", "day")[0] == 1
 
 
-def test_a_partition_that_was_written_again_gets_one_warning(headcount, first_night):
-    os.remove("in/day=1/a.csv")
-    write_ids("in/day=1/b.csv", [1])
-    write_ids("in/day=1/c.csv", [5])
-    found = warnings_of(headcount.run("count", "in", "--by", "day", *UPDATE))
-    assert found.count("day=1: new files have taken the place") == 1
-    write_ids("in/day=1/d.csv", [6])
-    assert update(headcount, "in", "--by", "day")[0] == 1
+@pytest.mark.parametrize("others_stay", [False, True])
+def test_files_that_vanish_while_their_partition_gains_one_stop_the_run(headcount, first_night, others_stay):
+    if others_stay:
+        write_ids("in/day=1/stays.csv", [2])
+        update(headcount, "in", "--by", "day")
+    before = bytes_of("users.hcs")
+    os.remove("in/day=1/a.csv"), write_ids("in/day=1/b.csv", [1, 5])
+    for flags in [], ["--replace"]:
+        assert "--keep-gone" in headcount.refusal("count", "in", "--by", "day", *UPDATE, *flags)
+    assert bytes_of("users.hcs") == before
+    assert by_group(update(headcount, "in", "--by", "day", "--keep-gone")[1]) == {"1": 3}
+    write_ids("in/day=1/c.csv", [6])
+    assert by_group(update(headcount, "in", "--by", "day")[1]) == {"1": 4}
+
+
+def test_a_flat_folder_may_roll_but_not_be_written_again(headcount):
+    words = "in", "-c", "id", "--by", "day"
+    write("in/a.csv", "day,id\n1,1\n")
+    update(headcount, *words)
+    os.remove("in/a.csv"), write("in/b.csv", "day,id\n2,1\n2,2\n")
+    assert by_group(update(headcount, *words)[1]) == {"1": 1, "2": 2}
+    os.remove("in/b.csv"), write("in/c.csv", "day,id\n2,1\n")
+    message = headcount.refusal("count", *words, *UPDATE)
+    assert "b.csv is gone" in message and "day=2" in message and "--keep-gone" in message
+
+
+def test_the_order_of_the_metrics_does_not_matter_but_none_may_be_added(headcount):
+    write("a.csv", "a,b,c\n1,2,3\n")
+    update(headcount, "a.csv", "-c", "a", "-c", "b")
+    assert update(headcount, "a.csv", "-c", "b", "-c", "a")[0] == 0
+    assert "have changed" in headcount.refusal("count", "a.csv", "-c", "a", "-c", "b", "-c", "c", *UPDATE)
+
+
+def test_a_flag_that_says_how_to_read_may_be_added_and_is_then_recorded(headcount, first_night):
+    assert update(headcount, "in", "--by", "day", "--keep-rows")[0] == 0
+    assert "Before: --by 'day' --keep-rows" in headcount.refusal("count", "in", "--by", "day", *UPDATE)
 
 
 def test_the_sketch_file_may_lie_among_its_inputs(headcount):
@@ -176,7 +204,7 @@ def test_it_does_not_guess_which_of_two_files_has_moved(headcount):
     update(headcount, "in")
     os.rename("in/a", "in/c")
     os.utime(write_ids("in/b/x.csv", [2]), (5, 5))
-    assert "counted as new" in warnings_of(headcount.run("count", "in", *UPDATE))
+    assert "counted as new" in warnings_of(headcount.run("count", "in", *UPDATE, "--keep-gone"))
     assert update(headcount, "in")[1][0]["estimate"] == 2
 
 

@@ -1,6 +1,7 @@
 /* The sketch file's loader, behind forged checksums; then all that is done with what it lets in. */
 #include "engine/forgery.h"
-#include "engine/store/new_files.h"
+#include "engine/store/recorded_flags.h"
+#include "engine/store/update/new_files.h"
 #include "fuzz/fuzzer.h"
 
 static void require(bool condition)
@@ -40,10 +41,15 @@ static void continue_ledger(hc_view old)
     hc_options *options = question("by", "day");
     hc_ledger parsed;
     hc_buffer ledger = {0};
-    if (hc_ledger_parse(old, &parsed, &error) == HC_OK && hc_ledger_check_options(&parsed, options, &error) == HC_OK &&
-        !parsed.part.size &&
-        hc_keep_new_files(&parsed, "", &(hc_listing){0}, &(hc_warner){0}, &ledger, &error) == HC_OK)
-        require(hc_view_equals(old, hc_buffer_view(&ledger)));
+    hc_buffer flags = {0};
+    require(hc_record_flags(options, &flags, &error) == HC_OK);
+    hc_ledger again = {0};
+    hc_update_scope scope = {.old = &parsed, .flags = hc_buffer_view(&flags), .own_path = ""};
+    if (hc_ledger_parse(old, &parsed, &error) == HC_OK && !hc_compare_flags(parsed.flags, scope.flags) &&
+        hc_keep_new_files(&scope, &(hc_listing){0}, &ledger, &(hc_shown){0}, &error) == HC_OK)
+        require(hc_ledger_parse(hc_buffer_view(&ledger), &again, &error) == HC_OK && again.count == parsed.count);
+    free(again.entries);
+    hc_buffer_free(&flags);
     free(parsed.entries);
     hc_buffer_free(&ledger);
     hc_options_destroy(options);

@@ -199,7 +199,7 @@ static hc_status append_entry(const hc_index *self, const hc_listed_file *file, 
 /* Entries for other keys, from before the store was emptied, are of no use. */
 static hc_status append_head(hc_index *self, const hc_sketches *sample, hc_buffer *bytes, hc_error *error)
 {
-    hc_sketches head = {.shape = sample->shape,
+    hc_sketches head = {.shape = {HC_KIND_HLL, hc_kind_facts_of(HC_KIND_HLL)->least_precision},
                         .id_rule = sample->id_rule,
                         .columns = {(char *[]){(char[]){""}}, 1},
                         .keys = sample->keys,
