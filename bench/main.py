@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import embedded
+import features
 import lakes
 import nightly
 import queries
@@ -27,6 +28,7 @@ PARTS = {
     part.__name__: part
     for part in (
         queries.queries,
+        features.features,
         speed.speed,
         speed.exact,
         scaling.rows,

@@ -38,7 +38,6 @@ class Race:
             "Workload": self.work.name,
             "Time": duration(self.ours.seconds),
             "Lead on fastest peer": self.lead(self.ours),
-            "Target": f"{self.work.target:g}×",
             "Time / floor": f"{self.ours.seconds / self.floor.seconds:.2f}",
             "Error": self.error(self.ours),
             "Peak memory": megabytes(self.ours.peak_bytes),

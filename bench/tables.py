@@ -7,8 +7,9 @@ MISSING = "–"
 
 
 def table(rows: Sequence[dict[str, str]]) -> str:
-    """The first column is a name, and the others are figures."""
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+    """The first column is a name, and the others are figures. One without any figure is left out."""
+    headings = [heading for heading in rows[0] if any(row[heading] != MISSING for row in rows)]
+    lines = [headings, *([row[heading] for heading in headings] for row in rows)]
     widths = [max(4, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     return "\n".join(
@@ -31,7 +32,7 @@ def megabytes(size: int) -> str:
 
 
 def times(ratio: float) -> str:
-    """Rounded down, so that a ratio just short of its target does not read as meeting it."""
+    """Rounded down, so that a ratio just short of 1 does not read as a tie."""
     return f"{math.floor(ratio * 100) / 100:.2f}×"
 
 

@@ -18,16 +18,16 @@ EVENT_ROWS = 20_000_000
 ROW_GROUP = 1 << 20  # pyarrow's default
 FIRST_DAY = np.datetime64("2026-01-01", "s")
 
-# name: file, counted column, grouping columns, and how many times as fast as the fastest peer headcount should be
-DEFINITIONS: dict[str, tuple[str, str, list[str], float]] = {
-    "int-parquet": ("ids.parquet", "user_id", [], 3),
-    "uuid-snappy": ("events.snappy.parquet", "device_id", [], 1.1),
-    "uuid-zstd": ("events.zstd.parquet", "device_id", [], 1.7),
-    "dictionary": ("events.snappy.parquet", "page", [], 6),
-    "grouped": ("events.snappy.parquet", "user_id", ["day", "country"], 3),
-    "int-csv": ("events.csv", "user_id", [], 6),
-    "uuid-csv": ("events.csv", "device_id", [], 5),
-    "gzip-csv": ("events.csv.gz", "user_id", [], 1.1),
+# name: file, counted column, and grouping columns
+DEFINITIONS: dict[str, tuple[str, str, list[str]]] = {
+    "int-parquet": ("ids.parquet", "user_id", []),
+    "uuid-snappy": ("events.snappy.parquet", "device_id", []),
+    "uuid-zstd": ("events.zstd.parquet", "device_id", []),
+    "dictionary": ("events.snappy.parquet", "page", []),
+    "grouped": ("events.snappy.parquet", "user_id", ["day", "country"]),
+    "int-csv": ("events.csv", "user_id", []),
+    "uuid-csv": ("events.csv", "device_id", []),
+    "gzip-csv": ("events.csv.gz", "user_id", []),
 }
 
 
@@ -39,7 +39,6 @@ class Workload:
     by: list[str]
     rows: int
     distinct: int
-    target: float | None = None
     other_columns: list[str] = field(default_factory=list)
     where: str = ""  # in SQL, with DATE before a date
     exact: bool = False
@@ -126,10 +125,8 @@ def load_workloads(folder: Path, scale: float) -> list[Workload]:
         listing.write_text(json.dumps(exact_answers(folder), indent=1))
     workloads = []
     for answer in json.loads(listing.read_text()):
-        file, column, by, target = DEFINITIONS[answer["name"]]
-        workloads.append(
-            Workload(answer["name"], folder / file, column, by, answer["rows"], answer["distinct"], target)
-        )
+        file, column, by = DEFINITIONS[answer["name"]]
+        workloads.append(Workload(answer["name"], folder / file, column, by, answer["rows"], answer["distinct"]))
     return workloads
 
 
