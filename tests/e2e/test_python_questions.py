@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from small_files import write_ids, write_parquet
+from small_files import write, write_ids, write_parquet
 
 import headcount as hc
 
@@ -21,12 +21,30 @@ VISITS = {"day": [date(2026, 1, day) for day in (1, 1, 1, 2, 2, 3)], "id": [1, 2
 def test_a_store_is_kept_and_cut(headcount):
     write_ids("t/day=1/a.csv", [1, 2]), write_ids("t/day=2/a.csv", [2, 3]), write_ids("t/day=2/b.csv", [4])
     assert hc.store("s", "t", "id", by="day").estimate == 4
-    Path("t/day=2/b.csv").rename("t/day=2/c.csv")
+    Path("t/day=2/b.csv").unlink(), write_ids("t/day=2/c.csv", [5])
     with pytest.raises(hc.InputError, match="--replace"):
         hc.store("s", "t", "id", by="day")
     hc.store("s", "t", "id", by="day", replace=True)
     assert hc.forget("s", "day = 1") == 1
     assert hc.load("s").estimate == 3
+
+
+def test_merges_that_would_mislead_need_a_word(headcount):
+    write("a.csv", "a,b\n" + "".join(f"{n},{n + 50}\n" for n in range(100)))
+    shards = [hc.count("a.csv", "a", shard=f"{index}/3") for index in range(3)]
+    with pytest.raises(hc.InputError, match="shard 2/3"):
+        hc.merge(iter(shards[:2]))
+    assert hc.merge(shards[:2], allow_partial=True) | shards[2] == hc.merge(shards) == hc.count("a.csv", "a")
+    columns = [hc.count("a.csv", name) for name in "ab"]
+    with pytest.raises(hc.InputError, match="--join-as"):
+        columns[0] | columns[1]
+    assert hc.merge(columns, join_as="all").estimate == 150
+
+
+def test_merged_sketches_stay_as_private_as_their_inputs(headcount):
+    Path(write_ids("private.csv", [1])).chmod(0o600)
+    (hc.count(write_ids("a.csv", [2])) | hc.count("private.csv")).save("a.hcs")
+    assert Path("a.hcs").stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(
