@@ -44,7 +44,10 @@ static bool is_hidden(const char *name)
     return name[0] == '_' || name[0] == '.';
 }
 
-bool hc_name_matches(const char *pattern, const char *name)
+bool hc_name_matches(const char *pattern, const char *name, bool is_folder)
 {
-    return (!is_hidden(name) || is_hidden(pattern)) && fnmatch(pattern, name, 0) == 0;
+    bool is_partition = is_folder && name[0] == '_' && strchr(name, '=');
+    if (is_hidden(name) && !is_partition && !is_hidden(pattern))
+        return false;
+    return strcmp(pattern, "*") == 0 || fnmatch(pattern, name, 0) == 0;
 }

@@ -2,10 +2,14 @@
 #ifndef HC_INPUT_LISTED_FILE_H
 #define HC_INPUT_LISTED_FILE_H
 
+#include <sys/types.h>
+
 #include "base/text/text.h"
 #include "input/filter.h"
 #include "input/source.h"
 
+typedef struct hc_archive hc_archive;
+typedef struct hc_archives hc_archives;
 typedef struct hc_remote hc_remote;
 typedef struct hc_remote_file hc_remote_file;
 typedef struct hc_snapshot hc_snapshot;
@@ -18,6 +22,15 @@ typedef struct {
     bool found;             /* in a folder or by a glob, not named */
     hc_remote_file *remote; /* NULL for a local file */
 
+    /* Zeros unless it is on a disk. A member of an archive has the archive's. */
+    dev_t device;
+    ino_t inode;
+    bool is_link;
+    bool is_below_link; /* one that the search has followed */
+
+    hc_archive *archive; /* NULL unless it is a member of one; its path then goes on from the archive's */
+    size_t member;       /* its place among the archive's entries */
+
     /* NULL unless it is a live file of a Delta or Iceberg table. Its version then changes with its deletes too. */
     const char *table;     /* the table's folder */
     const char *partition; /* as "day=1/country=fr"; empty if the table has none */
@@ -25,12 +38,13 @@ typedef struct {
 } hc_listed_file;
 
 typedef struct {
-    hc_listed_file *files; /* sorted by path, so that the order of the inputs never matters */
+    hc_listed_file *files; /* sorted by path, but an archive's members in their own order */
     size_t count;
     size_t capacity;
     bool filtered;           /* some folders were left out */
     bool found_no_file;      /* so only its tables' schemas can tell of a wrong column */
     hc_remote *remote;       /* the connections, which open sources use; NULL without a URL */
+    hc_archives *archives;   /* NULL without one */
     hc_names tables;         /* the folders that were read as tables, even if they have no live file */
     hc_snapshot **snapshots; /* one for each */
 } hc_listing;
@@ -48,7 +62,7 @@ typedef struct {
 /* Zeros are the defaults. */
 typedef struct {
     const hc_folder_filter *filter;
-    hc_names excluded; /* globs for names; borrowed */
+    hc_names excluded; /* globs for the names of files and folders; borrowed */
     bool may_be_empty; /* a folder or a glob that has no file is no error */
     bool as_files;     /* a table's data files may be read without its log */
     bool of_rows;      /* exports are wanted, not sketch files, and none is listed twice */
@@ -59,25 +73,14 @@ typedef struct {
     hc_warner warner;
 } hc_listing_options;
 
-/* One input's search: where its files go, and what it has met beside them. */
-typedef struct {
-    hc_listing *listing;
-    const hc_folder_filter *filter; /* or NULL */
-    bool may_be_empty;
-    bool filtered;    /* the filter has left something out */
-    hc_names tables;  /* folders that are reached whole */
-    hc_names sinks;   /* of Spark's streams; for each: its folder, one searched within it, and the path between */
-    hc_names markers; /* the paths of Databricks' _started_ and _committed_ files */
-    hc_names hidden_partitions; /* the first folder named _key=value */
-} hc_search;
-
 #define HC_GLOB_CHARACTERS "*?["
 
 /* Copies both texts; `version` may be NULL. The caller fills in the rest of `file`. */
 hc_status hc_listing_add(hc_listing *listing, const char *path, const char *version, hc_listed_file **file,
                          hc_error *error);
-/* Whether one part of a glob matches a name. Names that start with _ or a dot match only a part that does too. */
-bool hc_name_matches(const char *pattern, const char *name);
+/* Whether one part of a glob matches a name. Names that start with _ or a dot match only a part that does too,
+ * but for a folder that is named _key=value. */
+bool hc_name_matches(const char *pattern, const char *name, bool is_folder);
 /* Removes the files from `first` on that `drops` says yes to. */
 void hc_listing_drop(hc_listing *listing, size_t first, bool (*drops)(const void *context, const hc_listed_file *file),
                      const void *context);

@@ -1,6 +1,5 @@
 #include "input/search.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -8,16 +7,28 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-const hc_table_format hc_table_formats[] = {
-    [HC_LOG_DELTA] = {"a Delta", "_delta_log", "*"},
-    [HC_LOG_ICEBERG] = {"an Iceberg", "metadata", "*.metadata.json*"},
-    [HC_LOG_HUDI] = {"a Hudi", ".hoodie", "*"},
-    [HC_LOG_SPARK_SINK] = {"a Spark", "_spark_metadata", "*"},
+enum {
+    /* A bucket's listing meets a folder again with each of its keys, and only a few other folders in between. */
+    REMEMBERED_KEYS = 8
 };
 
-bool hc_may_be_part_of_table(const char *name)
+const hc_table_format hc_table_formats[] = {
+    [HC_LOG_DELTA] = {"a Delta table", "_delta_log", "*"},
+    [HC_LOG_ICEBERG] = {"an Iceberg table", "metadata", "*.metadata.json*"},
+    [HC_LOG_HUDI] = {"a Hudi table", ".hoodie", "*"},
+    [HC_LOG_SPARK_SINK] = {"a Spark sink", "_spark_metadata", "*"},
+};
+
+hc_log_kind hc_log_of_entry(const char *path)
 {
-    return strchr(name, '=') || strcmp(name, "data") == 0;
+    hc_log_kind kind = 0;
+    for (; kind < HC_LOG_KINDS; kind++) {
+        size_t size = strlen(hc_table_formats[kind].log_name);
+        if (strncmp(path, hc_table_formats[kind].log_name, size) == 0 && path[size] == '/' &&
+            fnmatch(hc_table_formats[kind].entry_pattern, path + size + 1, 0) == 0)
+            break;
+    }
+    return kind;
 }
 
 bool hc_is_absent(const char *path)
@@ -26,112 +37,171 @@ bool hc_is_absent(const char *path)
     return lstat(path, &facts) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-static bool has_log(const char *folder, const char *log_name, const char *entry_pattern)
+/* Whether the glob matches one of the names from `start` on; or several in a row, if it has slashes. */
+static bool matches_some_names(const char *glob, const char *path, size_t start)
 {
-    char path[PATH_MAX];
-    DIR *log = snprintf(path, sizeof path, "%s/%s", folder, log_name) < PATH_MAX ? opendir(path) : NULL;
-    if (!log)
-        return false;
-    const struct dirent *entry;
-    do
-        entry = readdir(log);
-    while (entry && fnmatch(entry_pattern, entry->d_name, 0) != 0);
-    closedir(log);
-    return entry != NULL;
+    char pattern[PATH_MAX];
+    size_t size = strlen(glob);
+    snprintf(pattern, sizeof pattern, "%.*s", (int)(size - (size > 1 && glob[size - 1] == '/')), glob);
+    for (const char *names = strchr(pattern, '/') ? path : path + start;; names++) {
+        if (fnmatch(pattern, names, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+            return true;
+        if (!(names = strchr(names, '/')))
+            return false;
+    }
 }
 
-static hc_status meet_sink(hc_search *search, const char *root, const char *searched, const char *between,
-                           hc_error *error)
+/* The folders that all inputs lie in are not asked: --exclude 'tmp*' does not mean everything below /tmp. */
+bool hc_search_excludes(const hc_search *search, const char *path)
 {
-    const hc_names *sinks = &search->sinks;
-    for (size_t i = 0; i < sinks->count; i += 3)
-        if (strcmp(sinks->items[i + 1], searched) == 0)
-            return HC_OK;
-    HC_TRY(hc_names_add(&search->sinks, hc_view_of(root), error));
-    HC_TRY(hc_names_add(&search->sinks, hc_view_of(searched), error));
-    return hc_names_add(&search->sinks, hc_view_of(between), error);
+    const hc_names *globs = &search->options->excluded;
+    size_t start = globs->count ? strnlen(path, search->shared_size) : 0;
+    while (start && path[start - 1] != '/')
+        start--;
+    for (size_t i = 0; i < globs->count; i++)
+        if (matches_some_names(globs->items[i], path, start))
+            return true;
+    return false;
 }
 
-hc_status hc_search_meet_log(hc_search *search, const char *folder, hc_log_kind kind, bool whole, hc_error *error)
+hc_status hc_search_wants_folder(hc_search *search, const char *folder, bool *wanted, hc_error *error)
 {
-    if (kind == HC_LOG_SPARK_SINK)
-        return meet_sink(search, folder, folder, "", error);
-    if (whole && kind != HC_LOG_HUDI)
-        return hc_names_find(&search->tables, folder) == SIZE_MAX
-                   ? hc_names_add(&search->tables, hc_view_of(folder), error)
-                   : HC_OK;
-    return hc_fail(error, HC_BAD_INPUT,
-                   "%s: the folder of %s table also holds replaced and deleted files, so a count of its files would be "
-                   "wrong\n  %s",
-                   hc_show_name(folder).text, hc_table_formats[kind].name,
-                   kind == HC_LOG_HUDI ? "Export the table's current rows to Parquet, and count those"
-                                       : "Name that folder itself, and choose partitions with --where");
-}
-
-static hc_status add_path(hc_names *paths, hc_view folder, hc_view name, hc_error *error)
-{
-    hc_buffer path = {0};
-    HC_TRY(hc_buffer_print(&path, error, "%.*s%s%.*s", (int)folder.size, folder.data,
-                           folder.size && folder.data[folder.size - 1] != '/' ? "/" : "", (int)name.size, name.data));
-    hc_status status = hc_names_add(paths, hc_buffer_view(&path), error);
-    hc_buffer_free(&path);
-    return status;
-}
-
-hc_status hc_search_meet_name(hc_search *search, hc_view folder, hc_view name, bool is_folder, const char *glob,
-                              hc_error *error)
-{
-    if (!name.size || name.data[0] != '_')
-        return HC_OK;
-    if (!is_folder && (hc_view_starts_with(name, hc_view_of(HC_STARTED_MARKER)) ||
-                       hc_view_starts_with(name, hc_view_of(HC_COMMITTED_MARKER))))
-        return add_path(&search->markers, folder, name, error);
-    bool wants_all = !*glob || (*glob == '*' && strchr("/", glob[strspn(glob, "*")]));
-    if (is_folder && wants_all && memchr(name.data, '=', name.size) && !search->hidden_partitions.count)
-        return add_path(&search->hidden_partitions, folder, name, error);
-    return HC_OK;
-}
-
-static hc_log_kind log_of(const char *folder)
-{
-    hc_log_kind kind = 0;
-    while (kind < HC_LOG_KINDS &&
-           !has_log(folder, hc_table_formats[kind].log_name, hc_table_formats[kind].entry_pattern))
-        kind++;
-    return kind;
-}
-
-hc_status hc_search_look_for_log(hc_search *search, const char *folder, bool whole, bool *is_table, hc_error *error)
-{
-    hc_log_kind kind = log_of(folder);
-    *is_table = kind < HC_LOG_SPARK_SINK;
-    return kind < HC_LOG_KINDS ? hc_search_meet_log(search, folder, kind, whole, error) : HC_OK;
-}
-
-hc_status hc_search_look_above(hc_search *search, const char *folder, hc_error *error)
-{
-    char whole_path[PATH_MAX];
-    char path[PATH_MAX];
-    if (!realpath(folder, whole_path))
-        return HC_OK; /* the walk reports it */
-    memcpy(path, whole_path, sizeof path);
-    for (char *slash; (slash = strrchr(path, '/')) && hc_may_be_part_of_table(slash + 1);) {
-        *slash = '\0';
-        hc_log_kind kind = log_of(path);
-        if (kind == HC_LOG_SPARK_SINK)
-            return meet_sink(search, path, folder, whole_path + (slash - path), error);
-        if (kind < HC_LOG_KINDS)
-            return hc_search_meet_log(search, path, kind, false, error);
+    *wanted = strlen(folder) <= search->shared_size || !hc_search_excludes(search, folder);
+    search->excluded |= !*wanted;
+    if (*wanted && search->filter) {
+        HC_TRY(search->filter->wants(search->filter->context, hc_view_of(folder), wanted, error));
+        search->filtered |= !*wanted;
     }
     return HC_OK;
 }
 
-bool hc_is_within_table(const char *folder)
+bool hc_search_wants_file(const hc_search *search, const char *path, uint64_t size)
 {
-    hc_search search = {0};
-    hc_error refusal;
-    bool is_within =
-        log_of(folder) < HC_LOG_SPARK_SINK || hc_search_look_above(&search, folder, &refusal) == HC_BAD_INPUT;
-    hc_names_free(&search.sinks);
-    return is_within;
+    const char *ending = strrchr(path, '.');
+    return ending && strcmp(ending, ".hcs") == 0 ? !search->options->of_rows : size > 0;
+}
+
+static hc_status add_path(hc_names *paths, hc_view folder, hc_view name, hc_error *error)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s%.*s", (int)folder.size, folder.data,
+             folder.size && folder.data[folder.size - 1] != '/' ? "/" : "", (int)name.size, name.data);
+    for (size_t i = paths->count; i && paths->count - i < REMEMBERED_KEYS; i--)
+        if (strcmp(paths->items[i - 1], path) == 0)
+            return HC_OK;
+    return hc_names_add(paths, hc_view_of(path), error);
+}
+
+hc_status hc_search_meet_name(hc_search *search, hc_view folder, hc_view name, bool is_folder, hc_error *error)
+{
+    if (!is_folder && (hc_view_starts_with(name, hc_view_of(HC_STARTED_MARKER)) ||
+                       hc_view_starts_with(name, hc_view_of(HC_COMMITTED_MARKER))))
+        return add_path(&search->markers, folder, name, error);
+    const uint8_t *equals = is_folder && name.size && name.data[0] != '.' ? memchr(name.data, '=', name.size) : NULL;
+    return equals ? add_path(&search->keys, folder, (hc_view){name.data, (size_t)(equals + 1 - name.data)}, error)
+                  : HC_OK;
+}
+
+static hc_view folder_of(const char *path)
+{
+    return (hc_view){(const uint8_t *)path, (size_t)(basename(path) - path)};
+}
+
+static int compare_folders_then_names(const void *first, const void *second)
+{
+    const char *a = *(char *const *)first;
+    const char *b = *(char *const *)second;
+    int order = hc_view_compare(folder_of(a), folder_of(b));
+    return order ? order : strcmp(a, b);
+}
+
+static bool has_prefix(const char *path, const char *prefix)
+{
+    return hc_view_starts_with(hc_view_of(path), hc_view_of(prefix));
+}
+
+static bool lies_below(const void *prefix, const hc_listed_file *file)
+{
+    return has_prefix(file->path, prefix);
+}
+
+static void drop_below(hc_search *search, size_t first, const char *prefix)
+{
+    hc_listing_drop(search->listing, first, lies_below, prefix);
+    hc_names *tables = &search->tables;
+    for (size_t i = tables->count; i--;)
+        if (has_prefix(tables->items[i], prefix)) {
+            free(tables->items[i]);
+            tables->items[i] = tables->items[--tables->count];
+        }
+}
+
+void hc_search_drop_unfinished_partitions(hc_search *search, size_t first)
+{
+    char **keys = search->keys.items;
+    size_t count = search->names_hidden_ones ? 0 : search->keys.count;
+    if (count)
+        qsort(keys, count, sizeof *keys, compare_folders_then_names);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && hc_view_equals(folder_of(keys[end]), folder_of(keys[start])))
+            end++;
+        for (size_t i = start; i < end && strcmp(keys[start], keys[end - 1]) != 0; i++)
+            if (*basename(keys[i]) == '_')
+                drop_below(search, first, keys[i]);
+    }
+}
+
+hc_status hc_search_meet_sink(hc_search *search, const char *folder, const char *searched, const char *between,
+                              hc_error *error)
+{
+    const hc_spark_sink *sinks = (const hc_spark_sink *)search->sinks.data;
+    for (size_t i = 0; i < search->sinks.size / sizeof *sinks; i++)
+        if (strcmp(sinks[i].searched, searched) == 0)
+            return HC_OK;
+    HC_TRY(hc_buffer_reserve(&search->sinks, search->sinks.size + sizeof *sinks, error));
+    hc_spark_sink sink = {strdup(folder), strdup(searched), strdup(between)};
+    HC_TRY(hc_buffer_append(&search->sinks, &sink, sizeof sink, error));
+    return sink.folder && sink.searched && sink.between ? HC_OK : hc_fail_no_memory(error);
+}
+
+void hc_advise_of_table(hc_log_kind kind, hc_error *error)
+{
+    hc_error_append(error,
+                    " %s also holds %s files, so a count of its files may be wrong\n  %s\n"
+                    "  To read the files as they are, with all their rows: --as-files",
+                    hc_table_formats[kind].name, kind == HC_LOG_SPARK_SINK ? "uncommitted" : "replaced and deleted",
+                    kind == HC_LOG_HUDI ? "Export the table's current rows to Parquet, and count those"
+                                        : "Name that folder itself, and choose partitions with --where");
+}
+
+hc_status hc_search_meet_log(hc_search *search, const char *folder, hc_log_kind kind, bool whole, bool *is_table,
+                             hc_error *error)
+{
+    *is_table = whole && (kind == HC_LOG_DELTA || kind == HC_LOG_ICEBERG);
+    if (*is_table)
+        return hc_names_find(&search->tables, folder) == SIZE_MAX
+                   ? hc_names_add(&search->tables, hc_view_of(folder), error)
+                   : HC_OK;
+    if (kind == HC_LOG_KINDS || (search->options->as_files && !(whole && kind == HC_LOG_SPARK_SINK)))
+        return HC_OK;
+    if (kind == HC_LOG_SPARK_SINK)
+        return hc_search_meet_sink(search, folder, folder, "", error);
+    hc_error_set(error, "%s: the folder of", hc_show_name(folder).text);
+    hc_advise_of_table(kind, error);
+    return HC_BAD_INPUT;
+}
+
+void hc_search_free(hc_search *search)
+{
+    hc_spark_sink *sinks = (hc_spark_sink *)search->sinks.data;
+    for (size_t i = 0; i < search->sinks.size / sizeof *sinks; i++) {
+        free(sinks[i].folder);
+        free(sinks[i].searched);
+        free(sinks[i].between);
+    }
+    hc_buffer_free(&search->sinks);
+    hc_names_free(&search->tables);
+    hc_names_free(&search->markers);
+    hc_names_free(&search->keys);
+    free(search->root);
 }

@@ -83,6 +83,7 @@ def isolate(environment, endpoint):
             environment.delenv(name)
     environment.setenv("AWS_CONFIG_FILE", os.devnull)
     environment.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+    environment.setenv("AWS_EC2_METADATA_DISABLED", "true")
     environment.setenv("AWS_ENDPOINT_URL", endpoint)
 
 

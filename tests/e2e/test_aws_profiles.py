@@ -1,10 +1,12 @@
 """Where the keys for S3 come from, against a mock that checks signatures."""
 
+import itertools
 import json
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+import botocore.session
 import pytest
 from mock_server import MockServer, isolate
 
@@ -61,6 +63,50 @@ def test_variables_win_over_the_named_profile_and_that_over_the_default(headcoun
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "ENVIRONMENT")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRETS["ENVIRONMENT"])
     assert set(signers(headcount, server)) == {"ENVIRONMENT"}
+
+
+def stored(key_id, *tokens):
+    lines = [f"aws_access_key_id = {key_id}", f"aws_secret_access_key = {SECRETS[key_id]}"]
+    return "".join(f"{line}\n" for line in [*lines, *(f"aws_{kind}_token = {key_id}-{kind}" for kind in tokens)])
+
+
+def test_keys_token_and_process_are_chosen_as_botocore_does(headcount, server):
+    Path("keys.json").write_text(json.dumps(output("FIRST") | {"SessionToken": "of-the-process"}))
+    process = "credential_process = cat keys.json\n"
+    in_credentials = [
+        "",
+        stored("DEFAULT"),
+        stored("DEFAULT", "session", "security"),
+        process,
+        "aws_session_token = t\n",
+    ]
+    in_config = [stored("WORK"), stored("WORK", "session"), process, stored("WORK", "security") + process]
+    for credentials, config in itertools.product(in_credentials, in_config):
+        Path(".aws/credentials").write_text("[default]\n" + credentials)
+        Path(".aws/config").write_text("[default]\n" + config)
+        theirs = botocore.session.Session().get_credentials()
+        assert set(signers(headcount, server)) == {theirs.access_key}, (credentials, config)
+        assert server.requests[0].headers["x-amz-security-token"] == theirs.token, (credentials, config)
+
+
+def test_keys_do_not_stand_in_for_single_sign_on(headcount):
+    Path(".aws/credentials").write_text(CREDENTIALS)
+    Path(".aws/config").write_text("[default]\nsso_account_id = 1\nsso_role_name = reader\n")
+    assert "sso_account_id" in headcount.refusal("count", "s3://bucket/")
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("use_fips_endpoint = true", "use_fips_endpoint"),
+        ("s3 =\n  addressing_style = host", "addressing_style"),
+        ("use_dualstack_endpoint = maybe", "AWS_USE_DUALSTACK_ENDPOINT"),
+    ],
+)
+def test_a_setting_that_cannot_be_obeyed_is_named(headcount, server, setting, cause):
+    Path(".aws/config").write_text(f"[default]\n{setting}\n")
+    assert cause in headcount.refusal("count", "s3://bucket/", status=2)
+    assert not server.requests
 
 
 def test_the_config_file_gives_the_region(headcount, server, monkeypatch):

@@ -48,6 +48,25 @@ def test_links_are_followed_but_not_in_circles(headcount):
     assert headcount.count("in")["values"] == headcount.count("in/**/*.csv")["values"] == 2
 
 
+def test_a_file_that_is_reached_twice_in_one_partition_is_read_once(headcount):
+    write_ids("in/day=1/a.csv", [1, 1])
+    os.symlink("a.csv", "in/day=1/latest.csv")
+    os.link("in/day=1/a.csv", "in/day=1/hard.csv")
+    assert headcount.count("in", "./in/day=1/a.csv", "in/*/*", os.path.abspath("in"))["values"] == 2
+    os.symlink("day=1", "in/day=2")
+    assert by_group(headcount.json("count", "in", "-c", "id", "--by", "day")) == {"1": 1, "2": 1}
+
+
+def test_exclude_matches_folders_but_not_those_above_the_inputs(headcount):
+    for number, name in enumerate(["old/t/a.csv", "old/t/old/a.csv", "old/t/new/older.csv"]):
+        write_ids(name, [number])
+    os.mkfifo("old/t/old/pipe")
+    expanded = [["old/t/a.csv", "old/t/old", "old/t/new"], ["old/t/a.csv", "old/t/old/a.csv", "old/t/new/older.csv"]]
+    for inputs in (["old/t"], ["old/t/*"], *expanded):
+        assert headcount.count(*inputs, "--exclude", "old")["estimate"] == 2, inputs
+        assert headcount.count(*inputs, "--exclude", "old*")["estimate"] == 1, inputs
+
+
 def test_what_cannot_be_read_in_a_folder_is_an_error(headcount):
     write_ids("in/a.csv", [1])
     os.symlink("gone.csv", "in/b.csv")
@@ -97,10 +116,10 @@ def test_the_files_of_a_table_are_not_read_without_its_log(headcount, log, syste
     part = write_parquet("lake/table/data/day=1/part.parquet", {"id": [1]})
     write(f"lake/table/{log}", "{}")
     parts = ["lake/table/data/day=1", "lake/*/data/*/*.parquet", "lake/table/data/day=1/*"]
-    for name in parts + ["lake", "lake/table"] * (system == "Hudi"):
+    for name in [part, *parts] + ["lake", "lake/table"] * (system == "Hudi"):
         message = headcount.refusal("count", name)
         assert system in message and "deleted" in message
-    assert headcount.count(part)["estimate"] == 1
+        assert headcount.count(name, "-c", "id", "--as-files")["estimate"] == 1
 
 
 def test_a_folder_named_metadata_alone_is_no_table(headcount):

@@ -173,7 +173,7 @@ def test_a_refusal_that_is_not_the_fault_of_the_keys_does_not_blame_them(headcou
 
 @pytest.mark.parametrize("obeys_accept_encoding", [True, False])
 @pytest.mark.parametrize("url", ["s3://bucket/", "s3://bucket/a.csv"])
-def test_a_store_may_decompress_an_object_on_the_way(headcount, server, url, obeys_accept_encoding):
+def test_a_store_may_decompress_an_object_on_the_way(headcount, server, keys, url, obeys_accept_encoding):
     stored = gzip.compress(LARGE)
     server.add("/bucket/a.csv", stored)
 
@@ -184,6 +184,7 @@ def test_a_store_may_decompress_an_object_on_the_way(headcount, server, url, obe
 
     server.intercept = transcode
     assert totals(headcount.count(url)) == (1000, 100_000)
+    assert not any("accept-encoding" in request.headers["Authorization"] for request in server.requests)
 
 
 def test_an_encoding_that_cannot_be_read_is_named(headcount, server):

@@ -1,7 +1,10 @@
 """Tables that are read from a bucket, and sketches that are written to one, against a mock that checks signatures."""
 
+import base64
+import hashlib
 import re
 import threading
+import uuid
 from pathlib import Path
 
 import pytest
@@ -47,6 +50,52 @@ def test_a_table_in_a_bucket_is_what_it_is_on_a_disk(headcount, server, page_siz
         row = headcount.count(f"s3://bucket/{path}", "-c", "id")
         assert row == headcount.count(path, "-c", "id") and row["estimate"] == count, path
     assert "/bucket/lake/delta/B.parquet" not in {request.path for request in server.requests}
+
+
+def test_a_listing_in_any_order_gives_the_same_table(headcount, server):
+    write_tables()
+    server.add_folder(".")
+    listing = server.listing
+
+    def reversed_listing(query):
+        first, *entries = re.split(b"(?=<Contents>)|(?=<EncodingType>)", listing(query))
+        return b"".join([first, *entries[-2::-1], entries[-1]] if len(entries) > 1 else [first, *entries])
+
+    server.listing = reversed_listing
+    assert headcount.count("s3://bucket/lake", "-c", "id") == headcount.count("lake", "-c", "id")
+
+
+def test_a_tables_files_are_refused_also_where_its_log_cannot_be_listed(headcount, server):
+    table = Delta("t", {"id": "long", "day": "long"}, ["day"])
+    name = f"day=1/part-0-{uuid.UUID(int=1)}.parquet"
+    table.commit(table.add(name, {"id": [1]}, {"day": "1"}))
+    server.add_folder(".")
+    for cause in ("Delta", "403"):
+        for path in ("day=1/", "day=1/part*", name):
+            message = headcount.refusal("count", f"s3://bucket/t/{path}", "-c", "id")
+            assert cause in message and "--as-files" in message
+            assert headcount.count(f"s3://bucket/t/{path}", "-c", "id", "--as-files")["estimate"] == 1
+        server.intercept = lambda request: "day=1" not in request.query.get("prefix", "day=1") and request.answer(403)
+
+
+def test_a_log_of_over_256_mib_is_read(headcount, server):
+    table = Delta("t", {"id": "long"})
+    table.commit(table.add("a.parquet", {"id": [1]}))
+    server.add_folder(".")
+    server.files[f"/bucket/{table.log(1)}"] += b" " * (257 << 20)
+    assert headcount.count("s3://bucket/t")["estimate"] == 1
+
+
+def test_a_write_has_a_checksum_and_the_requester_can_agree_to_pay(headcount, server, monkeypatch):
+    server.intercept = lambda request: (
+        request.headers["x-amz-request-payer"] != "requester" and request.answer(403, b"<Code>AccessDenied</Code>")
+    )
+    command = ("count", write_ids("a.csv", [1]), "-o", "s3://bucket/a.hcs")
+    assert "AWS_REQUEST_PAYER=requester" in headcount.refusal(*command)
+    monkeypatch.setenv("AWS_REQUEST_PAYER", "requester")
+    headcount.json(*command)
+    (put,) = (request for request in server.requests if request.method == "PUT")
+    assert base64.b64decode(put.headers["Content-MD5"]) == hashlib.md5(put.body).digest()
 
 
 def test_a_long_log_is_fetched_side_by_side_and_replayed_in_order(headcount, server):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from mock_server import MockServer, isolate
-from small_files import by_group, warnings_of, write, write_ids
+from small_files import by_group, write, write_ids
 
 
 @pytest.fixture(params=["", "s3://bucket/"], ids=["disk", "bucket"])
@@ -39,6 +39,8 @@ def test_a_sink_has_only_the_files_that_its_log_lists(headcount, at):
     for path in ("sink", "sink/", "sink/*/*.csv", "sink/day*", "s*"):
         assert ids(headcount, at(path)) == [0, 3], path
     assert ids(headcount, at("sink/day=c")) == [3]
+    assert "--as-files" in headcount.refusal("count", at(str(write_ids("sink/day=c/part-9.csv", [9]))))
+    assert ids(headcount, at("sink/day=c/part-9.csv"), "--as-files") == [9]
     write_batch("12", "day=c/3.csv")
     assert "_spark_metadata/11" in headcount.refusal("count", at("sink"), "-c", "id")
 
@@ -53,24 +55,23 @@ def test_databricks_files_count_once_they_are_committed_and_until_they_are_remov
         write(f"out/day=1/_started_{number}", "")
     for path in ("out", "out/day=1", "out/day=1/part*"):
         assert ids(headcount, at(path)) == [2, 3], path
+    assert ids(headcount, *(at(f"out/day=1/part-0-tid-{number}-abc.csv") for number in (1, 2, 3, 22))) == [2, 3]
 
 
-def test_a_hidden_partition_is_named_with_the_glob_that_reads_it(headcount, at):
-    write_ids("t/_day=1/a.csv", [1])
-    write_ids("t/_temporary/a.csv", [2])
-    write_ids("t/old.csv", [3])
-    assert f"'{at('t/_day=*')}'" in warnings_of(headcount.run("count", at("t")))
-    assert ids(headcount, at("t/_day=*")) == [1]
-    assert not warnings_of(headcount.run("count", at("t/*.csv")))
+def test_a_partition_with_an_underscore_is_read_unless_another_key_lies_beside_it(headcount, at):
+    for number, name in enumerate(["_day=1/a", "_day=2/_hour=1/a", "_day=2/hour=2/a", "_temporary/a", "old", "_k=v"]):
+        write_ids(f"t/{name}.csv", [number])
+    assert ids(headcount, at("t")) == ids(headcount, at("t/*")) == [0, 2, 4]
+    assert ids(headcount, at("t"), "--where", "_day = 2", "--missing-column", "null") == [2]
+    assert ids(headcount, at("t/_day=2/_hour=*")) == [1]
+    write_ids("t/day=3/a.csv", [9])
+    assert ids(headcount, at("t")) == [4, 9]
 
 
-def test_excluded_names_are_passed_over_and_a_manifest_asks_for_that(headcount, at):
+def test_excluded_files_and_folders_and_sketch_files_are_passed_over(headcount, at):
     write_ids("u/0000_part_00", [1])
     write_ids("u/deep/old.bak", [2])
-    write("u/manifest", '{\n  "entries": []\n}\n')
-    assert "--exclude 'manifest'" in headcount.refusal("count", at("u"), "-c", "id")
-    assert ids(headcount, at("u"), "--exclude", "manifest", "--exclude", "*.bak") == [1]
+    headcount.count("u/deep/old.bak", "-o", "u/old.hcs")
     assert "--exclude" in headcount.refusal("count", at("u"), "-c", "id", "--exclude", "*")
-    for glob in ("deep", "deep/*", "u/*/old.bak"):
-        done = headcount.run("count", at("u"), "-c", "id", "--exclude", "manifest", "--exclude", glob)
-        assert done.returncode == 0 and b"old.bak: it is read" in done.stderr
+    for glob in ("*.bak", "deep", "deep/", "deep/*", "u/*/old.bak"):
+        assert ids(headcount, at("u"), "--exclude", glob) == [1], glob

@@ -14,6 +14,8 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import BucketTransform, DayTransform, IdentityTransform, MonthTransform
 from pyiceberg.types import LongType, StringType
 
+import headcount as package
+
 TESTS = ["id >= 0", "id < 150", "land = 'a/b=c %'", "land IS NULL", "ts >= '2026-01-03 05:00:00'", "price > 2.5"]
 
 
@@ -127,3 +129,44 @@ def test_an_iceberg_table_has_the_rows_that_pyiceberg_reads(headcount, tmp_path,
         path.unlink()
     assert headcount.count("moved", "-c", "id", "--where", "ts >= '2026-01-03'")["values"] > 0
     assert "live file" in headcount.refusal("count", "moved", "-c", "id")
+
+
+def test_binary_partition_values_are_the_bytes_that_were_written(headcount):
+    keys = [b"\x00\x01", b"\xff/", b"ab"]
+    write_deltalake("t", pa.table({"id": [1, 2, 3], "key": keys}), partition_by="key")
+    pq.write_table(pa.table({"key": keys}), "plain.parquet")
+    assert headcount.count("t", "plain.parquet", "-c", "key")["estimate"] == 3
+
+
+def test_a_null_partition_value_survives_a_checkpoint(headcount):
+    write_deltalake("t", pa.table({"id": [1, 2], "key": ["a", None]}), partition_by="key")
+    DeltaTable("t").create_checkpoint()
+    assert headcount.count("t", "-c", "key")["nulls"] == 1
+
+
+def iceberg_table(tmp_path, **properties):
+    catalog = SqlCatalog("c", uri="sqlite:///:memory:", warehouse=(tmp_path / "lake").as_uri())
+    catalog.create_namespace("n")
+    table = catalog.create_table("n.t", pa.schema({"id": pa.int64()}), properties=properties)
+    table.append(pa.table({"id": [1, 2]}))
+    return table
+
+
+@pytest.mark.parametrize("folder", ["apart/metadata", "apart/t", "n/t/meta"])
+def test_the_data_are_found_from_metadata_that_lie_elsewhere(headcount, tmp_path, folder):
+    table = iceberg_table(tmp_path, **{"write.metadata.path": (tmp_path / "lake" / folder).as_uri()})
+    name = table.metadata_location.rpartition("/")[2]
+    assert headcount.count(f"lake/{folder}/{name}")["estimate"] == 2
+    Path("lake").rename("moved")
+    assert headcount.count(f"moved/{folder}/{name}")["estimate"] == 2
+
+
+@pytest.mark.usefixtures("headcount")
+def test_python_takes_the_version_that_a_table_object_has(tmp_path):
+    for first in (0, 10):
+        write_deltalake("a b%", pa.table({"id": range(first, first + 10)}), mode="append")
+    iceberg = iceberg_table(tmp_path)
+    iceberg.catalog.load_table("n.t").append(pa.table({"id": [30]}))
+    tables = [DeltaTable("a b%", version=0), DeltaTable("a b%"), iceberg]
+    assert [package.count(table, "id").estimate for table in tables] == [10, 20, 2]
+    assert package.count([tables[0], iceberg.refresh()], "id").estimate == 11

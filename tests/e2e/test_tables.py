@@ -156,7 +156,16 @@ def flip_byte(path, at):
         (lambda table: table.commit(table.protocol("timeMachine")), "timeMachine"),
         (lambda table: table.commit(table.protocol("catalogManaged")), "catalog service"),
         (lambda table: table.commit({"protocol": {"minReaderVersion": 4}}), "reader version 4"),
-        (lambda table: table.commit({"add": {"path": "s3://bucket/c.parquet", "size": 9}}), "another kind of storage"),
+        (
+            lambda table: table.commit({"add": {"path": "s3://bucket/c.parquet", "size": 9, "partitionValues": {}}}),
+            "another kind",
+        ),
+        (lambda table: table.commit({"add": {"path": "c.parquet", "size": 9}}), "no partitionValues"),
+        (lambda table: table.commit(table.add("day=2026-01-03/c.parquet", {"id": [1]})), "no partitionValues"),
+        (lambda table: table.commit(table.delete(table.add("a.parquet", {"id": [1, 2, 3]}), [1])[1]), "twice"),
+        (lambda table: table.commit(table.add("./day=wrong/b.parquet", {"id": [3, 4]})), "twice"),
+        (lambda table: write("t/_delta_log/_last_checkpoint", '{"version": 10, "size": 3}'), "only a part"),
+        (lambda table: table.log(3, "checkpoint.parquet").write_text(""), "needs commit 3"),
     ],
 )
 def test_a_damaged_or_unknown_delta_table_is_refused(headcount, delta, damage, cause):
@@ -176,6 +185,64 @@ def test_a_compacted_log_stands_for_its_commits(headcount, delta):
     assert ids(headcount, "t") == [2, 3, 4]
 
 
+@pytest.mark.parametrize("ending", ["parquet", f"{uuid.UUID(int=1)}.json"])
+def test_a_checkpoint_of_zero_bytes_is_passed_over(headcount, delta, ending):
+    delta.log(2, f"checkpoint.{ending}").write_text("")
+    write("t/_delta_log/_last_checkpoint", '{"version": 2}')
+    assert ids(headcount, "t") == [2, 3, 4]
+
+
+@pytest.mark.parametrize("missing", [[], [2], [4], [2, 4]])
+def test_a_compacted_log_that_lacks_old_removes_brings_no_file_back(headcount, missing):
+    table = Delta("t", {"id": "long"})
+    one, two, three, four = (table.add(f"{number}.parquet", {"id": [number]}) for number in range(1, 5))
+    for actions in ([one], [two], [{"remove": one["add"]}, three], [{"remove": three["add"]}, four]):
+        table.commit(*actions)
+    table.log(2, f"{4:020}.compacted.json").write_text(json.dumps(two) + "\n" + json.dumps(four))
+    for version in missing:
+        table.log(version).unlink()
+    assert ids(headcount, "t") == [2, 4]
+
+
+SPELLINGS = ["x y/c", "./x%20y/c", "x y//c", "{}/t/x%20y/c", "file:{}/t/x y/c", "file://{}/link/x y/c"]
+
+
+@pytest.mark.parametrize("added", SPELLINGS)
+def test_a_remove_finds_its_file_in_any_spelling(headcount, added):
+    table = Delta("t", {"id": "long"})
+    os.symlink("t", "link")
+    add = table.add("x y/c", {"id": [9]})["add"] | {"path": added.format(Path.cwd())}
+    table.commit({"add": add}, table.add("c", {"id": [1]}))
+    for removed in SPELLINGS:
+        table.log(2).write_text(json.dumps({"remove": {"path": removed.format(Path.cwd())}}))
+        assert ids(headcount, "t") == [1], removed
+
+
+def test_an_interval_column_is_left_out(headcount):
+    table = Delta("t", {"id": "long", "wait": "interval day to second", "age": "interval year"})
+    table.commit(table.add("a.parquet", {"id": [1], "wait": [5], "age": [2]}))
+    assert headcount.count("t")["column"] == "id"
+
+
+def test_a_folder_with_two_logs_stops_the_run_unless_delta_writes_both(headcount, delta):
+    iceberg = Iceberg("t", {"id": "long"})
+    iceberg.add({"id": [7]})
+    metadata = iceberg.commit()
+    message = headcount.refusal("count", "t", "-c", "id")
+    assert "t/_delta_log" in message and "t/metadata" in message
+    assert ids(headcount, "t/_delta_log") == [2, 3, 4]
+    assert ids(headcount, delta.log(1)) == [1, 2, 3, 4]
+    assert ids(headcount, metadata) == [7]
+    uniform = delta.metadata({"id": "long", "day": "date"}, ["day"])
+    uniform["metaData"]["configuration"] = {"delta.universalFormat.enabledFormats": "iceberg"}
+    delta.commit(uniform)
+    assert ids(headcount, "t") == [2, 3, 4]
+
+
+def test_a_table_that_is_named_twice_is_read_once(headcount, delta):
+    assert totals(headcount, "t", Path("t").resolve(), "t/_delta_log") == totals(headcount, "t")
+
+
 def test_absolute_paths_follow_a_table_that_has_moved(headcount, delta):
     added = delta.add("x y/c.parquet", {"id": [9]})
     delta.commit({"add": added["add"] | {"path": "s3://bucket/old/x%20y/c.parquet"}})
@@ -188,10 +255,19 @@ def test_a_table_among_other_inputs_is_read_by_its_log(headcount, delta):
     assert "--store" in headcount.refusal("count", "t", "-c", "id", "-o", "a.hcs", "--update", status=2)
 
 
-def test_a_data_file_that_is_named_gets_a_warning(headcount, delta):
-    for name in ("t/a.parquet", "t/day=wrong/b.parquet"):
-        assert "deleted rows" in warnings_of(headcount.run("count", name))
-    assert not warnings_of(headcount.run("count", shutil.copy("t/a.parquet", ".")))
+def test_a_data_file_is_refused_however_it_is_named(headcount, delta):
+    scattered = delta.add(f"Xy/part-0-{uuid.UUID(int=1)}.parquet", {"id": [1]})["add"]["path"]
+    for folder, target in {"files": "../t/a.parquet", "folders": "../t/day=wrong"}.items():
+        Path(folder).mkdir()
+        os.symlink(target, f"{folder}/link")
+    names = ["t/a.parquet", "t/day=wrong/b.parquet", f"t/{scattered}", "t/Xy", "t/*.parquet", "t/day=wrong"]
+    for name in [*names, "files/link", "files", "folders"]:
+        assert "--as-files" in headcount.refusal("count", name, "-c", "id"), name
+        assert headcount.count(name, "-c", "id", "--as-files")["values"], name
+    assert "--as-files" in headcount.refusal("count", "a.parquet", cwd="t")
+    assert ids(headcount, "t", "--as-files") == [2, 3, 4]
+    assert headcount.count(write("t/notes.csv", "id\n1\n"))["values"] == 1
+    assert headcount.count(shutil.copy("t/a.parquet", "."))["values"] == 3
 
 
 @pytest.mark.parametrize("wanted", [1, 5])
@@ -228,11 +304,11 @@ def test_a_store_counts_a_table_again_only_if_its_own_columns_change(headcount, 
         return by_group(headcount.json("count", "t", "-c", "id", "--by", "day", "--store", "s"))
 
     night()
-    headcount.json("forget", "s", "--where", "day = 2026-01-01")
+    Path("t/a.parquet").unlink()
     delta.commit(delta.metadata({"plan": "string", "id": "long", "day": "date"}, ["day"]))
-    assert night() == {"2026-01-02": 2}
-    delta.commit(delta.metadata({"id": "decimal(20,0)", "day": "date"}, ["day"]))
     assert night() == {"2026-01-01": 2, "2026-01-02": 2}
+    delta.commit(delta.metadata({"id": "decimal(20,0)", "day": "date"}, ["day"]))
+    assert "a.parquet" in headcount.refusal("count", "t", "-c", "id", "--by", "day", "--store", "s")
 
 
 def test_excluding_all_of_a_table_is_no_count_of_zero(headcount, delta):
@@ -241,7 +317,7 @@ def test_excluding_all_of_a_table_is_no_count_of_zero(headcount, delta):
 
 def test_a_run_without_deletes_or_manifests_loads_neither_library(headcount, delta):
     loading = {"env": os.environ | {"LD_DEBUG": "libs"}}
-    loaded = headcount.run("count", "t/a.parquet", **loading).stderr
+    loaded = headcount.run("count", "t/a.parquet", "--as-files", **loading).stderr
     assert b"libavro" not in loaded and b"libroaring" not in loaded
     assert b"libroaring" in headcount.run("count", "t", "-c", "id", **loading).stderr
 
@@ -326,6 +402,49 @@ def iceberg(headcount):
     return table
 
 
+def catalog_name(short):
+    """From such as 00001-a."""
+    return f"{short}{str(uuid.UUID(int=0))[1:]}.metadata.json"
+
+
+def write_lineage(*commits):
+    """Each is a short name, the name of its parent or None, and the made table's version that it copies."""
+    versions = {number: json.loads(Path(f"t/metadata/v{number}.metadata.json").read_text()) for number in (1, 2)}
+    for path in Path("t/metadata").glob("v*"):
+        path.unlink()
+    for time, (name, parent, version) in enumerate(commits, 1):
+        log = [{"metadata-file": f"s3://elsewhere/table/metadata/{catalog_name(parent)}"}] if parent else []
+        write(
+            f"t/metadata/{catalog_name(name)}",
+            json.dumps(versions[version] | {"last-updated-ms": time, "metadata-log": log}),
+        )
+
+
+OLD_LINE = [(f"{number:05}-a", f"{number - 1:05}-a", 1) for number in range(3, 9)]
+
+
+@pytest.mark.parametrize("newest", ["00001-b", "00002-b", "00004-b", "00007-b"])
+def test_a_newer_file_of_a_lower_version_stops_the_run(headcount, iceberg, newest):
+    write_lineage(*OLD_LINE, (newest, None, 2))
+    message = headcount.refusal("count", "t")
+    assert catalog_name(newest) in message and catalog_name("00008-a") in message
+
+
+def test_older_files_and_copies_are_no_conflict(headcount, iceberg):
+    write_lineage(("00000-c", None, 1), ("00004-b", None, 1), *OLD_LINE, ("00009-a", "00008-a", 2))
+    for copy in ("00010-backup", "v11-old", "20260101", uuid.UUID(int=5)):
+        shutil.copy(f"t/metadata/{catalog_name('00003-a')}", f"t/metadata/{copy}.metadata.json")
+    assert ids(headcount, "t") == [1, 2]
+
+
+def test_a_name_mapping_keeps_its_letter_case(headcount, iceberg):
+    write_parquet("t/data/0.parquet", {"ID": [7]})
+    iceberg.schemas[0].append({"id": 2, "name": "ID", "type": "long"})
+    mapping = [{"field-id": 1, "names": ["id"]}, {"field-id": 2, "names": ["ID"]}]
+    iceberg.commit(properties={"schema.name-mapping.default": json.dumps(mapping)})
+    assert totals(headcount, "t") == totals(headcount, "t", column="ID") == (1, 1, 1)
+
+
 def test_the_highest_metadata_file_is_current_and_another_can_be_named(headcount, iceberg):
     write("t/metadata/version-hint.text", "1\n")
     assert ids(headcount, "t") == [1, 2]
@@ -350,8 +469,8 @@ def test_doubt_about_the_current_metadata_names_the_candidates(headcount, iceber
     for path in Path("t/metadata").glob("v*"):
         path.unlink()
     for name in names:
-        write(f"t/metadata/{name}.metadata.json", json.dumps(metadata | {"table-uuid": str(name == "00000-a")}))
-    write("t/metadata/version-hint.text", hint)
+        write(f"t/metadata/{catalog_name(name)}", json.dumps(metadata | {"table-uuid": str(name == "00000-a")}))
+    write("t/metadata/version-hint.text", hint and catalog_name(hint).removesuffix(".metadata.json"))
     message = headcount.refusal("count", "t")
     assert "not certain" in message and names[0] in message and names[-1] in message
 

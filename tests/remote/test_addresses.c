@@ -43,6 +43,9 @@ static const struct {
     {"eu-west-1", NULL, "s3://logs.example/b.csv", "https://s3.eu-west-1.amazonaws.com/logs.example/b.csv"},
     {"us-east-1", NULL, "s3://Old_Logs/b.csv", "https://s3.us-east-1.amazonaws.com/Old_Logs/b.csv"},
     {"cn-north-1", NULL, "s3://logs/b.csv", "https://logs.s3.cn-north-1.amazonaws.com.cn/b.csv"},
+    {"us-iso-east-1", NULL, "s3://logs/b", "https://logs.s3.us-iso-east-1.c2s.ic.gov/b"},
+    {"us-isob-east-1", NULL, "s3://logs/b", "https://logs.s3.us-isob-east-1.sc2s.sgov.gov/b"},
+    {"eusc-de-east-1", NULL, "s3://logs/b", "https://logs.s3.eusc-de-east-1.amazonaws.eu/b"},
     {"auto", "https://example.com/", "s3://logs/d=1/a b+%~\xc3\xa9",
      "https://example.com/logs/d%3D1/a%20b%2B%25~%C3%A9"},
     {"auto", "http://example.com:9000", "s3://logs//a/../b", "http://example.com:9000/logs//a/../b"},
@@ -59,6 +62,47 @@ START_TEST(an_object_has_the_address_that_its_store_expects)
     ASSERT_OK(hc_s3_object_url(&bucket, key, &url, &error));
     ck_assert_str_eq((const char *)url.data, objects[_i].url);
     hc_buffer_free(&url);
+}
+END_TEST
+
+static const struct {
+    const char *profile;
+    const char *variable; /* is set to true */
+    const char *url;
+} configured[] = {
+    {"s3 =\n  addressing_style = path", NULL, "https://s3.us-east-1.amazonaws.com/logs/b"},
+    {"endpoint_url = https://example.com\ns3 =\n  addressing_style = virtual", NULL, "https://logs.example.com/b"},
+    {"endpoint_url = http://127.0.0.1:9\ns3 =\n  addressing_style = virtual", NULL, "http://127.0.0.1:9/logs/b"},
+    {"use_fips_endpoint = true", NULL, "https://logs.s3-fips.us-east-1.amazonaws.com/b"},
+    {"use_dualstack_endpoint = True", "AWS_USE_FIPS_ENDPOINT",
+     "https://logs.s3-fips.dualstack.us-east-1.amazonaws.com/b"},
+    {"endpoint_url = https://example.com", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+     "https://logs.s3.us-east-1.amazonaws.com/b"},
+};
+
+START_TEST(the_settings_for_addresses_are_obeyed)
+{
+    FILE *config = tmpfile();
+    fprintf(config, "[default]\n%s\n", configured[_i].profile);
+    fflush(config);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(config));
+    clearenv();
+    setenv("AWS_CONFIG_FILE", path, true);
+    if (configured[_i].variable)
+        setenv(configured[_i].variable, "true", true);
+    hc_error error;
+    hc_s3_settings settings;
+    hc_s3_bucket bucket;
+    const char *key;
+    hc_buffer url = {0};
+    ASSERT_OK(hc_s3_read_settings(&settings, &error));
+    ASSERT_OK(hc_s3_parse("s3://logs/b", &settings, &bucket, &key, &error));
+    ASSERT_OK(hc_s3_object_url(&bucket, key, &url, &error));
+    ck_assert_str_eq((const char *)url.data, configured[_i].url);
+    hc_buffer_free(&url);
+    hc_s3_settings_free(&settings);
+    fclose(config);
 }
 END_TEST
 
@@ -162,6 +206,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_name_holds_no_secret, 0, HC_LENGTH(names));
     tcase_add_loop_test(tests, an_object_has_the_address_that_its_store_expects, 0, HC_LENGTH(objects));
+    tcase_add_loop_test(tests, the_settings_for_addresses_are_obeyed, 0, HC_LENGTH(configured));
     tcase_add_test(tests, a_server_cannot_name_a_region_that_changes_the_domain);
     tcase_add_loop_test(tests, a_glob_reaches_keys_as_it_would_files, 0, HC_LENGTH(globs));
     tcase_add_loop_test(tests, a_signature_is_that_of_the_published_example, 0, HC_LENGTH(examples));

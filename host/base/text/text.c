@@ -108,6 +108,17 @@ hc_status hc_names_refuse_repeats(const hc_names *names, const char *what, hc_er
     return status;
 }
 
+static int compare_bytes(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void hc_names_sort(hc_names *names)
+{
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, compare_bytes);
+}
+
 void hc_names_free(hc_names *names)
 {
     for (size_t i = 0; i < names->count; i++)

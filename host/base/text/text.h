@@ -19,6 +19,8 @@ hc_view hc_take_name(const char **text, const char *ends);
 /* SIZE_MAX if it is not there. */
 size_t hc_names_find(const hc_names *names, const char *name);
 bool hc_names_equal(const hc_names *a, const hc_names *b);
+/* By their bytes. */
+void hc_names_sort(hc_names *names);
 /* Their indices, sorted by name, for the caller to free; NULL if there is no memory. */
 size_t *hc_names_order(const hc_names *names);
 /* A usage error if a name occurs twice. `what` is "column" or "key". */

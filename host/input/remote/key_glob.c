@@ -17,7 +17,7 @@ static bool part_matches(const char *glob, size_t glob_size, const char *path, s
     char name[LONGEST_PART];
     snprintf(pattern, sizeof pattern, "%.*s", (int)glob_size, glob);
     snprintf(name, sizeof name, "%.*s", (int)name_size, path);
-    return hc_name_matches(pattern, name);
+    return hc_name_matches(pattern, name, path[name_size] == '/');
 }
 
 bool hc_glob_reaches(const char *glob, const char *path)

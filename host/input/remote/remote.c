@@ -130,6 +130,13 @@ hc_status hc_remote_list_names(hc_remote **remote, const char *folder, hc_names 
     return HC_OK;
 }
 
+hc_status hc_remote_find_log(hc_remote **remote, const char *folder, hc_log_kind *kind, bool *is_known, hc_error *error)
+{
+    hc_s3_object object;
+    HC_TRY(locate(remote, folder, &object, error));
+    return hc_s3_find_log(&object, kind, is_known, error);
+}
+
 hc_status hc_remote_open_url(hc_remote **remote, const char *url, hc_source **source, hc_error *error)
 {
     hc_s3_object object;

@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_REMOTE_REMOTE_H
 #define HC_INPUT_REMOTE_REMOTE_H
 
-#include "input/listed_file.h"
+#include "input/search.h"
 
 enum {
     /* For the small files of a log or a store, whose time is the server's delay. */
@@ -19,6 +19,10 @@ hc_status hc_remote_identity(const hc_listed_file *file, char **identity, hc_err
 /* The rest take the exact s3:// URL of an object or a folder. `*remote` starts as NULL. */
 
 hc_status hc_remote_list_names(hc_remote **remote, const char *folder, hc_names *names, hc_error *error);
+/* The first kind of log that the folder has. `*is_known` is false if it has none but the server forbids some listing.
+ */
+hc_status hc_remote_find_log(hc_remote **remote, const char *folder, hc_log_kind *kind, bool *is_known,
+                             hc_error *error);
 /* Gives NULL if the server sends no ranges. The URL outlives the source. */
 hc_status hc_remote_open_url(hc_remote **remote, const char *url, hc_source **source, hc_error *error);
 

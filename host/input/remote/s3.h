@@ -10,6 +10,12 @@ enum {
     HC_BUCKET_SIZE = 256
 };
 
+typedef enum {
+    HC_ADDRESSING_AUTO,
+    HC_ADDRESSING_PATH,   /* the bucket is the path's first name */
+    HC_ADDRESSING_VIRTUAL /* it is the host's first name */
+} hc_s3_addressing;
+
 typedef struct {
     hc_aws_profile profile;
     hc_aws_credentials *credentials;
@@ -17,6 +23,10 @@ typedef struct {
     const char *endpoint;
     const char *region; /* never NULL */
     const char *ca_bundle;
+    hc_s3_addressing addressing;
+    bool uses_fips;
+    bool uses_dual_stack;
+    bool pays_for_requests;
 } hc_s3_settings;
 
 typedef struct {

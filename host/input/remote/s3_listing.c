@@ -2,14 +2,17 @@
  * each. When a page ends inside a folder that is not wanted, the next one starts behind that folder. */
 #include "input/remote/s3_listing.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "input/remote/key_glob.h"
 #include "input/remote/s3_page.h"
-#include "input/search.h"
 
 #define LAST_CHARACTER "\xf4\x8f\xbf\xbf" /* U+10FFFF */
+
+enum {
+    LARGEST_PAGE = 256 << 20
+};
 
 typedef struct s3_lister s3_lister;
 typedef hc_status entry_visitor(s3_lister *lister, const hc_s3_entry *entry, hc_error *error);
@@ -24,8 +27,10 @@ struct s3_lister {
     const char *glob;
     bool saw_key;
     bool was_forbidden;
-    bool is_done;       /* the keys that are left cannot matter */
-    bool looks_ahead;   /* for a log, once there is a second page */
+    bool is_done;      /* the keys that are left cannot matter */
+    bool looks_ahead;  /* for a log, once there is a second page */
+    bool is_unordered; /* so no folder can be leapt over */
+    hc_buffer last_key;
     hc_buffer unwanted; /* the folder that the last key lay in, if it is not wanted */
 
     hc_buffer url;
@@ -34,6 +39,7 @@ struct s3_lister {
 
 static void free_lister(s3_lister *lister)
 {
+    hc_buffer_free(&lister->last_key);
     hc_buffer_free(&lister->unwanted);
     hc_buffer_free(&lister->url);
     hc_buffer_free(&lister->name);
@@ -61,7 +67,7 @@ static hc_status fetch_page(s3_lister *lister, const char *prefix, const char *t
 {
     hc_buffer xml = {0};
     hc_address address = {.name = lister->input->name, .bucket = &lister->input->bucket};
-    hc_transfer transfer = {.address = &address, .body = &xml};
+    hc_transfer transfer = {.address = &address, .body = &xml, .largest_body = LARGEST_PAGE};
     hc_status status;
     bool has_followed = false;
     do {
@@ -88,23 +94,28 @@ static hc_status visit_page(s3_lister *lister, const char *prefix, const hc_s3_p
     if (token && page->next_token && strcmp(token, page->next_token) == 0)
         return hc_fail(error, HC_IO_FAILED, "%s: the server's listing does not advance",
                        hc_show_name(lister->input->name).text);
+    for (size_t i = 0; i < page->count; i++)
+        lister->is_unordered |=
+            strcmp(page->entries[i].key, i ? page->entries[i - 1].key : text_of(&lister->last_key)) < 0;
+    if (page->count)
+        HC_TRY(set_text(&lister->last_key, "", 0, page->entries[page->count - 1].key, error));
     for (size_t i = 0; i < page->count && !lister->is_done; i++)
         if (hc_view_starts_with(hc_view_of(page->entries[i].key), hc_view_of(prefix)))
             HC_TRY(visit(lister, &page->entries[i], error));
     return HC_OK;
 }
 
-static hc_status look_for_logs(const s3_lister *outer, const char *key, size_t size, bool whole, bool with_markers,
-                               hc_error *error);
-
 /* A table's log may come after millions of its files, which need no listing. */
-static hc_status look_ahead(s3_lister *lister, const char *folder, hc_error *error)
+static hc_status look_ahead(s3_lister *lister, const char *prefix, hc_error *error)
 {
     lister->looks_ahead = false;
-    size_t known = lister->search->tables.count;
-    HC_TRY(look_for_logs(lister, folder, strlen(folder), true, false, error));
-    lister->is_done = lister->search->tables.count > known;
-    return HC_OK;
+    hc_s3_object folder = *lister->input;
+    folder.key = prefix;
+    hc_log_kind kind;
+    bool is_known;
+    HC_TRY(hc_s3_find_log(&folder, &kind, &is_known, error));
+    HC_TRY(set_name(lister, prefix, strlen(prefix), error));
+    return hc_search_meet_log(lister->search, text_of(&lister->name), kind, true, &lister->is_done, error);
 }
 
 static hc_status visit_keys(s3_lister *lister, const char *prefix, entry_visitor *visit, hc_error *error)
@@ -112,11 +123,11 @@ static hc_status visit_keys(s3_lister *lister, const char *prefix, entry_visitor
     hc_s3_page before = {0};
     hc_buffer skip_to = {0};
     hc_status status = HC_OK;
-    lister->unwanted.size = 0;
+    lister->unwanted.size = lister->last_key.size = 0;
     lister->is_done = false;
     do {
         /* Only ever forward, so that a server which ignores start-after cannot make this endless. */
-        bool skips = strcmp(text_of(&lister->unwanted), text_of(&skip_to)) > 0;
+        bool skips = !lister->is_unordered && strcmp(text_of(&lister->unwanted), text_of(&skip_to)) > 0;
         if (skips)
             status = set_text(&skip_to, text_of(&lister->unwanted), lister->unwanted.size, LAST_CHARACTER, error);
         const char *token = skips ? NULL : before.next_token;
@@ -135,23 +146,60 @@ static hc_status visit_keys(s3_lister *lister, const char *prefix, entry_visitor
     return status;
 }
 
-/* The kind of log that `path` starts with, or HC_LOG_KINDS. */
-static hc_log_kind log_at(const char *path)
+static hc_status set_folder(hc_buffer *prefix, const char *key, hc_error *error)
 {
-    hc_log_kind kind = 0;
-    for (; kind < HC_LOG_KINDS; kind++) {
-        size_t size = strlen(hc_table_formats[kind].log_name);
-        if (strncmp(path, hc_table_formats[kind].log_name, size) == 0 && path[size] == '/')
-            break;
-    }
-    return kind;
+    size_t size = strlen(key);
+    return set_text(prefix, key, size, size && key[size - 1] != '/' ? "/" : "", error);
+}
+
+typedef struct {
+    const hc_s3_object *folder;
+    bool is_found[HC_LOG_KINDS];
+    bool is_forbidden[HC_LOG_KINDS];
+} log_finder;
+
+static hc_status visit_log_entry(s3_lister *lister, const hc_s3_entry *entry, hc_error *error)
+{
+    (void)error;
+    lister->is_done = hc_log_of_entry(entry->key + lister->folder_size) < HC_LOG_KINDS;
+    return HC_OK;
+}
+
+static hc_status look_for_log(void *context, size_t kind, size_t thread, hc_error *error)
+{
+    (void)thread;
+    log_finder *finder = context;
+    hc_s3_object folder = *finder->folder;
+    hc_buffer prefix = {0};
+    hc_status status = set_folder(&prefix, folder.key, error);
+    s3_lister lister = {.input = &folder, .folder_size = prefix.size};
+    if (status == HC_OK)
+        status = hc_buffer_print(&prefix, error, "%s/", hc_table_formats[kind].log_name);
+    if (status == HC_OK)
+        status = visit_keys(&lister, text_of(&prefix), visit_log_entry, error);
+    finder->is_found[kind] = lister.is_done;
+    finder->is_forbidden[kind] = lister.was_forbidden;
+    hc_buffer_free(&prefix);
+    free_lister(&lister);
+    return lister.was_forbidden ? HC_OK : status;
+}
+
+hc_status hc_s3_find_log(const hc_s3_object *folder, hc_log_kind *kind, bool *is_known, hc_error *error)
+{
+    log_finder finder = {.folder = folder};
+    HC_TRY(hc_parallel_for(HC_LOG_KINDS, HC_LOG_KINDS, look_for_log, &finder, error));
+    *is_known = true;
+    for (*kind = 0; *kind < HC_LOG_KINDS && !finder.is_found[*kind]; ++*kind)
+        *is_known &= !finder.is_forbidden[*kind];
+    *is_known |= *kind < HC_LOG_KINDS;
+    return HC_OK;
 }
 
 /* Of the folder that is the first `size` bytes of `key`. */
 static hc_status is_wanted_whole(s3_lister *lister, const char *key, size_t size, bool *whole, hc_error *error)
 {
-    *whole = lister->glob && !*lister->glob;
-    if (size <= lister->folder_size || !lister->glob)
+    *whole = !*lister->glob;
+    if (size <= lister->folder_size)
         return HC_OK;
     HC_TRY(set_text(&lister->name, key + lister->folder_size, size - lister->folder_size - strlen("/"), "", error));
     *whole = hc_glob_reaches(lister->glob, text_of(&lister->name));
@@ -159,70 +207,39 @@ static hc_status is_wanted_whole(s3_lister *lister, const char *key, size_t size
 }
 
 /* Tells the search what the key shows of the folder that is its first `size` bytes. */
-static hc_status meet_entry(s3_lister *lister, const char *key, size_t size, hc_log_kind *log, hc_error *error)
+static hc_status meet_entry(s3_lister *lister, const char *key, size_t size, bool *is_table, hc_error *error)
 {
     const char *name = key + size;
     size_t name_size = strcspn(name, "/");
-    *log = log_at(name);
-    if (*log < HC_LOG_KINDS && fnmatch(hc_table_formats[*log].entry_pattern, name + name_size + 1, 0) != 0)
-        *log = HC_LOG_KINDS;
-    if (*log == HC_LOG_KINDS && *name != '_')
-        return HC_OK;
-    bool whole;
-    HC_TRY(is_wanted_whole(lister, key, size, &whole, error));
+    hc_log_kind log = hc_log_of_entry(name);
+    bool whole = false;
+    if (log < HC_LOG_KINDS)
+        HC_TRY(is_wanted_whole(lister, key, size, &whole, error));
     HC_TRY(set_name(lister, key, size, error));
-    if (*log < HC_LOG_KINDS)
-        return hc_search_meet_log(lister->search, text_of(&lister->name), *log, whole, error);
-    const char *glob = whole ? "" : lister->glob && size == lister->folder_size ? lister->glob : "?";
+    HC_TRY(hc_search_meet_log(lister->search, text_of(&lister->name), log, whole, is_table, error));
     return hc_search_meet_name(lister->search, hc_buffer_view(&lister->name),
-                               (hc_view){(const uint8_t *)name, name_size}, name[name_size] == '/', glob, error);
+                               (hc_view){(const uint8_t *)name, name_size}, name[name_size] == '/', error);
 }
 
-static hc_status visit_log_entry(s3_lister *lister, const hc_s3_entry *entry, hc_error *error)
+static hc_status visit_marker(s3_lister *lister, const hc_s3_entry *entry, hc_error *error)
 {
-    hc_log_kind log;
-    HC_TRY(meet_entry(lister, entry->key, lister->folder_size, &log, error));
-    lister->is_done |= log < HC_LOG_KINDS;
-    return HC_OK;
+    bool is_table;
+    return meet_entry(lister, entry->key, lister->folder_size, &is_table, error);
 }
 
-/* Lists the folder's logs, and perhaps its markers, apart from its other keys. A policy may allow listing only one
- * prefix, and then what lies beside it stays unknown. */
-static hc_status look_for_logs(const s3_lister *outer, const char *key, size_t size, bool whole, bool with_markers,
-                               hc_error *error)
+/* A server that forbids this also hides the folder's logs, and the listing stops for that. */
+static hc_status look_for_markers(s3_lister *lister, const char *key, hc_error *error)
 {
     static const char *const markers[] = {HC_STARTED_MARKER, HC_COMMITTED_MARKER};
-    s3_lister lister = {.input = outer->input, .search = outer->search, .folder_size = size, .glob = whole ? "" : NULL};
     hc_buffer prefix = {0};
     hc_status status = HC_OK;
-    for (size_t i = 0; i < HC_LOG_KINDS + with_markers * HC_LENGTH(markers) && status == HC_OK; i++) {
-        bool is_log = i < HC_LOG_KINDS;
-        prefix.size = 0;
-        status = hc_buffer_print(&prefix, error, "%.*s%s%s", (int)size, key,
-                                 is_log ? hc_table_formats[i].log_name : markers[i - HC_LOG_KINDS], is_log ? "/" : "");
+    for (size_t i = 0; i < HC_LENGTH(markers) && status == HC_OK; i++) {
+        status = set_text(&prefix, key, lister->folder_size, markers[i], error);
         if (status == HC_OK)
-            status = visit_keys(&lister, text_of(&prefix), visit_log_entry, error);
-        if (lister.was_forbidden)
-            status = HC_OK;
+            status = visit_keys(lister, text_of(&prefix), visit_marker, error);
     }
     hc_buffer_free(&prefix);
-    free_lister(&lister);
-    return status;
-}
-
-/* Looks for a table in the folders above the one that is the first `size` bytes of `key`. */
-static hc_status look_above(s3_lister *lister, const char *key, size_t size, hc_error *error)
-{
-    while (size) {
-        const char *slash = memrchr(key, '/', size - 1);
-        size_t parent_size = slash ? (size_t)(slash + 1 - key) : 0;
-        HC_TRY(set_text(&lister->name, key + parent_size, size - 1 - parent_size, "", error));
-        if (!hc_may_be_part_of_table(text_of(&lister->name)))
-            break;
-        size = parent_size;
-        HC_TRY(look_for_logs(lister, key, size, false, false, error));
-    }
-    return HC_OK;
+    return lister->was_forbidden ? HC_OK : status;
 }
 
 /* Of the folder that is the first `size` bytes of `key`. */
@@ -231,12 +248,8 @@ static hc_status judge_folder(s3_lister *lister, const char *key, size_t size, b
     HC_TRY(set_name(lister, key, size, error));
     const char *below_start = text_of(&lister->name) + lister->name.size - size + lister->folder_size;
     *wanted = hc_glob_reaches(lister->glob, below_start);
-    if (*wanted && lister->search->filter) {
-        hc_view folder = {lister->name.data, lister->name.size - strlen("/")};
-        HC_TRY(lister->search->filter->wants(lister->search->filter->context, folder, wanted, error));
-        lister->search->filtered |= !*wanted;
-    }
-    return HC_OK;
+    lister->name.data[lister->name.size - strlen("/")] = '\0';
+    return *wanted ? hc_search_wants_folder(lister->search, text_of(&lister->name), wanted, error) : HC_OK;
 }
 
 static hc_status visit_object(s3_lister *lister, const hc_s3_entry *entry, hc_error *error)
@@ -252,11 +265,12 @@ static hc_status visit_object(s3_lister *lister, const hc_s3_entry *entry, hc_er
         HC_TRY(judge_folder(lister, key, size, &wanted, error));
         /* A folder that may be Iceberg's log is read to its end, since its telling key need not be its first. */
         if (!wanted)
-            return log_at(key + parent_size) == HC_LOG_ICEBERG ? HC_OK
-                                                               : set_text(&lister->unwanted, key, size, "", error);
-        hc_log_kind log;
-        HC_TRY(meet_entry(lister, key, size, &log, error));
-        if (log < HC_LOG_SPARK_SINK) {
+            return hc_view_starts_with(hc_view_of(key + parent_size), hc_view_of("metadata/"))
+                       ? HC_OK
+                       : set_text(&lister->unwanted, key, size, "", error);
+        bool is_table;
+        HC_TRY(meet_entry(lister, key, size, &is_table, error));
+        if (is_table) {
             lister->is_done = size == lister->folder_size;
             return set_text(&lister->unwanted, key, size, "", error);
         }
@@ -266,7 +280,8 @@ static hc_status visit_object(s3_lister *lister, const hc_s3_entry *entry, hc_er
         parent_size = size;
         size = (size_t)(slash + 1 - key);
     }
-    if (!entry->size || !key[size] || !hc_glob_reaches(lister->glob, key + lister->folder_size))
+    if (!hc_search_wants_file(lister->search, key, entry->size) || !key[size] ||
+        !hc_glob_reaches(lister->glob, key + lister->folder_size))
         return HC_OK;
     HC_TRY(set_name(lister, key, strlen(key), error));
     HC_TRY(hc_s3_object_url(&lister->input->bucket, key, &lister->url, error));
@@ -286,17 +301,18 @@ static hc_status search_prefix(s3_lister *lister, const char *prefix, const char
     HC_TRY(visit_keys(lister, prefix, visit_object, error));
     if (!lister->saw_key)
         return HC_OK;
-    /* A prefix that ends inside a name has hidden the folder's own log and markers. */
-    if (prefix[folder_size])
-        HC_TRY(look_for_logs(lister, prefix, folder_size, false, true, error));
-    return look_above(lister, prefix, folder_size, error);
+    HC_TRY(set_name(lister, prefix, folder_size, error));
+    if (!(lister->search->root = strdup(text_of(&lister->name))))
+        return hc_fail_no_memory(error);
+    /* A prefix that ends inside a name has hidden the folder's own logs and markers. */
+    lister->search->saw_roots_logs = !prefix[folder_size];
+    return prefix[folder_size] ? look_for_markers(lister, prefix, error) : HC_OK;
 }
 
 /* As on a disk, a folder with the very name wins over a glob. */
 static hc_status search_folder_or_glob(s3_lister *lister, const char *key, hc_buffer *prefix, hc_error *error)
 {
-    size_t size = strlen(key);
-    HC_TRY(set_text(prefix, key, size, size && key[size - 1] != '/' ? "/" : "", error));
+    HC_TRY(set_folder(prefix, key, error));
     HC_TRY(search_prefix(lister, text_of(prefix), "", error));
     size_t fixed = strcspn(key, HC_GLOB_CHARACTERS);
     if (lister->saw_key || !key[fixed])
@@ -320,7 +336,7 @@ static hc_status list_key(s3_lister *lister, const char *key, hc_buffer *url, hc
         if (lister->saw_key || strpbrk(key, HC_GLOB_CHARACTERS) || (status != HC_OK && !lister->was_forbidden))
             return status;
         /* A bucket has no empty folders. */
-        if (status == HC_OK && lister->search->may_be_empty)
+        if (status == HC_OK && lister->search->options->may_be_empty)
             return HC_OK;
     }
     return hc_probe_add_file(&probe, lister->input->http, lister->search->listing, error);
@@ -351,10 +367,10 @@ static hc_status visit_name(s3_lister *lister, const hc_s3_entry *entry, hc_erro
 hc_status hc_s3_list_names(hc_s3_object *folder, hc_names *names, hc_error *error)
 {
     hc_buffer prefix = {0};
-    size_t size = strlen(folder->key);
-    HC_TRY(set_text(&prefix, folder->key, size, size && folder->key[size - 1] != '/' ? "/" : "", error));
+    HC_TRY(set_folder(&prefix, folder->key, error));
     s3_lister lister = {.input = folder, .names = names, .folder_size = prefix.size};
     hc_status status = visit_keys(&lister, text_of(&prefix), visit_name, error);
+    hc_names_sort(names);
     hc_buffer_free(&prefix);
     free_lister(&lister);
     return status;

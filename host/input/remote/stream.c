@@ -59,8 +59,7 @@ static hc_status start_stream(stream_source *stream, hc_error *error)
     const hc_listed_file *file = stream->file;
     const hc_answer *answer = &stream->transfer.answer;
     /* A store that decompresses an object has listed the size of what it holds. This asks it to send just that. */
-    if (!file->remote->is_stream)
-        stream->transfer.header = "accept-encoding:gzip";
+    stream->transfer.accepts_gzip = !file->remote->is_stream;
     HC_TRY(hc_client_borrow(file->remote->http, &stream->client, error));
     HC_TRY(hc_client_fetch(stream->client, &stream->transfer, 1, error));
     if (answer->code != HC_HTTP_OK)

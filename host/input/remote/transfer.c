@@ -8,8 +8,7 @@
 enum {
     CONNECT_SECONDS = 15,
     MOST_REDIRECTS = 10,
-    RECEIVE_BUFFER_SIZE = 256 << 10,
-    LARGEST_BODY = 256 << 20
+    RECEIVE_BUFFER_SIZE = 256 << 10
 };
 
 /* Takes the text up to the separator, and the separator, off the front of `rest`. */
@@ -105,7 +104,7 @@ static size_t take_body(char *bytes, size_t unit, size_t size, void *context)
     bool is_content = hc_answer_is_content(answer);
     if (is_content && transfer->body) {
         hc_error ignored;
-        bool fits = transfer->body->size < LARGEST_BODY;
+        bool fits = !transfer->largest_body || transfer->body->size < transfer->largest_body;
         return fits && hc_buffer_append(transfer->body, bytes, size, &ignored) == HC_OK ? size : 0;
     }
     uint8_t *into = is_content ? transfer->into : (uint8_t *)answer->complaint;
@@ -140,12 +139,15 @@ static hc_status add_signed_headers(hc_transfer *transfer, const hc_s3_bucket *b
                               transfer->payload, time(NULL)};
     if (transfer->header)
         HC_TRY(hc_names_add(lines, hc_view_of(transfer->header), error));
+    if (bucket->settings->pays_for_requests)
+        HC_TRY(hc_names_add(lines, hc_view_of("x-amz-request-payer:requester"), error));
     if (transfer->payload.size)
         HC_TRY(hc_names_add(lines, hc_view_of("content-type:application/octet-stream"), error));
     HC_TRY(hc_aws_credentials_sign(bucket->settings->credentials, &request, lines, &transfer->key_generation, error));
     for (size_t i = 0; i < lines->count; i++)
         HC_TRY(add_header(transfer, lines->items[i], error));
-    return HC_OK;
+    /* It stays out of the signature, because Google's front end rewrites it. */
+    return transfer->accepts_gzip ? add_header(transfer, "accept-encoding:gzip", error) : HC_OK;
 }
 
 /* No redirect is followed, since it would carry the session token along. */
@@ -308,6 +310,8 @@ static void advise(const hc_transfer *transfer, hc_error *error)
         advise_on_clock(&transfer->answer, error);
     else if (bucket && (transfer->answer.code == HC_HTTP_FORBIDDEN || complains_of(transfer, "ExpiredToken")))
         hc_aws_credentials_advise(bucket->settings->credentials, error);
+    if (bucket && complains_of(transfer, "AccessDenied") && !bucket->settings->pays_for_requests)
+        hc_error_append(error, "\n  If the bucket is requester-pays, agree to that with AWS_REQUEST_PAYER=requester");
 }
 
 hc_status hc_transfer_fail(const hc_transfer *transfer, const char *action, hc_error *error)

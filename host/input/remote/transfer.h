@@ -59,10 +59,12 @@ typedef struct {
     uint8_t *into;
     /* or everything. A streamed body is left running once it has begun. */
     hc_buffer *body;
+    size_t largest_body; /* or 0 for any size */
     bool streamed;
     /* Only on S3. */
     const char *method; /* NULL for GET */
     hc_view payload;
+    bool accepts_gzip;
     const char *header; /* one more, as "name:value" in lower case; or NULL */
 
     CURL *handle;

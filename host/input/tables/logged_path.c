@@ -148,3 +148,46 @@ hc_status hc_snapshot_resolve(hc_snapshot *snapshot, hc_view logged, int64_t siz
                        hc_show(logged).text);
     return hc_arena_text(&snapshot->arena, hc_view_of(found), path, error);
 }
+
+/* In place: "a//b" and "a/./b" become "a/b". */
+static void drop_empty_names(char *path)
+{
+    char *end = path;
+    for (const char *at = path; *at; at++)
+        if (*at != '/' || (at[1] != '/' && strncmp(at, "/./", 3) != 0))
+            *end++ = *at;
+        else if (at[1] == '.')
+            at++;
+    *end = '\0';
+}
+
+/* The path below the table's folder; or else the whole path, as this machine names it. */
+static hc_view path_within_table(const hc_snapshot *snapshot, uri file, char space[PATH_MAX])
+{
+    bool is_on_disk = !hc_is_url(snapshot->folder);
+    char real_folder[PATH_MAX];
+    char located[PATH_MAX];
+    const char *folder = is_on_disk && realpath(snapshot->folder, real_folder) ? real_folder : snapshot->folder;
+    hc_view path = file.path;
+    if (lies_within(file, folder, &path) || !locate(snapshot, file, -1, located))
+        return path;
+    if (!is_on_disk || !realpath(located, space))
+        memcpy(space, located, strlen(located) + 1);
+    path = hc_view_of(space);
+    lies_within(split(path), folder, &path);
+    return path;
+}
+
+hc_status hc_logged_file_identity(const hc_snapshot *snapshot, hc_view logged, hc_arena *arena, hc_view *identity,
+                                  hc_error *error)
+{
+    uri file = split(logged);
+    char space[PATH_MAX];
+    bool is_absolute = file.scheme.size || hc_view_starts_with(file.path, hc_view_of("/"));
+    hc_view path = is_absolute ? path_within_table(snapshot, file, space) : file.path;
+    HC_TRY(hc_arena_copy(arena, path, identity, error));
+    if (!hc_is_url(snapshot->folder))
+        drop_empty_names((char *)identity->data);
+    *identity = hc_view_of((const char *)identity->data);
+    return HC_OK;
+}

@@ -54,8 +54,8 @@ static size_t find_field(hc_projection *projection, const hc_table_column *colum
         return (size_t)column->field.id - 1 < projection->field_count ? (size_t)column->field.id - 1 : SIZE_MAX;
     size_t field =
         projection->has_ids ? find_by_id(projection, column) : find_by_name(projection, column, hc_view_equals);
-    /* Spark and Hive ignore the case of names. */
-    if (field == SIZE_MAX && !projection->has_ids)
+    /* Delta ignores the case of names. Iceberg's name mapping does not: its columns id and ID are two. */
+    if (field == SIZE_MAX && !projection->has_ids && !projection->file->snapshot->matches_ids)
         field = find_by_name(projection, column, hc_loosely_equals);
     if (field != SIZE_MAX)
         projection->next = field + 1;

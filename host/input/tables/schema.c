@@ -246,8 +246,9 @@ static hc_status visit(schema_walk *walk, hc_json type, place at, hc_error *erro
         HC_TRY(visit_part(walk, type, "key", at, error));
         return visit_part(walk, type, "value", at, error);
     }
-    /* A variant has no one value to count. */
-    return hc_json_equals(type, "variant") ? HC_OK : add_leaf(walk, type, &at, error);
+    /* A variant has no one value to count, and an interval has no rule of identity. */
+    bool is_interval = hc_view_starts_with(type.text, hc_view_of("\"interval"));
+    return hc_json_equals(type, "variant") || is_interval ? HC_OK : add_leaf(walk, type, &at, error);
 }
 
 static hc_status read_schema(schema_walk *walk, hc_json root, hc_json mapping, hc_table_schema *schema, hc_error *error)

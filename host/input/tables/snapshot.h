@@ -3,13 +3,13 @@
 #ifndef HC_INPUT_TABLES_SNAPSHOT_H
 #define HC_INPUT_TABLES_SNAPSHOT_H
 
-#include "input/listed_file.h"
+#include "input/search.h"
 #include "input/tables/schema.h"
 
 struct hc_snapshot {
     const char *format; /* "delta" or "iceberg" */
     const char *folder;
-    const char *metadata_path; /* Iceberg's file, which fixes the version; or NULL */
+    const char *metadata_path; /* Iceberg's file, or a commit of a Delta log that was named; or NULL */
     const char *location;      /* where the log says that the folder is, or NULL */
     int64_t number;            /* Delta's version or Iceberg's snapshot ID; -1 for a table that was never written to */
     hc_table_schema schema;
@@ -52,7 +52,8 @@ typedef struct {
     hc_snapshot *snapshot;
     hc_search *search;
     const hc_listing_options *options;
-    bool has_metadata_apart; /* so the folder is not where the log's location now is */
+    bool was_named;           /* the user has named the metadata file, which was not found by a search */
+    const char *derived_logs; /* the formats whose logs Delta writes beside its own, as in "iceberg,hudi" */
 
     /* The columns that --where tests, and what is known of them in the file at hand. */
     size_t tested_count;

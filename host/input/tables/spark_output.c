@@ -28,12 +28,6 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void sort(const hc_names *names, int (*compare)(const void *, const void *))
-{
-    if (names->count)
-        qsort(names->items, names->count, sizeof(char *), compare);
-}
-
 static bool holds(const hc_names *sorted, const char *text, int (*compare)(const void *, const void *))
 {
     return sorted->count && bsearch(&text, sorted->items, sorted->count, sizeof(char *), compare);
@@ -122,16 +116,18 @@ static hc_status read_batches(log_reader *log, hc_names *names, hc_error *error)
     return HC_OK;
 }
 
-static hc_status filter_sink(log_reader *log, char *const sink[3], hc_listing *listing, size_t first, hc_error *error)
+static hc_status filter_sink(log_reader *log, const hc_spark_sink *sink, hc_listing *listing, size_t first,
+                             hc_error *error)
 {
-    log->searched = sink[1];
-    log->between = sink[2];
-    HC_TRY(hc_path_join(sink[0], hc_table_formats[HC_LOG_SPARK_SINK].log_name, &log->folder, error));
+    log->searched = sink->searched;
+    log->between = sink->between;
+    HC_TRY(hc_path_join(sink->folder, hc_table_formats[HC_LOG_SPARK_SINK].log_name, &log->folder, error));
     hc_names names = {0};
     hc_status status = read_batches(log, &names, error);
     hc_names_free(&names);
     HC_TRY(status);
-    sort(&log->paths, compare_endings);
+    if (log->paths.count)
+        qsort(log->paths.items, log->paths.count, sizeof(char *), compare_endings);
     hc_listing_drop(listing, first, is_unlisted, log);
     hc_names_free(&log->paths);
     return HC_OK;
@@ -176,13 +172,16 @@ static bool is_uncommitted(const void *context, const hc_listed_file *file)
 
 static hc_status drop_files(log_reader *log, hc_search *search, size_t first, hc_error *error)
 {
-    for (size_t i = 0; i < search->sinks.count; i += 3)
-        HC_TRY(filter_sink(log, search->sinks.items + i, search->listing, first, error));
+    const hc_spark_sink *sinks = (const hc_spark_sink *)search->sinks.data;
+    for (size_t i = 0; i < search->sinks.size / sizeof *sinks; i++)
+        HC_TRY(filter_sink(log, &sinks[i], search->listing, first, error));
     for (size_t i = 0; i < search->markers.count; i++)
         if (hc_view_starts_with(hc_view_of(basename(search->markers.items[i])), hc_view_of(HC_COMMITTED_MARKER)))
             HC_TRY(add_removed(log, search->markers.items[i], error));
-    sort(&search->markers, compare_texts);
-    sort(&log->paths, compare_texts);
+    if (!search->markers.count)
+        return HC_OK;
+    hc_names_sort(&search->markers);
+    hc_names_sort(&log->paths);
     hc_listing_drop(search->listing, first, is_uncommitted, log);
     return HC_OK;
 }

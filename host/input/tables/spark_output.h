@@ -3,7 +3,7 @@
 #ifndef HC_INPUT_TABLES_SPARK_OUTPUT_H
 #define HC_INPUT_TABLES_SPARK_OUTPUT_H
 
-#include "input/listed_file.h"
+#include "input/search.h"
 
 /* Drops them from the files that the search has found, which start at `first`. */
 hc_status hc_drop_uncommitted_files(hc_search *search, size_t first, hc_error *error);

@@ -3,12 +3,25 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
+from urllib.parse import unquote
 
 from ._keywords import REPEATABLE
 
+
+class DeltaTable(Protocol):
+    @property
+    def table_uri(self) -> str: ...
+
+    def version(self) -> int: ...
+
+
+class IcebergTable(Protocol):
+    metadata_location: str
+
+
 Path: TypeAlias = str | os.PathLike[str]
-Inputs: TypeAlias = Path | Sequence[Path]
+Inputs: TypeAlias = Path | DeltaTable | IcebergTable | Sequence[Path | DeltaTable | IcebergTable]
 Names: TypeAlias = str | Sequence[str]
 TimeFormats: TypeAlias = Names | Mapping[str, str]
 System: TypeAlias = Literal["datasketches", "postgres", "redis", "bigquery"]
@@ -66,10 +79,23 @@ def plot_bytes(path: Path | None) -> bytes:
     return b"" if path is None else path_bytes(path)
 
 
+def _table_path(table: Any) -> str | None:
+    """The file that fixes the version of PyIceberg's or deltalake's table; None for any other object."""
+    kind = type(table)
+    if hasattr(kind, "table_uri") and hasattr(kind, "version"):
+        location = f"{unquote(table.table_uri).rstrip('/')}/_delta_log/{table.version():020}.json"
+    elif hasattr(kind, "current_snapshot") and hasattr(table, "metadata_location"):
+        location = table.metadata_location
+    else:
+        return None
+    return re.sub("^s3[an]:", "s3:", re.sub("^file:(//)?", "", location))
+
+
 def paths(inputs: object) -> tuple[bytes, ...]:
     several: Sequence[Any] = (
         inputs if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes) else [inputs]
     )
+    several = [_table_path(each) or each for each in several]
     for each in several:
         if not isinstance(each, str | os.PathLike):
             raise TypeError(f"an input cannot be of type {type(each).__name__}")

@@ -116,33 +116,56 @@ static hc_status run_process(hc_aws_credentials *self, hc_error *error)
     return status;
 }
 
+/* A key, its secret and its token come from one file, never from two. */
+static hc_status use_stored_key(hc_aws_credentials *self, bool in_config, hc_error *error)
+{
+    static const char *const names[] = {"aws_access_key_id", "aws_secret_access_key", "aws_session_token"};
+    const char *key_id = hc_aws_file_setting(self->profile, in_config, names[0]);
+    if (!key_id)
+        return HC_OK;
+    const char *old_token = hc_aws_file_setting(self->profile, in_config, "aws_security_token");
+    self->key = (hc_aws_key){key_id, hc_aws_file_setting(self->profile, in_config, names[1]),
+                             old_token ? old_token : hc_aws_file_setting(self->profile, in_config, names[2])};
+    return check_key(&self->key, names, error);
+}
+
+static bool needs_service(hc_aws_credentials *self, const char *setting)
+{
+    self->unsupported = hc_aws_profile_setting(self->profile, setting) ? setting : NULL;
+    return self->unsupported;
+}
+
+/* In botocore's order, so that a profile means the same identity to both. Where a service comes first, the keys behind
+ * it are not taken in its place: they may be another account's. */
 static hc_status use_profile(hc_aws_credentials *self, hc_error *error)
 {
-    static const char *const unsupported[] = {"role_arn", "sso_session", "sso_start_url", "login_session"};
-    static const char *const names[] = {"aws_access_key_id", "aws_secret_access_key", "aws_session_token"};
     const hc_aws_profile *profile = self->profile;
     self->are_from_profile = true;
     if (profile->is_missing)
         return hc_fail(error, HC_BAD_USAGE,
                        "AWS_PROFILE is '%s', which is in neither ~/.aws/credentials nor ~/.aws/config",
                        hc_show_name(profile->name).text);
-    for (size_t i = 0; i < HC_LENGTH(unsupported) && !self->unsupported; i++)
-        self->unsupported = hc_aws_profile_setting(profile, unsupported[i]) ? unsupported[i] : NULL;
-    /* Keys beside a role are only for assuming it. */
-    if (self->unsupported == unsupported[0])
+    if (needs_service(self, "role_arn"))
         return HC_OK;
-    self->key = (hc_aws_key){hc_aws_profile_setting(profile, names[0]), hc_aws_profile_setting(profile, names[1]),
-                             hc_aws_profile_setting(profile, names[2])};
-    HC_TRY(check_key(&self->key, names, error));
-    self->process = self->key.key_id ? NULL : hc_aws_profile_setting(profile, "credential_process");
-    if (self->key.key_id || self->process)
+    if (!needs_service(self, "sso_account_id") && hc_variable("AWS_WEB_IDENTITY_TOKEN_FILE"))
+        self->unsupported = "AWS_WEB_IDENTITY_TOKEN_FILE";
+    if (!self->unsupported)
+        HC_TRY(use_stored_key(self, false, error));
+    if (self->key.key_id)
+        return HC_OK;
+    /* A process beside single sign-on is there for programs like this one, and gives the same identity. */
+    self->process = hc_aws_profile_setting(profile, "credential_process");
+    if (self->process) {
         self->unsupported = NULL;
-    return self->process ? run_process(self, error) : HC_OK;
+        return run_process(self, error);
+    }
+    return self->unsupported || needs_service(self, "login_session") ? HC_OK : use_stored_key(self, true, error);
 }
 
 hc_status hc_aws_credentials_create(const hc_aws_profile *profile, hc_aws_credentials **credentials, hc_error *error)
 {
-    static const char *const names[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"};
+    const char *const names[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
+                                 hc_variable("AWS_SECURITY_TOKEN") ? "AWS_SECURITY_TOKEN" : "AWS_SESSION_TOKEN"};
     hc_aws_credentials *self = *credentials = malloc(sizeof *self);
     if (!self)
         return hc_fail_no_memory(error);

@@ -115,6 +115,7 @@ hc_status hc_aws_profile_read(hc_aws_profile *profile, hc_error *error)
     section_reader keys = {.name = profile->name, .settings = &profile->settings};
     section_reader config = {.kind = "profile", .name = profile->name, .settings = &profile->settings};
     HC_TRY(read_section("AWS_SHARED_CREDENTIALS_FILE", "/.aws/credentials", &keys, error));
+    profile->config_start = profile->settings.count;
     HC_TRY(read_section("AWS_CONFIG_FILE", "/.aws/config", &config, error));
     profile->is_missing = named && !keys.found && !config.found;
     section_reader services = {
@@ -122,13 +123,24 @@ hc_status hc_aws_profile_read(hc_aws_profile *profile, hc_error *error)
     return services.name ? read_section("AWS_CONFIG_FILE", "/.aws/config", &services, error) : HC_OK;
 }
 
-const char *hc_aws_profile_setting(const hc_aws_profile *profile, const char *name)
+static const char *find_setting(const hc_aws_profile *profile, size_t first, size_t end, const char *name)
 {
     char *const *items = profile->settings.items;
-    for (size_t i = 0; i + 1 < profile->settings.count; i += 2)
+    for (size_t i = first; i + 1 < end; i += 2)
         if (hc_loosely_equals(hc_view_of(items[i]), hc_view_of(name)))
             return *items[i + 1] ? items[i + 1] : NULL;
     return NULL;
+}
+
+const char *hc_aws_profile_setting(const hc_aws_profile *profile, const char *name)
+{
+    return find_setting(profile, 0, profile->settings.count, name);
+}
+
+const char *hc_aws_file_setting(const hc_aws_profile *profile, bool in_config, const char *name)
+{
+    return in_config ? find_setting(profile, profile->config_start, profile->settings.count, name)
+                     : find_setting(profile, 0, profile->config_start, name);
 }
 
 void hc_aws_profile_free(hc_aws_profile *profile)

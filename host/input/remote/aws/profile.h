@@ -6,8 +6,9 @@
 
 typedef struct {
     const char *name;
-    bool is_missing;   /* a variable names it, and neither file has it */
-    hc_names settings; /* a name, then its value; the first of a name counts */
+    bool is_missing;     /* a variable names it, and neither file has it */
+    hc_names settings;   /* a name, then its value; the first of a name counts */
+    size_t config_start; /* where the config file's settings follow those of the credentials file */
 } hc_aws_profile;
 
 /* NULL if it is unset or empty. */
@@ -19,6 +20,8 @@ hc_status hc_aws_check_word(const char *name, const char *value, hc_error *error
 hc_status hc_aws_profile_read(hc_aws_profile *profile, hc_error *error);
 /* NULL if it is unset or empty. What is set for S3 alone has "s3." before its name. */
 const char *hc_aws_profile_setting(const hc_aws_profile *profile, const char *name);
+/* The same, from only one of the two files. */
+const char *hc_aws_file_setting(const hc_aws_profile *profile, bool in_config, const char *name);
 void hc_aws_profile_free(hc_aws_profile *profile);
 
 #endif

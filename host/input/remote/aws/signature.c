@@ -61,15 +61,25 @@ static hc_status add_header(signer *self, const char *name, hc_view value, hc_er
     return hc_names_add(self->headers, hc_buffer_view(&self->text), error);
 }
 
-static int compare_lines(const void *a, const void *b)
+/* A bucket with Object Lock takes no write without one. Every store knows MD5, but a library in FIPS mode refuses it.
+ */
+static hc_status add_checksum(signer *self, hc_view payload, hc_error *error)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    const hc_libcrypto *crypto = self->crypto;
+    digest sum = {0};
+    unsigned size = sizeof sum.bytes;
+    bool is_md5 = crypto->EVP_Digest(payload.data, payload.size, sum.bytes, &size, crypto->EVP_md5(), NULL);
+    if (!is_md5)
+        crypto->EVP_Digest(payload.data, payload.size, sum.bytes, &size, crypto->EVP_sha256(), NULL);
+    uint8_t base64[2 * sizeof sum.bytes];
+    size_t length = (size_t)crypto->EVP_EncodeBlock(base64, sum.bytes, (int)size);
+    return add_header(self, is_md5 ? "content-md5" : "x-amz-checksum-sha256", (hc_view){base64, length}, error);
 }
 
 /* Leaves it in `text`. */
 static hc_status write_canonical_request(signer *self, const char *method, const char *path, hc_error *error)
 {
-    qsort(self->headers->items, self->headers->count, sizeof(char *), compare_lines);
+    hc_names_sort(self->headers);
     size_t path_size = strcspn(path, "?");
     self->text.size = 0;
     HC_TRY(hc_buffer_print(&self->text, error, "%s\n%.*s\n%s\n", method, (int)path_size, path,
@@ -111,6 +121,8 @@ static hc_status sign(signer *self, const hc_aws_key *key, const hc_aws_request 
     HC_TRY(add_header(self, "host", (hc_view){(const uint8_t *)host, (size_t)(path - host)}, error));
     HC_TRY(add_header(self, "x-amz-content-sha256", hc_view_of(self->payload_hash.text), error));
     HC_TRY(add_header(self, "x-amz-date", hc_view_of(self->time), error));
+    if (strcmp(request->method, "PUT") == 0)
+        HC_TRY(add_checksum(self, request->payload, error));
     if (key->session_token)
         HC_TRY(add_header(self, "x-amz-security-token", hc_view_of(key->session_token), error));
     HC_TRY(write_canonical_request(self, request->method, path, error));

@@ -9,7 +9,7 @@
 #include "base/shared_library.h"
 #include "base/text/text.h"
 
-#define HC_LIBCRYPTO_FUNCTIONS(X) X(SHA256) X(HMAC) X(EVP_sha256)
+#define HC_LIBCRYPTO_FUNCTIONS(X) X(SHA256) X(HMAC) X(EVP_sha256) X(EVP_md5) X(EVP_Digest) X(EVP_EncodeBlock)
 
 typedef struct {
     HC_LIBCRYPTO_FUNCTIONS(HC_FUNCTION_POINTER)

@@ -124,7 +124,9 @@ static hc_status read_json_field(hc_delta_actions *actions, size_t field, hc_jso
                    ? HC_OK
                    : hc_fail(error, HC_BAD_INPUT, "its %s is no whole number", fields[field].name);
     hc_delta_texts *texts = into;
-    texts->count = 0;
+    *texts = (hc_delta_texts){0};
+    if (!hc_json_is_given(value))
+        return HC_OK;
     for (hc_json_item item = {0}; hc_json_next(value, &item);)
         texts->count++;
     hc_view *next = texts->items = hc_arena_room(&actions->arena, texts->count * sizeof *next);
@@ -149,7 +151,7 @@ static hc_status read_json_action(hc_delta_actions *actions, action_kind kind, h
     return record(actions, &read, error);
 }
 
-static hc_status read_line(hc_delta_actions *actions, hc_view line, bool is_checkpoint, hc_error *error)
+static hc_status read_line(hc_delta_actions *actions, hc_view line, hc_delta_role role, hc_error *error)
 {
     hc_json root;
     HC_TRY(hc_json_parse(line, &root, error));
@@ -158,23 +160,23 @@ static hc_status read_line(hc_delta_actions *actions, hc_view line, bool is_chec
     for (hc_json_item item = {0}; hc_json_next(root, &item);) {
         if (!hc_json_is_given(item.value))
             continue;
-        if (!is_checkpoint && hc_json_equals(item.key, "remove"))
+        if (role != HC_DELTA_CHECKPOINT && hc_json_equals(item.key, "remove"))
             HC_TRY(read_json_action(actions, ADD, item.value, false, error));
-        for (action_kind kind = 0; kind < ACTION_KINDS; kind++)
+        for (action_kind kind = 0; kind < ACTION_KINDS && role != HC_DELTA_REMOVES; kind++)
             if (hc_json_equals(item.key, action_names[kind]))
                 HC_TRY(read_json_action(actions, kind, item.value, true, error));
     }
     return HC_OK;
 }
 
-hc_status hc_delta_read_json(hc_delta_actions *actions, const char *path, hc_view lines, bool is_checkpoint,
+hc_status hc_delta_read_json(hc_delta_actions *actions, const char *path, hc_view lines, hc_delta_role role,
                              hc_error *error)
 {
     if (!lines.size)
         return hc_fail(error, HC_BAD_INPUT, "%s: it is empty, so its commit is lost", hc_show_name(path).text);
     for (size_t number = 1; lines.size; number++) {
         hc_view line = hc_trim_spaces(hc_take_line(&lines));
-        hc_status status = line.size ? read_line(actions, line, is_checkpoint, error) : HC_OK;
+        hc_status status = line.size ? read_line(actions, line, role, error) : HC_OK;
         if (status != HC_OK) {
             hc_error_prepend(error, "%s:%zu: ", hc_show_name(path).text, number);
             return status;
@@ -212,6 +214,9 @@ static hc_status take_field(hc_delta_actions *actions, hc_leaf *leaf, size_t fie
         return take_text(actions, leaf, into, error);
     if (fields[field].kind == NUMBER && leaf->value)
         *(int64_t *)into = hc_signed_of_value(leaf->about.type, leaf->value);
+    static const hc_view no_items[1];
+    if (fields[field].kind != NUMBER && leaf->has_entry && leaf->level + 1 == leaf->about.null_level)
+        *(hc_delta_texts *)into = (hc_delta_texts){(hc_view *)no_items, 0};
     if (fields[field].kind == NUMBER || !leaf->has_entry || leaf->level < leaf->about.null_level)
         return hc_leaf_advance(leaf, error);
     actions->text.size = 0;
@@ -322,6 +327,14 @@ hc_status hc_delta_read_parquet(hc_delta_actions *actions, hc_source *source, hc
     hc_buffer_free(&parsed.form);
     hc_leaf_file_free(&file);
     return status;
+}
+
+hc_view hc_delta_setting(const hc_delta_actions *actions, const char *name)
+{
+    for (size_t i = 0; i < HC_MIN(actions->setting_names.count, actions->setting_values.count); i++)
+        if (hc_view_equals(actions->setting_names.items[i], hc_view_of(name)) && actions->setting_values.items[i].data)
+            return actions->setting_values.items[i];
+    return hc_view_of("");
 }
 
 void hc_delta_actions_free(hc_delta_actions *actions)

@@ -4,6 +4,7 @@
 
 #include "base/text/text.h"
 #include "input/tables/copies.h"
+#include "input/tables/delta/segment.h"
 
 /* Texts have a zero byte after them. One without data is null. */
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
 } hc_delta_texts;
 
 typedef struct {
-    hc_view path; /* decoded */
+    hc_view path;     /* decoded */
+    hc_view identity; /* the same for each spelling of the path; set after the replay */
     bool is_add;
     size_t step; /* the place of its commit in the replay */
     int64_t size;
@@ -20,7 +22,7 @@ typedef struct {
     hc_view statistics; /* JSON; or else, from a checkpoint that has them as columns, such as "minValues.id": */
     hc_delta_texts statistic_names;
     hc_delta_texts statistic_values;
-    hc_delta_texts partition_names;
+    hc_delta_texts partition_names; /* without items if the action has no partitionValues */
     hc_delta_texts partition_values;
 
     hc_view vector_kind; /* empty without a deletion vector */
@@ -53,9 +55,11 @@ typedef struct {
 struct hc_source;
 
 /* A checkpoint's removes are only tombstones, and are passed over. Errors name the file. */
-hc_status hc_delta_read_json(hc_delta_actions *actions, const char *path, hc_view lines, bool is_checkpoint,
+hc_status hc_delta_read_json(hc_delta_actions *actions, const char *path, hc_view lines, hc_delta_role role,
                              hc_error *error);
 hc_status hc_delta_read_parquet(hc_delta_actions *actions, struct hc_source *source, hc_error *error);
+/* Of the latest metadata; empty if it is not set. */
+hc_view hc_delta_setting(const hc_delta_actions *actions, const char *name);
 void hc_delta_actions_free(hc_delta_actions *actions);
 
 #endif

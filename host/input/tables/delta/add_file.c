@@ -88,18 +88,53 @@ static hc_status read_vector(hc_planner *planner, const hc_delta_file_action *ad
     return HC_OK;
 }
 
+/* delta-rs writes each byte as the six characters \u00XX, and Spark writes the bytes themselves. */
+static hc_status read_binary(hc_arena *arena, hc_type type, hc_view text, hc_values *value, hc_error *error)
+{
+    hc_view escape = hc_view_of("\\u00");
+    size_t width = escape.size + 2;
+    uint8_t *digits = hc_arena_room(arena, text.size);
+    if (!digits)
+        return hc_fail_no_memory(error);
+    for (size_t at = 0; at < text.size; at += width) {
+        if (text.size % width || !hc_view_starts_with(hc_view_from(text, at), escape))
+            return hc_literal_of_bytes(arena, type, text, value, error);
+        memcpy(digits + at / width * 2, text.data + at + escape.size, 2);
+    }
+    return hc_literal_of_hex(arena, type, (hc_view){digits, text.size / width * 2}, value, error);
+}
+
+/* Some writers leave a null out of partitionValues. That cannot be so if the file's folder gives the key a value. */
+static hc_status check_value_may_be_absent(const hc_delta_file_action *add, hc_view key, hc_error *error)
+{
+    hc_partitions folders = {0};
+    hc_status status = hc_partitions_of_file((const char *)add->path.data, &folders, error);
+    bool is_lost = !add->partition_names.items;
+    for (size_t i = 0; i < folders.count; i++)
+        is_lost |= hc_loosely_equals(folders.names[i], key) && folders.values[i].size;
+    hc_partitions_free(&folders);
+    if (status == HC_OK && is_lost)
+        return hc_fail(error, HC_BAD_INPUT, "the log is damaged: this file has no partitionValues for '%s'",
+                       hc_show(key).text);
+    return status;
+}
+
 static hc_status read_partition(hc_planner *planner, const hc_delta_file_action *add, hc_partition_value *constant,
                                 hc_error *error)
 {
     const hc_table_column *column = constant->column;
-    hc_view text = {0};
-    for (size_t i = 0; i < HC_MIN(add->partition_names.count, add->partition_values.count); i++)
-        if (hc_loosely_equals(add->partition_names.items[i], column->file_names[0]) &&
-            add->partition_values.items[i].size)
-            text = add->partition_values.items[i];
+    size_t count = HC_MIN(add->partition_names.count, add->partition_values.count);
+    size_t at = 0;
+    while (at < count && !hc_loosely_equals(add->partition_names.items[at], column->file_names[0]))
+        at++;
+    if (at == count)
+        HC_TRY(check_value_may_be_absent(add, column->file_names[0], error));
+    hc_view text = at < count && add->partition_values.items[at].size ? add->partition_values.items[at] : (hc_view){0};
     constant->value = (hc_values){.type = column->type};
+    bool is_binary = strcmp(column->field.type_name, "binary") == 0;
     if (text.size)
-        HC_TRY(hc_literal_of_text(&planner->snapshot->arena, column->type, text, &constant->value, error));
+        HC_TRY((is_binary ? read_binary : hc_literal_of_text)(&planner->snapshot->arena, column->type, text,
+                                                              &constant->value, error));
     return hc_planner_add_partition(planner, column->field.name, text, error);
 }
 

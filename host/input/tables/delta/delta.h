@@ -4,7 +4,7 @@
 
 #include "input/tables/snapshot.h"
 
-/* `names` are those in the folder `log`, in order. */
-hc_status hc_delta_plan(hc_planner *planner, const char *log, const hc_names *names, hc_error *error);
+/* `names` are those in the `log`, in order. A `version` of -1 is the latest. */
+hc_status hc_delta_plan(hc_planner *planner, const char *log, const hc_names *names, int64_t version, hc_error *error);
 
 #endif

@@ -10,7 +10,8 @@ enum {
 
 typedef enum {
     OTHER,
-    COMMITS, /* one, or a compacted range */
+    COMMIT,
+    COMPACTED,
     CHECKPOINT
 } file_kind;
 
@@ -38,9 +39,11 @@ static log_file parse_name(const char *name)
     if (!take_number(&name, VERSION_DIGITS, &file.first))
         return file;
     file.last = file.first;
-    if (strcmp(name, "json") == 0 || (take_number(&name, VERSION_DIGITS, &file.last) &&
-                                      strcmp(name, "compacted.json") == 0 && file.last >= file.first))
-        file.kind = COMMITS;
+    if (strcmp(name, "json") == 0)
+        file.kind = COMMIT;
+    else if (take_number(&name, VERSION_DIGITS, &file.last) && strcmp(name, "compacted.json") == 0 &&
+             file.last >= file.first)
+        file.kind = COMPACTED;
     if (!hc_view_starts_with(hc_view_of(name), hc_view_of("checkpoint.")))
         return file;
     name += strlen("checkpoint.");
@@ -54,65 +57,111 @@ static log_file parse_name(const char *name)
     return file;
 }
 
-/* Adds the checkpoint whose last file is at `end`, if it has all its parts. */
-static hc_status add_checkpoint(const hc_names *names, size_t end, hc_delta_segment *segment, hc_error *error)
-{
-    log_file last = parse_name(names->items[end]);
-    for (size_t i = end + 1; i-- && (int64_t)segment->names.count < last.parts;) {
-        log_file file = parse_name(names->items[i]);
-        if (file.kind != OTHER && file.first != last.first)
-            break;
-        if (file.kind == CHECKPOINT && file.parts == last.parts)
-            HC_TRY(hc_names_add(&segment->names, hc_view_of(names->items[i]), error));
-    }
-    if ((int64_t)segment->names.count < last.parts)
-        hc_names_free(&segment->names);
-    segment->checkpoint_parts = segment->names.count;
-    return HC_OK;
-}
-
-/* Each step takes the file that reaches furthest. */
-static hc_status add_commits(const hc_names *names, int64_t next, hc_delta_segment *segment, hc_error *error)
-{
-    for (size_t i = 0; next <= segment->version;) {
-        const char *best = NULL;
-        int64_t reach = -1;
-        for (; i < names->count; i++) {
-            log_file file = parse_name(names->items[i]);
-            if (file.kind == COMMITS && file.first > next)
-                break;
-            if (file.kind == COMMITS && file.first == next && file.last > reach && file.last <= segment->version) {
-                best = names->items[i];
-                reach = file.last;
-            }
-        }
-        if (!best)
-            return hc_fail(error, HC_BAD_INPUT,
-                           "the log has a gap: version %" PRId64 " needs commit %" PRId64 ", which is missing\n"
-                           "  The log is incomplete, or that part of it has been cleaned up",
-                           segment->version, next);
-        HC_TRY(hc_names_add(&segment->names, hc_view_of(best), error));
-        next = reach + 1;
-    }
-    return HC_OK;
-}
-
-hc_status hc_delta_segment_choose(const hc_names *names, int64_t wanted, hc_delta_segment *segment, hc_error *error)
+int64_t hc_delta_latest_version(const hc_names *names)
 {
     int64_t latest = -1;
     for (size_t i = 0; i < names->count; i++) {
         log_file file = parse_name(names->items[i]);
         latest = file.kind == OTHER ? latest : HC_MAX(latest, file.last);
     }
-    *segment = (hc_delta_segment){.version = wanted < 0 ? latest : wanted};
-    if (latest < 0)
-        return hc_fail(error, HC_BAD_INPUT, "the log of this Delta table has no commit");
-    if (wanted > latest)
-        return hc_fail(error, HC_BAD_INPUT, "there is no version %" PRId64 ": the latest is %" PRId64, wanted, latest);
+    return latest;
+}
+
+int64_t hc_delta_commit_version(const char *name)
+{
+    log_file file = parse_name(name);
+    return file.kind == COMMIT ? file.first : -1;
+}
+
+static hc_status add_file(hc_delta_segment *segment, const char *name, hc_delta_role role, hc_error *error)
+{
+    hc_delta_log_file file = {name, role, parse_name(name).last};
+    return hc_buffer_append(&segment->files, &file, sizeof file, error);
+}
+
+/* Adds the checkpoint whose last file is at `end`, if it has all its parts. */
+static hc_status add_checkpoint(const hc_names *names, size_t end, const hc_names *unusable, hc_delta_segment *segment,
+                                hc_error *error)
+{
+    log_file last = parse_name(names->items[end]);
+    int64_t parts = 0;
+    for (size_t i = end + 1; i-- && parts < last.parts;) {
+        log_file file = parse_name(names->items[i]);
+        if (file.kind != OTHER && file.first != last.first)
+            break;
+        if (file.kind != CHECKPOINT || file.parts != last.parts || hc_names_find(unusable, names->items[i]) != SIZE_MAX)
+            continue;
+        HC_TRY(add_file(segment, names->items[i], HC_DELTA_CHECKPOINT, error));
+        parts++;
+    }
+    if (parts < last.parts)
+        segment->files.size = 0;
+    segment->checkpoint_parts = segment->files.size / sizeof(hc_delta_log_file);
+    return HC_OK;
+}
+
+/* The shortest compacted log that holds the commit and ends by `version`, or NULL. */
+static const char *find_bridge(const hc_names *names, int64_t commit, int64_t version)
+{
+    const char *shortest = NULL;
+    int64_t least_span = INT64_MAX;
+    for (size_t i = 0; i < names->count; i++) {
+        log_file file = parse_name(names->items[i]);
+        if (file.kind == COMPACTED && file.first <= commit && commit <= file.last && file.last <= version &&
+            file.last - file.first < least_span) {
+            shortest = names->items[i];
+            least_span = file.last - file.first;
+        }
+    }
+    return shortest;
+}
+
+/* Stands in for the commit `*next`, which is missing, and moves `*next` past the range that it has bridged. */
+static hc_status bridge_gap(const hc_names *names, int64_t *next, hc_delta_segment *segment, hc_error *error)
+{
+    const char *bridge = find_bridge(names, *next, segment->version);
+    if (!bridge)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "the log has a gap: version %" PRId64 " needs commit %" PRId64 ", which is missing\n"
+                       "  The log is incomplete, or that part of it has been cleaned up",
+                       segment->version, *next);
+    log_file range = parse_name(bridge);
+    hc_delta_log_file *files = (hc_delta_log_file *)segment->files.data;
+    for (size_t i = 0; i < segment->files.size / sizeof *files; i++)
+        if (files[i].role == HC_DELTA_COMMIT && files[i].version >= range.first)
+            files[i].role = HC_DELTA_REMOVES;
+    for (size_t i = 0; i < names->count; i++) {
+        int64_t version = hc_delta_commit_version(names->items[i]);
+        if (version > *next && version <= range.last)
+            HC_TRY(add_file(segment, names->items[i], HC_DELTA_REMOVES, error));
+    }
+    *next = range.last + 1;
+    return add_file(segment, bridge, HC_DELTA_COMPACTED, error);
+}
+
+static hc_status add_commits(const hc_names *names, int64_t next, hc_delta_segment *segment, hc_error *error)
+{
+    for (size_t i = 0; next <= segment->version;) {
+        while (i < names->count && hc_delta_commit_version(names->items[i]) < next)
+            i++;
+        if (i < names->count && hc_delta_commit_version(names->items[i]) == next) {
+            HC_TRY(add_file(segment, names->items[i], HC_DELTA_COMMIT, error));
+            next++;
+        } else {
+            HC_TRY(bridge_gap(names, &next, segment, error));
+        }
+    }
+    return HC_OK;
+}
+
+hc_status hc_delta_segment_choose(const hc_names *names, const hc_names *unusable, hc_delta_segment *segment,
+                                  hc_error *error)
+{
+    segment->files.size = segment->checkpoint_parts = 0;
     for (size_t i = names->count; i--;) {
         log_file file = parse_name(names->items[i]);
         if (file.kind == CHECKPOINT && file.first <= segment->version)
-            HC_TRY(add_checkpoint(names, i, segment, error));
+            HC_TRY(add_checkpoint(names, i, unusable, segment, error));
         if (segment->checkpoint_parts)
             return add_commits(names, file.first + 1, segment, error);
     }

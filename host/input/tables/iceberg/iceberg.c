@@ -1,6 +1,8 @@
 #include "input/tables/iceberg/iceberg.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #include "input/remote/storage.h"
 #include "input/tables/iceberg/manifests.h"
@@ -49,6 +51,58 @@ static hc_status find_snapshot(hc_planner *planner, hc_json root, hc_json *found
     return HC_OK;
 }
 
+static hc_view without_last_slashes(hc_view path)
+{
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
+static size_t shared_ending(hc_view a, hc_view b)
+{
+    size_t size = 0;
+    while (size < HC_MIN(a.size, b.size) && a.data[a.size - 1 - size] == b.data[b.size - 1 - size])
+        size++;
+    return size;
+}
+
+static bool ends_with(hc_view text, hc_view ending)
+{
+    return shared_ending(text, ending) == ending.size;
+}
+
+/* Sets where the snapshot's folder was when the table was written. The metadata files lie in the folder "metadata" of
+ * the table's location, unless write.metadata.path puts them apart; the data are then found from there. */
+static hc_status find_location(hc_planner *planner, hc_json root, const char *path, hc_error *error)
+{
+    hc_snapshot *snapshot = planner->snapshot;
+    hc_view location;
+    hc_view apart;
+    HC_TRY(hc_json_to_arena(&snapshot->arena, hc_json_member(root, "location"), &location, error));
+    HC_TRY(hc_json_to_arena(&snapshot->arena, hc_json_member(hc_json_member(root, "properties"), "write.metadata.path"),
+                            &apart, error));
+    char real[PATH_MAX];
+    const char *whole = realpath(path, real) ? real : path;
+    hc_view here = without_last_slashes((hc_view){(const uint8_t *)whole, (size_t)(basename(whole) - whole)});
+    hc_view usual = hc_view_of("/metadata");
+    location = without_last_slashes(location);
+    apart = without_last_slashes(apart);
+    bool is_usual = ends_with(here, usual);
+    size_t like_location =
+        is_usual ? usual.size + shared_ending((hc_view){here.data, here.size - usual.size}, location) : 0;
+    if (apart.size && shared_ending(here, apart) >= like_location) {
+        apart.size -= is_usual && ends_with(apart, usual) ? usual.size : 0;
+        return hc_arena_text(&snapshot->arena, apart, &snapshot->location, error);
+    }
+    if (apart.size && !planner->was_named)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "it is not certain which metadata file is current: later ones are written to '%s'\n"
+                       "  Name the one that the table's catalog gives as its metadata location",
+                       hc_show(apart).text);
+    snapshot->location = is_usual || !planner->was_named ? (const char *)location.data : NULL;
+    return HC_OK;
+}
+
 /* A snapshot that is asked for has the columns of its time. */
 static hc_status read_schema(hc_planner *planner, hc_json root, hc_json chosen, hc_json *name_mapping, hc_error *error)
 {
@@ -60,8 +114,6 @@ static hc_status read_schema(hc_planner *planner, hc_json root, hc_json chosen, 
         HC_TRY(hc_json_to_arena(&snapshot->arena, mapping, &text, error));
         HC_TRY(hc_at_path(hc_json_parse(text, name_mapping, error), "its name mapping", error));
     }
-    HC_TRY(hc_json_to_arena(&snapshot->arena, hc_json_member(root, "location"), &text, error));
-    snapshot->location = planner->has_metadata_apart ? NULL : (const char *)text.data;
 
     int64_t id = hc_json_integer_or(hc_json_member(root, "current-schema-id"), -1);
     if (planner->options->has_snapshot)
@@ -80,6 +132,7 @@ static hc_status plan(hc_planner *planner, const char *path, hc_buffer *bytes, h
     hc_json name_mapping = {0};
     HC_TRY(hc_iceberg_metadata_read(&planner->snapshot->remote, path, bytes, &root, error));
     HC_TRY(hc_at_path(find_snapshot(planner, root, &chosen, error), path, error));
+    HC_TRY(hc_at_path(find_location(planner, root, path, error), path, error));
     HC_TRY(hc_at_path(read_schema(planner, root, chosen, &name_mapping, error), path, error));
     return hc_json_is_given(chosen) ? hc_iceberg_read_manifests(planner, root, name_mapping, chosen, error) : HC_OK;
 }
