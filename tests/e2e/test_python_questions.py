@@ -103,7 +103,7 @@ def test_only_the_needed_columns_of_a_frame_are_converted():
 
 def test_a_lazy_frame_is_streamed(monkeypatch):
     monkeypatch.delattr(pl.LazyFrame, "collect")
-    assert hc.count(pl.LazyFrame({"id": np.arange(500_000) % 1000}), "id").estimate == 1000
+    assert hc.count(pl.LazyFrame({"id": np.arange(500_000)}).select(pl.col("id") % 1000), "id").estimate == 1000
 
 
 def test_the_package_runs_as_the_command(headcount):
@@ -143,3 +143,34 @@ def test_formats_may_be_a_mapping_and_calls_keep_their_names():
     assert (row["column"], row["group.ms:day"], row[f"group.{call}"]) == (f"{call},id", "1970-01-02", "1")
     with pytest.raises(TypeError, match="where cannot be a dict"):
         hc.count(table, "id", where={"id": 1})
+
+
+def test_objects_are_converted_a_slice_at_a_time():
+    texts = [None if i % 11 == 0 else f"é{i % 900}" for i in range(70_000)]
+    frame = pd.DataFrame({"id": pd.Series([*texts, 7, "7", np.nan, pd.NA], dtype=object), "n": np.arange(70_004) % 3})
+    same = pa.table({"id": [*texts, "7", "7", None, None], "n": frame["n"]})
+    assert hc.count(frame, "id", by="n") == hc.count(same, "id", by="n")
+    assert hc.count(frame["id"]) == hc.count(same["id"])
+    frame.loc[69_000, "id"] = object()
+    with pytest.raises(hc.InputError, match="column 'id' holds objects"):
+        hc.count(frame, "id")
+
+
+def test_categoricals_are_counted_by_their_codes():
+    frame = pl.DataFrame({"n": np.arange(50_000)}).with_columns(
+        id=(pl.col("n") % 700).cast(pl.String),
+        land=pl.when(pl.col("n") % 5 > 0).then(pl.format("L{}", pl.col("n") % 3)),
+    )
+    coded = pl.concat([frame[:9], frame[9:]], rechunk=False).cast({"id": pl.Categorical, "land": pl.Categorical})
+    assert hc.count(coded, "id", by="land", where="land != L1") == hc.count(frame, "id", by="land", where="land != L1")
+    assert hc.count(coded["id"]) == hc.count(frame["id"])
+
+
+def test_a_scan_keeps_its_arguments_and_a_relation_its_odd_names():
+    pl.DataFrame({"id": range(100), "a b": [1, 2] * 50, "other": 0}).write_parquet("a.parquet")
+    assert hc.count(pl.scan_parquet("a.parquet"), "id").estimate == 100
+    assert hc.count(pl.scan_parquet("a.parquet", n_rows=7), "id").estimate == 7
+    assert hc.count(pl.scan_parquet("a.parquet").filter(pl.col("id") < 9), "id").estimate == 9
+    assert hc.count(duckdb.sql("from 'a.parquet'"), "a b").estimate == 2
+    with pytest.raises(hc.InputError, match="'other'"):
+        hc.count(duckdb.sql("from 'a.parquet'"), "id", by="othr")

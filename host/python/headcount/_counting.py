@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._data import Data, readable
 from ._devices import DeviceData, count_on_device
+from ._frames import scanned_file
 from ._keywords import CountOptions, FrequencyOptions, StoreOptions
 from ._options import Inputs, Names, Path, checked_settings, path_bytes, paths, settings
 from ._sketches import Sketches
@@ -23,6 +24,8 @@ def count(data: Data | DeviceData, column: Names | None = None, **options: Unpac
     The options are the flags of `headcount count`, such as by=["ts:day", "country"] or precision=16.
     """
     chosen = checked_settings(CountOptions, options, column)
+    if path := scanned_file(data):
+        return Sketches(_native.count(paths(path), chosen + settings(as_files=True)))
     return Sketches(count_on_device(data, chosen) or _native.count(readable(data, chosen), chosen))
 
 

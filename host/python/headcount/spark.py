@@ -14,7 +14,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import TimestampType
 
 from . import _native, _shards
-from ._data import needed_columns, warn_of_zones
+from ._data import warn_of_zones
+from ._frames import needed_columns
 from ._errors import InputError, UsageError, warn
 from ._keywords import CountOptions
 from ._options import Inputs, Names, Settings, checked_settings, paths, settings

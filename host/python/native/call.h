@@ -45,6 +45,8 @@ PyObject *count_device_arrays(PyObject *module, PyObject *arguments);
 PyObject *count_device_stream(PyObject *module, PyObject *arguments);
 PyObject *read_tensor(PyObject *module, PyObject *arguments);
 PyObject *list_files(PyObject *module, PyObject *arguments);
+PyObject *texts_of_objects(PyObject *module, PyObject *arguments);
+PyObject *extend_stream(PyObject *module, PyObject *arguments);
 PyObject *table_fields(PyObject *module, PyObject *arguments);
 PyObject *table_cells(PyObject *module, PyObject *arguments);
 PyObject *table_stream(PyObject *module, PyObject *arguments);

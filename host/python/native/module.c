@@ -270,6 +270,8 @@ static PyMethodDef functions[] = {
     FUNCTION(export_sketches),
     FUNCTION(import_sketches),
     FUNCTION(list_files),
+    FUNCTION(texts_of_objects),
+    FUNCTION(extend_stream),
     FUNCTION(table_fields),
     FUNCTION(table_cells),
     FUNCTION(table_stream),
