@@ -41,10 +41,11 @@ enum {
     HC_TRAIT_SEMICOLONS = 1 << 6,    /* the file's separator, which is usual where 1.200 is a thousand and more */
 
     /* All of the first values are so small that, counted in this unit, they fall into January 1970. */
-    HC_TRAIT_1970_IN_S = 1 << 7,
-    HC_TRAIT_1970_IN_MS = 1 << 8,
-    HC_TRAIT_1970_IN_US = 1 << 9,
-    HC_TRAIT_1970_IN_NS = 1 << 10
+    HC_TRAIT_1970_IN_DAYS = 1 << 7,
+    HC_TRAIT_1970_IN_S = 1 << 8,
+    HC_TRAIT_1970_IN_MS = 1 << 9,
+    HC_TRAIT_1970_IN_US = 1 << 10,
+    HC_TRAIT_1970_IN_NS = 1 << 11
 };
 
 typedef struct {

@@ -7,13 +7,14 @@
 #include "base/text/text_cursor.h"
 #include "id/calendar.h"
 #include "id/identity.h"
-#include "time/time_format.h"
+#include "time/reading.h"
 
 /* In a draft, the directive of a short number that may be the day, the month or the year. */
 #define UNSURE '?'
 
 enum {
     DATE_PARTS = 3,
+    LEAST_EPOCH_DAY = 3652, /* 1980 */
     /* 1980 to 2100, as a spreadsheet numbers days. */
     LEAST_SERIAL_DAY = 29221,
     GREATEST_SERIAL_DAY = 73415
@@ -64,10 +65,11 @@ static bool is_read_by(hc_view word, const char *directive)
 {
     char text[32];
     char pattern[16];
+    hc_time_format format;
     hc_instant ignored;
     snprintf(text, sizeof text, "%.*s 2000-01", (int)HC_MIN(word.size, 16), (const char *)word.data);
     snprintf(pattern, sizeof pattern, "%s %%Y-%%m", directive);
-    return hc_text_by_pattern(hc_view_of(text), pattern, &ignored);
+    return !hc_time_format_compile(pattern, &format) && hc_parse_by_pattern(hc_view_of(text), &format, &ignored);
 }
 
 /* Any other word may be a zone's name. As a literal it would be passed over, and the time be taken for UTC. */
@@ -143,7 +145,9 @@ typedef struct {
 static void offer(advice *self, const char *format)
 {
     hc_instant instant;
-    if (hc_time_format_fault(format) || !hc_form_by_format(self->form, format, &instant))
+    hc_time_format compiled;
+    if (hc_time_format_compile(format, &compiled) ||
+        hc_parse_time(self->form, &(hc_reading){.format = &compiled}, &instant) != HC_TIME_READ)
         return;
     hc_date date = hc_date_from_days(hc_floor_divide(instant.seconds, HC_SECONDS_PER_DAY));
     if (date.year < 1980 || date.year > 2100)
@@ -182,7 +186,8 @@ static bool is_placeholder(hc_view text)
     return true;
 }
 
-static void advise_otherwise(hc_view text, const draft *drawn, hc_view column, const char *format, hc_error *error)
+static void advise_otherwise(hc_view text, const draft *drawn, hc_view column, const hc_time_format *format,
+                             hc_error *error)
 {
     double days;
     if (is_placeholder(text))
@@ -192,23 +197,24 @@ static void advise_otherwise(hc_view text, const draft *drawn, hc_view column, c
     else if (hc_parse_real(text, &days) && days >= LEAST_SERIAL_DAY && days <= GREATEST_SERIAL_DAY)
         hc_error_append(error,
                         "\n  If it is a spreadsheet's number of a day, format its cells as dates and save again");
+    else if (hc_parse_real(text, &days) && days >= LEAST_EPOCH_DAY && days < LEAST_SERIAL_DAY)
+        hc_error_append(error, "\n  If it is a count of days since 1970: --time-format '%s=days'",
+                        hc_show(column).text);
     else if (!format)
         hc_error_append(error,
-                        "\n  Other spellings are never guessed. Declare one: --time-format '%s=FORMAT', with s, ms, us "
-                        "or ns since 1970, or a pattern such as %%d/%%m/%%Y",
+                        "\n  Other spellings are never guessed. Declare one: --time-format '%s=FORMAT', with days, s, "
+                        "ms, us or ns since 1970, or a pattern such as %%d/%%m/%%Y",
                         hc_show(column).text);
 }
 
-void hc_advise_on_time_format(hc_view form, hc_view column, const char *format, hc_error *error)
+void hc_advise_on_time_format(hc_view form, hc_view column, const hc_time_format *format, hc_error *error)
 {
     hc_buffer label = {0};
     hc_error ignored;
     if (hc_id_append_label(form, &label, &ignored) == HC_OK) {
-        if (format)
-            hc_error_append(error, ", and does not fit --time-format '%s'", hc_show_name(format).text);
         advice self = {form, column, false, error};
-        for (size_t i = 0; i < HC_LENGTH(hc_epoch_units); i++)
-            offer(&self, hc_epoch_units[i]);
+        for (hc_time_unit unit = HC_UNIT_S; unit <= HC_UNIT_NS; unit++)
+            offer(&self, hc_time_unit_name(unit));
         draft drawn = draw_pattern(hc_buffer_view(&label));
         if (!drawn.is_hopeless)
             offer_patterns(&self, &drawn);

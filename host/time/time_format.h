@@ -1,4 +1,4 @@
-/* --time-format [COLUMN=]FORMAT: s, ms, us or ns since 1970, or a pattern for strptime. */
+/* --time-format [COLUMN=]FORMAT: a unit since 1970, or a pattern with the directives of strptime. */
 #ifndef HC_TIME_TIME_FORMAT_H
 #define HC_TIME_TIME_FORMAT_H
 
@@ -6,30 +6,44 @@
 #include "time/time_text.h"
 
 enum {
-    HC_LONGEST_TIME_PATTERN = 127 /* and text that one reads */
+    HC_LONGEST_TIME_PATTERN = 127
 };
 
-extern const char *const hc_epoch_units[4];
+/* From coarse to fine. */
+typedef enum {
+    HC_UNIT_NONE,
+    HC_UNIT_DAYS,
+    HC_UNIT_S,
+    HC_UNIT_MS,
+    HC_UNIT_US,
+    HC_UNIT_NS
+} hc_time_unit;
 
-/* Why a FORMAT cannot be; or NULL. */
-const char *hc_time_format_fault(const char *format);
+typedef struct {
+    uint8_t field;  /* which part of a time it reads */
+    uint8_t letter; /* that must stand there, or how many digits a number may have */
+    uint16_t greatest;
+} hc_time_step;
+
+/* A FORMAT, compiled. */
+typedef struct {
+    const char *text; /* borrowed */
+    hc_time_unit unit;
+    bool has_clock; /* the rest is for a pattern */
+    bool has_offset;
+    size_t step_count;
+    hc_time_step steps[HC_LONGEST_TIME_PATTERN];
+} hc_time_format;
+
+const char *hc_time_unit_name(hc_time_unit unit);
+
+/* Returns why the text is no FORMAT; or NULL. */
+const char *hc_time_format_compile(const char *text, hc_time_format *format);
+bool hc_parse_by_pattern(hc_view text, const hc_time_format *format, hc_instant *instant);
+
+/* Splits one of the flag's values, and returns its FORMAT. The column is empty if it names none. */
+const char *hc_time_format_split(const char *text, hc_view *column);
 /* `declared` are the flag's earlier values. */
 hc_status hc_check_time_format(const char *text, const hc_names *declared, hc_error *error);
-/* The COLUMN of one of the flag's values; empty if it has none. */
-hc_view hc_time_format_column(const char *text);
-/* The column's own format, or else the one for all columns; or NULL. `is_own` may be NULL. */
-const char *hc_time_format_of(const hc_names *declared, hc_view column, bool *is_own);
-
-/* What a count since 1970 may be: a time in the years 0 to 9999. */
-typedef struct {
-    int32_t scale; /* decimal places of a second */
-    int64_t least;
-    int64_t greatest;
-} hc_epoch;
-
-/* False for a pattern, or for NULL. */
-bool hc_epoch_of_format(const char *format, hc_epoch *epoch);
-bool hc_text_by_pattern(hc_view text, const char *pattern, hc_instant *instant);
-bool hc_form_by_format(hc_view form, const char *format, hc_instant *instant);
 
 #endif

@@ -4,33 +4,16 @@
 
 #include "base/text/text.h"
 #include "id/calendar.h"
-#include "id/identity.h"
+#include "id/canonical.h"
 #include "id/text.h"
-#include "time/time_format.h"
 
 /* 1970-01-01 was a Thursday, and ISO weeks start on Monday. */
 enum {
     MONDAY_TO_THURSDAY = 3,
-    YEAR_DIGITS = 4
+    YEAR_DIGITS = 4,
+    SECONDS_IN_A_SPAN = 900, /* no bucket starts within a quarter of an hour */
+    NANOSECOND_SCALE = 9
 };
-
-static hc_view payload_of(hc_view form)
-{
-    return (hc_view){form.data + 1, form.size - 1};
-}
-
-bool hc_read_instant(hc_view form, const char *format, hc_instant *instant)
-{
-    if (form.data[0] == HC_TAG_INSTANT) {
-        *instant = (hc_instant){hc_id_form_integer(form), hc_load_be32(form.data + 1 + sizeof(int64_t)), true, true};
-        return instant->seconds > -HC_FURTHEST_SECOND && instant->seconds < HC_FURTHEST_SECOND;
-    }
-    if (format && hc_form_by_format(form, format, instant))
-        return true;
-    if (form.data[0] == HC_TAG_TEXT)
-        return (format ? hc_parse_instant : hc_parse_any_instant)(payload_of(form), instant);
-    return !format && form.data[0] == HC_TAG_INTEGER && hc_instant_of_digits(hc_id_form_integer(form), instant);
-}
 
 const char *hc_bucket_name(hc_bucket bucket)
 {
@@ -147,16 +130,6 @@ bool hc_parse_bucket_label(hc_bucket bucket, hc_view text, int64_t *number)
     return within < 12 / months_in(bucket);
 }
 
-hc_status hc_fail_form(hc_view form, const char *complaint, hc_error *error)
-{
-    hc_buffer label = {0};
-    hc_status status = hc_id_append_label(form, &label, error);
-    if (status == HC_OK)
-        status = hc_fail(error, HC_BAD_INPUT, "'%s' %s", hc_show(hc_buffer_view(&label)).text, complaint);
-    hc_buffer_free(&label);
-    return status;
-}
-
 /* A label names its own bucket, and those that it lies in. */
 static bool read_label(hc_view form, hc_bucket bucket, int64_t *number)
 {
@@ -168,22 +141,73 @@ static bool read_label(hc_view form, hc_bucket bucket, int64_t *number)
         return true;
     }
     for (hc_bucket fine = HC_BUCKET_WEEK; form.data[0] == HC_TAG_TEXT && fine <= bucket; fine++)
-        if (hc_bucket_nests(fine, bucket) && hc_parse_bucket_label(fine, payload_of(form), number)) {
+        if (hc_bucket_nests(fine, bucket) && hc_parse_bucket_label(fine, hc_view_from(form, 1), number)) {
             *number = hc_bucket_of(bucket, hc_bucket_start(fine, *number));
             return true;
         }
     return false;
 }
 
-hc_status hc_read_bucket(hc_view form, hc_bucket bucket, hc_time_reading reading, int64_t *number, hc_error *error)
+hc_status hc_read_bucket(hc_view form, hc_bucket bucket, const hc_reading *reading, int64_t *number, hc_error *error)
 {
     hc_instant instant;
-    if (hc_read_instant(form, reading.format, &instant)) {
-        int32_t offset = instant.has_clock && reading.zone ? hc_zone_offset(reading.zone, instant.seconds) : 0;
-        *number = hc_bucket_of(bucket, instant.seconds + offset);
-        return HC_OK;
+    HC_TRY(hc_check_zone(reading, error));
+    hc_time_reading found = hc_parse_time(form, reading, &instant);
+    if (found != HC_TIME_READ)
+        return found == HC_NO_TIME && read_label(form, bucket, number) ? HC_OK
+                                                                       : hc_fail_time(form, reading, found, error);
+    *number = hc_bucket_of(bucket,
+                           instant.seconds + (instant.has_clock ? hc_zone_offset(reading->zone, instant.seconds) : 0));
+    return HC_OK;
+}
+
+/* Most exports are in order of time, so a timestamp is first compared with the span of the one before it. `numbers` may
+ * be the timestamps themselves. */
+HC_ALWAYS_INLINE void find_buckets_of_ticks(const hc_values *timestamps, int64_t per_second, hc_bucket bucket,
+                                            const hc_zone *zone, int64_t *numbers)
+{
+    const uint8_t *data = timestamps->data;
+    int64_t span = SECONDS_IN_A_SPAN * per_second;
+    int64_t regular_since = hc_zone_regular_since(zone);
+    int64_t start = 0;
+    int64_t end = 0;
+    int64_t number = 0;
+    for (size_t i = 0, count = timestamps->count; i < count; i++) {
+        int64_t ticks = (int64_t)hc_load_le64(data + i * sizeof ticks);
+        if (ticks < start || ticks >= end) {
+            int64_t seconds = hc_floor_divide(ticks, per_second);
+            number = hc_bucket_of(bucket, seconds + (zone ? hc_zone_offset(zone, seconds) : 0));
+            if (seconds - SECONDS_IN_A_SPAN < regular_since ||
+                __builtin_mul_overflow(hc_floor_divide(ticks, span), span, &start) ||
+                __builtin_add_overflow(start, span, &end))
+                start = end = 0;
+        }
+        numbers[i] = number;
     }
-    return read_label(form, bucket, number) ? HC_OK : hc_fail_form(form, "is not an ISO 8601 date or time", error);
+}
+
+/* Timestamps in whole seconds reach further than the calendar does, so they are checked one by one, as texts are. */
+bool hc_find_buckets(const hc_values *values, hc_bucket bucket, const hc_reading *reading, int64_t *numbers)
+{
+    hc_type type = values->type;
+    if (!values->count || (type.traits & HC_TRAIT_OWN_ZONE && !reading->has_zone))
+        return false;
+    int32_t scale = type.storage == HC_STORED_INT64 && hc_holds_instants(type, reading) ? type.scale : 0;
+    if (scale == 3) {
+        find_buckets_of_ticks(values, 1000, bucket, reading->zone, numbers);
+    } else if (scale == 6) {
+        find_buckets_of_ticks(values, 1000000, bucket, reading->zone, numbers);
+    } else {
+        /* The first value shows a column of dates, which are few, and better remembered than parsed. */
+        hc_values first = hc_values_slice(values, 0, 1);
+        if (scale != NANOSECOND_SCALE &&
+            (hc_read_instants(&first, reading, numbers) || hc_read_instants(values, reading, numbers)))
+            return false;
+        hc_values instants = {.data = scale == NANOSECOND_SCALE ? values->data : (const uint8_t *)numbers,
+                              values->count};
+        find_buckets_of_ticks(&instants, HC_NANOSECONDS_PER_SECOND, bucket, reading->zone, numbers);
+    }
+    return true;
 }
 
 hc_status hc_regroup_hour(const hc_zone *zone, int64_t *hour, hc_error *error)

@@ -365,6 +365,8 @@ int64_t hc_zone_instant(const hc_zone *zone, int64_t local)
 {
     int32_t before = hc_zone_offset(zone, local - HC_SECONDS_PER_DAY);
     int32_t after = hc_zone_offset(zone, local + HC_SECONDS_PER_DAY);
+    if (before == after)
+        return local - before;
     bool is_after = hc_zone_offset(zone, local - before) != before && hc_zone_offset(zone, local - after) == after;
     return local - (is_after ? after : before);
 }

@@ -5,21 +5,29 @@
 #include <math.h>
 
 #include "engine/scan/filter/column_test.h"
+#include "id/canonical.h"
 
 /* Each list is in the order of its type. */
 static const char *const sample_texts[] = {"",
+                                           "$1.50",
                                            "-0",
                                            "-1.5",
                                            "0",
                                            "01",
+                                           "01/02/2026",
+                                           "01/31/2026 8:00",
                                            "08:00",
                                            "0A000000-0000-0000-0000-00000000000B",
                                            "0a000000-0000-0000-0000-00000000000b",
                                            "1",
+                                           "1,000",
+                                           "1,5",
                                            "1.0",
+                                           "1.000",
                                            "1.5",
                                            "1.50",
                                            "1.5000001",
+                                           "1769846400",
                                            "1e3",
                                            "2026-01-30T23:30:00-01:00",
                                            "2026-01-31",
@@ -28,6 +36,8 @@ static const char *const sample_texts[] = {"",
                                            "2026-02-20",
                                            "20260131",
                                            "31.01.2026",
+                                           "8:00",
+                                           "9007199254740992",
                                            "9223372036854775808",
                                            "DE",
                                            "DEUTSCHLAND",
@@ -36,6 +46,7 @@ static const char *const sample_texts[] = {"",
                                            "de",
                                            "t",
                                            "us",
+                                           "yes",
                                            "\xc3\xa9t\xc3\xa9"};
 static const int64_t sample_integers[] = {INT64_MIN,
                                           INT32_MIN,
@@ -62,6 +73,9 @@ static const double sample_reals[] = {-INFINITY, -1e30, -1.5,   -0.0,   0,      
 
 static const hc_type sample_types[] = {
     {HC_STORED_VIEW, HC_MEANS_ITSELF, sizeof(hc_view), 0},
+    {HC_STORED_VIEW, HC_MEANS_ITSELF, sizeof(hc_view), 0, HC_TRAIT_SEMICOLONS},
+    {HC_STORED_VIEW, HC_MEANS_ITSELF, sizeof(hc_view), 0, HC_TRAIT_DECIMAL_COMMA | HC_TRAIT_MONTH_FIRST},
+    {HC_STORED_INT64, HC_MEANS_TIMESTAMP, 8, 3, HC_TRAIT_NO_ZONE},
     {HC_STORED_BOOLEAN, HC_MEANS_ITSELF, 1, 0},
     {HC_STORED_INT32, HC_MEANS_ITSELF, 4, 0},
     {HC_STORED_INT32, HC_MEANS_UNSIGNED, 4, 0},
@@ -80,7 +94,7 @@ static const hc_type sample_types[] = {
 };
 
 enum {
-    MOST_SAMPLES = 32,
+    MOST_SAMPLES = 48,
     LONGEST_SAMPLE = 40
 };
 
@@ -131,25 +145,28 @@ static inline hc_values samples_of(hc_type type, sample_memory *memory)
     return (hc_values){type, data, count};
 }
 
-static inline bool define_verdicts(const hc_condition *condition, const hc_values *values, uint8_t *verdicts)
+/* Drops the values that would stop a run. */
+static inline void define_verdicts(const hc_condition *condition, hc_values *values, uint8_t *data, uint8_t *verdicts)
 {
     hc_error error;
     hc_identifier identifier = {0};
     hc_buffer form = {0};
     hc_buffer scratch = {0};
-    bool went_well = true;
-    for (size_t i = 0; i < values->count && went_well; i++) {
+    size_t kept = 0;
+    for (size_t i = 0; i < values->count; i++) {
         hc_subject subject;
-        hc_verdict verdict = HC_UNDECIDED;
-        went_well = hc_subject_of_value(&identifier, values, i, &form, &subject, &error) == HC_OK &&
-                    hc_node_evaluate(condition->root, (hc_evaluation){HC_TO_DECIDE, NULL, &subject, &scratch}, &verdict,
-                                     &error) == HC_OK;
-        verdicts[i] = (uint8_t)verdict;
+        hc_verdict verdict;
+        if (hc_subject_of_value(&identifier, values, i, &form, &subject, &error) != HC_OK ||
+            hc_node_evaluate(condition->root, (hc_evaluation){HC_TO_DECIDE, NULL, &subject, &scratch}, &verdict,
+                             &error) != HC_OK)
+            continue;
+        memmove(data + kept * values->type.width, data + i * values->type.width, values->type.width);
+        verdicts[kept++] = (uint8_t)verdict;
     }
+    values->count = kept;
     hc_identifier_free(&identifier);
     hc_buffer_free(&form);
     hc_buffer_free(&scratch);
-    return went_well;
 }
 
 /* A verdict from two bounds holds for all that lies between, and for a NaN, which is the last of the floats. Bounds may
@@ -157,12 +174,13 @@ static inline bool define_verdicts(const hc_condition *condition, const hc_value
 static inline bool bounds_agree(hc_column_test *test, const hc_values *values, const uint8_t *defined, size_t *decided)
 {
     hc_error error;
-    bool has_nan = values->type.storage == HC_STORED_FLOAT || values->type.storage == HC_STORED_DOUBLE;
+    bool has_nan = hc_type_is_real(values->type) &&
+                   isnan(hc_real_of_value(values->type, values->data + (values->count - 1) * values->type.width));
     size_t count = values->count - has_nan;
     for (size_t least = 0; least < count; least++)
         for (size_t greatest = least; greatest < count; greatest++) {
             hc_bounds bounds = {hc_values_slice(values, least, 1), hc_values_slice(values, greatest, 1),
-                                .no_nulls = true};
+                                .no_nulls = true, .no_nans = !has_nan};
             hc_verdict verdict;
             if (hc_column_test_judge(test, &bounds, &verdict, &error) != HC_OK)
                 return false;
@@ -184,12 +202,12 @@ static inline size_t find_disagreement(const hc_condition *condition, hc_isa isa
     for (size_t type = 0; type < HC_LENGTH(sample_types) && found == SIZE_MAX; type++) {
         sample_memory memory = {0};
         hc_column column = {.values = samples_of(sample_types[type], &memory)};
-        size_t rows = column.present = column.values.count;
         uint8_t defined[MOST_SAMPLES];
         uint8_t quick[MOST_SAMPLES + HC_PADDING] = {0};
-        if (!define_verdicts(condition, &column.values, defined) ||
-            hc_column_test_run(test, &column, 1, rows, quick, &error) != HC_OK || memcmp(quick, defined, rows) != 0 ||
-            !bounds_agree(test, &column.values, defined, decided))
+        define_verdicts(condition, &column.values, (uint8_t *)memory.values, defined);
+        size_t rows = column.present = column.values.count;
+        if (rows && (hc_column_test_run(test, &column, 1, rows, quick, &error) != HC_OK ||
+                     memcmp(quick, defined, rows) != 0 || !bounds_agree(test, &column.values, defined, decided)))
             found = type;
     }
     hc_column_test_destroy(test);

@@ -1,4 +1,4 @@
-/* Ranges, screens, bounds and the selection's vector routines, against their definitions. */
+/* Ranges, lists, patterns, bounds and the selection's vector routines, against their definitions. */
 #include "agreement.h"
 #include "check_main.h"
 #include "engine/scan/filter/selection.h"
@@ -10,14 +10,18 @@ static const char *const constants[] = {"0",
                                         "'1.5'",
                                         "01",
                                         "1e3",
+                                        "1000",
+                                        "'1'",
                                         "0.1",
                                         "9007199254740993",
                                         "9223372036854775808",
                                         "1e400",
                                         "true",
+                                        "yes",
                                         "'false'",
                                         "2026-01-31",
                                         "20260131",
+                                        "1769846400",
                                         "31 Jan 2026",
                                         "2026-01-31T08:00Z",
                                         "08:00",
@@ -35,18 +39,22 @@ static const char *const constants[] = {"0",
 static void print_test(uint64_t *random, size_t kind, hc_buffer *text)
 {
     static const char *const symbols[] = {"=", "!=", "<", "<=", ">", ">="};
-    static const char *const others[] = {"x IS NULL",        "x LIKE 'DE%'",       "x LIKE '_t_'",
-                                         "x LIKE '1.%0'",    "x:day = 2026-01-31", "x:hour >= 2026-01-31T08",
-                                         "x:month < 2026-02"};
+    static const char *const others[] = {"x IS NULL",          "x LIKE 'DE%'",
+                                         "x LIKE '_t_'",       "x LIKE '1.%0'",
+                                         "x:day = 2026-01-31", "x:hour >= 2026-01-31T08",
+                                         "x:month < 2026-02",  "x LIKE '%UTS%'",
+                                         "x LIKE '%0'",        "x:day IN (2026-01-30, 2026-02-01)"};
     hc_error error;
     const char *first = constants[(kind + next_random(random) % 2) % HC_LENGTH(constants)];
     const char *second = constants[(kind + next_random(random) % 3) % HC_LENGTH(constants)];
-    uint64_t shape = next_random(random) % 8;
+    uint64_t shape = next_random(random) % 9;
     ASSERT_OK(hc_buffer_print(text, &error, "%s", next_random(random) % 4 ? "" : "NOT "));
     if (shape == 0)
         ASSERT_OK(hc_buffer_print(text, &error, "%s", PICK(random, others)));
     else if (shape == 1)
         ASSERT_OK(hc_buffer_print(text, &error, "x IN (%s, %s)", first, second));
+    else if (shape == 8)
+        ASSERT_OK(hc_buffer_print(text, &error, "x IN (%s, %s, %s, %s, %s)", first, second, first, second, first));
     else if (shape == 2)
         ASSERT_OK(hc_buffer_print(text, &error, "x BETWEEN %s AND %s", first, second));
     else
@@ -71,10 +79,11 @@ START_TEST(the_quick_ways_give_the_verdicts_of_the_definition)
     const hc_options settings[] = {{.threads = 1},
                                    {.time_zone = {&(char *){"Pacific/Kiritimati"}, 1}},
                                    {.time_zone = {&(char *){"-11:30"}, 1}, .time_formats = {&(char *){"ms"}, 1}},
+                                   {.data_zone = {&(char *){"Europe/Oslo"}, 1}, .decimal_mark = ','},
                                    {.time_formats = {&(char *){"x=%Y%m%d"}, 1}}};
     hc_buffer text = {0};
     size_t decided = 0;
-    for (size_t trial = 0; trial < 800; trial++) {
+    for (size_t trial = 0; trial < 1500; trial++) {
         text.size = 0;
         for (size_t test = 0; test <= trial % 3; test++) {
             ASSERT_OK(hc_buffer_print(&text, &error, "%s", !test ? "" : next_random(&random) % 2 ? " AND " : " OR "));
@@ -88,19 +97,40 @@ START_TEST(the_quick_ways_give_the_verdicts_of_the_definition)
 }
 END_TEST
 
-START_TEST(a_long_list_is_searched_as_a_short_one_is)
+static hc_condition prepare_list(const char *const *listed, size_t count, hc_buffer *text)
 {
+    static const hc_options settings = {.threads = 1};
     hc_error error;
-    for (unsigned words = 0; words < 2; words++) {
-        hc_buffer text = {0};
-        size_t decided = 0;
-        ASSERT_OK(hc_buffer_print(&text, &error, "x IN (%s", words ? "DE" : "1"));
-        for (int i = 0; i < 400; i++)
-            ASSERT_OK(hc_buffer_print(&text, &error, ", %s%d", words ? "w" : "", 1000 - 5 * i));
-        ASSERT_OK(hc_buffer_print(&text, &error, ")"));
-        check_condition((char *)text.data, &(hc_options){0}, hc_best_isa(), &decided);
-        hc_buffer_free(&text);
+    hc_condition condition;
+    text->size = 0;
+    for (size_t i = 0; i < count; i++)
+        ASSERT_OK(hc_buffer_print(text, &error, "%s%s%s", i ? ", " : "x IN (", listed[i], i + 1 < count ? "" : ")"));
+    ASSERT_OK(hc_condition_parse(&(hc_names){(char **)&text->data, 1}, NULL, HC_ID_AUTO, &condition, &error));
+    ASSERT_OK(hc_condition_prepare(&condition, &settings, NULL, &error));
+    return condition;
+}
+
+/* A list of three is walked, and a longer one is looked up by the value's readings. */
+START_TEST(a_long_list_gives_the_verdicts_of_a_short_one)
+{
+    hc_buffer texts[2] = {0};
+    for (size_t trial = 0; trial < HC_LENGTH(constants) * HC_LENGTH(sample_types); trial++) {
+        const char *listed[6];
+        for (size_t i = 0; i < HC_LENGTH(listed); i++)
+            listed[i] = constants[(trial + i / 3) % HC_LENGTH(constants)];
+        uint8_t verdicts[2][MOST_SAMPLES] = {{0}};
+        for (size_t is_long = 0; is_long < 2; is_long++) {
+            hc_condition condition = prepare_list(is_long ? listed : listed + 2, is_long ? 6 : 2, &texts[is_long]);
+            sample_memory memory = {0};
+            hc_values values = samples_of(sample_types[trial / HC_LENGTH(constants)], &memory);
+            define_verdicts(&condition, &values, (uint8_t *)memory.values, verdicts[is_long]);
+            hc_condition_free(&condition);
+        }
+        ck_assert_msg(memcmp(verdicts[0], verdicts[1], MOST_SAMPLES) == 0, "%s: type %zu", texts[0].data,
+                      trial / HC_LENGTH(constants));
     }
+    hc_buffer_free(&texts[0]);
+    hc_buffer_free(&texts[1]);
 }
 END_TEST
 
@@ -142,27 +172,9 @@ START_TEST(every_instruction_set_keeps_spreads_and_looks_up_alike)
 }
 END_TEST
 
-static bool has_changed(const char *text)
-{
-    hc_error error;
-    const char *change;
-    ASSERT_OK(hc_condition_change(text, &change, &error));
-    return change;
-}
-
-START_TEST(a_text_that_was_read_as_one_test_is_known_to_mean_something_else)
-{
-    ck_assert(has_changed("a != 'US' AND b = 'buy'") && has_changed("a = 'O''Neill'") && has_changed("paid = true") &&
-              has_changed("a = 1 or b is null"));
-    ck_assert(!has_changed("a = Trinidad and Tobago") && !has_changed("not paid = 'true'") && !has_changed("a>=1") &&
-              !has_changed("a = 'O'Neill'"));
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_quick_ways_give_the_verdicts_of_the_definition);
-    tcase_add_test(tests, a_long_list_is_searched_as_a_short_one_is);
+    tcase_add_test(tests, a_long_list_gives_the_verdicts_of_a_short_one);
     tcase_add_test(tests, every_instruction_set_keeps_spreads_and_looks_up_alike);
-    tcase_add_test(tests, a_text_that_was_read_as_one_test_is_known_to_mean_something_else);
 }

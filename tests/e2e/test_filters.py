@@ -1,4 +1,4 @@
-"""--where: the grammar, the warnings, and what is left unread."""
+"""--where: the grammar, and what is left unread."""
 
 import datetime
 import decimal
@@ -32,7 +32,6 @@ COLUMNS = {
     "word": (pa.string(), lambda step: WORDS[1 + step // 12]),
     "paid": (pa.bool_(), lambda step: step >= 50),
 }
-SPELLED_FREELY = {"price", "huge", "ratio"}
 
 
 @pytest.fixture(scope="module")
@@ -59,13 +58,13 @@ def files(tmp_path_factory):
 
 def random_test(rng):
     name = rng.choice(list(COLUMNS))
-    values = [COLUMNS[name][1](step) for step in sorted(rng.choices(range(100), k=3))]
+    values = [COLUMNS[name][1](step) for step in sorted(rng.choices(range(100), k=9))]
     quoted = name in ("day", "ts", "word")
-    a, b, c = ("'" + str(value).replace("'", "''") + "'" if quoted else str(value) for value in values)
+    a, *more, b, c = ("'" + str(value).replace("'", "''") + "'" if quoted else str(value) for value in values)
     negation = rng.choice(["", "NOT "])
     tests = [f"{rng.choice(['<', '<=', '>', '>='])} {b}", f"{negation}BETWEEN {a} AND {b}", f"IS {negation}NULL"]
-    if name not in SPELLED_FREELY:
-        tests += [f"{rng.choice(['=', '==', '!=', '<>'])} {b}", f"{negation}IN ({a}, {b},{c})"]
+    tests += [f"{rng.choice(['=', '==', '!=', '<>'])} {b}", f"{negation}IN ({a}, {b},{c})"]
+    tests.append(f"{negation}IN ({a}, {b}, {c}, {', '.join(more)})")
     if name == "word":
         tests += [
             f"{negation}like '{pattern}'" for pattern in ("DE%", "_cole", "%z", "__", "%E%L%", "%_%e", "%本", "%z_")
@@ -122,20 +121,6 @@ def test_a_value_needs_no_quotes_where_it_has_one_reading(headcount, written, va
 @pytest.mark.parametrize(
     "condition",
     [
-        *("v != 'a';", "v != 'a'::text", "v != N'a'", "v != lower('A')", "v != \u2018a\u2019", "v != a & id > 1"),
-        *("v < now()", "v < current_date - 7", "v != NULL", "v NOT IN (b, null)"),
-    ],
-)
-def test_sql_that_is_compared_as_a_text_gets_a_warning(headcount, condition):
-    write_rows("a.csv", "id,v", [(1, "a")])
-    count, warning = passing(headcount, condition)
-    assert count == 1 and "is compared as" in warning
-    assert passing(headcount, 'v != "{}"'.format(condition.split(" ", 2)[2])) == (1, "")
-
-
-@pytest.mark.parametrize(
-    "condition",
-    [
         *("v != a && id = 1", "v != a || NOT x", "v != a AND id", "v != a or (id IN (1", "v != 'a' AND", "v != 'a' b"),
         *("v != ('a', 'b')", "v != 'a','b'", "v != ['a']", "v = a b = c AND x = 1", "(v = a", "v IN ()", "v LIKE a"),
         *("v BETWEEN 1", "v IS", "v =", "", "v = Trinidad and Tobago and id = 1", "(" * 101 + "v = a" + ")" * 101),
@@ -177,39 +162,6 @@ def test_a_value_that_cannot_be_compared_matters_only_if_the_verdict_hangs_on_it
 def test_a_bad_key_is_placed_by_its_row_in_the_file(headcount):
     write_parquet("a.parquet", {"id": range(9), "day": ["2026-01-01"] * 7 + ["soon", None]})
     assert "row 8: " in headcount.refusal("count", "a.parquet", "-c", "id", "--by", "day:day", "--where", "id > 4")
-
-
-@pytest.mark.parametrize(
-    ("values", "condition", "count", "warning"),
-    [
-        (["t", "F", "1", "0", "TRUE"], "v = true", 3, ""),
-        (["F", "M"], "v != false", 1, "'M' is no boolean"),
-        (["F", "false"], "v = 'false'", 1, ""),
-        (["01", "2"], "v != 1", 2, "'01' is the same number"),
-        (["1.5", "2"], "v NOT IN (1.50, 3)", 2, "'1.5' is the same number"),
-        (["01", "1"], "v = '1'", 1, ""),
-        (["01", "1", "2"], "v IN (01, 1)", 2, ""),
-    ],
-)
-def test_rows_folders_and_stored_groups_give_one_verdict_and_one_warning(headcount, values, condition, count, warning):
-    write_rows("a.csv", "id,v", enumerate(values))
-    for number, value in enumerate(values):
-        write_ids(f"in/v={value}/a.csv", [number])
-    headcount.json("count", "a.csv", "-c", "id", "--by", "v", "-o", "a.hcs")
-    report = headcount.run("report", "a.hcs", "--where", condition, "--format", "plain")
-    from_report = int(report.stdout), warnings_of(report)
-    for found, warnings in (passing(headcount, condition), passing(headcount, condition, "in"), from_report):
-        assert found == count and warning in warnings and warnings.count("warning:") == bool(warning)
-
-
-@pytest.mark.parametrize(
-    ("values", "condition", "warning"),
-    [(pa.array([0.1], pa.float32()), "v > 0.1", "32-bit float"), (["1.0"], "v LIKE '1.%'", "may have lost")],
-)
-def test_a_stored_key_that_may_have_lost_what_decides_gets_a_warning(headcount, values, condition, warning):
-    write_parquet("a.parquet", {"id": [1], "v": values})
-    headcount.json("count", "a.parquet", "-c", "id", "--by", "v", "-o", "a.hcs")
-    assert warning in warnings_of(headcount.run("report", "a.hcs", "--where", condition))
 
 
 def test_a_folder_is_passed_over_only_if_its_keys_alone_rule_it_out(headcount):

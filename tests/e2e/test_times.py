@@ -57,7 +57,8 @@ def test_hours_and_tests_follow_zoneinfo(headcount, name):
 def test_dates_are_never_shifted_nor_what_is_compared_with_them(headcount):
     write_parquet("a.parquet", {"id": [1], "day": [datetime.date(2026, 1, 31)]})
     write_rows("b.csv", "id,day", [(2, "2026-01-31"), (3, "31 Jan 2026"), (4, "2026-01-31 02:00")])
-    arguments = "count", "a.parquet", "b.csv", "-c", "id", "--time-zone", "-05:00", "--by", "day:day"
+    arguments = "count", "a.parquet", "b.csv", "-c", "id", "--time-zone", "-05:00", "--data-zone", "UTC"
+    arguments += "--by", "day:day"
     assert counts(headcount, *arguments) == {"2026-01-30": 1, "2026-01-31": 3}
     assert counts(headcount, *arguments, "--where", "day >= 2026-01-31") == {"2026-01-31": 3}
 
@@ -136,16 +137,59 @@ def test_a_spelling_with_one_meaning_needs_no_flag(headcount, text):
     assert headcount.count("a.parquet", "-c", "id", "--where", f"ts < {text}")["values"] == 1
 
 
-def test_equality_with_another_spelling_goes_by_identity_and_warns(headcount):
-    write_rows("a.csv", "id,day", [(1, "31.01.2026"), (2, "2026-01-31")])
-    done = headcount.run("count", "a.csv", "-c", "id", "--where", "day = 31.01.2026", "--format", "plain")
-    assert done.stdout == b"1\n" and "'2026-01-31' is the same time" in warnings_of(done)
-    assert headcount.count("a.csv", "-c", "id", "--where", "day = 2026-01-31")["values"] == 2
+def test_a_bare_date_equals_any_spelling_and_a_quoted_one_only_its_own(headcount):
+    write_rows("a.csv", "id,day", [(1, "31.01.2026"), (2, "2026-01-31"), (3, 20260131), (4, "2026-02-01")])
+    for value, count in {"31.01.2026": 3, "'31.01.2026'": 1, "'2026-01-31'": 3, "01/31/2026": 3}.items():
+        assert headcount.count("a.csv", "-c", "id", "--where", f"day = {value}")["values"] == count
+    assert "month first" in headcount.refusal("count", "a.csv", "-c", "id", "--where", "day = 01/02/2026", status=2)
 
 
 @pytest.mark.parametrize(
-    "value", ["31-Jan-26", "Jan 2026", "DATE '2026-01-31'", "04/03/2026", "'2026-01-31'::date", "date('2026-01-31')"]
+    "value",
+    [1775175300, 1775175300.25, 1775175300000, 1775175300000000, 1775175300 * 10**9, "2026-4-3 0:15:00.5"]
+    + ["03/Apr/2026:02:15:00 +0200", "[03/Apr/2026:00:15:00 +0000]", "Fri, 03 Apr 2026 00:15:00 GMT"]
+    + ["Fri, 3 Apr 2026 02:15:00 +0200 (CEST)", "Fri Apr 03 02:15:00 +0200 2026", "Fri Apr  3 00:15:00 UTC 2026"]
+    + ["2026-04-02 19:15:00 -0500 EST", "2026-04-03T02:15+02:00[Europe/Oslo]", "20260403T00:15Z"]
+    + ["Fri Apr 03 2026 02:15:00 GMT+0200 (Central European Summer Time)"],
 )
+def test_epoch_numbers_and_the_times_of_logs_need_no_flag(headcount, value):
+    write_rows("a.csv", "id,ts", [(1, f'"{value}"')])
+    write_parquet("a.parquet", {"id": [1], "ts": [value]})
+    flags = "-c", "id", "--by", "ts:hour", "--where", "ts BETWEEN 2026-04-03T00:15Z AND 2026-04-03T00:16Z"
+    assert counts(headcount, "count", "a.csv", "a.parquet", *flags) == {"2026-04-03T00": 2}
+
+
+def test_the_head_settles_the_order_of_day_and_month_for_each_file(headcount):
+    write_rows("us.csv", "id,day", [(1, "01/02/2026"), (2, "01/31/2026")])
+    write_rows("uk.csv", "id,day", [(3, "01/02/2026"), (4, "31/01/2026 8:15")])
+    found = counts(headcount, "count", "us.csv", "uk.csv", "-c", "id", "--by", "day:day", "--where", "day > 2026-01-01")
+    assert found == {"2026-01-02": 1, "2026-01-31": 2, "2026-02-01": 1}
+    for first, last, cause in (("01/31", "31/01", "another order"), ("01/01", "01/02", "or its month first")):
+        write_rows("a.csv", "id,day", enumerate([f"{first}/2026"] * 9000 + [f"{last}/2026", "01/31/2026"]))
+        arguments = "count", "a.csv", "-c", "id", "--by", "day:day"
+        assert "a.csv:9002: " in headcount.refusal(*arguments)
+        assert cause in headcount.refusal(*arguments, "--on-bad-row", "skip", status=2)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize("data_zone", ["UTC", "America/St_Johns", "Europe/Dublin"])
+def test_times_without_an_offset_are_in_the_data_zone(headcount, name, data_zone):
+    local = [time.replace(tzinfo=None) for time in times_around_changes(zoneinfo.ZoneInfo("Europe/Dublin"))]
+    write_parquet("a.parquet", {"id": range(len(local)), "ts": local}, row_group_size=50)
+    write_rows("a.csv", "id,ts", enumerate(local))
+    times = [time.replace(tzinfo=zoneinfo.ZoneInfo(data_zone)).astimezone(UTC) for time in local]
+    arguments = "count", name, "-c", "id", "--time-zone", "Europe/Dublin"
+    for use in (("--by", "ts:day"), ("--where", "ts > 2006-03-26T01:30")):
+        assert "--data-zone" in headcount.refusal(*arguments, *use, "--on-bad-row", "skip", status=2)
+    arguments += "--data-zone", data_zone
+    hours = labels(times, zoneinfo.ZoneInfo("Europe/Dublin"), "%Y-%m-%dT%H")
+    assert counts(headcount, *arguments, "--by", "ts:hour") == hours
+    bound = datetime.datetime(2006, 3, 26, 1, 20, tzinfo=UTC)
+    found = headcount.json(*arguments, "--where", "ts < 2006-03-26T01:20Z")[0]["values"]
+    assert found == sum(time < bound for time in times)
+
+
+@pytest.mark.parametrize("value", ["31-Jan-26", "Jan 2026", "04/03/2026"])
 def test_a_date_is_never_ordered_by_its_bytes(headcount, value):
     write_rows("a.csv", "id,day", [(1, "x")])
     assert "no sure order" in headcount.refusal("count", "a.csv", "-c", "id", "--where", f"day > {value}", status=2)
@@ -153,12 +197,10 @@ def test_a_date_is_never_ordered_by_its_bytes(headcount, value):
 
 @pytest.mark.parametrize(
     "value",
-    [1775174400, 1775174400.25, 1775174400000, 1775174400000000, 1775174400 * 10**9, 20260403000000, "04/03/2026 00:00"]
-    + ["3/4/26", "03/Apr/2026:02:00:00 +0200", "04/03/2026 12:00:01 AM", "2026-4-3 0:00:00.5"]
-    + [2026040300, 202604030000, "20260403T000000Z", "2026.04.03", "2026-04-03_00-15-00", "2026-04-03-00.15.00.000000"]
-    + ["Fri Apr 03 02:00:00 +0200 2026", "Fri Apr  3 00:00:00 UTC 2026", "2026-04-02 19:00:00 -0500 UTC", "26/04/03"]
+    [20260403000000, "04/03/2026 00:00", "3/4/26", "04/03/2026 12:00:01 AM", 2026040300, 202604030000]
+    + ["20260403T000000Z", "2026.04.03", "2026-04-03_00-15-00", "2026-04-03-00.15.00.000000", "26/04/03"]
     + ["03APR2026:00:15:00", "03-APR-26 12.15.00.000000 AM", "4/3/2026, 12:15:00\u202fAM", "2026年4月3日"]
-    + ["April 3, 2026 at 12:15 AM", "[03/Apr/2026:00:00:00 +0000]", "Fri, 03 Apr 2026 00:15:00 GMT"],
+    + ["April 3, 2026 at 12:15 AM"],
 )
 def test_the_flag_that_the_message_shows_reads_the_value(headcount, value):
     write_rows("a.csv", "id,ts", [(1, f'"{value}"')])
@@ -182,8 +224,9 @@ def test_each_column_may_have_its_own_format(headcount):
 @pytest.mark.parametrize(
     ("value", "advice"),
     [
-        *((value, f"--null '{value}'") for value in ("N/A", "0000-00-00 00:00:00")),
-        *((value, "A zone's name") for value in ("2026-04-03 08:15:00 EST", "2026-04-03T08:15+02:00[Europe/Oslo]")),
+        *((value, f"--null '{value}'") for value in ("NaT", "0000-00-00 00:00:00")),
+        *((value, "A zone's name") for value in ("2026-04-03 08:15:00 EST", "Fri Apr 03 08:15:00 CET 2026")),
+        ("20546", "'ts=days'"),
         ("46115", "spreadsheet"),
         ("2026/04/03 午後 8:15", "never guessed"),
     ],
@@ -203,15 +246,28 @@ def test_a_format_for_a_column_that_is_not_read_gets_a_warning(headcount):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
 @pytest.mark.parametrize(("declared", "true", "ticks"), [("ms", "s", 1), ("ns", "ms", 1000)])
-def test_a_unit_that_puts_this_century_into_1970_gets_one_warning(headcount, name, declared, true, ticks):
-    def warned(times, *arguments, unit=declared):
-        write_rows("a.csv", "id,ts", enumerate(times))
-        write_parquet("a.parquet", {"id": range(len(times)), "ts": times})
-        return warnings_of(headcount.run("count", name, name, "-c", "id", "--time-format", unit, *arguments))
+def test_a_unit_that_puts_this_century_into_1970_stops_the_run(headcount, name, declared, true, ticks):
+    times = [0, -5, *(ticks * (1_780_000_000 + step) for step in range(9000))]
+    write_rows("a.csv", "id,ts", enumerate(times))
+    write_parquet("a.parquet", {"id": range(len(times)), "ts": times})
+    arguments = "count", name, "-c", "id", "--time-format"
+    for use in (("--by", "ts:day"), ("--where", "ts > 2026-01-01"), ("--by", "ts:year", "--where", "ts:year = 1970")):
+        assert f"--time-format 'ts={true}'" in headcount.refusal(*arguments, declared, *use)
+    assert counts(headcount, *arguments, true, "--by", "ts:year") == {"1969": 1, "1970": 1, "2026": 9000}
 
-    times = [0, None, *(ticks * (1_780_000_000 + step) for step in range(9000))]
-    for use in (("--by", "ts:day"), ("--where", "ts < 2026-01-01"), ("--by", "ts:year", "--where", "ts:year = 1970")):
-        assert warned(times, *use).count(f"1970\n  If they are of this century: --time-format 'ts={true}'") == 1
-    assert "1970" not in warned(times, "--by", "ts:day", unit=true)
-    assert "1970" not in warned(times, "--by", "ts", "--where", "ts > 5")
-    assert "1970" not in warned([times[2], -5], "--by", "ts:day")
+
+def test_a_unit_that_puts_all_first_rows_into_january_1970_stops_the_run(headcount):
+    write_rows("a.csv", "id,ts", [(1, 0), (2, 20454)])
+    arguments = "count", "a.csv", "-c", "id", "--by", "ts:day", "--time-format"
+    assert "'ts=days'" in headcount.refusal(*arguments, "s")
+    assert counts(headcount, *arguments, "days") == {"1970-01-01": 1, "2026-01-01": 1}
+
+
+@pytest.mark.parametrize(
+    "pattern", ["%d.%m.%y %I:%M:%S.%f %p %z", "%a, %B %e %Y %k:%M", "%Y%j%H", "%c", "%D %r", "%-d/%-m/%Y %T", "%FT%R%%"]
+)
+def test_a_pattern_reads_what_strftime_writes(headcount, pattern):
+    times = [datetime.datetime(1999, 12, 25, tzinfo=UTC) + step * 61.3 * HOUR for step in range(300)]
+    write_rows("a.csv", "id,ts", enumerate(f'"{time.strftime(pattern)}"' for time in times))
+    found = counts(headcount, "count", "a.csv", "-c", "id", "--by", "ts:hour", "--time-format", pattern)
+    assert found == labels(times, UTC, "%Y-%m-%dT%H")

@@ -112,12 +112,10 @@ static hc_status make_room(hc_matcher *matcher, const hc_regex *regex, hc_error 
     struct hc_match_memory *memory = matcher->memory = malloc(sizeof *memory);
     if (!memory)
         return hc_fail_no_memory(error);
-    *memory =
-        (struct hc_match_memory){.pcre = *pcre,
-                                 .context = pcre->pcre2_match_context_create_8(NULL),
-                                 .stack = pcre->pcre2_jit_stack_create_8(FIRST_STACK_BYTES, MOST_STACK_BYTES, NULL),
-                                 .data = pcre->pcre2_match_data_create_8(regex->group_count + 1, NULL),
-                                 .group_count = regex->group_count};
+    *memory = (struct hc_match_memory){.pcre = *pcre,
+                                       .context = pcre->pcre2_match_context_create_8(NULL),
+                                       .data = pcre->pcre2_match_data_create_8(regex->group_count + 1, NULL),
+                                       .group_count = regex->group_count};
     if (!memory->context || !memory->data) {
         hc_matcher_free(matcher);
         return hc_fail_no_memory(error);
@@ -125,7 +123,6 @@ static hc_status make_room(hc_matcher *matcher, const hc_regex *regex, hc_error 
     memory->offsets = pcre->pcre2_get_ovector_pointer_8(memory->data);
     pcre->pcre2_set_match_limit_8(memory->context, MOST_STEPS);
     pcre->pcre2_set_heap_limit_8(memory->context, MOST_STACK_BYTES >> 10);
-    pcre->pcre2_jit_stack_assign_8(memory->context, NULL, memory->stack);
     return HC_OK;
 }
 
@@ -134,9 +131,15 @@ hc_status hc_regex_match(const hc_regex *regex, hc_matcher *matcher, hc_view tex
 {
     if (!matcher->memory || matcher->memory->group_count < regex->group_count)
         HC_TRY(make_room(matcher, regex, error));
-    const struct hc_match_memory *memory = matcher->memory;
+    struct hc_match_memory *memory = matcher->memory;
     const uint8_t *bytes = text.data ? text.data : (const uint8_t *)"";
     int groups_set = regex->match(regex->code, bytes, text.size, 0, 0, memory->data, memory->context);
+    /* Few matches outgrow the thread's own stack, and a larger one is slow to map. */
+    if (groups_set == PCRE2_ERROR_JIT_STACKLIMIT && !memory->stack &&
+        (memory->stack = regex->pcre.pcre2_jit_stack_create_8(FIRST_STACK_BYTES, MOST_STACK_BYTES, NULL))) {
+        regex->pcre.pcre2_jit_stack_assign_8(memory->context, NULL, memory->stack);
+        return hc_regex_match(regex, matcher, text, group, found, error);
+    }
     *found = (hc_view){0};
     if (groups_set < PCRE2_ERROR_NOMATCH)
         return hc_fail(error, HC_BAD_USAGE,

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-#include "engine/query/warnings.h"
-#include "time/time_format.h"
-
 static hc_status add_predicate(hc_condition *condition, hc_node *node, hc_error *error)
 {
     hc_predicate *predicate = &node->predicate;
@@ -62,35 +59,17 @@ static bool is_time_column(const hc_condition *condition, const hc_options *opti
     return !has_buckets && condition->columns.count == 1;
 }
 
-static hc_status note_doubtful_value(hc_predicate *predicate, hc_error *error)
-{
-    for (size_t i = 0; i < predicate->count && !predicate->warning; i++) {
-        hc_view text = hc_buffer_view(&predicate->constants[i].text);
-        const char *doubt = predicate->constants[i].quoted ? NULL : hc_doubt_of_bare_value(predicate, text);
-        if (!doubt)
-            continue;
-        hc_error_set(error, "--where '%s': %s %s. A value in quotes gets no warning",
-                     hc_show_name(predicate->text).text, hc_show(text).text, doubt);
-        predicate->warning = strdup(error->message);
-        if (!predicate->warning)
-            return hc_fail_no_memory(error);
-    }
-    return HC_OK;
-}
-
 hc_status hc_condition_prepare(hc_condition *condition, const hc_options *options, const char *zone, hc_error *error)
 {
-    HC_TRY(hc_zone_load(zone ? zone : hc_options_zone(options), &condition->zone, error));
+    HC_TRY(hc_readings_load(options, zone, &condition->readings, error));
     for (size_t i = 0; i < condition->predicate_count; i++) {
         hc_predicate *predicate = condition->predicates[i];
         hc_key *key = &predicate->key;
-        bool is_own;
-        key->reading =
-            (hc_time_reading){condition->zone, hc_time_format_of(&options->time_formats, key->column, &is_own)};
-        bool holds_times = is_own || (key->reading.format && is_time_column(condition, options, key->column));
+        key->reading = hc_reading_of(&condition->readings, key->column);
+        bool holds_times = hc_has_own_format(&condition->readings, key->column) ||
+                           (key->reading.format && is_time_column(condition, options, key->column));
         HC_TRY(hc_name_condition(predicate->text, hc_predicate_prepare(predicate, condition->rule, holds_times, error),
                                  error));
-        HC_TRY(note_doubtful_value(predicate, error));
     }
     return HC_OK;
 }
@@ -98,7 +77,7 @@ hc_status hc_condition_prepare(hc_condition *condition, const hc_options *option
 void hc_condition_free(hc_condition *condition)
 {
     hc_node_destroy(condition->root);
-    hc_zone_destroy(condition->zone);
+    hc_readings_free(&condition->readings);
     free(condition->predicates);
     hc_names_free(&condition->columns);
     *condition = (hc_condition){0};
@@ -132,13 +111,10 @@ static hc_status judge_by_value(void *context, hc_node *node, hc_verdict *verdic
 {
     const hc_evaluation *evaluation = context;
     const hc_subject *subject = subject_of(evaluation, node);
-    hc_finding finding;
-    hc_status status = hc_predicate_test(&node->predicate, subject, evaluation->scratch, &finding, error);
-    *verdict = HC_UNDECIDED;
-    if (status != HC_OK || (finding.doubt && evaluation->purpose == HC_TO_FORESEE))
-        return status == HC_BAD_INPUT ? HC_OK : status;
-    *verdict = node->predicate.outcomes & finding.outcome ? HC_PASSES : HC_FAILS;
-    return finding.doubt ? hc_predicate_note(&node->predicate, subject, finding.doubt, error) : HC_OK;
+    unsigned outcome;
+    hc_status status = hc_predicate_test(&node->predicate, subject, evaluation->scratch, &outcome, error);
+    *verdict = status == HC_OK ? hc_verdict_of(&node->predicate, outcome) : HC_UNDECIDED;
+    return status == HC_BAD_INPUT ? HC_OK : hc_name_condition(node->predicate.text, status, error);
 }
 
 hc_status hc_node_evaluate(hc_node *node, hc_evaluation evaluation, hc_verdict *verdict, hc_error *error)
@@ -147,26 +123,8 @@ hc_status hc_node_evaluate(hc_node *node, hc_evaluation evaluation, hc_verdict *
     HC_TRY(hc_node_judge(node, judge_by_value, &evaluation, verdict, &cause, error));
     if (*verdict != HC_UNDECIDED || evaluation.purpose != HC_TO_INSIST)
         return HC_OK;
-    hc_finding finding;
+    unsigned outcome;
     hc_status status =
-        hc_predicate_test(&cause->predicate, subject_of(&evaluation, cause), evaluation.scratch, &finding, error);
-    hc_predicate_advise(&cause->predicate, subject_of(&evaluation, cause), error);
+        hc_predicate_test(&cause->predicate, subject_of(&evaluation, cause), evaluation.scratch, &outcome, error);
     return hc_name_condition(cause->predicate.text, status, error);
-}
-
-const char *hc_condition_next_warning(const hc_condition *condition, size_t *next)
-{
-    const char *warning = NULL;
-    while (!warning && *next < condition->predicate_count)
-        warning = condition->predicates[(*next)++]->warning;
-    return warning;
-}
-
-void hc_condition_warn(const hc_condition *condition, const hc_options *options)
-{
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, options);
-    size_t next = 0;
-    for (const char *warning; (warning = hc_condition_next_warning(condition, &next));)
-        hc_warn(&warner, "doubtful test", "%s", warning);
 }

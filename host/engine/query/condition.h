@@ -6,8 +6,7 @@
 #define HC_ENGINE_QUERY_CONDITION_H
 
 #include "engine/query/condition_parser.h"
-#include "engine/query/options.h"
-#include "input/filter.h"
+#include "engine/query/readings.h"
 
 typedef struct {
     hc_node *root; /* NULL without --where */
@@ -15,7 +14,7 @@ typedef struct {
     size_t predicate_count;
     hc_names columns;
     hc_id_rule rule;
-    hc_zone *zone;
+    hc_readings readings;
     bool needs_names; /* the columns' names might show it to be broken */
 } hc_condition;
 
@@ -26,12 +25,6 @@ hc_status hc_condition_parse(const hc_names *texts, const hc_names *names, hc_id
 hc_status hc_condition_prepare(hc_condition *condition, const hc_options *options, const char *zone, hc_error *error);
 void hc_condition_free(hc_condition *condition);
 
-/* The name of --time-zone, which is empty for UTC. */
-static inline const char *hc_options_zone(const hc_options *options)
-{
-    return options->time_zone.count ? options->time_zone.items[0] : "";
-}
-
 /* Says how a predicate fares. `node` is of that kind. */
 typedef hc_status hc_predicate_judge(void *context, hc_node *node, hc_verdict *verdict, hc_error *error);
 /* If the verdict is undecided, `*cause` is a predicate that makes it so. */
@@ -39,9 +32,8 @@ hc_status hc_node_judge(hc_node *node, hc_predicate_judge *judge, void *context,
                         hc_error *error);
 
 typedef enum {
-    HC_TO_DECIDE,  /* a doubt gives a warning, and a value that cannot be compared leaves its predicate undecided */
-    HC_TO_FORESEE, /* for a value that may not occur: a doubt leaves its predicate undecided too */
-    HC_TO_INSIST   /* as to decide, but an undecided verdict is the error that says why */
+    HC_TO_DECIDE, /* a value that cannot be compared leaves its predicate undecided */
+    HC_TO_INSIST  /* an undecided verdict is the error that says why */
 } hc_purpose;
 
 /* Gives the value that a predicate tests. */
@@ -56,9 +48,5 @@ typedef struct {
 
 /* Safe on any thread. */
 hc_status hc_node_evaluate(hc_node *node, hc_evaluation evaluation, hc_verdict *verdict, hc_error *error);
-
-/* The warning of the first predicate from `*next` on that has one, or NULL. Moves `*next` past it. */
-const char *hc_condition_next_warning(const hc_condition *condition, size_t *next);
-void hc_condition_warn(const hc_condition *condition, const hc_options *options);
 
 #endif

@@ -36,9 +36,4 @@ hc_status hc_parse_condition(const char *text, const hc_names *names, hc_node **
 /* Whether knowing the columns' names could turn it into an error: a bare key or value holds a connective. */
 bool hc_predicate_needs_names(const hc_predicate *predicate);
 
-/* Version 0.1.0 read each text as one test. Sets `*change` to how it now means something else, or to NULL. */
-hc_status hc_condition_change(const char *text, const char **change, hc_error *error);
-/* Why a VALUE without quotes may be meant as something else than its text; or NULL. */
-const char *hc_doubt_of_bare_value(const hc_predicate *predicate, hc_view text);
-
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "engine/query/condition.h"
-#include "time/time_format.h"
 
 struct hc_group_filter {
     hc_condition condition;
@@ -68,8 +67,7 @@ hc_status hc_group_filter_find(const hc_group_filter *filter, const char *text, 
 {
     hc_key *key = &source->key;
     *key = hc_parse_asked_key(hc_view_of(text), &filter->columns);
-    key->reading =
-        (hc_time_reading){filter->condition.zone, hc_time_format_of(&filter->options->time_formats, key->column, NULL)};
+    key->reading = hc_reading_of(&filter->condition.readings, key->column);
     HC_TRY(find_part_for(filter, *key, &source->part, error));
     source->stored = filter->times[source->part];
     return HC_OK;
@@ -177,7 +175,7 @@ static hc_status judge_any_value(void *context, hc_node *node, hc_verdict *verdi
                               .type = HC_TYPE_TEXT,
                               .is_stored = true,
                               .stored = groups->filter->times[part]};
-        HC_TRY(hc_node_evaluate(node, (hc_evaluation){HC_TO_FORESEE, NULL, &subject, groups->scratch}, verdict, error));
+        HC_TRY(hc_node_evaluate(node, (hc_evaluation){HC_TO_DECIDE, NULL, &subject, groups->scratch}, verdict, error));
     }
     return HC_OK;
 }
@@ -192,14 +190,4 @@ hc_status hc_group_filter_may_pass(const hc_group_filter *filter, const hc_view 
                              &verdict, &cause, error));
     *may_pass = verdict != HC_FAILS;
     return HC_OK;
-}
-
-const char *hc_group_filter_warning(const hc_group_filter *filter)
-{
-    return hc_condition_next_warning(&filter->condition, &(size_t){0});
-}
-
-void hc_group_filter_warn(const hc_group_filter *filter, const hc_options *options)
-{
-    hc_condition_warn(&filter->condition, options);
 }

@@ -40,13 +40,13 @@ hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_bu
 uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter);
 
 /* Whether a group could pass whose every key has one of the `values` for it: a run of key parts, or NULL data for any
- * value. A doubt counts as a yes, and gives no warning. */
+ * value. */
 hc_status hc_group_filter_may_pass(const hc_group_filter *filter, const hc_view *values, hc_buffer *scratch,
                                    bool *may_pass, hc_error *error);
 
-/* The first warning about the groups tested so far, or NULL. */
-const char *hc_group_filter_warning(const hc_group_filter *filter);
-/* Gives them all to the options' callback. */
-void hc_group_filter_warn(const hc_group_filter *filter, const hc_options *options);
+static inline void hc_group_filter_warn(const hc_group_filter *filter, const hc_options *options)
+{
+    (void)filter, (void)options;
+}
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "id/calendar.h"
 #include "id/identity.h"
-#include "time/time_advice.h"
 
 static hc_key parse_key(hc_view text, hc_bucket coarsest)
 {
@@ -71,20 +70,12 @@ bool hc_bucket_of_part(hc_bucket bucket, hc_view form, int64_t *number)
 hc_status hc_key_bucket(const hc_key *key, hc_stored_time stored, hc_view form, int64_t *number, hc_error *error)
 {
     if (stored.bucket == HC_BUCKET_NONE)
-        return hc_read_bucket(form, key->bucket, key->reading, number, error);
+        return hc_read_bucket(form, key->bucket, &key->reading, number, error);
     *number = hc_id_form_integer(form);
     if (stored.is_utc_hour)
         HC_TRY(hc_regroup_hour(key->reading.zone, number, error));
     *number = hc_bucket_of(key->bucket, hc_bucket_start(stored.bucket, *number));
     return HC_OK;
-}
-
-void hc_key_advise(const hc_key *key, hc_view form, hc_error *error)
-{
-    hc_instant instant;
-    if (form.data[0] != HC_TAG_INSTANT && form.data[0] != HC_TAG_TIME &&
-        !hc_read_instant(form, key->reading.format, &instant))
-        hc_advise_on_time_format(form, key->column, key->reading.format, error);
 }
 
 hc_status hc_key_append_part(hc_buffer *key, hc_view form, hc_error *error)

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     hc_view column;
     hc_bucket bucket;
-    hc_time_reading reading;
+    hc_reading reading;
 } hc_key;
 
 /* Of a stored key. */
@@ -46,8 +46,10 @@ typedef struct {
 
 /* The key's bucket for a value. */
 hc_status hc_key_bucket(const hc_key *key, hc_stored_time stored, hc_view form, int64_t *number, hc_error *error);
-/* If the value is no time, adds to the message how to declare its spelling. */
-void hc_key_advise(const hc_key *key, hc_view form, hc_error *error);
+static inline void hc_key_advise(const hc_key *key, hc_view form, hc_error *error)
+{
+    (void)key, (void)form, (void)error;
+}
 
 /* An empty form is null. */
 hc_status hc_key_append_part(hc_buffer *key, hc_view form, hc_error *error);

@@ -1,9 +1,13 @@
 target_sources(headcount_objects PRIVATE
     filter/column_test.c
+    filter/lists.c
+    filter/ordinals.c
+    filter/patterns.c
     filter/ranges.c
     filter/row_test.c
     filter/selection.c
-    filter/text_tests.c
+    filter/text_order.c
+    filter/vector_test.c
     functions.c
     missing_columns.c
     occurrences.c
@@ -14,6 +18,5 @@ target_sources(headcount_objects PRIVATE
     relay.c
     scan.c
     stats.c
-    time_units.c
 )
 hc_use_packages(libutf8proc)

@@ -1,7 +1,6 @@
 #include "engine/scan/functions.h"
 
-#include <utf8proc.h>
-
+#include "base/text/letter_case.h"
 #include "engine/scan/filter/selection.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
@@ -35,35 +34,6 @@ static hc_view bytes_at(const hc_values *values, size_t index)
     return hc_bytes_of_value(values->type, values->data + index * values->type.width);
 }
 
-/* Eight bytes at a time, into the padding. False if the text is not ASCII. */
-static bool lower_ascii(hc_view text, uint8_t *into)
-{
-    uint64_t seen = 0;
-    for (size_t at = 0; at < text.size; at += 8) {
-        uint64_t word = hc_load_le64(text.data + at) & UINT64_MAX >> 8 * (8 - HC_MIN(text.size - at, 8));
-        uint64_t capitals = (word + (0x80 - 'A') * EACH_BYTE) & ~(word + (0x7f - 'Z') * EACH_BYTE) & 0x80 * EACH_BYTE;
-        seen |= word;
-        word |= capitals >> 2;
-        memcpy(into + at, &word, sizeof word);
-    }
-    return !(seen & 0x80 * EACH_BYTE);
-}
-
-static size_t lower_unicode(hc_view text, uint8_t *into)
-{
-    size_t size = 0;
-    for (size_t at = 0; at < text.size;) {
-        utf8proc_int32_t code;
-        utf8proc_ssize_t length = utf8proc_iterate(text.data + at, (utf8proc_ssize_t)(text.size - at), &code);
-        if (length > 0)
-            size += (size_t)utf8proc_encode_char(utf8proc_tolower(code), into + size);
-        else
-            into[size++] = text.data[at];
-        at += length > 0 ? (size_t)length : 1;
-    }
-    return size;
-}
-
 hc_status hc_lower(const hc_values *values, hc_function_memory *memory, hc_values *result, hc_error *error)
 {
     *result = *values;
@@ -79,7 +49,7 @@ hc_status hc_lower(const hc_values *values, hc_function_memory *memory, hc_value
     uint8_t *at = memory->text.data;
     for (size_t i = 0; i < values->count; at += views[i++].size) {
         hc_view text = bytes_at(values, i);
-        views[i] = (hc_view){at, lower_ascii(text, at) ? text.size : lower_unicode(text, at)};
+        views[i] = (hc_view){at, hc_lower_text(text, at)};
     }
     *result = (hc_values){HC_TYPE_TEXT, memory->values.data, values->count};
     return HC_OK;

@@ -6,7 +6,6 @@
 
 #include "engine/query/call.h"
 #include "engine/query/condition.h"
-#include "engine/scan/time_units.h"
 #include "input/listing/listing.h"
 #include "input/partitions.h"
 
@@ -24,7 +23,6 @@ typedef struct {
     bool missing_as_null;
     const hc_names *first_fields; /* the first file's, if there are several; or NULL */
     atomic_bool *has_warned_of_uuid;
-    hc_time_units *time_units;
 } hc_request;
 
 typedef enum {

@@ -54,23 +54,13 @@ static hc_relay *relay_of_filter(hc_row_filter *filter)
     return (hc_relay *)((uint8_t *)filter - offsetof(hc_relay, filter));
 }
 
-/* `column` is a wanted one's place, or a tested one's after those. */
-static hc_status check_time_unit(const hc_relay *relay, size_t column, const hc_column *batch, hc_error *error)
-{
-    return hc_time_units_check(relay->request->time_units, column, batch, &relay->options->warner, error);
-}
-
 /* `of_places` may be NULL, if nothing is known. */
 static hc_status judge_rows(hc_relay *relay, const hc_bounds *of_places, hc_verdict *verdict, hc_error *error)
 {
     const hc_open_input *input = relay->input;
     size_t tested_count = relay->request->condition->columns.count;
-    for (size_t i = 0; i < tested_count; i++) {
+    for (size_t i = 0; i < tested_count; i++)
         relay->bounds[i] = hc_origin_bounds(tested_origin(relay, i), of_places);
-        /* Rows that their bounds decide are never fetched. */
-        hc_column latest = {.values = relay->bounds[i].greatest, .present = relay->bounds[i].greatest.count};
-        HC_TRY(check_time_unit(relay, wanted_count(relay) + i, &latest, error));
-    }
     *verdict = HC_PASSES;
     if (relay->test)
         HC_TRY(hc_row_test_judge(relay->test, relay->bounds, verdict, error));
@@ -93,8 +83,7 @@ static hc_status fetch_tested(void *context, size_t column, const hc_column **fe
                               hc_error *error)
 {
     hc_relay *relay = context;
-    HC_TRY(hc_operands_fetch(&relay->operands, tested_origin(relay, column), fetched, dictionary, error));
-    return check_time_unit(relay, wanted_count(relay) + column, *fetched, error);
+    return hc_operands_fetch(&relay->operands, tested_origin(relay, column), fetched, dictionary, error);
 }
 
 static hc_status settle_faults(hc_relay *relay, const hc_tested_rows *tested, const uint8_t *verdicts,
@@ -210,7 +199,6 @@ static hc_status give_selected(hc_relay *relay, size_t rows, size_t count, size_
         const hc_column *fetched;
         uint64_t dictionary;
         HC_TRY(hc_operands_fetch(&relay->operands, &relay->input->origins[i], &fetched, &dictionary, error));
-        HC_TRY(check_time_unit(relay, i, fetched, error));
         hc_column *column = &relay->columns[i];
         *column = *fetched;
         column->new_dictionary = column->indices && relay->outlets[i].dictionary != dictionary;
@@ -342,7 +330,7 @@ hc_status hc_relay_start(hc_relay *relay, const hc_open_input *input, hc_sink **
     relay->input = input;
     relay->next->from_text = input->reader->is_text;
     relay->base.filter = filters ? &relay->filter : NULL;
-    *sink = filters || input->needs_relaying || relay->request->time_units->has_any ? &relay->base : relay->next;
+    *sink = filters || input->needs_relaying ? &relay->base : relay->next;
     if (*sink == relay->next || !input->selection.aligned)
         return HC_OK;
     size_t places = input->selection.count;

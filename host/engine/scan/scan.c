@@ -45,7 +45,6 @@ struct hc_scan {
     worker *workers;
     atomic_bool stopping;
     atomic_bool has_warned_of_uuid;
-    hc_time_units time_units;
 
     pthread_mutex_t mutex; /* guards the rest, and each worker's `current` */
     pthread_cond_t opened;
@@ -158,7 +157,6 @@ void hc_scan_destroy(hc_scan *scan)
     hc_condition_free(&scan->condition);
     hc_names_free(&scan->first_fields);
     hc_missing_columns_free(&scan->missing);
-    free(scan->time_units.keys);
     free(scan);
 }
 
@@ -434,16 +432,6 @@ static hc_status parse_condition(hc_scan *scan, hc_error *error)
     return status == HC_OK ? hc_condition_prepare(&scan->condition, options, NULL, error) : status;
 }
 
-static hc_status find_time_units(hc_scan *scan, const hc_names *wanted, hc_error *error)
-{
-    const hc_options *options = scan->options;
-    hc_key by[HC_MOST_KEYS];
-    HC_TRY(hc_check_keys(&options->by, error));
-    for (size_t i = 0; i < options->by.count; i++)
-        by[i] = hc_scan_key(scan, options->by.items[i]);
-    return hc_time_units_find(&scan->time_units, wanted, by, &scan->condition, options, error);
-}
-
 static void warn_of_flags_for_text(const hc_scan *scan)
 {
     const hc_options *options = scan->options;
@@ -471,7 +459,8 @@ static void warn_of_stray_formats(const hc_scan *scan)
 {
     const hc_names *formats = &scan->options->time_formats;
     for (size_t i = 0; i < formats->count && (scan->options->by.count || scan->condition.root); i++) {
-        hc_view column = hc_time_format_column(formats->items[i]);
+        hc_view column;
+        hc_time_format_split(formats->items[i], &column);
         if (column.size && !has_name(scan->job->wanted.columns, column) && !has_name(&scan->condition.columns, column))
             hc_warn(&scan->reading.warner, "stray format",
                     "--time-format '%s' is not used, since no key of --by or --where has that column",
@@ -488,7 +477,6 @@ static void warn_of_findings(const hc_scan *scan)
     if (scan->missing.has_inputs && !scan->has_text)
         warn_of_flags_for_text(scan);
     warn_of_stray_formats(scan);
-    hc_condition_warn(&scan->condition, scan->options);
     if (scan->condition.root && scan->saw_a_row && !scan->kept_a_row && !scan->options->shard_count)
         hc_warn(&scan->reading.warner, "nothing passes", "no row passes --where");
 }
@@ -497,15 +485,11 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
 {
     size_t threads = scan->reading.threads;
     HC_TRY(parse_condition(scan, error));
-    HC_TRY(find_time_units(scan, job->wanted.columns, error));
+    HC_TRY(hc_check_keys(&scan->options->by, error));
     for (size_t i = 0; scan->first && i < scan->first->reader->field_count; i++)
         HC_TRY(hc_names_add(&scan->first_fields, scan->first->reader->fields[i].name, error));
-    scan->request = (hc_request){job->wanted,
-                                 &scan->condition,
-                                 scan->options->missing_as_null,
-                                 input_count(scan) > 1 ? &scan->first_fields : NULL,
-                                 &scan->has_warned_of_uuid,
-                                 &scan->time_units};
+    scan->request = (hc_request){job->wanted, &scan->condition, scan->options->missing_as_null,
+                                 input_count(scan) > 1 ? &scan->first_fields : NULL, &scan->has_warned_of_uuid};
     scan->job = job;
     scan->error = error;
     scan->workers = aligned_alloc(HC_CACHE_LINE, threads * sizeof(worker));

@@ -141,8 +141,6 @@ static hc_status load_listing(const hc_listing *files, const hc_options *options
         status = hc_sum_finish(self.sum, sketches, error);
     if (status == HC_OK) {
         (*sketches)->privacy = privacy;
-        if (self.filter)
-            hc_group_filter_warn(self.filter, options);
         if (self.dropped_a_group && !(*sketches)->group_count)
             hc_warn_once(options, "no group passes --where");
     }

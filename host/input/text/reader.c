@@ -1,6 +1,7 @@
 #include "input/text/reader.h"
 
 #include "input/text/walk.h"
+#include "time/reading.h"
 
 static hc_status step(hc_reader *reader, hc_read_thread *thread, bool *exhausted, hc_error *error)
 {
@@ -70,6 +71,14 @@ static hc_status leave_out_footer(hc_text_reader *reader, hc_error *error)
     return status;
 }
 
+static bool has_semicolons(const hc_reader *reader)
+{
+    for (size_t i = 0; i < reader->fact_count; i++)
+        if (strcmp(reader->facts[i].name, "separator") == 0)
+            return strcmp(reader->facts[i].text, "semicolon") == 0;
+    return false;
+}
+
 static hc_status stage_head(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
 {
     const hc_text_format *format = reader->body.format;
@@ -88,6 +97,8 @@ static hc_status stage_head(hc_text_reader *reader, const hc_selection *selectio
     for (size_t i = 0; i < selection->count; i++) {
         const hc_staged_column *column = &reader->head_rows.columns[i];
         hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};
+        if (selection->aligned)
+            values.type.traits = hc_traits_of_head(&values) | (has_semicolons(&reader->base) ? HC_TRAIT_SEMICOLONS : 0);
         HC_TRY(hc_buffer_append(&reader->head_values, &values, sizeof values, error));
     }
     reader->base.head_values = (const hc_values *)reader->head_values.data;
@@ -111,6 +122,7 @@ hc_status hc_text_reader_start(hc_text_reader *reader, const hc_selection *selec
         HC_TRY(find_shard_border(reader, options->shard_index + 1, &end, error));
     }
     body->selection = selection;
+    body->head_values = reader->base.head_values;
     body->has_last_row = end == top->end;
     body->line = top->place.line;
     hc_chunks_start(&body->chunks, top, start, HC_MAX(start, end));

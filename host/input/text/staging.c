@@ -80,7 +80,7 @@ static hc_status deliver_values(const hc_staging *staging, hc_sink *sink, hc_cel
 }
 
 /* Moves `column` on from the batch before to the given rows. */
-static void slice_column(const hc_staged_column *staged, size_t first, size_t rows, hc_column *column)
+static void slice_column(const hc_staged_column *staged, hc_type type, size_t first, size_t rows, hc_column *column)
 {
     const uint8_t *data = first ? column->values.data + column->present * sizeof(hc_view) : staged->values.data;
     const uint8_t *valid = staged->valid.data + first;
@@ -88,11 +88,11 @@ static void slice_column(const hc_staged_column *staged, size_t first, size_t ro
     if (staged->present < staged->cells)
         for (size_t i = 0; i < rows; i++)
             present -= !valid[i];
-    *column = (hc_column){{HC_TYPE_TEXT, data, present}, .valid = present < rows ? valid : NULL, .present = present};
+    *column = (hc_column){{type, data, present}, .valid = present < rows ? valid : NULL, .present = present};
 }
 
-static hc_status deliver_rows(const hc_staging *staging, hc_sink *sink, hc_buffer *scratch, hc_cell_place *refused,
-                              hc_error *error)
+static hc_status deliver_rows(const hc_staging *staging, const hc_values *head, hc_sink *sink, hc_buffer *scratch,
+                              hc_cell_place *refused, hc_error *error)
 {
     HC_TRY(hc_buffer_reserve(scratch, staging->column_count * sizeof(hc_column), error));
     hc_column *columns = (hc_column *)scratch->data;
@@ -100,7 +100,7 @@ static hc_status deliver_rows(const hc_staging *staging, hc_sink *sink, hc_buffe
     for (size_t first = 0; first < rows; first += HC_BATCH_ROWS) {
         hc_batch batch = {.rows = HC_MIN(rows - first, (size_t)HC_BATCH_ROWS), .columns = columns};
         for (size_t i = 0; i < staging->column_count; i++)
-            slice_column(&staging->columns[i], first, batch.rows, &columns[i]);
+            slice_column(&staging->columns[i], head[i].type, first, batch.rows, &columns[i]);
         size_t failed_row = SIZE_MAX;
         hc_status status = sink->take_rows(sink, &batch, &failed_row, error);
         if (status != HC_OK && failed_row < batch.rows)
@@ -110,10 +110,10 @@ static hc_status deliver_rows(const hc_staging *staging, hc_sink *sink, hc_buffe
     return HC_OK;
 }
 
-hc_status hc_staging_deliver(const hc_staging *staging, bool aligned, hc_sink *sink, hc_buffer *scratch,
-                             hc_cell_place *refused, hc_error *error)
+hc_status hc_staging_deliver(const hc_staging *staging, const hc_values *head, bool aligned, hc_sink *sink,
+                             hc_buffer *scratch, hc_cell_place *refused, hc_error *error)
 {
     *refused = (hc_cell_place){0, HC_NOWHERE};
-    return aligned ? deliver_rows(staging, sink, scratch, refused, error)
+    return aligned ? deliver_rows(staging, head, sink, scratch, refused, error)
                    : deliver_values(staging, sink, refused, error);
 }

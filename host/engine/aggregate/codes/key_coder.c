@@ -3,18 +3,15 @@
 #include <stdlib.h>
 
 #include "engine/aggregate/codes/words.h"
-#include "engine/query/condition.h"
+#include "engine/query/readings.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/staged_forms.h"
-#include "time/time_format.h"
 
 enum {
     MEMO_BITS = 12,
     SHORT_MEMO_WORDS = 2,
-    MEMO_WORDS = 6,          /* so a memo is a cache line, and holds a UUID */
-    SECONDS_IN_A_SPAN = 900, /* no bucket starts within a quarter of an hour */
-    MOST_TIMESTAMP_SCALE = 9
+    MEMO_WORDS = 6 /* so a memo is a cache line, and holds a UUID */
 };
 
 /* A short value's raw bytes, and its code. Null's code marks an empty one. */
@@ -28,7 +25,7 @@ struct hc_key_coder {
     hc_group_codes *shared;
     size_t index;
     hc_key key;
-    hc_zone *zone;
+    hc_readings readings;
     hc_identifier identifier;
     hc_buffer form;
     hc_staged_forms staged;
@@ -50,10 +47,10 @@ hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, 
     (*coder)->index = index;
     (*coder)->key = key;
     (*coder)->identifier = (hc_identifier){.rule = hc_options_identifier(options).rule, .isa = hc_options_isa(options)};
-    if (key.bucket != HC_BUCKET_NONE)
-        HC_TRY(hc_zone_load(hc_options_zone(options), &(*coder)->zone, error));
-    (*coder)->key.reading =
-        (hc_time_reading){(*coder)->zone, hc_time_format_of(&options->time_formats, key.column, NULL)};
+    if (key.bucket == HC_BUCKET_NONE)
+        return HC_OK;
+    HC_TRY(hc_readings_load(options, NULL, &(*coder)->readings, error));
+    (*coder)->key.reading = hc_reading_of(&(*coder)->readings, key.column);
     return HC_OK;
 }
 
@@ -61,12 +58,19 @@ void hc_key_coder_destroy(hc_key_coder *coder)
 {
     if (!coder)
         return;
-    hc_zone_destroy(coder->zone);
+    hc_readings_free(&coder->readings);
     hc_identifier_free(&coder->identifier);
     hc_buffer_free(&coder->form);
     hc_staged_forms_free(&coder->staged);
     hc_buffer_free(&coder->entry_codes);
     free(coder);
+}
+
+static hc_status name_column(const hc_key_coder *coder, hc_status status, hc_error *error)
+{
+    if (status != HC_OK)
+        hc_error_prepend(error, "column '%s': ", hc_show(coder->key.column).text);
+    return status;
 }
 
 /* The form lasts until the next call. */
@@ -78,7 +82,8 @@ static hc_status find_form(hc_key_coder *coder, const hc_values *values, size_t 
     *form = hc_buffer_view(&coder->form);
     if (bucket != HC_BUCKET_NONE) {
         int64_t number;
-        HC_TRY(hc_read_bucket(*form, bucket, coder->key.reading, &number, error));
+        hc_reading reading = hc_reading_for(coder->key.reading, values->type);
+        HC_TRY(hc_read_bucket(*form, bucket, &reading, &number, error));
         *form = hc_part_of_bucket(bucket, number, space);
     }
     return HC_OK;
@@ -151,7 +156,7 @@ static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t i
         *code = HC_CODE_FAULT;
         return HC_OK;
     }
-    HC_TRY(status);
+    HC_TRY(name_column(coder, status, error));
     if (form.data[0] != HC_TAG_INTEGER || !hc_code_of_integer(coder->shared, hc_id_form_integer(form), code))
         return hc_stage_form(&coder->staged, form, index, error);
     remember(coder, raw_value(values, index), *code);
@@ -202,78 +207,32 @@ static bool code_integers(const hc_key_coder *coder, const hc_values *values, ui
            code_integers_of(*coder->shared, (hc_type){.storage = HC_STORED_INT64, .width = type.width}, values, codes);
 }
 
-/* Whole seconds are left out: they reach further than the calendar does. */
-static bool always_has_a_bucket(hc_type type)
+/* A bucket's form is an integer, but for a quarter. That becomes a second that lies within it in every zone, whose
+ * bucket is then looked up. */
+static hc_values stand_ins_for(hc_bucket bucket, int64_t *numbers, size_t count)
 {
-    return type.storage == HC_STORED_INT96 || (type.storage == HC_STORED_INT64 && type.meaning == HC_MEANS_TIMESTAMP &&
-                                               type.scale >= 1 && type.scale <= MOST_TIMESTAMP_SCALE);
-}
-
-/* An integer column whose values are all times by --time-format becomes one of timestamps. */
-static bool read_as_timestamps(const hc_key_coder *coder, hc_values *values)
-{
-    hc_epoch epoch;
-    if (values->type.storage != HC_STORED_INT64 || values->type.meaning != HC_MEANS_ITSELF ||
-        !hc_epoch_of_format(coder->key.reading.format, &epoch))
-        return false;
-    for (size_t i = 0; i < values->count; i++) {
-        int64_t ticks = (int64_t)hc_load_le64(values->data + i * values->type.width);
-        if (ticks < epoch.least || ticks > epoch.greatest)
-            return false;
+    for (size_t i = 0; bucket == HC_BUCKET_YEAR && i < count; i++)
+        numbers[i] += 1970;
+    int64_t quarter = 0;
+    int64_t second = HC_SECONDS_PER_DAY;
+    for (size_t i = 0; bucket == HC_BUCKET_QUARTER && i < count; i++) {
+        if (numbers[i] != quarter)
+            second = hc_bucket_start(bucket, quarter = numbers[i]) + HC_SECONDS_PER_DAY;
+        numbers[i] = second;
     }
-    values->type = (hc_type){HC_STORED_INT64, HC_MEANS_TIMESTAMP, values->type.width, epoch.scale};
-    return true;
-}
-
-/* The bucket's form, if that is an integer. For a quarter, a second that lies within it in every zone. */
-static int64_t stand_in_for(hc_bucket bucket, int64_t local)
-{
-    int64_t number = hc_bucket_of(bucket, local);
-    if (bucket == HC_BUCKET_QUARTER)
-        return hc_bucket_start(bucket, number) + HC_SECONDS_PER_DAY;
-    return bucket == HC_BUCKET_YEAR ? 1970 + number : number;
-}
-
-/* Most exports are in order of time, so a timestamp is first compared with the span of the one before it. */
-static hc_status find_buckets(hc_key_coder *coder, const hc_values *values, hc_error *error)
-{
-    hc_type type = values->type;
-    int64_t span = SECONDS_IN_A_SPAN;
-    for (int32_t digit = 0; type.storage == HC_STORED_INT64 && digit < type.scale; digit++)
-        span *= 10;
-    int64_t regular_since = hc_zone_regular_since(coder->zone);
-    int64_t start = 0;
-    int64_t end = 0;
-    int64_t bucket = 0;
-    for (size_t i = 0, count = values->count; i < count; i++) {
-        const uint8_t *value = values->data + i * type.width;
-        int64_t ticks = (int64_t)hc_load_le64(value);
-        if (ticks < start || ticks >= end) {
-            hc_id id;
-            HC_TRY(hc_id_of_value(&coder->identifier, type, value, &id, error));
-            bucket = stand_in_for(coder->key.bucket, id.whole + hc_zone_offset(coder->zone, id.whole));
-            if (type.storage != HC_STORED_INT64 || id.whole - SECONDS_IN_A_SPAN < regular_since ||
-                __builtin_mul_overflow(hc_floor_divide(ticks, span), span, &start) ||
-                __builtin_add_overflow(start, span, &end))
-                start = end = 0;
-        }
-        coder->buckets[i] = bucket;
-    }
-    return HC_OK;
+    return (hc_values){
+        {HC_STORED_INT64, bucket == HC_BUCKET_QUARTER ? HC_MEANS_TIMESTAMP : HC_MEANS_ITSELF, sizeof *numbers},
+        (const uint8_t *)numbers,
+        count};
 }
 
 /* No more than a batch. */
 static hc_status code_values(hc_key_coder *coder, hc_values values, uint64_t *codes, hc_error *error)
 {
     hc_bucket bucket = coder->key.bucket;
-    if (bucket != HC_BUCKET_NONE && (always_has_a_bucket(values.type) || read_as_timestamps(coder, &values))) {
-        HC_TRY(find_buckets(coder, &values, error));
-        values = (hc_values){
-            {.storage = HC_STORED_INT64, .width = sizeof(int64_t)}, (const uint8_t *)coder->buckets, values.count};
-        if (bucket == HC_BUCKET_QUARTER)
-            values.type.meaning = HC_MEANS_TIMESTAMP;
-        else
-            bucket = HC_BUCKET_NONE;
+    if (bucket != HC_BUCKET_NONE && hc_find_buckets(&values, bucket, &coder->key.reading, coder->buckets)) {
+        values = stand_ins_for(bucket, coder->buckets, values.count);
+        bucket = bucket == HC_BUCKET_QUARTER ? bucket : HC_BUCKET_NONE;
     }
     return bucket == HC_BUCKET_NONE && code_integers(coder, &values, codes)
                ? HC_OK
@@ -326,8 +285,5 @@ hc_status hc_key_coder_explain(hc_key_coder *coder, const hc_column *column, siz
     hc_view form;
     hc_status status =
         find_form(coder, &column->values, hc_value_of_row(column, row), coder->key.bucket, &space, &form, error);
-    if (coder->key.bucket != HC_BUCKET_NONE && coder->form.size)
-        hc_key_advise(&coder->key, hc_buffer_view(&coder->form), error);
-    hc_error_prepend(error, "column '%s': ", hc_show(coder->key.column).text);
-    return status;
+    return name_column(coder, status, error);
 }

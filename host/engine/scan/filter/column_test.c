@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/scan/filter/selection.h"
-#include "engine/scan/filter/text_tests.h"
+#include "engine/scan/filter/vector_test.h"
 #include "id/canonical.h"
 
 enum {
@@ -28,9 +28,7 @@ struct hc_column_test {
     hc_verdict of_any_value; /* decided if the only question is whether there is one */
 
     hc_type type; /* to which the rest is bound; its width is 0 at first */
-    hc_ranges ranges;
-    bool has_screen;
-    hc_screen screen;
+    hc_vector_test *vector;
     memo *memos; /* made on first use */
     uint64_t dictionary;
     hc_buffer of_entries;
@@ -67,16 +65,11 @@ void hc_column_test_destroy(hc_column_test *test)
     hc_identifier_free(&test->identifier);
     hc_buffer_free(&test->form);
     hc_buffer_free(&test->scratch);
-    hc_ranges_free(&test->ranges);
+    hc_vector_test_destroy(test->vector);
     free(test->memos);
     hc_buffer_free(&test->of_entries);
     hc_buffer_free(&test->of_values);
     free(test);
-}
-
-static bool is_text(hc_type type)
-{
-    return type.storage == HC_STORED_VIEW && type.meaning == HC_MEANS_ITSELF;
 }
 
 static hc_status bind(hc_column_test *test, hc_type type, hc_error *error)
@@ -87,8 +80,8 @@ static hc_status bind(hc_column_test *test, hc_type type, hc_error *error)
     test->dictionary = 0;
     free(test->memos);
     test->memos = NULL;
-    test->has_screen = is_text(type) && hc_screen_bind(&test->screen, test->node);
-    return hc_ranges_bind(&test->ranges, test->node, type, test->identifier.rule, error);
+    hc_vector_test_destroy(test->vector);
+    return hc_vector_test_create(test->node, type, test->identifier.isa, &test->vector, error);
 }
 
 static hc_status evaluate(hc_column_test *test, const hc_values *values, size_t index, hc_purpose purpose,
@@ -113,11 +106,9 @@ static hc_status judge_between(hc_column_test *test, const hc_values *least, con
     hc_view low = hc_bytes_of_value(least->type, least->data);
     hc_view high = hc_bytes_of_value(greatest->type, greatest->data);
     if (hc_view_equals(low, high))
-        return evaluate(test, least, 0, HC_TO_FORESEE, verdict, error);
+        return evaluate(test, least, 0, HC_TO_DECIDE, verdict, error);
     HC_TRY(bind(test, least->type, error));
-    *verdict = hc_ranges_judge(&test->ranges, least, greatest);
-    if (*verdict == HC_UNDECIDED && is_text(least->type))
-        *verdict = hc_judge_texts(test->node, low, high);
+    *verdict = hc_vector_test_judge(test->vector, least, greatest);
     return HC_OK;
 }
 
@@ -127,15 +118,12 @@ static hc_status judge_values(hc_column_test *test, const hc_bounds *bounds, hc_
     if (*verdict != HC_UNDECIDED || !bounds->least.count || !bounds->greatest.count)
         return HC_OK;
     HC_TRY(judge_between(test, &bounds->least, &bounds->greatest, verdict, error));
-    hc_type type = bounds->least.type;
-    bool has_nans =
-        type.storage == HC_STORED_FLOAT || type.storage == HC_STORED_DOUBLE || type.meaning == HC_MEANS_FLOAT16;
-    if (!has_nans || bounds->no_nans)
+    if (!hc_type_is_real(bounds->least.type) || bounds->no_nans)
         return HC_OK;
     const double nan[1 + HC_PADDING / sizeof(double)] = {NAN};
     hc_values values = {{HC_STORED_DOUBLE, HC_MEANS_ITSELF, sizeof(double), 0}, (const uint8_t *)nan, 1};
     hc_verdict of_nan;
-    HC_TRY(evaluate(test, &values, 0, HC_TO_FORESEE, &of_nan, error));
+    HC_TRY(evaluate(test, &values, 0, HC_TO_DECIDE, &of_nan, error));
     *verdict = either(*verdict, of_nan);
     return HC_OK;
 }
@@ -148,16 +136,6 @@ hc_status hc_column_test_judge(hc_column_test *test, const hc_bounds *bounds, hc
     if (!bounds->no_nulls)
         *verdict = either(*verdict, test->of_null);
     return HC_OK;
-}
-
-static void decide_quickly(const hc_column_test *test, const hc_values *values, uint8_t *verdicts)
-{
-    if (test->has_screen)
-        hc_screen_look_up(&test->screen, values, verdicts);
-    else if (test->ranges.ordinals != HC_NO_ORDINALS)
-        hc_ranges_look_up(&test->ranges, test->identifier.isa, values, verdicts);
-    else if (!is_text(values->type) || !hc_match_texts(test->node, values, verdicts))
-        memset(verdicts, HC_ASK, values->count);
 }
 
 static hc_status decide(hc_column_test *test, const hc_values *values, size_t index, uint8_t *found, hc_error *error)
@@ -177,6 +155,8 @@ static inline hc_status decide_by_memo(hc_column_test *test, const hc_values *va
     uint64_t words[MEMO_WORDS];
     if (raw.size > sizeof words)
         return decide(test, values, index, verdict, error);
+    if (!test->memos && !(test->memos = calloc(1 << MEMO_BITS, sizeof(memo))))
+        return hc_fail_no_memory(error);
     const uint8_t *mask = (const uint8_t *)window + sizeof words - raw.size;
 #pragma GCC unroll 4
     for (size_t i = 0; i < MEMO_WORDS; i++)
@@ -196,20 +176,19 @@ static inline hc_status decide_by_memo(hc_column_test *test, const hc_values *va
     return HC_OK;
 }
 
-/* A bit for each of eight verdicts from `first` on that is HC_ASK. */
+/* A bit for each of eight verdicts from `first` on that is undecided. */
 static inline uint64_t asked_from(const uint8_t *verdicts, size_t first, size_t count)
 {
-    uint64_t asked = hc_load_le64(verdicts + first) & HC_ASK * UINT64_C(0x0101010101010101);
+    uint64_t eight = hc_load_le64(verdicts + first);
+    uint64_t asked = eight & ~(eight >> 1) & UINT64_C(0x0101010101010101);
     return count - first < 8 ? asked & ((UINT64_C(1) << 8 * (count - first)) - 1) : asked;
 }
 
 static hc_status decide_values(hc_column_test *test, const hc_values *values, uint8_t *verdicts, hc_error *error)
 {
-    decide_quickly(test, values, verdicts);
-    if (!memchr(verdicts, HC_ASK, values->count))
+    hc_vector_test_run(test->vector, values, verdicts);
+    if (!memchr(verdicts, HC_UNDECIDED, values->count))
         return HC_OK;
-    if (!test->memos && !(test->memos = calloc(1 << MEMO_BITS, sizeof(memo))))
-        return hc_fail_no_memory(error);
     for (size_t first = 0; first < values->count; first += 8)
         for (uint64_t asked = asked_from(verdicts, first, values->count); asked; asked &= asked - 1) {
             size_t i = first + (size_t)__builtin_ctzll(asked) / 8;
@@ -218,26 +197,26 @@ static hc_status decide_values(hc_column_test *test, const hc_values *values, ui
     return HC_OK;
 }
 
-/* An entry that no row uses is never evaluated, so it raises no doubt. */
+/* An entry that no row uses is never evaluated, so it cannot stop the run. */
 static hc_status decide_entries(hc_column_test *test, const hc_column *column, uint64_t dictionary, uint8_t *verdicts,
                                 hc_error *error)
 {
     if (test->dictionary != dictionary) {
         HC_TRY(hc_buffer_reserve(&test->of_entries, column->values.count, error));
-        decide_quickly(test, &column->values, test->of_entries.data);
+        hc_vector_test_run(test->vector, &column->values, test->of_entries.data);
         test->dictionary = dictionary;
     }
     uint8_t *of_entries = test->of_entries.data;
     hc_look_up_bytes(test->identifier.isa, of_entries, column->values.count, column->indices, column->present,
                      verdicts);
-    if (!memchr(verdicts, HC_ASK, column->present))
+    if (!memchr(verdicts, HC_UNDECIDED, column->present))
         return HC_OK;
     for (size_t first = 0; first < column->present; first += 8)
         for (uint64_t asked = asked_from(verdicts, first, column->present); asked; asked &= asked - 1) {
             size_t i = first + (size_t)__builtin_ctzll(asked) / 8;
             uint32_t entry = column->indices[i];
-            if (of_entries[entry] == HC_ASK)
-                HC_TRY(decide(test, &column->values, entry, &of_entries[entry], error));
+            if (of_entries[entry] == HC_UNDECIDED)
+                HC_TRY(decide_by_memo(test, &column->values, entry, &of_entries[entry], error));
             verdicts[i] = of_entries[entry];
         }
     return HC_OK;

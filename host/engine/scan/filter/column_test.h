@@ -1,5 +1,5 @@
-/* The part of a condition that tests one column, as one thread runs it on whole batches. What the ranges or the screen
- * leave open is evaluated once for each dictionary entry, or remembered by its bytes. */
+/* The part of a condition that tests one column, as one thread runs it on whole batches. What the vector test
+ * leaves open is evaluated once for each dictionary entry, or remembered by its bytes. */
 #ifndef HC_ENGINE_SCAN_FILTER_COLUMN_TEST_H
 #define HC_ENGINE_SCAN_FILTER_COLUMN_TEST_H
 

@@ -3,10 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/scan/filter/column_test.h"
-
-enum {
-    BLOCK = 64
-};
+#include "engine/scan/filter/selection.h"
 
 /* The condition's tree, cut off where a node tests one column. */
 typedef struct step {
@@ -14,7 +11,7 @@ typedef struct step {
     hc_column_test *test; /* or NULL, and then it has children */
     struct step *children;
     struct step *next;
-    hc_verdict settled;
+    hc_verdict by_bounds; /* what the last bounds say of all their rows */
 } step;
 
 struct hc_row_test {
@@ -31,7 +28,7 @@ static hc_status create_step(hc_row_test *test, hc_node *node, size_t level, ste
     *made = calloc(1, sizeof **made);
     if (!*made)
         return hc_fail_no_memory(error);
-    **made = (step){.node = node, .settled = HC_UNDECIDED};
+    **made = (step){.node = node, .by_bounds = HC_UNDECIDED};
     test->depth = HC_MAX(test->depth, level + 1);
     if (node->column != SIZE_MAX)
         return hc_column_test_create(node, test->condition->rule, test->isa, &(*made)->test, error);
@@ -78,48 +75,38 @@ static bool needs_all(const step *parent)
     return parent->node->kind == HC_NODE_ALL;
 }
 
-static hc_status settle(step *self, const hc_bounds *bounds, hc_error *error)
+static hc_status judge_by_bounds(step *self, const hc_bounds *bounds, hc_error *error)
 {
     if (self->test)
-        return hc_column_test_judge(self->test, &bounds[self->node->column], &self->settled, error);
-    self->settled = needs_all(self) ? HC_PASSES : HC_FAILS;
+        return hc_column_test_judge(self->test, &bounds[self->node->column], &self->by_bounds, error);
+    self->by_bounds = needs_all(self) ? HC_PASSES : HC_FAILS;
     for (step *child = self->children; child; child = child->next) {
-        HC_TRY(settle(child, bounds, error));
-        self->settled = needs_all(self) ? self->settled & child->settled : self->settled | child->settled;
+        HC_TRY(judge_by_bounds(child, bounds, error));
+        self->by_bounds = needs_all(self) ? self->by_bounds & child->by_bounds : self->by_bounds | child->by_bounds;
     }
     return HC_OK;
 }
 
 static void mark_needs(const step *self, bool *needs)
 {
-    if (self->settled == HC_UNDECIDED && self->test)
+    if (self->by_bounds == HC_UNDECIDED && self->test)
         needs[self->node->column] = true;
-    for (const step *child = self->children; child && self->settled == HC_UNDECIDED; child = child->next)
+    for (const step *child = self->children; child && self->by_bounds == HC_UNDECIDED; child = child->next)
         mark_needs(child, needs);
 }
 
 hc_status hc_row_test_judge(hc_row_test *test, const hc_bounds *bounds, hc_verdict *verdict, hc_error *error)
 {
-    HC_TRY(settle(test->root, bounds, error));
+    HC_TRY(judge_by_bounds(test->root, bounds, error));
     memset(test->needs, 0, test->condition->columns.count * sizeof *test->needs);
     mark_needs(test->root, test->needs);
-    *verdict = test->root->settled;
+    *verdict = test->root->by_bounds;
     return HC_OK;
 }
 
 const bool *hc_row_test_needs(const hc_row_test *test)
 {
     return test->needs;
-}
-
-/* In whole blocks, which compilers turn into vector code. */
-static void combine(bool all, uint8_t *restrict verdicts, const uint8_t *restrict more, size_t rows)
-{
-    uint8_t any = all ? 0 : UINT8_MAX;
-    for (size_t block = 0; block < rows; block += BLOCK)
-        for (size_t i = 0; i < BLOCK; i++)
-            verdicts[block + i] =
-                (verdicts[block + i] & more[block + i]) | ((verdicts[block + i] | more[block + i]) & any);
 }
 
 static bool all_are(hc_verdict verdict, const uint8_t *verdicts, size_t rows)
@@ -131,8 +118,8 @@ static bool all_are(hc_verdict verdict, const uint8_t *verdicts, size_t rows)
 static hc_status run(hc_row_test *test, const step *self, const hc_tested_rows *rows, size_t level, hc_error *error)
 {
     uint8_t *verdicts = test->verdicts[level];
-    if (self->settled != HC_UNDECIDED) {
-        memset(verdicts, (int)self->settled, rows->rows);
+    if (self->by_bounds != HC_UNDECIDED) {
+        memset(verdicts, (int)self->by_bounds, rows->rows);
         return HC_OK;
     }
     if (self->test) {
@@ -146,7 +133,7 @@ static hc_status run(hc_row_test *test, const step *self, const hc_tested_rows *
     for (const step *child = self->children->next; child && !all_are(final, verdicts, rows->rows);
          child = child->next) {
         HC_TRY(run(test, child, rows, level + 1, error));
-        combine(needs_all(self), verdicts, test->verdicts[level + 1], rows->rows);
+        hc_join_verdicts(needs_all(self), verdicts, test->verdicts[level + 1], rows->rows);
     }
     return HC_OK;
 }

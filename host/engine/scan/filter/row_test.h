@@ -1,4 +1,4 @@
-/* A whole condition as one thread runs it on batches of rows. What the bounds have settled is not evaluated again, and
+/* A whole condition as one thread runs it on batches of rows. What the bounds have decided is not evaluated again, and
  * a column is fetched only while some row's verdict may depend on it. */
 #ifndef HC_ENGINE_SCAN_FILTER_ROW_TEST_H
 #define HC_ENGINE_SCAN_FILTER_ROW_TEST_H

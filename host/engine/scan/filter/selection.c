@@ -278,6 +278,16 @@ void hc_look_up_bytes(hc_isa isa, const uint8_t *table, size_t table_size, const
     look_up_portable(table, indices + done, count - done, found + done);
 }
 
+/* In whole blocks, which compilers turn into vector code. */
+void hc_join_verdicts(bool needs_all, uint8_t *restrict verdicts, const uint8_t *restrict more, size_t count)
+{
+    uint8_t any = needs_all ? 0 : UINT8_MAX;
+    for (size_t block = 0; block < count; block += BLOCK)
+        for (size_t i = 0; i < BLOCK; i++)
+            verdicts[block + i] =
+                (verdicts[block + i] & more[block + i]) | ((verdicts[block + i] | more[block + i]) & any);
+}
+
 HC_ALWAYS_INLINE void gather_of_width(const uint8_t *restrict table, size_t width, const uint32_t *restrict indices,
                                       size_t count, uint8_t *restrict found)
 {

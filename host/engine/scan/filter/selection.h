@@ -16,6 +16,8 @@ void hc_spread_bytes(hc_isa isa, const uint8_t *bytes, const uint8_t *selected, 
                      uint8_t *spread);
 void hc_look_up_bytes(hc_isa isa, const uint8_t *table, size_t table_size, const uint32_t *indices, size_t count,
                       uint8_t *found);
+/* AND if `needs_all`, and else OR, of two arrays of hc_verdict. */
+void hc_join_verdicts(bool needs_all, uint8_t *restrict verdicts, const uint8_t *restrict more, size_t count);
 void hc_gather(const void *table, size_t width, const uint32_t *indices, size_t count, void *found);
 
 #endif

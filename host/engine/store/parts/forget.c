@@ -76,9 +76,6 @@ static hc_status run(forgetter *self, const char *folder, hc_error *error)
     HC_TRY(hc_group_filter_bind(&self->options, hc_keys_of(self->first), &self->filter, error));
     for (size_t i = 0; i < self->parts.count; i++)
         HC_TRY(sift_part(self, &self->parts.items[i], error));
-    const char *doubt = hc_group_filter_warning(self->filter);
-    if (doubt)
-        return hc_fail(error, HC_BAD_INPUT, "nothing is forgotten, since the condition is in doubt: %s", doubt);
     return hc_store_commit(&self->folder, self->first, self->changed_parts > 0, &self->options, error);
 }
 

@@ -1,0 +1,143 @@
+#include "engine/scan/filter/lists.h"
+
+#include "id/text.h"
+
+static inline bool is_member(const hc_ordinal_list *list, int64_t ordinal)
+{
+    for (size_t probes = 0, place;
+         (place = hc_hash_index_next(&list->index, (uint64_t)ordinal, &probes)) != HC_NO_PLACE;)
+        if (((const int64_t *)list->members.data)[place] == ordinal)
+            return true;
+    return false;
+}
+
+hc_status hc_ordinal_list_bind(hc_ordinal_list *list, const hc_predicate *predicate, const hc_ordinals *ordinals,
+                               hc_error *error)
+{
+    *list = (hc_ordinal_list){predicate, ordinals->least, ordinals->greatest};
+    HC_TRY(hc_buffer_reserve(&list->members, 2 * predicate->count * sizeof(int64_t), error));
+    HC_TRY(hc_hash_index_create(predicate->count + 1, &list->index, error));
+    int64_t *members = (int64_t *)list->members.data;
+    size_t count = 0;
+    for (size_t i = 0; i < predicate->count; i++) {
+        int64_t equal[2];
+        for (size_t left = hc_ordinals_of_constant(ordinals, &predicate->constants[i], equal); left--;)
+            if (!is_member(list, equal[left])) {
+                hc_hash_index_add(&list->index, (uint64_t)equal[left], count);
+                members[count++] = equal[left];
+            }
+    }
+    list->members.size = count * sizeof *members;
+    return HC_OK;
+}
+
+void hc_ordinal_list_free(hc_ordinal_list *list)
+{
+    hc_buffer_free(&list->members);
+    hc_hash_index_free(&list->index);
+}
+
+void hc_ordinal_list_look_up(const hc_ordinal_list *list, const int64_t *ordinals, size_t count, uint8_t *verdicts)
+{
+    const hc_hash_index index = list->index;
+    const uint64_t least = (uint64_t)list->least;
+    const uint64_t span = (uint64_t)list->greatest - least;
+    uint16_t candidates[HC_ORDINALS_AT_ONCE];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        candidates[found] = (uint16_t)i;
+        found += hc_hash_index_may_hold(&index, (uint64_t)ordinals[i]) | ((uint64_t)ordinals[i] - least > span);
+    }
+    memset(verdicts, (int)hc_verdict_of(list->predicate, HC_UNORDERED), count);
+    uint8_t of_members = (uint8_t)hc_verdict_of(list->predicate, HC_EQUAL);
+    for (const uint16_t *at = candidates; at < candidates + found; at++)
+        if ((uint64_t)ordinals[*at] - least > span)
+            verdicts[*at] = HC_UNDECIDED;
+        else if (is_member(list, ordinals[*at]))
+            verdicts[*at] = of_members;
+}
+
+hc_verdict hc_ordinal_list_judge(const hc_ordinal_list *list, int64_t least, int64_t greatest)
+{
+    const int64_t *members = (const int64_t *)list->members.data;
+    for (size_t i = 0; i < list->members.size / sizeof *members; i++)
+        if (members[i] >= least && members[i] <= greatest)
+            return HC_UNDECIDED;
+    return hc_verdict_of(list->predicate, HC_UNORDERED);
+}
+
+bool hc_is_list_for_texts(const hc_predicate *predicate)
+{
+    bool is =
+        predicate->kind == HC_COMPARISON && predicate->key.bucket == HC_BUCKET_NONE && !hc_asks_for_order(predicate);
+    for (size_t i = 0; i < predicate->count && is; i++)
+        is = !predicate->constants[i].text_readings || predicate->constants[i].text_readings & HC_READS_AS_NUMBER;
+    return is;
+}
+
+/* Both have padding. */
+static inline bool are_same_texts(hc_view a, hc_view b)
+{
+    if (a.size != b.size || a.size >= 8)
+        return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return !((hc_load_le64(a.data) ^ hc_load_le64(b.data)) & ((UINT64_C(1) << 8 * a.size) - 1));
+}
+
+/* A text is sure to be equal if it is the constant's own, or the one that the definition has found to be its number. */
+static inline hc_verdict judge_candidate(const hc_predicate *predicate, hc_view text, uint64_t key,
+                                         hc_verdict otherwise)
+{
+    for (size_t probes = 0, place; (place = hc_hash_index_next(&predicate->index, key, &probes)) != HC_NO_PLACE;) {
+        hc_constant *constant = &predicate->constants[place];
+        const char *spelling = atomic_load_explicit(&constant->spelling, memory_order_acquire);
+        if (constant->text_readings ? spelling && hc_view_equals(text, hc_view_of(spelling))
+                                    : are_same_texts(text, hc_buffer_view(&constant->text)))
+            return hc_verdict_of(predicate, HC_EQUAL);
+        otherwise = HC_UNDECIDED;
+    }
+    return otherwise;
+}
+
+HC_ALWAYS_INLINE void look_up_ids(const hc_predicate *predicate, const hc_view *texts, size_t count, bool has_integers,
+                                  uint8_t *verdicts)
+{
+    const hc_hash_index index = predicate->index;
+    uint16_t candidates[HC_ORDINALS_AT_ONCE];
+    uint64_t keys[HC_ORDINALS_AT_ONCE];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        candidates[found] = (uint16_t)i;
+        uint64_t key = keys[found] = hc_key_of_text(has_integers ? hc_without_zero_fraction(texts[i]) : texts[i]);
+        found += hc_hash_index_may_hold(&index, key);
+    }
+    for (size_t i = 0; i < found; i++)
+        verdicts[candidates[i]] =
+            (uint8_t)judge_candidate(predicate, texts[candidates[i]], keys[i], verdicts[candidates[i]]);
+}
+
+/* Digits such as 20260131 may also equal a date. */
+static void look_up_numbers(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts)
+{
+    char mark = predicate->key.reading.decimal_mark;
+    for (size_t i = 0; i < texts->count; i++) {
+        hc_view text = ((const hc_view *)texts->data)[i];
+        double real;
+        hc_number_reading found = hc_parse_nearest_real(text, mark, texts->type.traits, &real);
+        if (found == HC_NUMBER_READ && hc_hash_index_may_hold(&predicate->index, hc_key_of_real(real)))
+            verdicts[i] = (uint8_t)judge_candidate(predicate, text, hc_key_of_real(real), verdicts[i]);
+        else if (found == HC_UNSURE_MARK || (found == HC_NO_NUMBER && (mark || predicate->readings & HC_READS_AS_TIME)))
+            verdicts[i] = HC_UNDECIDED;
+    }
+}
+
+void hc_look_up_texts(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts)
+{
+    const hc_view *views = (const hc_view *)texts->data;
+    memset(verdicts, (int)hc_verdict_of(predicate, HC_UNORDERED), texts->count);
+    if (predicate->readings & HC_READS_AS_NUMBER)
+        look_up_numbers(predicate, texts, verdicts);
+    if (predicate->has_integer_ids)
+        look_up_ids(predicate, views, texts->count, true, verdicts);
+    else if (predicate->has_ids)
+        look_up_ids(predicate, views, texts->count, false, verdicts);
+}

@@ -1,0 +1,110 @@
+"""How a test's value compares with numbers, booleans and clocks as people write them."""
+
+import datetime
+import decimal
+
+import pyarrow as pa
+import pytest
+from small_files import write, write_ids, write_parquet, write_rows
+
+
+def write_everywhere(headcount, values):
+    """The values as rows of two formats, as folders' keys and as stored groups. Gives a command for each."""
+    write_rows("a.csv", "id,v", enumerate(f'"{value}"' for value in values))
+    write_parquet("a.parquet", {"id": range(len(values)), "v": values})
+    for number, value in enumerate(values):
+        write_ids(f"in/v={value}/a.csv", [number])
+    headcount.json("count", "a.csv", "-c", "id", "--by", "v", "-o", "a.hcs")
+    return [("report", "a.hcs"), *(("count", name, "-c", "id") for name in ("a.csv", "a.parquet", "in"))]
+
+
+@pytest.mark.parametrize(
+    ("values", "condition", "count"),
+    [
+        (["t", "F", "1", "0", "TRUE", "Yes", "no", "Y"], "v = true", 5),
+        (["Yes", "true", "no", "maybe"], "v = yes", 2),
+        (["NO", "no", "F"], "v = NO", 1),
+        (["F", "false"], "v = 'false'", 1),
+        (["01", "10", "-"], "v = 1", 1),
+        (["01", "2"], "v != 1", 1),
+        (["1.5", "2", "x"], "v NOT IN (1.50, 3, 4, 5, 6)", 2),
+        (["01", "1"], "v = '1'", 1),
+        (["1.1", "1.10", "2"], "v IN (1.1, 1.10)", 2),
+        (["10", "9", "100"], "v > '9.5'", 2),
+        (["1,200.50", "5", "$12.50", "-$20", "1,20,000.5", "1e3"], "v > 10", 4),
+        (["12,50", "5,25", "1.200,5", "1 200,50 €"], "v > 10", 3),
+        (["1,200", "7"], "v = 7", 1),
+        (["9007199254740993", "9007199254740992", "0.1"], "v > 9007199254740992", 1),
+        (["8:05", "10:00", "8:05 PM"], "v < 09:00", 1),
+        (["8:05", "08:05:00", "closed"], "v = 8:05", 2),
+    ],
+)
+def test_rows_folders_and_stored_groups_give_one_verdict(headcount, values, condition, count):
+    for command in write_everywhere(headcount, values):
+        assert headcount.json(*command, "--where", condition)[0]["estimate"] == count, command
+
+
+@pytest.mark.parametrize(
+    ("values", "condition", "advice"),
+    [
+        (["F", "M"], "v != false", "'M' is no boolean"),
+        (["1.10", "1.1"], "v = 1.1", "number(v)"),
+        (["1", "01"], "v NOT IN (1, 2, 3, 4, 5)", "put it in quotes: '1'"),
+        (["1,200", "5"], "v > 1000", "If it is 1200: --decimal .\n  If it is 1.2: --decimal ,"),
+        (["1,200", "5"], "v = 1200", "--decimal"),
+        (["5"], "v > '1,200.50'", "Write a number as"),
+        (["2026-01-31"], "v < today", "holds dates"),
+    ],
+)
+def test_rows_folders_and_stored_groups_stop_alike(headcount, values, condition, advice):
+    for command in write_everywhere(headcount, values):
+        done = headcount.run(*command, "--where", condition)
+        assert done.returncode and not done.stdout and advice in done.stderr.decode(), command
+
+
+def test_the_head_or_a_flag_settles_the_decimal_mark(headcount):
+    def write_amounts(*amounts):
+        write("a.csv", "id;v\n" + "".join(f"{number};{amount}\n" for number, amount in enumerate(amounts)))
+
+    arguments = "a.csv", "-c", "id", "--where", "v >= 1000"
+    write_amounts("1.000", 950, "2.500")
+    assert "a.csv:2: " in headcount.refusal("count", *arguments)
+    assert "--decimal" in headcount.refusal("count", *arguments, "--on-bad-row", "skip", status=2)
+    assert [headcount.count(*arguments, "--decimal", mark)["values"] for mark in ",."] == [2, 0]
+    for settling, count in (("9,5", 2), ("9.5", 0)):
+        write_amounts("1.000", settling, "2.500")
+        assert headcount.count(*arguments)["values"] == count
+    write_amounts(*["9,5"] * 20_000, "1.5")
+    assert "a.csv:20002: " in headcount.refusal("count", *arguments)
+
+
+def test_a_declared_mark_leaves_typed_numbers_alone(headcount):
+    write_parquet("a.parquet", {"id": [1], "v": [decimal.Decimal("1.234")], "w": [1.234]})
+    flags = "-c", "id", "--where", "v = 1.234 AND w < 2", "--decimal", ","
+    assert headcount.count("a.parquet", *flags)["values"] == 1
+
+
+def test_a_stored_32_bit_float_compares_as_its_column_did(headcount):
+    write_parquet("a.parquet", {"id": [1, 2], "v": pa.array([0.1, 0.2], pa.float32())})
+    headcount.json("count", "a.parquet", "-c", "id", "--by", "v", "-o", "a.hcs")
+    for command in (("report", "a.hcs"), ("count", "a.parquet", "-c", "id")):
+        assert headcount.json(*command, "--where", "v > 0.1")[0]["estimate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "condition"),
+    [
+        ([1, 2], "v > many"),
+        ([1.5, 2.5], "v = many"),
+        ([True, False], "v = maybe"),
+        ([datetime.date(2026, 1, day) for day in (1, 2)], "v <= 2026-01"),
+        ([datetime.datetime(2026, 1, day) for day in (1, 2)], "v > 5"),
+        ([datetime.time(hour) for hour in (1, 2)], "v > noon"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_a_mistake_in_the_query(headcount, values, condition):
+    write_parquet("a.parquet", {"id": [1, 2], "v": values})
+    message = headcount.refusal(
+        "count", "a.parquet", "-c", "id", "--where", condition, "--on-bad-row", "skip", status=2
+    )
+    assert "'v' holds" in message and "row 1" not in message
