@@ -64,7 +64,7 @@ def test_each_is_written_again_and_merges_with_a_new_one(headcount, name):
     source, *flags = RECORDS[name]["count"].split()
     headcount.json("count", source, *flags, "-o", "new.hcs")
     assert bytes_of("new.hcs") == bytes_of(GOLDEN / name)
-    headcount.json("count", source, source, *flags, "-o", "twice.hcs")
+    headcount.json("count", source, shutil.copyfile(source, f"copy-{source}"), *flags, "-o", "twice.hcs")
     headcount.json("merge", GOLDEN / name, "new.hcs", "-o", "merged.hcs")
     assert bytes_of("merged.hcs") == bytes_of("twice.hcs")
 

@@ -147,7 +147,4 @@ hc_status hc_cell_absorb(const hc_shape *shape, hc_cell *cell, hc_cell *from, hc
 void hc_cell_clear(const hc_shape *shape, hc_cell *cell);
 void hc_group_clear(const hc_sketches *sketches, hc_group *group);
 
-/* Fails, naming the difference, unless IDs were hashed alike for both. */
-hc_status hc_sketches_check_alike(const hc_sketches *a, const hc_sketches *b, bool allow_downgrade, hc_error *error);
-
 #endif

@@ -5,6 +5,7 @@
 
 #include "engine/aggregate/answer.h"
 #include "engine/query/warnings.h"
+#include "engine/store/merge.h"
 #include "sketch/interchange/profile.h"
 
 _Static_assert(sizeof(hc_counter) <= 24, "headcount.h promises it");
@@ -39,21 +40,6 @@ hc_status hc_counter_create(const hc_options *options, hc_counter **counter, hc_
         return hc_fail_no_memory(error);
     **counter = empty;
     return HC_OK;
-}
-
-hc_shape hc_counter_shape(const hc_counter *counter)
-{
-    return (hc_shape){
-        .kind = counter->kind, .precision = counter->precision, .profile = counter->profile, .seed = counter->seed};
-}
-
-hc_identifier hc_counter_identifier(const hc_counter *counter)
-{
-    return (hc_identifier){.rule = counter->id_rule,
-                           .profile = counter->profile,
-                           .text_as = counter->text_as,
-                           .register_bits = counter->kind == HC_KIND_HLL ? counter->precision : 0,
-                           .isa = counter->isa};
 }
 
 void hc_counter_clear(hc_counter *counter)

@@ -1,59 +1,12 @@
-/* One sketch that its caller feeds. A hash is a chain of ten multiplies, so IDs that come one at a time wait in a
- * queue until there are enough to fill the CPU's vectors. */
+/* counter/ is hc_counter: one sketch that its caller feeds. intake.h takes the IDs; this file's functions, and the
+ * public ones beside them, make, merge and ask a counter. */
 #ifndef HC_ENGINE_COUNTER_COUNTER_H
 #define HC_ENGINE_COUNTER_COUNTER_H
 
-#include "engine/aggregate/sketches.h"
-
-typedef struct {
-    hc_cell cell;
-    uint64_t queue[]; /* 64-bit integer IDs, which the cell does not know of yet */
-} hc_counter_body;
-
-/* A host may keep millions, so the settings are packed, and the first ID brings the body. One without a body may be
- * copied by assignment. */
-struct hc_counter {
-    hc_counter_body *body;
-    uint16_t queued;
-    uint16_t queue_capacity;
-    uint32_t seed;
-    uint8_t kind;
-    uint8_t precision;
-    uint8_t profile;
-    uint8_t id_rule;
-    uint8_t text_as;
-    uint8_t isa;
-    uint8_t damage;
-};
+#include "engine/counter/intake.h"
 
 /* For a counter in the caller's own memory. */
 hc_status hc_counter_init(hc_counter *counter, const hc_options *options, hc_error *error);
 void hc_counter_clear(hc_counter *counter);
-
-hc_shape hc_counter_shape(const hc_counter *counter);
-hc_identifier hc_counter_identifier(const hc_counter *counter);
-hc_status hc_counter_need_body(hc_counter *counter, hc_error *error);
-
-/* For a full queue: lengthens it, or flushes it. */
-hc_status hc_counter_make_room(hc_counter *counter, hc_error *error);
-
-/* Under our own hash, and for any kind but `exact`, an ID's counter (id/identity.h) may stand in for it here. */
-HC_ALWAYS_INLINE hc_status hc_counter_enqueue(hc_counter *counter, uint64_t id, hc_error *error)
-{
-    if (__builtin_expect(counter->queued == counter->queue_capacity, 0))
-        HC_TRY(hc_counter_make_room(counter, error));
-    uint64_t *place = &counter->body->queue[counter->queued++];
-    *place = id;
-    __builtin_prefetch(place + 8, 1); /* the CPU cannot follow the queues of many counters */
-    return HC_OK;
-}
-
-/* Moves the queue's IDs into the cell. */
-hc_status hc_counter_flush(hc_counter *counter, hc_error *error);
-/* Adds the IDs in the queue of `other`, which stays as it is. */
-hc_status hc_counter_add_queue(hc_counter *counter, const hc_counter *other, hc_error *error);
-
-/* Points the texts at copies, which have the padding that the identity rules read. */
-hc_status hc_pad_texts(hc_view *texts, size_t count, hc_buffer *copies, hc_error *error);
 
 #endif

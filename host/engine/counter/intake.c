@@ -1,9 +1,10 @@
 /* From the caller's IDs to a counter's sketch, through the identity rules and the hash that files go through. */
+#include "engine/counter/intake.h"
+
 #include <stdlib.h>
 
 #include "backend/cpu/philox.h"
 #include "engine/aggregate/sink.h"
-#include "engine/counter/counter.h"
 #include "id/canonical.h"
 #include "id/foreign/foreign.h"
 #include "id/staged_forms.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/table.h"
+#include "base/text/hex.h"
 #include "engine/aggregate/answer.h"
 #include "engine/aggregate/sketches.h"
 #include "engine/output/keys.h"
@@ -15,13 +16,21 @@ typedef struct {
     const hc_sketches *sketches;
     size_t first_column;
     size_t end_column;
-    hc_foreign_details details;
+    hc_postgres_type postgres_type;
     unsigned *id_types; /* of each column */
     bool as_hex;
-    hc_table *table;
-    hc_foreign_sketch scratch;
-    hc_buffer cell;
 } exporter;
+
+/* One task's memory. */
+typedef struct {
+    hc_foreign_sketch foreign;
+    hc_buffer bytes;
+    hc_buffer digits;
+} scratch;
+
+enum {
+    BYTES_PER_TASK = 1 << 18 /* so that they are still in the cache when they join the table */
+};
 
 hc_status hc_parse_system(const char *name, hc_hash_profile *profile, hc_error *error)
 {
@@ -35,16 +44,16 @@ hc_status hc_parse_system(const char *name, hc_hash_profile *profile, hc_error *
 static hc_status choose_postgres_type(exporter *job, const hc_options *options, hc_error *error)
 {
     const hc_shape *shape = &job->sketches->shape;
-    job->details.postgres_type = HC_POSTGRES_TYPE_WITH(shape->precision);
+    job->postgres_type = HC_POSTGRES_TYPE_WITH(shape->precision);
     if (!options->postgres_type.count)
         return HC_OK;
     if (shape->profile != HC_HASH_POSTGRES)
         return hc_fail(error, HC_BAD_USAGE, "--postgres-type goes only with --as postgres");
-    HC_TRY(hc_parse_postgres_type(options->postgres_type.items[0], &job->details.postgres_type, error));
-    if (job->details.postgres_type.precision > shape->precision)
+    HC_TRY(hc_parse_postgres_type(options->postgres_type.items[0], &job->postgres_type, error));
+    if (job->postgres_type.precision > shape->precision)
         return hc_fail(error, HC_BAD_INPUT,
                        "that type has log2m %u, but the sketches have only -p %u\n  Count again with -p %u",
-                       job->details.postgres_type.precision, shape->precision, job->details.postgres_type.precision);
+                       job->postgres_type.precision, shape->precision, job->postgres_type.precision);
     return HC_OK;
 }
 
@@ -66,19 +75,14 @@ static hc_status choose_columns(exporter *job, const hc_options *options, hc_err
     return status;
 }
 
-/* In place, from the end. Postgres reads \x and the digits as a value of its type. */
-static hc_status turn_into_hex(hc_buffer *cell, hc_hash_profile profile, hc_error *error)
+/* Postgres reads \x and the digits as a value of its type. */
+static hc_status spell_in_hex(hc_view bytes, hc_hash_profile profile, hc_buffer *text, hc_error *error)
 {
-    static const uint8_t digits[] = "0123456789abcdef";
     hc_view prefix = hc_view_of(profile == HC_HASH_POSTGRES ? "\\x" : "");
-    HC_TRY(hc_buffer_reserve(cell, prefix.size + 2 * cell->size, error));
-    for (size_t i = cell->size; i--;) {
-        uint8_t byte = cell->data[i];
-        cell->data[prefix.size + 2 * i] = digits[byte >> 4];
-        cell->data[prefix.size + 2 * i + 1] = digits[byte & 15];
-    }
-    memcpy(cell->data, prefix.data, prefix.size);
-    cell->size = prefix.size + 2 * cell->size;
+    HC_TRY(hc_buffer_reserve(text, prefix.size + 2 * bytes.size, error));
+    memcpy(text->data, prefix.data, prefix.size);
+    hc_hex_encode(bytes, text->data + prefix.size);
+    text->size = prefix.size + 2 * bytes.size;
     return HC_OK;
 }
 
@@ -95,38 +99,60 @@ static hc_status find_id_types(exporter *job, hc_error *error)
     return HC_OK;
 }
 
-static hc_status encode_cell(exporter *job, const hc_group *group, size_t column, hc_error *error)
+static hc_status put_sketch(const exporter *job, const hc_cell *cell, size_t column, scratch *space, hc_table *table,
+                            hc_error *error)
 {
     const hc_sketches *sketches = job->sketches;
-    const hc_cell *cell = &group->cells[column];
-    job->details.id_types = job->id_types[column];
-    job->details.values = cell->values;
+    if (cell->nulls == HC_UNCOUNTED)
+        return hc_fail(
+            error, HC_BAD_INPUT,
+            "'%s' was added to the store after some of its rows were gone\n  Export the other columns, with -c",
+            hc_show_name(sketches->columns.items[column]).text);
+    hc_foreign_details details = {job->postgres_type, cell->values, job->id_types[column]};
     /* BigQuery's format demands the number of values, and the count is the nearest that is known. */
     if (sketches->values_unknown && sketches->shape.profile == HC_HASH_BIGQUERY) {
         hc_answer answer;
         HC_TRY(hc_answer_of_cell(sketches, cell, hc_options_or_defaults(NULL), &answer, error));
-        job->details.values = answer.estimate;
+        details.values = answer.estimate;
     }
-    job->cell.size = 0;
-    HC_TRY(hc_foreign_encode(&sketches->shape, &cell->sketch, &job->details, &job->scratch, &job->cell, error));
-    return job->as_hex ? turn_into_hex(&job->cell, sketches->shape.profile, error) : HC_OK;
+    space->bytes.size = 0;
+    HC_TRY(hc_foreign_encode(&sketches->shape, &cell->sketch, &details, &space->foreign, &space->bytes, error));
+    if (job->as_hex)
+        HC_TRY(spell_in_hex(hc_buffer_view(&space->bytes), sketches->shape.profile, &space->digits, error));
+    hc_table_put_text(table, hc_buffer_view(job->as_hex ? &space->digits : &space->bytes));
+    return HC_OK;
 }
 
-static hc_status put_rows(exporter *job, hc_error *error)
+static hc_status put_some_rows(void *context, hc_table *part, size_t first, size_t end, hc_error *error)
+{
+    const exporter *job = context;
+    const hc_sketches *sketches = job->sketches;
+    size_t columns = job->end_column - job->first_column;
+    scratch space = {0};
+    hc_status status = HC_OK;
+    for (size_t row = first; row < end && status == HC_OK; row++) {
+        const hc_group *group = hc_walk_to_sets(sketches, row / columns);
+        size_t column = job->first_column + row % columns;
+        hc_table_put_text(part, hc_view_of(sketches->columns.items[column]));
+        hc_table_put_keys(part, hc_group_key(sketches, group));
+        status = put_sketch(job, &group->cells[column], column, &space, part, error);
+    }
+    hc_foreign_sketch_free(&space.foreign);
+    hc_buffer_free(&space.bytes);
+    hc_buffer_free(&space.digits);
+    return status;
+}
+
+static hc_status put_rows(exporter *job, hc_table *table, hc_error *error)
 {
     const hc_sketches *sketches = job->sketches;
     HC_TRY(find_id_types(job, error));
-    hc_table_add_field(job->table, HC_FIELD_TEXT, "column");
-    hc_table_add_keys(job->table, "group.", sketches);
-    hc_table_add_typed_field(job->table, job->as_hex ? HC_CELL_TEXT : HC_CELL_BYTES, "sketch");
-    for (size_t i = 0; i < sketches->group_count; i++)
-        for (size_t column = job->first_column; column < job->end_column; column++) {
-            hc_table_put_text(job->table, hc_view_of(sketches->columns.items[column]));
-            hc_table_put_keys(job->table, hc_group_key(sketches, sketches->groups[i]));
-            HC_TRY(encode_cell(job, sketches->groups[i], column, error));
-            hc_table_put_text(job->table, hc_buffer_view(&job->cell));
-        }
-    return HC_OK;
+    hc_table_add_field(table, HC_FIELD_TEXT, "column");
+    hc_table_add_keys(table, "group.", sketches);
+    hc_table_add_typed_field(table, job->as_hex ? HC_CELL_TEXT : HC_CELL_BYTES, "sketch");
+    size_t cell_size = 1 + sketches->budget.used / HC_MAX(sketches->group_count * sketches->columns.count, 1);
+    return hc_table_fill(table, sketches->group_count * (job->end_column - job->first_column),
+                         1 + BYTES_PER_TASK / (2 * cell_size), sketches->threads, put_some_rows, job, error);
 }
 
 hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_options *options, hc_table **exported,
@@ -146,10 +172,8 @@ hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_op
     exporter job = {.sketches = sketches, .as_hex = options->sketch_as_hex != 0};
     HC_TRY(choose_postgres_type(&job, options, error));
     HC_TRY(choose_columns(&job, options, error));
-    job.table = hc_table_create();
-    hc_status status = put_rows(&job, error);
-    hc_foreign_sketch_free(&job.scratch);
-    hc_buffer_free(&job.cell);
+    hc_table *table = hc_table_create();
+    hc_status status = put_rows(&job, table, error);
     free(job.id_types);
-    return hc_table_finish(job.table, status, exported, error);
+    return hc_table_finish(table, status, exported, error);
 }

@@ -1,15 +1,16 @@
 /* Another system's sketches as ours. */
-#include "base/cursor.h"
+#include "base/parallel.h"
 #include "engine/aggregate/count.h"
 #include "engine/interchange/export.h"
 #include "engine/interchange/import_table.h"
 #include "engine/query/warnings.h"
-#include "engine/store/sketch_file.h"
+#include "engine/store/merge.h"
 #include "input/listing/listing.h"
 #include "sketch/interchange/profile.h"
 
 enum {
     PIPE_READ_SIZE = 1 << 16,
+    TELLING_SIZE = 1 << 16,    /* a file whose start is no sketch is a table */
     USUAL_THETA_PRECISION = 12 /* DataSketches' default */
 };
 
@@ -39,22 +40,59 @@ static hc_status choose_shape(const hc_importer *importer, hc_shape *shape, hc_e
     return hc_profile_check(shape, HC_ID_AUTO, HC_TEXT_UNSAID, false, error);
 }
 
+typedef struct {
+    hc_sketch *into;
+    hc_view bytes;
+} placed_sketch;
+
+typedef struct {
+    hc_importer *importer;
+    hc_sketches *sketches;
+    hc_buffer placed;
+} merger;
+
+static hc_status place_waiting(merger *self, const hc_import_thread *thread, hc_error *error)
+{
+    const hc_waiting_sketch *waiting = (const hc_waiting_sketch *)thread->waiting.data;
+    for (size_t i = 0; i < thread->waiting.size / sizeof *waiting; i++) {
+        hc_group *group;
+        HC_TRY(hc_sketches_group(self->sketches, waiting[i].key, &group, error));
+        placed_sketch placed = {&group->cells[waiting[i].column].sketch, waiting[i].bytes};
+        HC_TRY(hc_buffer_append(&self->placed, &placed, sizeof placed, error));
+    }
+    return HC_OK;
+}
+
+/* Several may go into one sketch, so its address says which task they belong to. */
+static hc_status merge_share(void *context, size_t task, size_t thread, hc_error *error)
+{
+    const merger *self = context;
+    hc_importer *importer = self->importer;
+    hc_foreign_sketch *foreign = &importer->threads[thread].foreign;
+    const placed_sketch *placed = (const placed_sketch *)self->placed.data;
+    for (size_t i = 0; i < self->placed.size / sizeof *placed; i++) {
+        if (((uintptr_t)placed[i].into * HC_SPREAD >> 32) % importer->thread_count != task)
+            continue;
+        HC_TRY(hc_foreign_decode(importer->profile, placed[i].bytes, foreign, error));
+        HC_TRY(hc_foreign_merge(&self->sketches->shape, placed[i].into, foreign, error));
+    }
+    return HC_OK;
+}
+
 static hc_status merge_waiting(hc_importer *importer, hc_sketches *sketches, hc_error *error)
 {
-    for (hc_view rest = hc_buffer_view(&importer->waiting); rest.size;) {
-        uint64_t column;
-        hc_view key;
-        hc_view bytes;
-        hc_group *group;
-        HC_TRY(hc_take_varint(&rest, &column, error));
-        HC_TRY(hc_take_sized(&rest, &key, error));
-        HC_TRY(hc_take_sized(&rest, &bytes, error));
-        HC_TRY(hc_foreign_decode(importer->profile, bytes, &importer->foreign, error));
-        HC_TRY(hc_sketches_group(sketches, key, &group, error));
-        HC_TRY(hc_foreign_merge(&sketches->shape, &group->cells[column].sketch, &importer->foreign, error));
-    }
+    merger self = {.importer = importer, .sketches = sketches};
+    hc_status status = HC_OK;
+    for (size_t i = 0; status == HC_OK && i < importer->thread_count; i++)
+        status = place_waiting(&self, &importer->threads[i], error);
+    if (status == HC_OK)
+        status = hc_parallel_for(HC_MIN(importer->thread_count, sketches->group_count), importer->thread_count,
+                                 merge_share, &self, error);
+    hc_buffer_free(&self.placed);
+    HC_TRY(status);
     hc_sketches_sort(sketches);
-    return HC_OK;
+    /* Which thread met a column first must not show. */
+    return hc_sort_columns(sketches, error);
 }
 
 static bool is_one_sketch(hc_view bytes)
@@ -83,7 +121,7 @@ static hc_status gather_one_sketch(hc_importer *importer, hc_view bytes, hc_erro
     size_t column;
     HC_TRY(hc_importer_set_keys(importer, &(hc_names){0}, error));
     HC_TRY(hc_importer_default_column(importer, hc_view_of("sketch"), &column, error));
-    return hc_importer_add(importer, column, (hc_view){0}, bytes, error);
+    return hc_importer_add(importer, 0, column, (hc_view){0}, bytes, error);
 }
 
 static hc_status gather_bytes(hc_importer *importer, const char *name, hc_view bytes, hc_error *error)
@@ -113,15 +151,24 @@ static hc_status read_whole(hc_source *source, hc_buffer *space, hc_view *bytes,
     return HC_OK;
 }
 
+static hc_status gather_source(hc_importer *importer, hc_source *source, hc_buffer *space, hc_error *error)
+{
+    hc_view bytes;
+    if (source->view && source->size > TELLING_SIZE) {
+        HC_TRY(source->view(source, 0, TELLING_SIZE, space, &bytes, error));
+        if (!is_one_sketch(bytes))
+            return hc_importer_read_table(importer, source, error);
+    }
+    HC_TRY(read_whole(source, space, &bytes, error));
+    return gather_bytes(importer, source->name, bytes, error);
+}
+
 static hc_status gather_file(hc_importer *importer, const hc_listed_file *file, hc_error *error)
 {
     hc_source *source;
-    HC_TRY(hc_listed_file_open(file, false, &source, error));
+    HC_TRY(hc_listed_file_open(file, importer->options->may_map, &source, error));
     hc_buffer space = {0};
-    hc_view bytes;
-    hc_status status = read_whole(source, &space, &bytes, error);
-    if (status == HC_OK)
-        status = gather_bytes(importer, source->name, bytes, error);
+    hc_status status = gather_source(importer, source, &space, error);
     hc_buffer_free(&space);
     hc_source_destroy(source);
     return status;
@@ -181,6 +228,7 @@ static hc_status import_with(hc_importer *importer, import_request request, hc_s
                                  .columns = &importer->columns,
                                  .keys = &importer->keys,
                                  .account = importer->options->account,
+                                 .threads = importer->thread_count,
                                  .memory = hc_options_memory(importer->options)};
     HC_TRY(choose_shape(importer, &layout.shape, error));
     HC_TRY(hc_sketches_create(&layout, sketches, error));
@@ -191,17 +239,15 @@ static hc_status import(import_request request, const char *system, const hc_opt
                         hc_error *error)
 {
     *sketches = NULL;
-    hc_importer importer = {.options = hc_options_or_defaults(options), .most_precision = UINT8_MAX};
-    HC_TRY(hc_parse_system(system, &importer.profile, error));
+    hc_importer importer;
+    hc_status status = hc_importer_start(&importer, hc_options_or_defaults(options), error);
     hc_warnings warnings;
     importer.warner = hc_warnings_start(&warnings, importer.options);
-    hc_status status = import_with(&importer, request, sketches, error);
-    hc_names_free(&importer.columns);
-    hc_names_free(&importer.keys);
-    hc_partitions_free(&importer.folders);
-    hc_buffer_free(&importer.waiting);
-    hc_buffer_free(&importer.decoded);
-    hc_foreign_sketch_free(&importer.foreign);
+    if (status == HC_OK)
+        status = hc_parse_system(system, &importer.profile, error);
+    if (status == HC_OK)
+        status = import_with(&importer, request, sketches, error);
+    hc_importer_free(&importer);
     if (status != HC_OK) {
         hc_sketches_destroy(*sketches);
         *sketches = NULL;

@@ -1,16 +1,23 @@
 /* A table of other systems' sketches: the last field holds them, one named "column" says what each counted, and all
  * others, and the key=value folders above the file, are the keys of their groups. */
 #include "engine/interchange/import_table.h"
+
+#include "base/parallel.h"
 #include "engine/query/keys.h"
 #include "id/canonical.h"
 
 enum {
+    BYTES_PER_THREAD = 1 << 20,
     MOST_FIELDS = HC_MOST_KEYS + 2,
     FEWEST_HEX_DIGITS = 6 /* of a sketch: an empty one of Postgres */
 };
 
+/* Each thread reads with a copy. */
 typedef struct {
     hc_sink sink;
+    hc_reader *reader;
+    atomic_bool *has_failed;
+    size_t thread;
     hc_importer *importer;
     size_t fields[MOST_FIELDS];
     hc_selection selection;
@@ -74,7 +81,7 @@ static hc_status take_row(table_sink *table, const hc_values *values, hc_error *
     for (const hc_view *folder = table->folder_values; key < table->keys.count; folder++)
         HC_TRY(append_key_part(table, key++, &(hc_values){HC_TYPE_TEXT, (const uint8_t *)folder, folder->size > 0},
                                error));
-    return hc_importer_add(table->importer, column, hc_buffer_view(&table->key),
+    return hc_importer_add(table->importer, table->thread, column, hc_buffer_view(&table->key),
                            hc_bytes_of_value(sketch->type, sketch->data), error);
 }
 
@@ -155,9 +162,31 @@ static hc_status take_header(table_sink *table, const hc_reader *reader, hc_erro
     return HC_OK;
 }
 
-static hc_status read_rows(table_sink *table, hc_reader *reader, const char *name, hc_read_thread *thread,
-                           hc_error *error)
+static hc_status read_some_rows(void *context, size_t task, size_t thread, hc_error *error)
 {
+    (void)task;
+    table_sink table = *(const table_sink *)context;
+    table.thread = thread;
+    hc_read_thread reading = {.sink = &table.sink};
+    hc_status status = HC_OK;
+    for (bool exhausted = false; status == HC_OK && !exhausted && !*table.has_failed;)
+        status = table.reader->step(table.reader, &reading, &exhausted, error);
+    if (status != HC_OK)
+        *table.has_failed = true;
+    for (hc_format format = 0; format < HC_FORMAT_COUNT; format++)
+        if (reading.scratch[format].state)
+            reading.scratch[format].destroy(reading.scratch[format].state);
+    hc_identifier_free(&table.identifier);
+    hc_buffer_free(&table.form);
+    hc_buffer_free(&table.label);
+    hc_buffer_free(&table.key);
+    /* A step is cancelled only by the failure of another, whose error stands. */
+    return status == HC_CANCELLED ? HC_OK : status;
+}
+
+static hc_status read_rows(table_sink *table, const char *name, size_t threads, hc_error *error)
+{
+    hc_reader *reader = table->reader;
     table->sketch_field = reader->field_count - 1;
     hc_status status = take_header(table, reader, error);
     if (status != HC_OK) {
@@ -168,28 +197,22 @@ static hc_status read_rows(table_sink *table, hc_reader *reader, const char *nam
         table->fields[field] = field;
     table->selection = (hc_selection){.fields = table->fields, .count = reader->field_count, .aligned = true};
     HC_TRY(reader->select(reader, &table->selection, error));
-    for (bool exhausted = false; !exhausted;)
-        HC_TRY(reader->step(reader, thread, &exhausted, error));
-    return HC_OK;
+    return hc_parallel_for(threads, threads, read_some_rows, table, error);
 }
 
 hc_status hc_importer_read_table(hc_importer *importer, hc_source *source, hc_error *error)
 {
-    const hc_read_options options = {
-        .isa = hc_options_isa(importer->options), .threads = 1, .warner = importer->warner};
-    hc_reader *reader;
-    HC_TRY(hc_reader_create(source, &options, &reader, error));
-    table_sink table = {.sink = {.take_rows = take_rows}, .importer = importer, .name_field = SIZE_MAX};
-    hc_read_thread thread = {.sink = &table.sink};
-    hc_status status = reader->field_count ? read_rows(&table, reader, source->name, &thread, error) : HC_OK;
-    reader->destroy(reader);
-    for (hc_format format = 0; format < HC_FORMAT_COUNT; format++)
-        if (thread.scratch[format].state)
-            thread.scratch[format].destroy(thread.scratch[format].state);
+    const hc_read_options options = {.isa = hc_options_isa(importer->options),
+                                     .threads = HC_MIN(importer->thread_count, 1 + source->size / BYTES_PER_THREAD),
+                                     .warner = importer->warner,
+                                     .keep_rows = true,
+                                     .keep_null_words = true};
+    atomic_bool has_failed = false;
+    table_sink table = {
+        .sink = {.take_rows = take_rows}, .has_failed = &has_failed, .importer = importer, .name_field = SIZE_MAX};
+    HC_TRY(hc_reader_create(source, &options, &table.reader, error));
+    hc_status status = table.reader->field_count ? read_rows(&table, source->name, options.threads, error) : HC_OK;
+    table.reader->destroy(table.reader);
     hc_names_free(&table.keys);
-    hc_identifier_free(&table.identifier);
-    hc_buffer_free(&table.form);
-    hc_buffer_free(&table.label);
-    hc_buffer_free(&table.key);
     return status;
 }

@@ -1,12 +1,42 @@
 #include "engine/interchange/importer.h"
 
+#include <stdlib.h>
+
+#include "base/parallel.h"
 #include "base/text/base64.h"
-#include "engine/store/sketch_file.h"
+#include "base/text/hex.h"
 
 enum {
-    TELLING_BYTES = 5,
-    NO_HEX_DIGIT = 16
+    TELLING_BYTES = 5
 };
+
+hc_status hc_importer_start(hc_importer *importer, const hc_options *options, hc_error *error)
+{
+    *importer = (hc_importer){.options = options,
+                              .thread_count = hc_options_threads(options),
+                              .mutex = PTHREAD_MUTEX_INITIALIZER,
+                              .most_precision = UINT8_MAX};
+    HC_TRY(hc_budget_open(&importer->budget, hc_options_memory(options), options->account, error));
+    importer->budget.pool = hc_pool_create();
+    importer->threads = hc_calloc_lines(importer->thread_count, sizeof *importer->threads);
+    return importer->budget.pool && importer->threads ? HC_OK : hc_fail_no_memory(error);
+}
+
+void hc_importer_free(hc_importer *importer)
+{
+    for (size_t i = 0; importer->threads && i < importer->thread_count; i++) {
+        hc_import_thread *thread = &importer->threads[i];
+        hc_arena_free(&importer->budget, &thread->arena);
+        hc_buffer_free(&thread->waiting);
+        hc_buffer_free(&thread->decoded);
+        hc_foreign_sketch_free(&thread->foreign);
+    }
+    free(importer->threads);
+    hc_budget_close(&importer->budget);
+    hc_names_free(&importer->columns);
+    hc_names_free(&importer->keys);
+    hc_partitions_free(&importer->folders);
+}
 
 /* Every system has a control code among its first bytes; hexadecimal and CSV have none. */
 bool hc_is_binary_sketch(hc_view bytes)
@@ -15,12 +45,6 @@ bool hc_is_binary_sketch(hc_view bytes)
         if (bytes.data[i] < ' ' && bytes.data[i] != '\t' && bytes.data[i] != '\n' && bytes.data[i] != '\r')
             return true;
     return false;
-}
-
-static unsigned hex_value(uint8_t digit)
-{
-    unsigned letter = (digit | 0x20U) - 'a';
-    return hc_is_digit(digit) ? digit - (unsigned)'0' : letter < 6 ? letter + 10 : NO_HEX_DIGIT;
 }
 
 static bool is_blank(uint8_t byte)
@@ -61,10 +85,8 @@ hc_view hc_hex_digits_of(hc_view text)
         mark++;
     if (mark && mark < text.size && text.data[mark] == 'x')
         start = mark + 1;
-    for (size_t i = start; i < text.size; i++)
-        if (hex_value(text.data[i]) == NO_HEX_DIGIT)
-            return (hc_view){0};
-    return start < text.size ? (hc_view){text.data + start, text.size - start} : (hc_view){0};
+    text = hc_view_from(text, start);
+    return hc_is_hex(text) ? text : (hc_view){0};
 }
 
 static hc_status decode_text(hc_view text, hc_buffer *bytes, hc_error *error)
@@ -77,21 +99,14 @@ static hc_status decode_text(hc_view text, hc_buffer *bytes, hc_error *error)
         return hc_fail(error, HC_BAD_INPUT, "'%s' is neither the bytes of a sketch nor whole bytes in hexadecimal",
                        hc_show((hc_view){text.data, HC_MIN(text.size, 40)}).text);
     HC_TRY(hc_buffer_reserve(bytes, digits.size / 2, error));
-    for (; bytes->size < digits.size / 2; bytes->size++) {
-        const uint8_t *pair = digits.data + 2 * bytes->size;
-        bytes->data[bytes->size] = (uint8_t)(hex_value(pair[0]) << 4 | hex_value(pair[1]));
-    }
+    hc_hex_decode(digits, bytes->data);
+    bytes->size = digits.size / 2;
     return HC_OK;
 }
 
-hc_status hc_importer_add(hc_importer *importer, size_t column, hc_view key, hc_view value, hc_error *error)
+/* With the mutex held. */
+static hc_status note_shape(hc_importer *importer, const hc_foreign_sketch *foreign, hc_error *error)
 {
-    if (!hc_is_binary_sketch(value)) {
-        HC_TRY(decode_text(value, &importer->decoded, error));
-        value = hc_buffer_view(&importer->decoded);
-    }
-    const hc_foreign_sketch *foreign = &importer->foreign;
-    HC_TRY(hc_foreign_decode(importer->profile, value, &importer->foreign, error));
     if (importer->count++ && foreign->kind != importer->kind)
         return hc_fail(error, HC_BAD_INPUT, "HLL and Theta sketches cannot go into one sketch file");
     importer->kind = foreign->kind;
@@ -100,20 +115,51 @@ hc_status hc_importer_add(hc_importer *importer, size_t column, hc_view key, hc_
     if (foreign->is_sample)
         importer->sample_precision = HC_MAX(importer->sample_precision, foreign->precision);
     else
-        importer->most_exact_hashes = HC_MAX(importer->most_exact_hashes, foreign->hashes.size / sizeof(uint64_t));
-    HC_TRY(hc_buffer_append_varint(&importer->waiting, column, error));
-    HC_TRY(hc_append_sized(&importer->waiting, key, error));
-    return hc_append_sized(&importer->waiting, value, error);
+        importer->most_exact_hashes = HC_MAX(importer->most_exact_hashes, hc_foreign_hash_count(foreign));
+    return HC_OK;
+}
+
+/* Points the view at a copy in the thread's arena. */
+static hc_status keep(hc_importer *importer, hc_import_thread *thread, hc_view *bytes, hc_error *error)
+{
+    void *copy;
+    if (!bytes->size)
+        return HC_OK;
+    HC_TRY(hc_arena_take(&importer->budget, &thread->arena, bytes->size, &copy, error));
+    bytes->data = memcpy(copy, bytes->data, bytes->size);
+    return HC_OK;
+}
+
+hc_status hc_importer_add(hc_importer *importer, size_t thread, size_t column, hc_view key, hc_view value,
+                          hc_error *error)
+{
+    hc_import_thread *mine = &importer->threads[thread];
+    if (!hc_is_binary_sketch(value)) {
+        HC_TRY(decode_text(value, &mine->decoded, error));
+        value = hc_buffer_view(&mine->decoded);
+    }
+    HC_TRY(hc_foreign_decode(importer->profile, value, &mine->foreign, error));
+    pthread_mutex_lock(&importer->mutex);
+    hc_status status = note_shape(importer, &mine->foreign, error);
+    pthread_mutex_unlock(&importer->mutex);
+    HC_TRY(status);
+    HC_TRY(keep(importer, mine, &key, error));
+    HC_TRY(keep(importer, mine, &value, error));
+    return hc_buffer_append(&mine->waiting, &(hc_waiting_sketch){column, key, value}, sizeof(hc_waiting_sketch), error);
 }
 
 hc_status hc_importer_column(hc_importer *importer, hc_view name, size_t *column, hc_error *error)
 {
     if (!name.size || memchr(name.data, '\0', name.size))
         return hc_fail(error, HC_BAD_INPUT, "a column of sketches has no name");
-    for (*column = 0; *column < importer->columns.count; ++*column)
-        if (hc_view_equals(hc_view_of(importer->columns.items[*column]), name))
-            return HC_OK;
-    return hc_names_add(&importer->columns, name, error);
+    hc_names *columns = &importer->columns;
+    pthread_mutex_lock(&importer->mutex);
+    *column = 0;
+    while (*column < columns->count && !hc_view_equals(hc_view_of(columns->items[*column]), name))
+        ++*column;
+    hc_status status = *column < columns->count ? HC_OK : hc_names_add(columns, name, error);
+    pthread_mutex_unlock(&importer->mutex);
+    return status;
 }
 
 hc_status hc_importer_default_column(hc_importer *importer, hc_view fallback, size_t *column, hc_error *error)

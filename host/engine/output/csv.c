@@ -4,6 +4,10 @@
 #include "base/text/text.h"
 #include "engine/output/formats.h"
 
+enum {
+    LONG_TEXT = 32
+};
+
 typedef struct {
     bool is_terminal;
     bool keeps_formulas;
@@ -22,9 +26,11 @@ static bool needs_quotes(hc_view text)
 {
     if (!text.size || text.data[0] == ' ' || text.data[text.size - 1] == ' ' || hc_view_equals(text, hc_view_of("\\N")))
         return true;
-    /* Without an early exit, the compiler makes vector code of this for long texts, such as exported sketches. */
-    uint8_t found = 0;
-    for (size_t at = 0; at < text.size; at++) {
+    bool found = false;
+    /* An exported sketch has thousands of digits, which the C library searches a vector at a time. */
+    for (const char *special = "\",;\t\n\r"; text.size > LONG_TEXT && *special && !found; special++)
+        found = memchr(text.data, *special, text.size) != NULL;
+    for (size_t at = 0; text.size <= LONG_TEXT && at < text.size; at++) {
         uint8_t byte = text.data[at];
         found |= (byte == '"') | (byte == ',') | (byte == ';') | (byte == '\t') | (byte == '\n') | (byte == '\r');
     }

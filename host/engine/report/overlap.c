@@ -5,6 +5,7 @@
 #include "engine/query/warnings.h"
 #include "engine/report/rows.h"
 #include "engine/report/sets.h"
+#include "engine/store/merge.h"
 #include "sketch/overlap/samples.h"
 
 enum {

@@ -1,12 +1,14 @@
-/* Merges two collections of sketches, or says why they cannot be merged. hc_merge is both checks and a merge. */
+/* Merges two collections of sketches, or says why they cannot be merged. hc_merge checks, and then copies. */
 #ifndef HC_ENGINE_STORE_MERGE_H
 #define HC_ENGINE_STORE_MERGE_H
 
 #include "engine/aggregate/sketches.h"
 
-/* These fail, naming the difference, unless both have the same hashes, keys and zone; */
+/* These fail, naming the difference, unless IDs were hashed alike for both; */
+hc_status hc_sketches_check_alike(const hc_sketches *a, const hc_sketches *b, bool allow_downgrade, hc_error *error);
+/* or unless they also have the same keys and zone; */
 hc_status hc_check_same_grouping(const hc_sketches *a, const hc_sketches *b, bool allow_downgrade, hc_error *error);
-/* or the same columns in any order, or one each that the options' --join-as joins. */
+/* or unless they have the same columns in any order, or one each that the options' --join-as joins. */
 hc_status hc_check_same_columns(const hc_sketches *a, const hc_sketches *b, const hc_options *options, hc_error *error);
 
 typedef enum {

@@ -1,6 +1,7 @@
 #include "engine/store/save.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/store/sketch_file.h"
@@ -78,13 +79,36 @@ static hc_status look_at_object(hc_destination *to, hc_error *error)
                    has_ledger ? "holds the earlier runs of --update or --store" : "is not a sketch file");
 }
 
+/* The exports behind such a file may be long gone, so a forgotten --update would lose their rows for good. */
+static hc_status refuse_to_replace_history(const char *path, hc_error *error)
+{
+    struct stat old;
+    hc_source *source;
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || hc_file_source_create(path, false, &source, error) != HC_OK)
+        return HC_OK;
+    bool has_ledger;
+    hc_status status = hc_sketch_file_has_ledger(source, &has_ledger, error);
+    hc_source_destroy(source);
+    if (status != HC_OK || !has_ledger)
+        return status;
+    return hc_fail(error, HC_IO_FAILED,
+                   "%s: it holds the earlier runs of --update, so it is not replaced\n"
+                   "  Add to it with count --update, choose another name, or remove it to start again",
+                   hc_show_name(path).text);
+}
+
 hc_status hc_save_after(const hc_sketches *sketches, const char *path, hc_last_step step, hc_error *error)
 {
     hc_remote *remote = NULL;
     hc_destination to = {.path = path, .remote = &remote, .last_step = step};
-    hc_status status = hc_is_on_s3(path) ? look_at_object(&to, error) : hc_refuse_to_replace_history(path, error);
+    hc_status status = hc_is_on_s3(path) ? look_at_object(&to, error) : refuse_to_replace_history(path, error);
     if (status == HC_OK)
         status = hc_save(sketches, (hc_view){0}, &to, error);
     hc_remote_destroy(remote);
     return status;
+}
+
+hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error)
+{
+    return hc_save_after(sketches, path, (hc_last_step){0}, error);
 }

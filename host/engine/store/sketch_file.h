@@ -27,8 +27,6 @@ enum {
 
 /* Into a replacement that the caller begins and ends. `ledger` is the payload of the `file` section, or empty. */
 hc_status hc_sketch_file_write(const hc_sketches *sketches, hc_view ledger, hc_replacement *file, hc_error *error);
-/* Fails if --update wrote the file at `path`. */
-hc_status hc_refuse_to_replace_history(const char *path, hc_error *error);
 
 /* `ledger` may be NULL. */
 hc_status hc_sketch_file_read(hc_source *source, const hc_options *options, hc_sketches **sketches, hc_buffer *ledger,

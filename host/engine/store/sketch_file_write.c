@@ -1,6 +1,5 @@
 #include <assert.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
 #include <xxhash.h>
 
@@ -312,34 +311,6 @@ hc_status hc_sketch_file_write(const hc_sketches *sketches, hc_view ledger, hc_r
     hc_status status = write_file(&out, sketches, ledger, error);
     hc_buffer_free(&out.bytes);
     return status;
-}
-
-/* The exports behind such a file may be long gone, so a forgotten --update would lose their rows for good. */
-hc_status hc_refuse_to_replace_history(const char *path, hc_error *error)
-{
-    struct stat old;
-    hc_source *source;
-    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || hc_file_source_create(path, false, &source, error) != HC_OK)
-        return HC_OK;
-    bool has_ledger;
-    hc_status status = hc_sketch_file_has_ledger(source, &has_ledger, error);
-    hc_source_destroy(source);
-    if (status != HC_OK || !has_ledger)
-        return status;
-    return hc_fail(error, HC_IO_FAILED,
-                   "%s: it holds the earlier runs of --update, so it is not replaced\n"
-                   "  Add to it with count --update, choose another name, or remove it to start again",
-                   hc_show_name(path).text);
-}
-
-hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error)
-{
-    HC_TRY(hc_refuse_to_replace_history(path, error));
-    hc_replacement file;
-    hc_status status = hc_replacement_begin_for(&file, path, hc_audience_at(&sketches->privacy, path), error);
-    if (status == HC_OK)
-        status = hc_sketch_file_write(sketches, (hc_view){0}, &file, error);
-    return hc_replacement_end(&file, status, error);
 }
 
 hc_status hc_sketches_to_bytes(const hc_sketches *sketches, void **bytes, size_t *size, hc_error *error)

@@ -1,11 +1,24 @@
-/* Each system's byte layout, and what they share. */
+/* Each system's byte layout, to and from an hc_foreign_sketch. */
 #ifndef HC_SKETCH_INTERCHANGE_CODEC_H
 #define HC_SKETCH_INTERCHANGE_CODEC_H
 
 #include "base/cursor.h"
 #include "id/foreign/foreign.h"
-#include "sketch/interchange/interchange.h"
+#include "sketch/interchange/foreign_sketch.h"
 #include "sketch/interchange/profile.h"
+
+/* The modifiers of a column of type hll. Postgres unites only values that agree in all four. */
+typedef struct {
+    unsigned precision;
+    unsigned register_width;
+    int explicit_threshold; /* -1: as many hashes as take the room of the registers */
+    bool may_be_sparse;
+} hc_postgres_type;
+
+#define HC_POSTGRES_TYPE_WITH(precision) ((hc_postgres_type){precision, 5, -1, true})
+
+/* As SQL spells it: "hll", "hll(14)", ... "hll(14,5,-1,1)". */
+hc_status hc_parse_postgres_type(const char *text, hc_postgres_type *type, hc_error *error);
 
 /* An encoder may change the sketch that it is given. Its hashes are ascending. */
 hc_status hc_datasketches_hll_encode(hc_foreign_sketch *foreign, hc_buffer *bytes, hc_error *error);
@@ -27,27 +40,6 @@ enum {
     HC_FAMILY_COMPACT_THETA = 3,
     HC_FAMILY_HLL = 7
 };
-
-/* Gives it 2^precision registers, all zero. */
-hc_status hc_foreign_start_ranks(hc_foreign_sketch *foreign, unsigned precision, hc_error *error);
-/* Makes registers of the hashes, unless it has registers already. */
-hc_status hc_foreign_make_dense(hc_hash_profile profile, hc_foreign_sketch *foreign, hc_error *error);
-
-static inline size_t hc_foreign_hash_count(const hc_foreign_sketch *foreign)
-{
-    return foreign->hashes.size / sizeof(uint64_t);
-}
-
-static inline uint64_t *hc_foreign_hashes_of(const hc_foreign_sketch *foreign)
-{
-    return (uint64_t *)(void *)foreign->hashes.data;
-}
-
-/* Sorts the hashes, and drops any that come twice. */
-void hc_foreign_sort_hashes(hc_foreign_sketch *foreign);
-
-/* Appends `size` zeros, and points at them. */
-hc_status hc_append_zeros(hc_buffer *bytes, size_t size, uint8_t **zeros, hc_error *error);
 
 /* The field at `index` among fields of `width` bits, packed from the high bit of the first byte. */
 static inline uint64_t hc_high_first_field(const uint8_t *packed, size_t index, unsigned width)

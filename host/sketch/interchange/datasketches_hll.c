@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "kernels/hash.h"
+#include "sketch/bytes.h"
 #include "sketch/interchange/codec.h"
 
 enum {
@@ -75,9 +76,8 @@ static header header_for(unsigned mode, unsigned lg_k)
 
 static dense_header summarise(const hc_buffer *ranks)
 {
-    uint32_t counts[MOST_RANK + 1] = {0};
-    for (size_t i = 0; i < ranks->size; i++)
-        counts[ranks->data[i]]++;
+    uint32_t counts[UINT8_MAX + 1];
+    hc_byte_histogram(ranks->data, ranks->size, hc_best_isa(), counts);
     dense_header summary = {.at_lowest = counts[0]};
     for (int rank = 0; rank <= MOST_RANK; rank++)
         summary.sums[rank / 32] += ldexp(counts[rank], -rank);
@@ -183,9 +183,9 @@ static hc_status decode_dense(const header *head, hc_view rest, hc_buffer *ranks
         hc_unpack_six_bit_ranks(packed.data, ranks);
     else
         memcpy(ranks->data, packed.data, ranks->size);
-    for (size_t i = 0; i < ranks->size; i++)
-        if (ranks->data[i] > MOST_RANK)
-            return hc_fail(error, HC_BAD_INPUT, "register %zu holds %u, more than any rank", i, ranks->data[i]);
+    unsigned most = hc_byte_range_of(ranks->data, ranks->size).most;
+    if (most > MOST_RANK)
+        return hc_fail(error, HC_BAD_INPUT, "a register holds %u, more than any rank", most);
     /* The format has no checksum, but the first sum is exact, and changes with nearly any register. */
     bool agrees = fabs(summarise(ranks).sums[0] - stated.sums[0]) < 0x1p-32;
     if (!agrees && !(head->flags & FLAG_SUMS_STALE))

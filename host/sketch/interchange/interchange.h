@@ -2,34 +2,7 @@
 #ifndef HC_SKETCH_INTERCHANGE_INTERCHANGE_H
 #define HC_SKETCH_INTERCHANGE_INTERCHANGE_H
 
-#include "sketch/sketch.h"
-
-/* The modifiers of a column of type hll. Postgres unites only values that agree in all four. */
-typedef struct {
-    unsigned precision;
-    unsigned register_width;
-    int explicit_threshold; /* -1: as many hashes as take the room of the registers */
-    bool may_be_sparse;
-} hc_postgres_type;
-
-#define HC_POSTGRES_TYPE_WITH(precision) ((hc_postgres_type){precision, 5, -1, true})
-
-/* As SQL spells it: "hll", "hll(14)", ... "hll(14,5,-1,1)". */
-hc_status hc_parse_postgres_type(const char *text, hc_postgres_type *type, hc_error *error);
-
-/* What every system's bytes come down to: either hashes or registers. All zeros is ready for use, and for reuse. */
-typedef struct {
-    hc_kind kind;
-    unsigned precision;      /* the one that suits it best */
-    unsigned most_precision; /* the highest that it knows enough for */
-    bool is_sample;          /* the last hash is only a threshold */
-    bool has_only_ranks;     /* the hashes are made up, and right only in their registers and ranks */
-    unsigned id_types;       /* for BigQuery; 0 if unknown */
-    hc_buffer hashes;        /* laid out as ours (id/foreign/foreign.h) */
-    hc_buffer ranks;         /* a byte for each of 2^precision registers, in the system's order; or empty */
-} hc_foreign_sketch;
-
-void hc_foreign_sketch_free(hc_foreign_sketch *foreign);
+#include "sketch/interchange/codec.h"
 
 /* What some systems store beside the state. */
 typedef struct {

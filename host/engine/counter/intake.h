@@ -1,0 +1,68 @@
+/* What an hc_counter holds, and how IDs get into it. A hash is a chain of ten multiplies, so IDs that come one at a
+ * time wait in a queue until there are enough to fill the CPU's vectors. */
+#ifndef HC_ENGINE_COUNTER_INTAKE_H
+#define HC_ENGINE_COUNTER_INTAKE_H
+
+#include "engine/aggregate/sketches.h"
+
+typedef struct {
+    hc_cell cell;
+    uint64_t queue[]; /* 64-bit integer IDs, which the cell does not know of yet */
+} hc_counter_body;
+
+/* A host may keep millions, so the settings are packed, and the first ID brings the body. One without a body may be
+ * copied by assignment. */
+struct hc_counter {
+    hc_counter_body *body;
+    uint16_t queued;
+    uint16_t queue_capacity;
+    uint32_t seed;
+    uint8_t kind;
+    uint8_t precision;
+    uint8_t profile;
+    uint8_t id_rule;
+    uint8_t text_as;
+    uint8_t isa;
+    uint8_t damage;
+};
+
+static inline hc_shape hc_counter_shape(const hc_counter *counter)
+{
+    return (hc_shape){
+        .kind = counter->kind, .precision = counter->precision, .profile = counter->profile, .seed = counter->seed};
+}
+
+static inline hc_identifier hc_counter_identifier(const hc_counter *counter)
+{
+    return (hc_identifier){.rule = counter->id_rule,
+                           .profile = counter->profile,
+                           .text_as = counter->text_as,
+                           .register_bits = counter->kind == HC_KIND_HLL ? counter->precision : 0,
+                           .isa = counter->isa};
+}
+
+hc_status hc_counter_need_body(hc_counter *counter, hc_error *error);
+
+/* For a full queue: lengthens it, or flushes it. */
+hc_status hc_counter_make_room(hc_counter *counter, hc_error *error);
+
+/* Under our own hash, and for any kind but `exact`, an ID's counter (id/identity.h) may stand in for it here. */
+HC_ALWAYS_INLINE hc_status hc_counter_enqueue(hc_counter *counter, uint64_t id, hc_error *error)
+{
+    if (__builtin_expect(counter->queued == counter->queue_capacity, 0))
+        HC_TRY(hc_counter_make_room(counter, error));
+    uint64_t *place = &counter->body->queue[counter->queued++];
+    *place = id;
+    __builtin_prefetch(place + 8, 1); /* the CPU cannot follow the queues of many counters */
+    return HC_OK;
+}
+
+/* Moves the queue's IDs into the cell. */
+hc_status hc_counter_flush(hc_counter *counter, hc_error *error);
+/* Adds the IDs in the queue of `other`, which stays as it is. */
+hc_status hc_counter_add_queue(hc_counter *counter, const hc_counter *other, hc_error *error);
+
+/* Points the texts at copies, which have the padding that the identity rules read. */
+hc_status hc_pad_texts(hc_view *texts, size_t count, hc_buffer *copies, hc_error *error);
+
+#endif
