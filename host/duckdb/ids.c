@@ -126,7 +126,13 @@ static hc_status count_values(hc_sql_ids *ids, hc_type type, const void *data, s
                               hc_error *error)
 {
     const void *found;
-    HC_TRY(hc_id_counters(&ids->identifier, &(hc_values){type, data, count}, counters, &found, error));
+    hc_status status = hc_id_counters(&ids->identifier, &(hc_values){type, data, count}, counters, &found, error);
+    char *flag = status == HC_BAD_INPUT ? strstr(error->message, "--allow-rounded") : NULL;
+    if (flag) {
+        *flag = '\0';
+        hc_error_append(error, "cast them, as in id::DOUBLE::HUGEINT");
+    }
+    HC_TRY(status);
     if (found != counters)
         memcpy(counters, found, count * sizeof *counters);
     return HC_OK;

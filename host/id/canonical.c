@@ -46,8 +46,6 @@ static bool may_need_folding(hc_view text)
 
 static hc_status id_of_text(hc_identifier *identifier, hc_view text, hc_id *id, hc_error *error)
 {
-    if (hc_is_rounded_number(text))
-        identifier->damage |= HC_DAMAGE_SPREADSHEET;
     if (identifier->rule == HC_ID_AUTO) {
         HC_TRY(hc_buffer_reserve(&identifier->scratch, HC_UUID_LENGTH, error));
         uint8_t *lower = identifier->scratch.data;
@@ -156,6 +154,29 @@ static hc_status id_of_uuid(hc_identifier *identifier, const uint8_t *bytes, hc_
     return set_text((hc_view){identifier->scratch.data, HC_UUID_LENGTH}, id);
 }
 
+#define ROUNDING_ADVICE                                                                                            \
+    ", so different IDs may have become one\n  Export the IDs as integers or as text. To count them as they are: " \
+    "--allow-rounded"
+
+hc_status hc_check_rounding(const hc_identifier *identifier, hc_type type, const uint8_t *value, hc_error *error)
+{
+    if (!identifier->refuses_rounded)
+        return HC_OK;
+    if (!hc_type_is_real(type)) {
+        hc_view text = hc_bytes_of_value(type, value);
+        return hc_is_rounded_number(text)
+                   ? hc_fail(error, HC_BAD_INPUT, "'%s' is a number in a spreadsheet's short form" ROUNDING_ADVICE,
+                             hc_show(text).text)
+                   : HC_OK;
+    }
+    double size = fabs(hc_real_of_value(type, value));
+    bool is_narrow = type.storage == HC_STORED_FLOAT;
+    if (!isfinite(size) || size < (is_narrow ? 0x1p24 : 0x1p53))
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT, "a %s-bit float of 2^%s or more has lost its last digits" ROUNDING_ADVICE,
+                   is_narrow ? "32" : "64", is_narrow ? "24" : "53");
+}
+
 static hc_status id_of_itself(hc_identifier *identifier, hc_type type, const uint8_t *value, hc_id *id, hc_error *error)
 {
     switch (type.storage) {
@@ -165,12 +186,11 @@ static hc_status id_of_itself(hc_identifier *identifier, hc_type type, const uin
     case HC_STORED_INT64:
         return set_integer(hc_signed_of_value(type, value), id);
     case HC_STORED_FLOAT:
-    case HC_STORED_DOUBLE: {
-        double number = hc_real_of_value(type, value);
-        identifier->damage |= hc_damage_of_real(type, number);
-        return id_of_real(identifier, number, id, error);
-    }
+    case HC_STORED_DOUBLE:
+        HC_TRY(hc_check_rounding(identifier, type, value, error));
+        return id_of_real(identifier, hc_real_of_value(type, value), id, error);
     default:
+        HC_TRY(hc_check_rounding(identifier, type, value, error));
         return id_of_text(identifier, hc_bytes_of_value(type, value), id, error);
     }
 }

@@ -84,11 +84,7 @@ static inline double hc_real_of_value(hc_type type, const uint8_t *value)
     return wide;
 }
 
-static inline unsigned hc_damage_of_real(hc_type type, double number)
-{
-    if (type.storage == HC_STORED_FLOAT)
-        return isfinite(number) && fabs(number) >= 0x1p24 ? HC_DAMAGE_FLOAT : 0;
-    return isfinite(number) && fabs(number) >= 0x1p53 ? HC_DAMAGE_DOUBLE : 0;
-}
+/* Fails if the identifier refuses rounded IDs, and the text, FLOAT or DOUBLE may stand for several. */
+hc_status hc_check_rounding(const hc_identifier *identifier, hc_type type, const uint8_t *value, hc_error *error);
 
 #endif

@@ -36,15 +36,16 @@ typedef enum {
     HC_DAMAGE_SPREADSHEET = 4
 } hc_damage;
 
-/* One for each thread. Set the fields before `damage`, and leave the rest zero. */
+/* One for each thread. Set the fields before `failed_index`, and leave the rest zero. */
 typedef struct {
     hc_id_rule rule;
     hc_hash_profile profile;
     hc_text_as text_as;
     unsigned register_bits; /* for HC_HASH_DATASKETCHES: the precision of `hll`, or 0 for `kmv` */
     hc_isa isa;
-    unsigned damage;     /* the hc_damage seen so far */
-    size_t failed_index; /* after hc_id_counters has failed: the value at fault */
+    bool refuses_rounded; /* a value that shows signs of rounding is bad input */
+    unsigned damage;      /* the hc_damage seen so far */
+    size_t failed_index;  /* after hc_id_counters has failed: the value at fault */
     hc_buffer scratch;
 } hc_identifier;
 

@@ -5,6 +5,7 @@
 #include "id/calendar.h"
 
 enum {
+    DIGITS_THAT_PRINTF_KEEPS = 6,
     DIGITS_THAT_A_DOUBLE_KEEPS = 15
 };
 
@@ -71,7 +72,9 @@ bool hc_is_rounded_number(hc_view text)
     if (at + 4 != text.size || !(has_at(text, at, 'E') || has_at(text, at, 'e')))
         return false;
     size_t exponent = (size_t)(text.data[at + 2] - '0') * 10 + (size_t)(text.data[at + 3] - '0');
-    return exponent > HC_MIN(fraction, DIGITS_THAT_A_DOUBLE_KEEPS);
+    bool is_short_form_of_r =
+        has_at(text, at, 'e') && fraction < DIGITS_THAT_PRINTF_KEEPS - 1 && exponent < DIGITS_THAT_A_DOUBLE_KEEPS;
+    return !is_short_form_of_r && exponent > HC_MIN(fraction, DIGITS_THAT_A_DOUBLE_KEEPS);
 }
 
 static const uint8_t UUID_PATTERN[] = "00000000-0000-0000-0000-000000000000";

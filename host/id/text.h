@@ -15,7 +15,7 @@ enum {
 bool hc_parse_plain_int64(hc_view text, int64_t *number);
 /* "42.00" without its ".00"; any other text as it is. */
 hc_view hc_without_zero_fraction(hc_view text);
-/* Like "1.23457E+11". */
+/* Like "1.23457E+11". R writes 1e+05 only because it is shorter than 100000, and drops no digit. */
 bool hc_is_rounded_number(hc_view text);
 
 /* Whether the text is a UUID in any letter case; if so, `lower` gets it in lower case. */

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 import tracemalloc
+import uuid
 import warnings
 from pathlib import Path
 
@@ -163,7 +164,7 @@ def test_numbers_are_not_copied():
         (lambda: hc.count(VISITS, "user_id", window="ts:day:7"), TypeError, "unexpected keyword argument 'window'"),
         (lambda: hc.count(VISITS, "user_id", precision=[10, 12]), TypeError, "precision cannot be a list"),
         (lambda: hc.count(VISITS, "user_id\0x"), ValueError, "null"),
-        (lambda: hc.count([1, 2]), TypeError, "an input cannot be of type int"),
+        (lambda: hc.count([Path("a.csv"), 1]), TypeError, "an input cannot be of type int"),
         (lambda: hc.count(np.zeros((2, 2))), TypeError, "one dimension"),
         (lambda: hc.load(b"HCS"), hc.InputError, "sketch file"),
         (lambda: hc.merge([]), hc.UsageError, "no sketches"),
@@ -175,12 +176,28 @@ def test_failures_are_exceptions(call, error, message):
 
 
 def test_a_warning_blames_the_caller_and_can_be_made_an_error():
-    rounded = np.array([2.0**60])
-    with pytest.warns(hc.DataWarning, match="floats from 2\\^53 up") as caught:
-        hc.count(rounded)
+    table = pa.table({"id": [1]})
+    with pytest.warns(hc.DataWarning, match="no row passes") as caught:
+        hc.count(table, where="id = 2")
     assert [warning.filename for warning in caught] == [__file__]
     with warnings.catch_warnings(action="error"), pytest.raises(hc.DataWarning):
-        hc.count(rounded)
+        hc.count(table, where="id = 2")
+
+
+def test_rounded_ids_are_counted_only_on_request():
+    with pytest.raises(hc.InputError, match="--allow-rounded"):
+        hc.count(np.array([2.0**60]))
+    assert hc.count(np.array([2.0**60]), allow_rounded=True).estimate == 1
+
+
+def test_a_list_holds_ids_unless_it_may_hold_paths():
+    one = uuid.UUID(int=0xAB)
+    assert hc.count([1, 2, 2, None]) == hc.count(np.ma.array([1, 2, 2, 0], mask=[0, 0, 0, 1]))
+    assert hc.count(["a@example.org", "u1", "u1"]).estimate == hc.count(range(2)).estimate == 2
+    assert hc.count([7, "7", 7.0, 2**70, str(2**70), one, str(one).upper(), True, "true", float("nan")]).estimate == 4
+    for paths, options in ((["u1", "missing.csv"], {}), (["missing"], {"column": "id"})):
+        with pytest.raises(hc.FileError):
+            hc.count(paths, **options)
 
 
 def test_ctrl_c_stops_a_count_while_python_threads_run():
@@ -253,9 +270,12 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     assert names["users"].estimate == hc.count(VISITS, "user_id").estimate
 
 
-def test_a_frames_own_zone_gets_a_warning_until_a_zone_is_chosen():
+def test_a_frames_own_zone_stops_the_run_until_a_zone_is_chosen():
     table = pa.table({"id": [1], "ts": pa.array([1_782_858_600], pa.timestamp("s", "Europe/Oslo"))})
-    with pytest.warns(hc.DataWarning, match="time_zone='Europe/Oslo'"):
-        hours = hc.count(table, "id", by="ts:hour")
+    for use in ({"by": "ts:hour"}, {"where": "ts > 2026-07-01"}):
+        with pytest.raises(hc.UsageError, match="--time-zone"):
+            hc.count(table, "id", **use)
+    assert hc.count(table, "id", where="ts > 2026-06-30T22:00Z").estimate == 1
+    hours = hc.count(table, "id", by="ts:hour", time_zone="UTC")
     days = hc.count(table, "id", by="ts:day", time_zone="Europe/Oslo").report()
     assert list(days) == list(hours.report(by="ts:day", time_zone="Europe/Oslo")) and "2026-07-01" in str(days[0])

@@ -132,8 +132,8 @@ def test_a_columns_own_zone_is_seen_in_any_data():
     frames = session.from_arrow(table), table.to_pandas().set_index(["ts", "id"]), pl.DataFrame(table).lazy()
     nested = pa.table({"id": [1], "at": table.to_struct_array()})
     for data, key in [*((frame, "ts:day") for frame in frames), (nested, "at.ts:day")]:
-        with pytest.warns(hc.DataWarning, match="time_zone='Asia/Tokyo'"):
-            assert hc.count(data, "id", by=key).estimate == 1
+        with pytest.raises(hc.UsageError, match="--time-zone"):
+            hc.count(data, "id", by=key)
 
 
 def test_formats_may_be_a_mapping_and_calls_keep_their_names():

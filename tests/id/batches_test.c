@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "check_main.h"
+#include "id/canonical.h"
 #include "id/identity.h"
 #include "id/packed_uuid.h"
 
@@ -16,10 +17,15 @@ static void assert_batch_agrees_with_forms(const hc_values *values, hc_id_rule r
 {
     hc_error error;
     hc_identifier plain = {.rule = rule};
+    hc_identifier strict = {.rule = rule, .refuses_rounded = true};
+    hc_status of_rounding = HC_OK;
     hc_buffer form = {0};
     uint64_t expected[MOST_VALUES];
     for (size_t i = 0; i < values->count; i++) {
         form.size = 0;
+        hc_id id;
+        if (hc_id_of_value(&strict, values->type, values->data + i * values->type.width, &id, &error) != HC_OK)
+            of_rounding = HC_BAD_INPUT;
         if (hc_id_append_form(&plain, values, i, &form, &error) != HC_OK || !hc_id_form_is_valid(hc_buffer_view(&form)))
             ck_abort_msg("value %zu has no valid form", i);
         expected[i] = hc_id_form_counter(hc_buffer_view(&form));
@@ -35,11 +41,13 @@ static void assert_batch_agrees_with_forms(const hc_values *values, hc_id_rule r
                              values->type.storage == HC_STORED_VIEW
                                  ? hc_show(((const hc_view *)(const void *)values->data)[i]).text
                                  : "");
-        ck_assert_uint_eq(identifier.damage, plain.damage);
+        identifier.refuses_rounded = true;
+        ck_assert_int_eq(hc_id_counters(&identifier, values, space, &counters, &error), of_rounding);
         free(space);
         hc_identifier_free(&identifier);
     }
     hc_buffer_free(&form);
+    hc_identifier_free(&strict);
     hc_identifier_free(&plain);
 }
 

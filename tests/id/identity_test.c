@@ -12,7 +12,7 @@
 
 typedef struct {
     uint64_t counter;
-    unsigned damage;
+    bool is_rounded;
     uint8_t form[16]; /* its start */
     char label[400];
 } judged;
@@ -27,7 +27,10 @@ static judged judge_by(hc_id_rule rule, hc_type type, const void *value)
     uint64_t space;
     const void *counters;
     ASSERT_OK(hc_id_counters(&identifier, &values, &space, &counters, &error));
-    judged id = {.counter = hc_load_le64(counters), .damage = identifier.damage};
+    judged id = {.counter = hc_load_le64(counters)};
+    hc_identifier strict = {.rule = rule, .refuses_rounded = true};
+    id.is_rounded = hc_id_counters(&strict, &values, &space, &counters, &error) == HC_BAD_INPUT;
+    hc_identifier_free(&strict);
     hc_buffer form = {0};
     hc_buffer label = {0};
     ASSERT_OK(hc_id_append_form(&identifier, &values, 0, &form, &error));
@@ -293,16 +296,17 @@ END_TEST
 
 START_TEST(rounded_ids_are_noticed)
 {
-    ck_assert_uint_eq(real(0x1p53 - 1).damage | real(INFINITY).damage | real(NAN).damage, 0);
-    ck_assert_uint_eq(real(-0x1p53).damage, HC_DAMAGE_DOUBLE);
-    ck_assert_uint_eq(judge(TYPE(FLOAT, ITSELF, 4, 0), &(float){0x1p24F - 1}).damage, 0);
-    ck_assert_uint_eq(judge(TYPE(FLOAT, ITSELF, 4, 0), &(float){0x1p24F}).damage, HC_DAMAGE_FLOAT);
-    const char *rounded[] = {"1.23457E+11", "1,23457E+11", "-1E+15", "1.2345678901234568e+16"};
+    ck_assert(!real(0x1p53 - 1).is_rounded && !real(INFINITY).is_rounded && !real(NAN).is_rounded);
+    ck_assert(real(-0x1p53).is_rounded);
+    ck_assert(!judge(TYPE(FLOAT, ITSELF, 4, 0), &(float){0x1p24F - 1}).is_rounded);
+    ck_assert(judge(TYPE(FLOAT, ITSELF, 4, 0), &(float){0x1p24F}).is_rounded);
+    const char *rounded[] = {"1.23457E+11", "1,23457E+11", "-1E+15", "1.2345678901234568e+16", "1.23457e+06", "1e+15"};
     for (size_t i = 0; i < HC_LENGTH(rounded); i++)
-        ck_assert_uint_eq(text_by(i % 2 ? HC_ID_TEXT : HC_ID_AUTO, rounded[i]).damage, HC_DAMAGE_SPREADSHEET);
-    const char *sound[] = {"+11", "1E11", "12E+11", "1.5E+01", "1.5E-11", "1.5X+11", "2026-01-31 08:00:00+11"};
+        ck_assert_msg(text_by(i % 2 ? HC_ID_TEXT : HC_ID_AUTO, rounded[i]).is_rounded, "%s", rounded[i]);
+    const char *sound[] = {"+11",   "1E11",   "12E+11", "1.5E+01", "1.5E-11", "1.5X+11", "2026-01-31 08:00:00+11",
+                           "1e+05", "1.2e+07"};
     for (size_t i = 0; i < HC_LENGTH(sound); i++)
-        ck_assert_msg(!text_by(HC_ID_AUTO, sound[i]).damage, "%s", sound[i]);
+        ck_assert_msg(!text_by(HC_ID_AUTO, sound[i]).is_rounded, "%s", sound[i]);
 }
 END_TEST
 

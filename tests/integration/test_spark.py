@@ -41,10 +41,10 @@ def test_files_large_and_small_give_the_bytes_of_a_single_run(headcount, spark):
     pyarrow.csv.write_csv(events(2, 30_000), "events/shop=b/large.csv")
     pq.write_table(events(3, 100), "events/shop=b/small.parquet")
     Path("events/shop=c/rounded.csv").write_text("id,ts,country\n1.23457E+11,2026-01-01,DE\n")
-    with pytest.warns(hc.DataWarning, match="a spreadsheet's short form"):
-        counted = hc_spark.count("events", "id", by=["shop", "ts:day"], where="country = DE", shards=7, spark=spark)
+    options = {"by": ["shop", "ts:day"], "where": "country = DE", "allow_rounded": True}
+    counted = hc_spark.count("events", "id", **options, shards=7, spark=spark)
     assert bytes(counted) == single_run(
-        headcount, "events", "-c", "id", "--by", "shop,ts:day", "--where", "country = DE"
+        headcount, "events", "-c", "id", "--by", "shop,ts:day", "--where", "country = DE", "--allow-rounded"
     )
     with pytest.warns(hc.DataWarning, match="no key=value folder passes"):
         assert hc_spark.count("events", "id", where="shop = z").estimate == 0
@@ -87,8 +87,9 @@ def test_a_data_frame_gives_the_bytes_of_its_parquet_file(headcount, spark):
     frame = spark.read.parquet(Path("events.parquet").resolve().as_uri())
     # The column that is not named would fail if Spark worked it out, and one of the partitions is empty.
     frame = frame.repartition(3, "country").selectExpr("*", "raise_error('unused') AS other")
-    with pytest.warns(hc.DataWarning, match="time_zone='Asia/Tokyo'"):
-        counted = hc_spark.count(frame, "user.id", by="ts:day", key=["id", "Country"])
+    with pytest.raises(hc.UsageError, match="time_zone='Asia/Tokyo'"):
+        hc_spark.count(frame, "user.id", by="ts:day")
+    counted = hc_spark.count(frame, "user.id", by="ts:day", key=["id", "Country"], time_zone="UTC")
     assert bytes(counted) == single_run(
         headcount, "events.parquet", "-c", "user.id", "--by", "ts:day", "--key", "id,Country"
     )

@@ -128,7 +128,8 @@ hc_identifier hc_options_identifier(const hc_options *options)
     return (hc_identifier){.rule = (hc_id_rule)given_or(options->id_rule, HC_ID_AUTO),
                            .profile = (hc_hash_profile)given_or(options->profile, HC_HASH_PHILOX),
                            .text_as = (hc_text_as)options->text_as,
-                           .isa = hc_options_isa(options)};
+                           .isa = hc_options_isa(options),
+                           .refuses_rounded = !options->allow_rounded && !options->all_columns};
 }
 
 hc_read_options hc_options_for_reading(const hc_options *options, hc_warner warner)

@@ -47,7 +47,7 @@ HC_ALWAYS_INLINE uint64_t avalanche(uint64_t hash)
 
 HC_ALWAYS_INLINE uint64_t count_reals(hc_type type, const hc_values *values, uint64_t *counters)
 {
-    /* From here on, a value is a sign of damage, or it is not finite. */
+    /* From here on, a value may have been rounded, or it is not finite. */
     double limit = type.storage == HC_STORED_FLOAT ? 0x1p24 : 0x1p53;
     const uint8_t *data = values->data;
     uint64_t left = 0;

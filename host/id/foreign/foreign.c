@@ -134,12 +134,11 @@ static hc_status set_value(hash_input *input, hc_identifier *identifier, hc_type
     } else if (type.storage == HC_STORED_INT32 || type.storage == HC_STORED_INT64) {
         set_integer(input, identifier->profile, hc_signed_of_value(type, value), width);
     } else if (is_real(type)) {
-        identifier->damage |= hc_damage_of_real(type, hc_real_of_value(type, value));
+        HC_TRY(hc_check_rounding(identifier, type, value, error));
         set_real(input, hc_real_of_value(type, value));
     } else {
-        hc_view text = hc_bytes_of_value(type, value);
-        identifier->damage |= hc_is_rounded_number(text) ? HC_DAMAGE_SPREADSHEET : 0;
-        return set_text(input, identifier, text, error);
+        HC_TRY(hc_check_rounding(identifier, type, value, error));
+        return set_text(input, identifier, hc_bytes_of_value(type, value), error);
     }
     return HC_OK;
 }

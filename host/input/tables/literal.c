@@ -6,11 +6,9 @@
 
 #include "base/text/text.h"
 #include "id/calendar.h"
-
-enum {
-    MOST_DECIMAL_DIGITS = 38,
-    LONGEST_NUMBER = 128
-};
+#include "id/canonical.h"
+#include "id/number_text.h"
+#include "time/time_text.h"
 
 hc_status hc_literal_of_bytes(hc_arena *arena, hc_type type, hc_view bytes, hc_values *value, hc_error *error)
 {
@@ -41,124 +39,39 @@ hc_status hc_literal_of_real(hc_arena *arena, hc_type type, double wide, hc_valu
     return hc_literal_of_bytes(arena, type, (hc_view){bytes, type.width}, value, error);
 }
 
-static int64_t ticks_per_second(hc_type type)
-{
-    int64_t ticks = 1;
-    for (int32_t place = 0; place < type.scale; place++)
-        ticks *= 10;
-    return ticks;
-}
-
 bool hc_ticks_of_day(hc_type timestamp, int64_t day, int64_t *ticks)
 {
-    return !__builtin_mul_overflow(day, HC_SECONDS_PER_DAY * ticks_per_second(timestamp), ticks);
+    return !__builtin_mul_overflow(day, HC_SECONDS_PER_DAY * hc_power_of_ten(timestamp.scale), ticks);
 }
 
-static bool take(const char **text, const char *marks)
+static bool ticks_of_instant(hc_type type, hc_instant instant, int64_t *ticks)
 {
-    bool found = **text && strchr(marks, **text);
-    *text += found;
-    return found;
-}
-
-static bool take_number(const char **text, int most_digits, int64_t most, int64_t *number)
-{
-    const char *start = *text;
-    for (*number = 0; *text - start < most_digits && hc_is_digit(**text); ++*text)
-        *number = *number * 10 + (**text - '0');
-    return *text > start && *number <= most;
-}
-
-static int64_t take_sign(const char **text)
-{
-    bool is_negative = **text == '-';
-    take(text, "+-");
-    return is_negative ? -1 : 1;
-}
-
-static bool take_date(const char **text, int64_t *days)
-{
-    int64_t sign = take_sign(text);
-    int64_t year;
-    int64_t month;
-    int64_t day;
-    if (!take_number(text, 6, INT32_MAX, &year) || !take(text, "-") || !take_number(text, 2, 12, &month) ||
-        !take(text, "-") || !take_number(text, 2, 31, &day) || !month)
-        return false;
-    *days = hc_days_from_date((hc_date){sign * year, (int)month, (int)day});
-    return hc_date_from_days(*days).day == day;
-}
-
-static bool take_clock(const char **text, hc_type type, int64_t *ticks)
-{
-    int64_t hour;
-    int64_t minute = 0;
-    int64_t second = 0;
-    if (!take_number(text, 2, 23, &hour) || (take(text, ":") && !take_number(text, 2, 59, &minute)) ||
-        (take(text, ":") && !take_number(text, 2, 59, &second)))
-        return false;
-    int64_t place = ticks_per_second(type);
-    *ticks = ((hour * 60 + minute) * 60 + second) * place;
-    for (bool has_fraction = take(text, "."); has_fraction && hc_is_digit(**text); ++*text)
-        *ticks += (place /= 10) * (**text - '0');
-    return true;
-}
-
-static bool take_timestamp(const char **text, hc_type type, int64_t *ticks)
-{
-    int64_t days;
-    int64_t clock = 0;
-    int64_t offset = 0;
-    if (!take_date(text, &days) || (take(text, " T") && !take_clock(text, type, &clock)))
-        return false;
-    int64_t sign = take_sign(text);
-    if (!take(text, "Z") && **text && !take_clock(text, type, &offset))
-        return false;
-    return hc_ticks_of_day(type, days, ticks) && !__builtin_add_overflow(*ticks, clock - sign * offset, ticks);
+    int64_t per_second = hc_power_of_ten(type.scale);
+    return !__builtin_mul_overflow(instant.seconds, per_second, ticks) &&
+           !__builtin_add_overflow(*ticks, instant.nanoseconds / (HC_NANOSECONDS_PER_SECOND / per_second), ticks);
 }
 
 /* As Java's BigDecimal writes them: 14.20, or 2E+20. */
-static bool take_scaled(const char **text, int32_t scale, __int128 *number)
+static bool parse_scaled(hc_view text, int32_t scale, __int128 *scaled)
 {
-    int64_t sign = take_sign(text);
-    int64_t shift = scale;
-    int digits = 0;
-    const char *start = *text;
-    *number = 0;
-    for (bool in_fraction = false; hc_is_digit(**text) || (**text == '.' && !in_fraction); ++*text) {
-        shift -= in_fraction;
-        in_fraction |= **text == '.';
-        if (**text != '.' && (*number || **text != '0') && ++digits <= MOST_DECIMAL_DIGITS)
-            *number = *number * 10 + (**text - '0');
-    }
-    if (*text == start || digits > MOST_DECIMAL_DIGITS)
-        return false;
-    if (take(text, "eE")) {
-        int64_t exponent_sign = take_sign(text);
-        int64_t exponent;
-        if (!take_number(text, 3, INT32_MAX, &exponent))
-            return false;
-        shift += exponent_sign * exponent;
-    }
-    for (; shift < 0 && *number % 10 == 0; shift++)
-        *number /= 10;
-    if (shift < 0 || (*number && digits + shift > MOST_DECIMAL_DIGITS))
-        return false;
-    for (*number *= sign; shift; shift--)
-        *number *= 10;
-    return true;
+    hc_number number;
+    return hc_parse_plain_number(text, &number) && hc_number_to_scaled(&number, scale, scaled);
 }
 
-static bool take_integer(const char **text, hc_type type, int64_t *number)
+static bool parse_integer(hc_view text, hc_type type, int64_t *number)
 {
-    if (type.meaning == HC_MEANS_DATE)
-        return take_date(text, number);
+    hc_instant instant;
     if (type.meaning == HC_MEANS_TIME)
-        return take_clock(text, type, number);
+        return hc_parse_clock(text, &instant) && ticks_of_instant(type, instant, number);
     if (type.meaning == HC_MEANS_TIMESTAMP)
-        return take_timestamp(text, type, number);
-    __int128 wide;
-    bool is_number = take_scaled(text, 0, &wide);
+        return hc_parse_any_instant(text, 0, &instant) && ticks_of_instant(type, instant, number);
+    if (type.meaning == HC_MEANS_DATE) {
+        bool is_date = hc_parse_any_instant(text, 0, &instant) && !instant.has_clock;
+        *number = is_date ? instant.seconds / HC_SECONDS_PER_DAY : 0;
+        return is_date;
+    }
+    __int128 wide = 0;
+    bool is_number = parse_scaled(text, 0, &wide);
     *number = (int64_t)wide;
     return is_number && *number == wide;
 }
@@ -195,17 +108,13 @@ hc_status hc_literal_of_text(hc_arena *arena, hc_type type, hc_view text, hc_val
         bool is_known = is_true || hc_loosely_equals(text, hc_view_of("false"));
         return is_known ? hc_literal_of_integer(arena, type, is_true, value, error) : fail_text(text, error);
     }
-    char copy[LONGEST_NUMBER] = "";
-    if (text.size && text.size < sizeof copy)
-        memcpy(copy, text.data, text.size);
-    const char *rest = copy;
     if (type.meaning != HC_MEANS_DECIMAL) {
         int64_t number;
-        bool is_valid = take_integer(&rest, type, &number) && rest == copy + text.size;
+        bool is_valid = parse_integer(text, type, &number);
         return is_valid ? hc_literal_of_integer(arena, type, number, value, error) : fail_text(text, error);
     }
     __int128 scaled;
-    if (!take_scaled(&rest, type.scale, &scaled) || rest != copy + text.size)
+    if (!parse_scaled(text, type.scale, &scaled))
         return fail_text(text, error);
     uint64_t big_endian[] = {__builtin_bswap64((uint64_t)(scaled >> 64)), __builtin_bswap64((uint64_t)scaled)};
     return hc_literal_of_bytes(arena, type, (hc_view){(const uint8_t *)big_endian, sizeof big_endian}, value, error);

@@ -94,7 +94,7 @@ static hc_status extend(schema_walk *walk, hc_table_column *column, hc_view name
     return join(walk, column->field.name, name, &column->field.name, error);
 }
 
-static hc_status read_primitive(const char *word, hc_table_column *column, hc_error *error)
+static hc_status read_primitive(const char *word, bool is_delta, hc_table_column *column, hc_error *error)
 {
     hc_view name = {(const uint8_t *)word, strcspn(word, "([ ")};
     for (size_t i = 0; i < HC_LENGTH(primitives); i++)
@@ -103,6 +103,9 @@ static hc_status read_primitive(const char *word, hc_table_column *column, hc_er
                 column->type = primitives[i].type;
                 column->field.type_name = primitives[i].shown;
             }
+    /* Delta names the timestamp that has no zone, and Iceberg the one that has. */
+    if (column->type.meaning == HC_MEANS_TIMESTAMP && (is_delta ? strstr(word, "_ntz") != NULL : !strstr(word, "tz")))
+        column->type.traits = HC_TRAIT_NO_ZONE;
     if (column->type.meaning == HC_MEANS_DECIMAL) {
         const char *comma = strchr(word, ',');
         unsigned long scale = comma ? strtoul(comma + 1, NULL, 10) : 0;
@@ -133,7 +136,7 @@ static hc_status add_leaf(schema_walk *walk, hc_json type, const place *at, hc_e
     hc_table_column column = at->column;
     hc_view word;
     HC_TRY(hc_json_to_arena(walk->arena, type, &word, error));
-    HC_TRY(read_primitive((const char *)word.data, &column, error));
+    HC_TRY(read_primitive((const char *)word.data, walk->is_delta, &column, error));
     if (hc_json_is_given(at->initial_default))
         HC_TRY(read_default(walk, at->initial_default, &column, error));
     for (unsigned i = 0; i < at->list_depth; i++) {

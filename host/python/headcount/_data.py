@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Collection
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from . import _frames, _native
-from ._errors import warn
-from ._frames import is_instance, named_columns
-from ._options import Inputs, Settings, paths
+from . import _frames
+from ._frames import is_instance
+from ._options import Inputs, Settings, _table_path, paths
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -26,18 +28,31 @@ class LazyFrame(Protocol):
     def collect_batches(self) -> Any: ...
 
 
-Data: TypeAlias = "Inputs | ArrowStream | ArrowArray | LazyFrame | NDArray[Any]"
+Data: TypeAlias = "Inputs | ArrowStream | ArrowArray | LazyFrame | NDArray[Any] | Collection[object]"
 
 
-def warn_of_zones(zones: Iterable[tuple[str, str]], options: Settings) -> None:
-    """For pairs of a column and its own time zone."""
-    if not any(name == "time-zone" for name, _ in options):
-        warn(
-            f"column {name!r} has the time zone {zone}, but buckets and `where` are in UTC\n"
-            f"  Say which is meant: time_zone='{zone}' or time_zone='UTC'"
-            for name, zone in zones
-            if zone not in ("UTC", "Etc/UTC", "GMT", "Z", "+00:00") and named_columns([name], options, ("by", "where"))
-        )
+# What a text has that names a file, a glob or a URL, and that an ID seldom has.
+_PATH_MARKS = re.compile(
+    r"[/*?]|^-$|\.(parquet|pq|csv|tsv|txt|jsonl?|ndjson|log|hcs|gz|zst|bz2|xz|zip|tar)$", re.IGNORECASE
+)
+_MOST_TRIED_AS_PATHS = 1000
+
+
+def _is_path(item: object) -> bool:
+    if isinstance(item, str):
+        return bool(_PATH_MARKS.search(item)) or os.path.lexists(item)
+    return isinstance(item, os.PathLike) or _table_path(item) is not None
+
+
+def _holds_ids(data: object, options: Settings) -> bool:
+    """Texts are paths if the options name a column, or if one of them may be a path."""
+    if not isinstance(data, list | tuple | set | frozenset | range) or not data:
+        return False
+    first = list(islice(data, _MOST_TRIED_AS_PATHS))
+    names_columns = any(name in ("column", "key", "all-columns", "by", "where") for name, _ in options)
+    if all(isinstance(item, str) for item in first):
+        return not names_columns and not any(map(_is_path, first))
+    return not any(_is_path(item) for item in first if not isinstance(item, str))
 
 
 def _stream_of(data: Any, options: Settings) -> object | None:
@@ -49,6 +64,8 @@ def _stream_of(data: Any, options: Settings) -> object | None:
         return _frames.of_relation(data, options)
     if is_instance(data, "numpy", "ndarray") or is_instance(data, "pandas", "Series", "Index"):
         return _frames.of_array(data)
+    if _holds_ids(data, options):
+        return _frames.of_objects(data)
     if hasattr(data, "__arrow_c_stream__"):
         return data.__arrow_c_stream__()  # type: ignore[no-any-return]
     return _frames.through_pyarrow(data) if hasattr(data, "__arrow_c_array__") else None
@@ -56,15 +73,4 @@ def _stream_of(data: Any, options: Settings) -> object | None:
 
 def readable(data: Any, options: Settings) -> object:
     stream = _stream_of(data, options)
-    if stream is None:
-        return paths(data)
-    if any(name in ("by", "where") for name, _ in options):
-        # A series is a column without a path.
-        alone = getattr(data, "name", None) or dict(options).get("column") or b"id"
-        zones = _native.zones_of_stream(stream)
-        warn_of_zones(((_text(b".".join(path) or alone), _text(zone)) for path, zone in zones), options)
-    return stream
-
-
-def _text(name: object) -> str:
-    return name.decode(errors="surrogateescape") if isinstance(name, bytes) else str(name)
+    return paths(data) if stream is None else stream

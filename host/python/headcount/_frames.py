@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from . import _native
 from ._errors import InputError
@@ -82,16 +85,21 @@ def _native_texts(values: NDArray[Any]) -> Any:
 
 
 def _as_texts(values: NDArray[Any], name: object) -> Any:
-    """For objects of which some are texts. A number among them is the same ID as its digits."""
+    """For objects of which some are texts. A number, boolean, date or UUID among them is the same ID as its text."""
     import numpy
 
     def spell(value: object) -> object:
-        is_number = isinstance(value, int | float | numpy.integer) and not isinstance(value, bool) and value == value
-        return str(value) if is_number else value
+        if isinstance(value, bool | numpy.bool_):
+            return str(value).lower()
+        if isinstance(value, Decimal) and value.is_finite():
+            digits = f"{value:f}"
+            return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+        is_spelled = isinstance(value, int | float | numpy.number | UUID) or type(value) is date
+        return (str(value) if value == value else None) if is_spelled else value
 
     texts = _native_texts(values)
     if texts is None:
-        texts = _native_texts(numpy.frompyfunc(spell, 1, 1)(values))
+        texts = _native_texts(numpy.fromiter(map(spell, values), object, len(values)))
     if texts is None:
         raise InputError(
             f"column {name!r} holds objects that are no texts or numbers: make it text, with .astype('string')"
@@ -170,6 +178,13 @@ def of_array(values: Any) -> object:
         parts = (column[first : first + _ROWS_AT_ONCE] for first in range(0, len(column), _ROWS_AT_ONCE))
         return pyarrow.chunked_array([_as_texts(part, "id") for part in parts]).__arrow_c_stream__()
     return through_pyarrow(column)
+
+
+def of_objects(items: Collection[object]) -> object:
+    """A list of IDs, or its kin."""
+    import numpy
+
+    return of_array(numpy.fromiter(items, object, len(items)))
 
 
 def of_pandas(frame: Any, options: Settings) -> object:

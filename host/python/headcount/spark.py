@@ -14,9 +14,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import TimestampType
 
 from . import _native, _shards
-from ._data import warn_of_zones
-from ._frames import needed_columns
 from ._errors import InputError, UsageError, warn
+from ._frames import named_columns, needed_columns
 from ._keywords import CountOptions
 from ._options import Inputs, Names, Settings, checked_settings, paths, settings
 from ._shards import Result
@@ -72,6 +71,19 @@ def _count_files(spark: SparkSession, inputs: Inputs, wanted: int | None, option
     return merged
 
 
+def _check_zone(frame: DataFrame, options: Settings) -> None:
+    """Spark shows timestamps in the session's zone, so their days may be that zone's or UTC's."""
+    zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+    if zone in ("UTC", "Etc/UTC", "GMT", "Z", "+00:00") or any(name == "time-zone" for name, _ in options):
+        return
+    names = [each.name for each in frame.schema if isinstance(each.dataType, TimestampType)]
+    for place in named_columns(names, options, ("by", "where")):
+        raise UsageError(
+            f"column {names[place]!r} has the session's time zone, {zone}\n"
+            f"  Say which is meant: time_zone='{zone}' or time_zone='UTC'"
+        )
+
+
 def _count_frame(frame: DataFrame, options: Settings) -> Result:
     import pyarrow
 
@@ -82,8 +94,7 @@ def _count_frame(frame: DataFrame, options: Settings) -> Result:
             yield pyarrow.record_batch({"result": [pickle.dumps(result)]})
 
     frame = _without_unnamed_columns(frame, options)
-    zone = str(frame.sparkSession.conf.get("spark.sql.session.timeZone"))
-    warn_of_zones(((each.name, zone) for each in frame.schema if isinstance(each.dataType, TimestampType)), options)
+    _check_zone(frame, options)
     # A wrong name fails here, before any task starts; and a frame without rows has its answer.
     nothing = _count_stream(frame.limit(0).toArrow(), _only_on_the_cpu(options))
     rows = frame.mapInArrow(count_batches, "result binary").rdd

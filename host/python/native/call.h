@@ -37,7 +37,6 @@ int parse_sketches(PyObject *capsule, void *sketches);
 
 /* The module's functions that have files of their own. */
 PyObject *stream_numbers(PyObject *module, PyObject *arguments);
-PyObject *zones_of_stream(PyObject *module, PyObject *arguments);
 PyObject *overlap(PyObject *module, PyObject *arguments);
 PyObject *overlap_by(PyObject *module, PyObject *arguments);
 PyObject *retention(PyObject *module, PyObject *arguments);

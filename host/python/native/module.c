@@ -252,7 +252,6 @@ static PyMethodDef functions[] = {
     FUNCTION(count_device_stream),
     FUNCTION(read_tensor),
     FUNCTION(stream_numbers),
-    FUNCTION(zones_of_stream),
     FUNCTION(update),
     FUNCTION(store),
     FUNCTION(forget),
