@@ -43,6 +43,12 @@ def results(headcount, name):
     ]
 
 
+def without_types(name):
+    """The golden files are older than that section, so their plain keys are text."""
+    content = bytes_of(name)
+    return hcs_format.join([each for each in hcs_format.split(content) if each[0] != b"type"], content[:12])
+
+
 def test_every_golden_file_has_a_record():
     assert {path.name for path in GOLDEN.glob("*.hcs")} == set(RECORDS)
 
@@ -62,11 +68,12 @@ def test_each_opens_with_its_result_for_both_readers(headcount, name):
 def test_each_is_written_again_and_merges_with_a_new_one(headcount, name):
     write_inputs()
     source, *flags = RECORDS[name]["count"].split()
+    flags += ["--data-zone", "UTC"] * ("--time-zone" in flags)
     headcount.json("count", source, *flags, "-o", "new.hcs")
-    assert bytes_of("new.hcs") == bytes_of(GOLDEN / name)
+    assert without_types("new.hcs") == bytes_of(GOLDEN / name)
     headcount.json("count", source, shutil.copyfile(source, f"copy-{source}"), *flags, "-o", "twice.hcs")
     headcount.json("merge", GOLDEN / name, "new.hcs", "-o", "merged.hcs")
-    assert bytes_of("merged.hcs") == bytes_of("twice.hcs")
+    assert bytes_of("merged.hcs") == without_types("twice.hcs")
 
 
 def philox(counter):

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import hcs_format
+import pytest
 from small_files import by_group, bytes_of, write_rows
 
 GOLDEN = Path(__file__).parents[2] / "data/golden/stores"
@@ -72,3 +73,25 @@ def test_a_store_takes_late_files_and_a_new_metric(headcount):
     write_export("2026-01-31", [("11:00", "DE", 9, "z")], "late.csv")
     assert estimates(headcount.json(*PLAIN))["2026-01-31", "DE"] == 2
     assert estimates(headcount.json(*PLAIN, "-c", "ts", "--keep-null-words"), "ts")["2026-01-30", "DE"] == 2
+
+
+@pytest.mark.parametrize(("flag", "islanders"), [("--keep-null-words", 2), ("--replace", 1)])
+def test_a_partition_that_now_reads_differently_needs_a_word(headcount, flag, islanders):
+    restore_with_its_exports("plain")
+    write_export("2026-01-30", [("11:00", "DE", 9, "z")], "late.csv")
+    assert "now read in another way" in headcount.refusal(*PLAIN)
+    assert estimates(headcount.json(*PLAIN, flag))["2026-01-30", ISLANDS] == islanders
+
+
+def test_a_store_made_without_a_data_zone_had_utc(headcount):
+    restore_with_its_exports("zone")
+    shutil.rmtree("events/day=2026-01-31")
+    write_new_day()
+    night = "count", "events", "-c", "id", "--by", "ts:day", "--time-zone", "Europe/Oslo", "--store", "s"
+    assert "--data-zone" in headcount.refusal(*night)
+    assert "read as UTC" in headcount.refusal(*night, "--data-zone", "Europe/Oslo")
+    shutil.copytree("s", "before")
+    assert list(estimates(headcount.json(*night, "--data-zone", "UTC")).values()) == [3, 2, 1]
+    shutil.rmtree("s"), os.rename("before", "s")
+    for more in ["--replace"], []:
+        assert list(estimates(headcount.json(*night, "--data-zone", "Europe/Oslo", *more)).values()) == [3, 2, 1]

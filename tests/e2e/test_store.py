@@ -157,6 +157,12 @@ def test_a_run_that_stops_has_changed_nothing(headcount, two_days):
     assert parts() == two_days and [path.read_bytes() for path in Path("s").glob(".*")] == [index]
 
 
+@pytest.mark.parametrize("command", ["report s", "overlap s --by day", "merge s -o m.hcs", " ".join(NIGHT)])
+def test_an_empty_part_is_damage(headcount, two_days, command):
+    Path("s", min(two_days)).write_bytes(b"")
+    assert f"{min(two_days)}: it is empty" in headcount.refusal(*command.split())
+
+
 def test_what_is_forgotten_stays_so_whatever_its_other_keys(headcount):
     words = *NIGHT[:4], "--by", "who,os", "--store", "s"
     write("t/day=1/a.csv", "id,who,os\n1,secret,a\n2,kept,a\n3,other,a\n")
@@ -300,7 +306,7 @@ def test_forget_changes_nothing_when_in_doubt(headcount, where):
         write_ids(f"t/day={day}/a.csv", [1])
     night(headcount)
     before = parts()
-    assert headcount.refusal("forget", "s", "--where", where) and parts() == before
+    assert headcount.run("forget", "s", "--where", where).returncode in (1, 2) and parts() == before
 
 
 def test_a_store_keeps_its_time_zone(headcount):

@@ -4,7 +4,8 @@
 #include "sketch/sets/hash_set.h"
 
 enum {
-    MOST_FOR_INSERTION = 24,
+    FEWEST_FOR_RADIX = 8,
+    MOST_FOR_INSERTION = 31, /* all ones, so that the OR of sizes exceeds it only if a size does */
     MOST_DIGIT_BITS = 11
 };
 
@@ -24,15 +25,26 @@ static unsigned bit_length(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
+/* Copies by one pass of a bubble sort, which has no branch to mispredict, and leaves few neighbours out of order. */
+static void copy_nearly_sorted(const uint64_t *from, uint64_t *to, size_t count)
+{
+    uint64_t greatest = from[0];
+    for (size_t i = 1; i < count; i++) {
+        to[i - 1] = HC_MIN(from[i], greatest);
+        greatest = HC_MAX(from[i], greatest);
+    }
+    to[count - 1] = greatest;
+}
+
 /* Radix sort from the highest bit in which the hashes differ. They are evenly spread, so one pass usually leaves
- * each next to its place. Every level takes at least 5 bits, which bounds the recursion. */
+ * each next to its place. Every level that goes deeper takes at least 6 bits, which bounds the recursion. */
 // NOLINTNEXTLINE(misc-no-recursion)
 void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
 {
-    if (count > MOST_FOR_INSERTION) {
-        uint64_t differing = 0;
-        for (size_t i = 0; i < count; i++)
-            differing |= hashes[i] ^ hashes[0];
+    uint64_t differing = 0;
+    for (size_t i = 0; count >= FEWEST_FOR_RADIX && i < count; i++)
+        differing |= hashes[i] ^ hashes[0];
+    if (differing) {
         unsigned digit_bits = HC_MIN(HC_MIN(bit_length(count), MOST_DIGIT_BITS), bit_length(differing));
         unsigned shift = bit_length(differing) - digit_bits;
         size_t digits = (size_t)1 << digit_bits;
@@ -40,14 +52,17 @@ void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
         memset(starts, 0, (digits + 1) * sizeof *starts);
         for (size_t i = 0; i < count; i++)
             starts[hashes[i] >> shift & (digits - 1)]++;
-        for (size_t digit = 1; digit <= digits; digit++)
-            starts[digit] += starts[digit - 1];
+        size_t any_size = 0;
+        for (size_t digit = 0, end = 0; digit <= digits; digit++) {
+            any_size |= starts[digit];
+            starts[digit] = end += starts[digit];
+        }
         for (size_t i = 0; i < count; i++)
             spare[--starts[hashes[i] >> shift & (digits - 1)]] = hashes[i];
-        memcpy(hashes, spare, count * sizeof *hashes);
-        for (size_t digit = 0; digit < digits; digit++)
+        for (size_t digit = 0; any_size > MOST_FOR_INSERTION && digit < digits; digit++)
             if (starts[digit + 1] - starts[digit] > MOST_FOR_INSERTION)
-                hc_sort_hashes(hashes + starts[digit], spare, starts[digit + 1] - starts[digit]);
+                hc_sort_hashes(spare + starts[digit], hashes, starts[digit + 1] - starts[digit]);
+        copy_nearly_sorted(spare, hashes, count);
     }
     insertion_sort(hashes, count);
 }
