@@ -1,5 +1,6 @@
-target_sources(headcount_objects PRIVATE choose_reader.c file_source.c listed_file.c memory_source.c partitions.c search.c)
+target_sources(headcount_objects PRIVATE file_source.c listed_file.c memory_source.c partitions.c search.c)
 
+add_subdirectory(archive)
 add_subdirectory(arrow)
 add_subdirectory(csv)
 add_subdirectory(listing)

@@ -39,6 +39,24 @@ void hc_listing_drop(hc_listing *listing, size_t first, bool (*drops)(const void
     listing->count = kept;
 }
 
+static bool is_cleared(const void *context, const hc_listed_file *file)
+{
+    (void)context;
+    return !file->path;
+}
+
+void hc_listing_drop_cleared(hc_listing *listing)
+{
+    hc_listing_drop(listing, 0, is_cleared, NULL);
+}
+
+const hc_listed_file *hc_stored_file(const hc_listed_file *file)
+{
+    while (file->archive)
+        file = file->archive;
+    return file;
+}
+
 static bool is_hidden(const char *name)
 {
     return name[0] == '_' || name[0] == '.';

@@ -8,28 +8,29 @@
 #include "input/filter.h"
 #include "input/source.h"
 
-typedef struct hc_archive hc_archive;
 typedef struct hc_archives hc_archives;
 typedef struct hc_remote hc_remote;
 typedef struct hc_remote_file hc_remote_file;
 typedef struct hc_snapshot hc_snapshot;
 typedef struct hc_snapshot_file hc_snapshot_file;
 
-typedef struct {
+typedef struct hc_listed_file {
     char *path;    /* of a URL, only what may be shown */
     char *version; /* changes when the content does; NULL for a pipe, or if a server gives none */
     uint64_t size;
     bool found;             /* in a folder or by a glob, not named */
     hc_remote_file *remote; /* NULL for a local file */
 
-    /* Zeros unless it is on a disk. A member of an archive has the archive's. */
+    /* Zeros unless it is on a disk. */
     dev_t device;
     ino_t inode;
     bool is_link;
     bool is_below_link; /* one that the search has followed */
 
-    hc_archive *archive; /* NULL unless it is a member of one; its path then goes on from the archive's */
-    size_t member;       /* its place among the archive's entries */
+    /* NULL unless it is a member of an archive. Its path then goes on from the archive's. */
+    const struct hc_listed_file *archive;
+    hc_archives *archives; /* the listing's */
+    size_t member;         /* its place among the archive's entries */
 
     /* NULL unless it is a live file of a Delta or Iceberg table. Its version then changes with its deletes too. */
     const char *table;     /* the table's folder */
@@ -84,6 +85,10 @@ bool hc_name_matches(const char *pattern, const char *name, bool is_folder);
 /* Removes the files from `first` on that `drops` says yes to. */
 void hc_listing_drop(hc_listing *listing, size_t first, bool (*drops)(const void *context, const hc_listed_file *file),
                      const void *context);
+/* Removes the files that have been freed or moved, and set to zeros. */
+void hc_listing_drop_cleared(hc_listing *listing);
+/* The file itself; or for a member, the outermost archive. */
+const hc_listed_file *hc_stored_file(const hc_listed_file *file);
 void hc_listed_file_free(hc_listed_file *file);
 
 #endif

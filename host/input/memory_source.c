@@ -33,3 +33,17 @@ hc_status hc_memory_source_create(const char *name, hc_view bytes, hc_source **s
     *source = &memory->base;
     return HC_OK;
 }
+
+hc_status hc_source_take_head(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error)
+{
+    if (!source->view)
+        return source->read(source, into, capacity, size, error);
+    hc_buffer scratch = {0};
+    hc_view head;
+    *size = HC_MIN(source->size, capacity);
+    hc_status status = *size ? source->view(source, 0, *size, &scratch, &head, error) : HC_OK;
+    if (status == HC_OK && *size)
+        memcpy(into, head.data, *size);
+    hc_buffer_free(&scratch);
+    return status;
+}

@@ -27,12 +27,17 @@ struct hc_source {
     /* Fails if the content has changed since it was opened. May be NULL. */
     hc_status (*check_unchanged)(hc_source *source, hc_error *error);
     void (*destroy)(hc_source *source);
+
+    hc_source *unpacked; /* its content, if a reader has found it packed; destroyed with it */
 };
 
 /* "-" is standard input. */
 hc_status hc_file_source_create(const char *path, bool may_map, hc_source **source, hc_error *error);
 /* The bytes are borrowed. */
 hc_status hc_memory_source_create(const char *name, hc_view bytes, hc_source **source, hc_error *error);
+
+/* Copies the first bytes, and fewer only if there are no more. A pipe has lost them afterwards. */
+hc_status hc_source_take_head(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error);
 
 static inline hc_status hc_source_check_range(const hc_source *source, uint64_t offset, size_t size, hc_error *error)
 {
@@ -50,8 +55,10 @@ static inline void hc_source_release(hc_source *source, uint64_t offset, uint64_
 
 static inline void hc_source_destroy(hc_source *source)
 {
-    if (source)
-        source->destroy(source);
+    if (!source)
+        return;
+    hc_source_destroy(source->unpacked);
+    source->destroy(source);
 }
 
 #endif

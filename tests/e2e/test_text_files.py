@@ -1,8 +1,6 @@
 """Text as people save it: the clean file's result, or a message that names the cause and the flag."""
 
-import bz2
 import io
-import lzma
 import re
 import zipfile
 from pathlib import Path
@@ -171,14 +169,12 @@ def test_each_file_of_a_run_has_its_own_dialect(headcount):
 def zipped(text):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
-        writer.writestr("t.csv", text)
+        writer.writestr("xl/worksheets/sheet1.xml", text)
     return archive.getvalue()
 
 
 OTHER_FORMATS = {
     "xlsx": zipped(CLEAN),
-    "bzip2": bz2.compress(CLEAN.encode()),
-    "xz": lzma.compress(CLEAN.encode(), preset=0),
     "JSON": '[\n  "u1"\n]\n',
     "HTML": "<!DOCTYPE html>\n<title>Sign in</title>\n",
     "Git LFS": "version https://git-lfs.github.com/spec/v1\nsize 12\n",

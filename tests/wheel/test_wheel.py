@@ -102,6 +102,12 @@ def test_tables_open_the_wheels_avro_and_roaring(count):
     assert (count("delta", "id"), count("iceberg", "id")) == (2, 4)
 
 
+def test_an_archive_opens_the_wheels_libarchive(count):
+    with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", "id\n1\n2\n")
+    assert count("a.zip", "id") == 2
+
+
 def test_a_url_names_the_package_that_it_needs(bare):
     with MockServer() as server:
         done = subprocess.run(bare("headcount", "count", f"{server.url}/a.csv"), capture_output=True, text=True)
@@ -135,7 +141,7 @@ def test_every_library_has_its_licence():
     libraries = re.findall(r"^headcount\.libs/(lib\w+)", "\n".join(wheel.namelist()), re.MULTILINE)
     licences = {Path(name).name: wheel.read(name) for name in wheel.namelist() if "/licenses/libraries/" in name}
     packages = {"libcrypto": "libssl", "libbrotlidec": "libbrotli", "libbrotlicommon": "libbrotli"}
-    assert {"libzstd", "libavro", "libroaring", "libcrypto"} < set(libraries)
+    assert {"libzstd", "libarchive", "libavro", "libroaring", "libcrypto"} < set(libraries)
     for library in [*libraries, "libexpat"]:
         (text,) = (text for name, text in licences.items() if name.startswith(packages.get(library, library)))
         assert b"Copyright" in text

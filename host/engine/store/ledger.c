@@ -193,6 +193,15 @@ static hc_status append_plainly(hc_buffer *path, const char *tail, hc_error *err
 
 hc_status hc_partitioned_path(const hc_listed_file *file, char **path, size_t *root_size, hc_error *error)
 {
+    if (file->archive) {
+        char *outer;
+        HC_TRY(hc_partitioned_path(file->archive, &outer, root_size, error));
+        hc_buffer whole = {0};
+        hc_status status = hc_buffer_print(&whole, error, "%s%s", outer, file->path + strlen(file->archive->path));
+        free(outer);
+        *path = (char *)whole.data;
+        return status;
+    }
     size_t start = hc_partition_start(hc_view_of(file->path));
     if (file->remote || !strchr(file->path + start, '/')) {
         HC_TRY(hc_listed_file_identity(file, path, error));

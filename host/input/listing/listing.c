@@ -1,7 +1,10 @@
 #include "input/listing/listing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "input/archive/members.h"
+#include "input/archive/search.h"
 #include "input/listing/disk.h"
 #include "input/listing/repeats.h"
 #include "input/listing/table_files.h"
@@ -91,6 +94,9 @@ static hc_status list_input(hc_search *search, const char *input, hc_error *erro
     if (listing->count > first)
         HC_TRY(hc_drop_uncommitted_files(search, first, error));
     HC_TRY(check_something_is_left(search, input, first, NONE_COMMITTED, error));
+    HC_TRY(hc_expand_archives(search, first, error));
+    HC_TRY(check_something_is_left(search, input, first, "The archive is empty, or holds only hidden and empty files",
+                                   error));
     return list_tables(search, error);
 }
 
@@ -191,12 +197,21 @@ void hc_listing_destroy(hc_listing *listing)
         hc_snapshot_destroy(listing->snapshots[i]);
     free(listing->snapshots);
     hc_names_free(&listing->tables);
+    hc_archives_destroy(listing->archives);
     hc_remote_destroy(listing->remote);
     *listing = (hc_listing){0};
 }
 
 hc_status hc_listed_file_identity(const hc_listed_file *file, char **identity, hc_error *error)
 {
+    if (file->archive) {
+        char *outer;
+        HC_TRY(hc_listed_file_identity(file->archive, &outer, error));
+        int size = asprintf(identity, "%s%s", outer, file->path + strlen(file->archive->path));
+        free(outer);
+        *identity = size < 0 ? NULL : *identity;
+        return size < 0 ? hc_fail_no_memory(error) : HC_OK;
+    }
     if (file->remote)
         return hc_remote_identity(file, identity, error);
     *identity = hc_is_url(file->path) ? strdup(file->path) : realpath(file->path, NULL);

@@ -1,5 +1,6 @@
 /* Opens listed files, wherever they lie: on a disk, on a server, or in a table. */
 #include "base/parallel.h"
+#include "input/archive/members.h"
 #include "input/listing/listing.h"
 #include "input/remote/remote.h"
 #include "input/tables/table_reader.h"
@@ -8,6 +9,8 @@ hc_status hc_listed_file_open(const hc_listed_file *file, bool may_map, hc_sourc
 {
     if (file->in_snapshot)
         return hc_table_file_open(file, may_map, source, error);
+    if (file->archive)
+        return hc_member_open(file, source, error);
     return file->remote ? hc_remote_open(file, source, error)
                         : hc_file_source_create(file->path, may_map, source, error);
 }

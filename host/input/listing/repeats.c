@@ -6,9 +6,28 @@
 #include "input/partitions.h"
 #include "input/remote/object.h"
 
+static size_t depth_of(const hc_listed_file *file)
+{
+    return file->archive ? 1 + depth_of(file->archive) : 0;
+}
+
+/* Members go by their archives, and then by their places in them. */
+static int compare_members(const hc_listed_file *a, const hc_listed_file *b,
+                           int (*compare)(const hc_listed_file *a, const hc_listed_file *b))
+{
+    int deeper = (int)depth_of(a) - (int)depth_of(b);
+    int order = compare(deeper >= 0 ? a->archive : a, deeper <= 0 ? b->archive : b);
+    return order ? order : deeper ? deeper : (a->member > b->member) - (a->member < b->member);
+}
+
+static int compare_files(const hc_listed_file *a, const hc_listed_file *b)
+{
+    return a->archive || b->archive ? compare_members(a, b, compare_files) : strcmp(a->path, b->path);
+}
+
 static int compare_paths(const void *a, const void *b)
 {
-    return strcmp(((const hc_listed_file *)a)->path, ((const hc_listed_file *)b)->path);
+    return compare_files(a, b);
 }
 
 void hc_sort_files(hc_listing *listing, size_t first)
@@ -38,6 +57,8 @@ void hc_drop_repeated_paths(hc_listing *listing, size_t first)
  * one file, and then it has two versions. */
 static int compare_contents(const hc_listed_file *a, const hc_listed_file *b)
 {
+    if (a->archive || b->archive)
+        return compare_members(a, b, compare_contents);
     if (a->inode != b->inode || a->device != b->device)
         return a->inode != b->inode ? (a->inode < b->inode ? -1 : 1) : (a->device < b->device ? -1 : 1);
     int order = a->inode ? 0 : strcmp(a->remote ? a->remote->url : a->path, b->remote ? b->remote->url : b->path);
@@ -92,12 +113,6 @@ static hc_status clear_repeats(hc_listed_file **files, size_t count, hc_partitio
     return HC_OK;
 }
 
-static bool is_cleared(const void *context, const hc_listed_file *file)
-{
-    (void)context;
-    return !file->path;
-}
-
 hc_status hc_drop_repeated_files(hc_listing *listing, hc_error *error)
 {
     if (listing->count < 2)
@@ -120,6 +135,6 @@ hc_status hc_drop_repeated_files(hc_listing *listing, hc_error *error)
     hc_partitions_free(&keys[0]);
     hc_partitions_free(&keys[1]);
     free((void *)files);
-    hc_listing_drop(listing, 0, is_cleared, NULL);
+    hc_listing_drop_cleared(listing);
     return status;
 }

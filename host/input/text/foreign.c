@@ -21,9 +21,7 @@ typedef struct {
 #define EXPORT "Export the table as CSV or Parquet"
 
 static const signature signatures[] = {
-    {0, MAGIC("PK\3\4"), false, "a ZIP archive or an xlsx workbook",
-     "Save a workbook as CSV. " UNPACK("unzip -p FILE")},
-    {0, MAGIC("PK\5\6"), false, "an empty ZIP archive", EXPORT},
+    {0, MAGIC("PK\3\4"), false, "a ZIP archive inside compressed data", UNPACK("gzip -dc FILE")},
     {0, MAGIC("\xd0\xcf\x11\xe0"), false, "an xls workbook or another Office file", "Save it as CSV"},
     {0, MAGIC("\x89HCS\r\n\x1a\n"), false, "a headcount sketch file", "Read it with: headcount report FILE"},
     {0, MAGIC("PAR1"), true, "a Parquet file", "Parquet is read only from a file that is not packed as a whole"},
@@ -36,13 +34,13 @@ static const signature signatures[] = {
     {0, MAGIC("SQLite format 3\0"), false, "an SQLite database", EXPORT},
     {8, MAGIC("DUCK"), true, "a DuckDB database", EXPORT},
     {0, MAGIC("%PDF-"), false, "a PDF document", EXPORT},
-    {0, MAGIC("BZh"), true, "bzip2 data", UNPACK("bzip2 -dc FILE")},
-    {0, MAGIC("\3757zXZ\0"), false, "xz data", UNPACK("xz -dc FILE")},
+    {0, MAGIC("BZh"), true, "bzip2 data that is damaged, or inside compressed data", "Unpack it first"},
+    {0, MAGIC("\3757zXZ\0"), false, "xz data inside compressed data", "Unpack it first"},
     {0, MAGIC("\4\"M\x18"), false, "LZ4 data", UNPACK("lz4 -dc FILE")},
     {0, MAGIC("\xff\6\0\0sNaPpY"), false, "Snappy data", "Unpack it first"},
     {0, MAGIC("7z\xbc\xaf"), false, "a 7z archive", UNPACK("7z x -so FILE")},
     {0, MAGIC("Rar!\x1a"), false, "a RAR archive", "Unpack it first"},
-    {257, MAGIC("ustar"), true, "a tar archive", "Unpack it, and count the folder"},
+    {257, MAGIC("ustar"), true, "a tar archive", "Save it under a name that ends in .tar, and name that"},
     {0, MAGIC("\x1f\x8b"), false, "gzip data inside compressed data", UNPACK("gzip -dc FILE")},
     {0, MAGIC("\x28\xb5\x2f\xfd"), false, "zstd data inside compressed data", UNPACK("zstd -dc FILE")},
     {0, MAGIC("version https://git-lfs."), false, "a Git LFS pointer", "Fetch the file itself: git lfs pull"},

@@ -33,8 +33,10 @@ static hc_status make_table(library_call *call, hc_table **files)
     hc_table_add_field(table, HC_FIELD_COUNT, "snapshot");
     for (size_t i = 0; i < listing.tables.count; i++)
         put_snapshot(table, &listing, listing.snapshots[i]);
-    for (const hc_listed_file *file = listing.files; file < listing.files + listing.count; file++) {
-        if (file->table)
+    for (size_t i = 0; i < listing.count; i++) {
+        /* An archive is planned as one file. */
+        const hc_listed_file *file = hc_stored_file(&listing.files[i]);
+        if (file->table || (i && file == hc_stored_file(&listing.files[i - 1])))
             continue;
         hc_table_put_text(table, hc_view_of(file->path));
         hc_table_put_count(table, file->size);

@@ -188,6 +188,8 @@ void hc_aws_credentials_destroy(hc_aws_credentials *credentials)
 hc_status hc_aws_credentials_sign(hc_aws_credentials *credentials, const hc_aws_request *request, hc_names *headers,
                                   uint64_t *generation, hc_error *error)
 {
+    if (credentials->crypto.EVP_Digest && strcmp(request->method, "PUT") == 0)
+        HC_TRY(hc_aws_add_checksum(&credentials->crypto, request->payload, headers, error));
     pthread_mutex_lock(&credentials->mutex);
     bool is_due = credentials->renewal && request->time >= credentials->renewal;
     hc_status status = is_due ? run_process(credentials, error) : HC_OK;

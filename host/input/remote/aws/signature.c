@@ -61,19 +61,18 @@ static hc_status add_header(signer *self, const char *name, hc_view value, hc_er
     return hc_names_add(self->headers, hc_buffer_view(&self->text), error);
 }
 
-/* A bucket with Object Lock takes no write without one. Every store knows MD5, but a library in FIPS mode refuses it.
- */
-static hc_status add_checksum(signer *self, hc_view payload, hc_error *error)
+/* Every store knows MD5, but a library in FIPS mode refuses it. */
+hc_status hc_aws_add_checksum(const hc_libcrypto *crypto, hc_view payload, hc_names *headers, hc_error *error)
 {
-    const hc_libcrypto *crypto = self->crypto;
     digest sum = {0};
     unsigned size = sizeof sum.bytes;
     bool is_md5 = crypto->EVP_Digest(payload.data, payload.size, sum.bytes, &size, crypto->EVP_md5(), NULL);
     if (!is_md5)
         crypto->EVP_Digest(payload.data, payload.size, sum.bytes, &size, crypto->EVP_sha256(), NULL);
-    uint8_t base64[2 * sizeof sum.bytes];
-    size_t length = (size_t)crypto->EVP_EncodeBlock(base64, sum.bytes, (int)size);
-    return add_header(self, is_md5 ? "content-md5" : "x-amz-checksum-sha256", (hc_view){base64, length}, error);
+    char line[sizeof "x-amz-checksum-sha256:" + 2 * sizeof sum.bytes];
+    char *value = stpcpy(line, is_md5 ? "content-md5:" : "x-amz-checksum-sha256:");
+    crypto->EVP_EncodeBlock((uint8_t *)value, sum.bytes, (int)size);
+    return hc_names_add(headers, hc_view_of(line), error);
 }
 
 /* Leaves it in `text`. */
@@ -121,8 +120,6 @@ static hc_status sign(signer *self, const hc_aws_key *key, const hc_aws_request 
     HC_TRY(add_header(self, "host", (hc_view){(const uint8_t *)host, (size_t)(path - host)}, error));
     HC_TRY(add_header(self, "x-amz-content-sha256", hc_view_of(self->payload_hash.text), error));
     HC_TRY(add_header(self, "x-amz-date", hc_view_of(self->time), error));
-    if (strcmp(request->method, "PUT") == 0)
-        HC_TRY(add_checksum(self, request->payload, error));
     if (key->session_token)
         HC_TRY(add_header(self, "x-amz-security-token", hc_view_of(key->session_token), error));
     HC_TRY(write_canonical_request(self, request->method, path, error));

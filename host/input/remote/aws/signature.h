@@ -31,6 +31,8 @@ typedef struct {
     time_t time;
 } hc_aws_request;
 
+/* A bucket with Object Lock takes no write without one. */
+hc_status hc_aws_add_checksum(const hc_libcrypto *crypto, hc_view payload, hc_names *headers, hc_error *error);
 /* `headers` are lines such as "range:bytes=0-9", with names in lower case. All are signed, and it gains the others
  * that the request needs. */
 hc_status hc_aws_sign(const hc_libcrypto *crypto, const hc_aws_key *key, const hc_aws_request *request,

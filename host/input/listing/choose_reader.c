@@ -1,6 +1,7 @@
 /* Chooses a reader from an input's first bytes. */
 #include "input/reader.h"
 
+#include "input/archive/members.h"
 #include "input/csv/reader.h"
 #include "input/json/reader.h"
 
@@ -47,13 +48,12 @@ static hc_status choose_reader(hc_source *source, const hc_read_options *options
 {
     uint8_t first_bytes[HC_HEAD_SIZE + HC_PADDING] = {0};
     hc_view head = {first_bytes, 0};
-    if (!source->view) {
-        HC_TRY(source->read(source, first_bytes, HC_HEAD_SIZE, &head.size, error));
-    } else if (source->size) {
-        hc_view lent;
-        HC_TRY(source->view(source, 0, HC_MIN(source->size, HC_HEAD_SIZE), scratch, &lent, error));
-        memcpy(first_bytes, lent.data, lent.size);
-        head.size = lent.size;
+    for (size_t depth = 0;; depth++, source = source->unpacked) {
+        HC_TRY(hc_source_take_head(source, first_bytes, HC_HEAD_SIZE, &head.size, error));
+        if (!hc_starts_as_zip(head) && !hc_starts_as_xz_or_bzip2(head))
+            break;
+        HC_TRY(depth < HC_MOST_NESTED_ARCHIVES ? hc_unpack_sole_member(source, head, error)
+                                               : hc_fail_too_deep(source->name, error));
     }
     bool parquet;
     HC_TRY(is_parquet(source, head, scratch, &parquet, error));
