@@ -1,5 +1,6 @@
 """Stores, questions and data frames in the Python package."""
 
+import pickle
 import subprocess
 import sys
 from datetime import date, datetime, timezone
@@ -91,6 +92,25 @@ def test_typed_tables_have_plain_names_and_values():
     assert frame["ts:week"].dt.day.tolist() == [5, 5] and str(frame["n"].dtype) == "Int64"
 
 
+def test_a_table_pickles_and_shows_its_rows_as_text():
+    keys = {"day": VISITS["day"], "k": ["<script>", None, "b", "b", "b", "b"]}
+    table = hc.count(pa.table(VISITS | keys), "id", by=["day:week", "k"]).report(subtotals=True)
+    for each in table, table.typed():
+        assert list(pickle.loads(pickle.dumps(each))) == list(each)
+    shown = table._repr_html_()
+    assert shown.count("<tr>") == 1 + len(table) and "&lt;script&gt;" in shown and "<script>" not in shown
+    assert hc.frequency(np.arange(100))._repr_html_().count("<tr>") == 22
+
+
+def test_a_frame_outlives_its_table_and_cannot_change_it():
+    table = hc.count(pa.table(VISITS), "id", by="day:day").report().typed()
+    frame, column = table.to_pandas(), pa.table(table)["estimate"]
+    frame.loc[0, ["estimate", "day:day"]] = 99, pd.Timestamp("2000-01-01")
+    assert (table[0]["estimate"], table[0]["day:day"]) == (3, date(2026, 1, 1))
+    del table
+    assert column.to_pylist() == [3, 2, 1]
+
+
 def test_only_the_needed_columns_of_a_frame_are_converted():
     frame = pd.DataFrame({"odd": [object(), 1], "id": [1, 2], "n": [5, 6]}, index=pd.Index([object(), 2]))
     assert hc.count(frame, "id", where="n > 5").estimate == 1
@@ -161,7 +181,9 @@ def test_categoricals_are_counted_by_their_codes():
         id=(pl.col("n") % 700).cast(pl.String),
         land=pl.when(pl.col("n") % 5 > 0).then(pl.format("L{}", pl.col("n") % 3)),
     )
-    coded = pl.concat([frame[:9], frame[9:]], rechunk=False).cast({"id": pl.Categorical, "land": pl.Categorical})
+    coded = pl.concat([frame[:20_000], frame[20_000:]], rechunk=False).cast(
+        {"id": pl.Categorical, "land": pl.Categorical}
+    )
     assert hc.count(coded, "id", by="land", where="land != L1") == hc.count(frame, "id", by="land", where="land != L1")
     assert hc.count(coded["id"]) == hc.count(frame["id"])
 

@@ -138,6 +138,21 @@ static void print_bounds(FILE *out, const hc_chart_line *line, const char *colou
     fputs("'/>\n", out);
 }
 
+static bool is_partial(const hc_chart_line *line, size_t i)
+{
+    return line->is_partial && line->is_partial[i];
+}
+
+/* Either the stretches that touch a partial point, or all others. */
+static void print_stretches(FILE *out, const hc_chart_line *line, bool partial, const scale *x, const scale *y)
+{
+    for (size_t i = 0; i < line->count; i++) {
+        bool joins = i && is_drawn(line, i - 1, x, y) && (is_partial(line, i - 1) || is_partial(line, i)) == partial;
+        if (is_drawn(line, i, x, y) && (joins || is_partial(line, i) == partial))
+            print_point(out, joins ? 'L' : 'M', x, line->x[i], y, line->y[i]);
+    }
+}
+
 static void print_line(FILE *out, const hc_chart_line *line, size_t place, const scale *x, const scale *y)
 {
     const char *colour = colours[place % HC_LENGTH(colours)];
@@ -147,15 +162,19 @@ static void print_line(FILE *out, const hc_chart_line *line, size_t place, const
     for (size_t i = 0; i < line->count; i++) {
         bool is_alone = !(i && is_drawn(line, i - 1, x, y)) && !(i + 1 < line->count && is_drawn(line, i + 1, x, y));
         if (is_drawn(line, i, x, y) && (is_alone || line->count <= MOST_MARKED_POINTS))
-            fprintf(out, "<circle cx='%.1f' cy='%.1f' r='2.5' fill='%s'/>\n", pixel_at(x, position_of(x, line->x[i])),
-                    pixel_at(y, position_of(y, line->y[i])), colour);
+            fprintf(out, "<circle cx='%.1f' cy='%.1f' r='2.5' fill='%s'%s/>\n", pixel_at(x, position_of(x, line->x[i])),
+                    pixel_at(y, position_of(y, line->y[i])), colour, is_partial(line, i) ? " fill-opacity='0.35'" : "");
     }
     fprintf(out, "<path fill='none' stroke='%s' stroke-width='1.75' stroke-linejoin='round'%s d='M%.1f %.1fh22", colour,
             place < HC_LENGTH(colours) ? "" : " stroke-dasharray='5 3'", x->last_pixel + 18, legend_y);
-    for (size_t i = 0; i < line->count; i++)
-        if (is_drawn(line, i, x, y))
-            print_point(out, i && is_drawn(line, i - 1, x, y) ? 'L' : 'M', x, line->x[i], y, line->y[i]);
+    print_stretches(out, line, false, x, y);
     fputs("'/>\n", out);
+    if (line->is_partial && memchr(line->is_partial, true, line->count)) {
+        fprintf(out, "<path class='partial' fill='none' stroke='%s' stroke-width='1.5' stroke-dasharray='1.5 3' d='",
+                colour);
+        print_stretches(out, line, true, x, y);
+        fputs("'/>\n", out);
+    }
     hc_svg_label(out, x->last_pixel + LEGEND_KEY_WIDTH, legend_y + 4, "class='legend'", line->name);
 }
 
@@ -200,7 +219,10 @@ static void print_bars(FILE *out, const void *context)
         double middle = TOP + BAR_PITCH * ((double)i + 0.5);
         double high = pixel_at(&length, bars->high[i]);
         hc_svg_label(out, left - 8, middle + 4, "text-anchor='end'", picture->x.names[i]);
-        fprintf(out, "<path stroke='#56b4e9' stroke-width='18' d='M%.1f %.1fH%.1f'/>\n", left, middle,
+        if (isnan(bars->y[i]))
+            continue;
+        fprintf(out, "<path stroke='#56b4e9' stroke-width='18'%s d='M%.1f %.1fH%.1f'/>\n",
+                is_partial(bars, i) ? " class='partial' stroke-opacity='0.35'" : "", left, middle,
                 pixel_at(&length, bars->y[i]));
         if (bars->low[i] < bars->high[i])
             fprintf(out, "<path class='bounds' stroke='#1f2328' fill='none' d='M%.1f %.1fv8m0 -4H%.1fm0 -4v8'/>\n",

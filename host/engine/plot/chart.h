@@ -12,6 +12,7 @@ typedef struct {
     size_t count;
     const double *low; /* this and the next may be NULL */
     const double *high;
+    const bool *is_partial; /* may be NULL; such points are drawn apart, as dotted lines or pale bars */
 } hc_chart_line;
 
 typedef struct {

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -20,9 +21,10 @@ if TYPE_CHECKING:
 
 # Python objects are converted so many at a time, while the library's other threads count those before them.
 _ROWS_AT_ONCE = 1 << 15
+_LEAST_CHUNK_ROWS = 1 << 14
 
 # Arrow's names for NumPy's numbers.
-_FORMATS = dict(zip("i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split(), "csilCSILefg", strict=True))
+_FORMATS = dict(zip(["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"], "csilCSILefg", strict=True))
 
 _NOT_IN_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
@@ -62,12 +64,12 @@ def needed_columns(names: Iterable[object], options: Settings) -> list[int]:
 
 
 def _with_other_names(
-    needed: Any, names: Sequence[object], places: Sequence[int], categories: Sequence[object] = ()
+    pieces: Iterable[Any], names: Sequence[object], places: Sequence[int], categories: Sequence[object] = ()
 ) -> object:
-    """`needed` has the columns at `places`. `categories` has for each a stream of what its codes stand for, or None."""
+    """Each piece has the columns at `places`. `categories` has for each None, or what its codes stand for."""
     chosen = dict(zip(places, categories, strict=True)) if categories else dict.fromkeys(places)
     columns = tuple(chosen[place] if place in chosen else _encode(name) for place, name in enumerate(names))
-    return _native.extend_stream(needed.__arrow_c_stream__(), columns)
+    return _native.extend_stream(tuple(piece.__arrow_c_stream__() for piece in pieces), columns)
 
 
 def _native_texts(values: NDArray[Any]) -> Any:
@@ -195,7 +197,7 @@ def of_pandas(frame: Any, options: Settings) -> object:
     places = needed_columns(names, options) or range(len(names))
     series = (frame.iloc[:, at] if at < width else frame.index.get_level_values(names[at]) for at in places)
     columns = [_column(values, names[at]) for values, at in zip(series, places, strict=True)]
-    return _with_other_names(_stream_of_columns(columns, [str(names[at]) for at in places]), names, places)
+    return _with_other_names([_stream_of_columns(columns, [str(names[at]) for at in places])], names, places)
 
 
 def _bare_plan(frame: Any) -> str:
@@ -229,6 +231,14 @@ def _codes_and_categories(frame: Any) -> tuple[Any, list[object]]:
     return frame, categories
 
 
+def _chunks(frame: Any) -> list[Any]:
+    """Polars would copy a frame's chunks into one for Arrow. That pays only if they are very short."""
+    ends = sorted({end for series in frame.get_columns() for end in accumulate(series.chunk_lengths())})
+    if len(ends) < 2 or len(ends) * _LEAST_CHUNK_ROWS > len(frame):
+        return [frame]
+    return [frame.slice(first, end - first) for first, end in pairwise([0, *ends])]
+
+
 def of_polars(data: Any, options: Settings) -> object:
     import polars
 
@@ -241,15 +251,15 @@ def of_polars(data: Any, options: Settings) -> object:
         if schema[name] == polars.Object:
             raise InputError(f"column {name!r} holds Python objects\n  Leave it out, or make it text")
     if isinstance(data, polars.Series):
-        if not data.name or data.dtype != polars.Categorical:
+        if not data.name or data.dtype == polars.Struct:
             return data.__arrow_c_stream__()
         data = data.to_frame()
     if isinstance(data, polars.LazyFrame):
         if not _bare_plan(data).startswith("DF ["):
-            return _with_other_names(data.select(polars.nth(places)).collect_batches(), names, places)
+            return _with_other_names([data.select(polars.nth(places)).collect_batches()], names, places)
         data = data.collect()  # it is in memory already
     frame, categories = _codes_and_categories(polars.DataFrame([data.to_series(place) for place in places]))
-    return _with_other_names(frame, names, places, categories)
+    return _with_other_names(_chunks(frame), names, places, categories)
 
 
 def of_relation(relation: Any, options: Settings) -> object:
@@ -260,4 +270,4 @@ def of_relation(relation: Any, options: Settings) -> object:
         return relation.__arrow_c_stream__()
     quoted = (names[place].replace('"', '""') for place in places)
     needed = ", ".join(f'#{place + 1} AS "{name}"' for place, name in zip(places, quoted, strict=True))
-    return _with_other_names(relation.project(needed), names, places)
+    return _with_other_names([relation.project(needed)], names, places)

@@ -72,6 +72,12 @@ class Table:
         for first in range(0, len(self), _ROWS_AT_ONCE):
             yield from self[first : first + _ROWS_AT_ONCE]
 
+    def __getstate__(self) -> tuple[list[tuple[Any, ...]], bool]:
+        return _native.table_state(self._handle), self._typed
+
+    def __setstate__(self, state: tuple[list[tuple[Any, ...]], bool]) -> None:
+        vars(self).update(vars(Table(_native.table_of_state(state[0]), state[1])))
+
     def __repr__(self) -> str:
         return f"<headcount.Table of {len(self)} rows: {', '.join(map(repr, self._names))}>"
 

@@ -49,6 +49,8 @@ PyObject *extend_stream(PyObject *module, PyObject *arguments);
 PyObject *table_fields(PyObject *module, PyObject *arguments);
 PyObject *table_cells(PyObject *module, PyObject *arguments);
 PyObject *table_stream(PyObject *module, PyObject *arguments);
+PyObject *table_state(PyObject *module, PyObject *arguments);
+PyObject *table_of_state(PyObject *module, PyObject *arguments);
 PyObject *save_table(PyObject *module, PyObject *arguments);
 
 #endif

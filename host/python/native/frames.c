@@ -1,23 +1,26 @@
-/* A stream of a frame's needed columns gains two things. The frame's other columns come back as nulls, so that messages
- * and tests know their names. And a column of codes gets the dictionary that they stand for.
+/* Joins the streams of a frame's pieces, which have only its needed columns, and adds two things. The frame's other
+ * columns come back as nulls, so that messages and tests know their names. And a column of codes gets the dictionary
+ * that they stand for.
  *
  * Only the library's own reader takes such a stream, and it releases nothing but whole schemas and whole batches. */
 #include "python/native/call.h"
 
 #include <errno.h>
 
+#include "base/view.h"
 #include "input/arrow/abi.h"
 
 typedef struct {
-    const char *name; /* of a column of nulls; NULL for the inner stream's next column */
+    const char *name; /* of a column of nulls; NULL for a piece's next column */
     struct ArrowSchema dictionary_schema;
     struct ArrowArray dictionary; /* without a `release` for none */
 } column;
 
 typedef struct {
     struct ArrowArrayStream stream;
-    struct ArrowArrayStream *inner;
-    PyObject *arguments; /* which own the inner stream and the names */
+    PyObject *arguments; /* which own the pieces and the names */
+    struct ArrowArrayStream **pieces;
+    struct ArrowArrayStream **piece; /* the one being read; a NULL follows the last */
     Py_ssize_t column_count;
     column columns[];
 } extended_stream;
@@ -48,7 +51,7 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
 {
     extended_stream *self = stream->private_data;
     struct ArrowSchema *inner = allocate_family(self, sizeof *inner);
-    int code = inner ? self->inner->get_schema(self->inner, inner) : ENOMEM;
+    int code = inner ? (*self->piece)->get_schema(*self->piece, inner) : ENOMEM;
     if (code) {
         free(inner);
         return code;
@@ -69,11 +72,19 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
     return 0;
 }
 
+static int next_of_pieces(extended_stream *self, struct ArrowArray *batch)
+{
+    int code;
+    while (!(code = (*self->piece)->get_next(*self->piece, batch)) && !batch->release && self->piece[1])
+        self->piece++;
+    return code;
+}
+
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch)
 {
     extended_stream *self = stream->private_data;
     struct ArrowArray *inner = allocate_family(self, sizeof *inner);
-    int code = inner ? self->inner->get_next(self->inner, inner) : ENOMEM;
+    int code = inner ? next_of_pieces(self, inner) : ENOMEM;
     if (code || !inner->release) {
         free(inner);
         batch->release = NULL;
@@ -98,14 +109,14 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *batch)
 
 static const char *get_last_error(struct ArrowArrayStream *stream)
 {
-    struct ArrowArrayStream *inner = ((extended_stream *)stream->private_data)->inner;
-    return inner->get_last_error(inner);
+    struct ArrowArrayStream *piece = *((extended_stream *)stream->private_data)->piece;
+    return piece->get_last_error(piece);
 }
 
 static void release_stream(struct ArrowArrayStream *stream)
 {
-    struct ArrowArrayStream *inner = ((extended_stream *)stream->private_data)->inner;
-    inner->release(inner);
+    for (struct ArrowArrayStream **piece = ((extended_stream *)stream->private_data)->pieces; *piece; piece++)
+        (*piece)->release(*piece);
     stream->release = NULL;
 }
 
@@ -119,6 +130,7 @@ static void destroy_capsule(PyObject *capsule)
             each->dictionary.release(&each->dictionary);
     }
     Py_DECREF(self->arguments);
+    PyMem_Free(self->pieces);
     PyMem_Free(self);
 }
 
@@ -136,29 +148,36 @@ static bool read_column(PyObject *object, column *into)
     return !PyErr_Occurred();
 }
 
+static bool read_arguments(extended_stream *self, PyObject *pieces, PyObject *columns)
+{
+    self->piece = self->pieces = PyMem_Calloc((size_t)PyTuple_Size(pieces) + 1, sizeof(void *));
+    bool is_read = self->pieces || PyErr_NoMemory();
+    for (Py_ssize_t i = 0; is_read && i < HC_MAX(PyTuple_Size(pieces), 1); i++)
+        is_read = (self->pieces[i] = PyCapsule_GetPointer(PyTuple_GetItem(pieces, i), STREAM_CAPSULE)) != NULL;
+    for (Py_ssize_t i = 0; is_read && i < self->column_count; i++)
+        is_read = read_column(PyTuple_GetItem(columns, i), &self->columns[i]);
+    return is_read;
+}
+
 PyObject *extend_stream(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *inner;
+    PyObject *pieces;
     PyObject *columns;
-    if (!PyArg_ParseTuple(arguments, "OO!", &inner, &PyTuple_Type, &columns) ||
-        !PyCapsule_GetPointer(inner, STREAM_CAPSULE))
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &pieces, &PyTuple_Type, &columns))
         return NULL;
     Py_ssize_t count = PyTuple_Size(columns);
     extended_stream *self = PyMem_Calloc(1, sizeof *self + (size_t)count * sizeof(column));
     if (!self)
         return PyErr_NoMemory();
-    *self = (extended_stream){{get_schema, get_next, get_last_error, release_stream, self},
-                              PyCapsule_GetPointer(inner, STREAM_CAPSULE),
-                              arguments,
-                              count};
+    *self = (extended_stream){
+        {get_schema, get_next, get_last_error, release_stream, self}, arguments, .column_count = count};
     PyObject *capsule = PyCapsule_New(self, STREAM_CAPSULE, destroy_capsule);
     if (!capsule) {
         PyMem_Free(self);
         return NULL;
     }
     Py_INCREF(arguments);
-    for (Py_ssize_t i = 0; capsule && i < count; i++)
-        if (!read_column(PyTuple_GetItem(columns, i), &self->columns[i]))
-            Py_CLEAR(capsule);
+    if (!read_arguments(self, pieces, columns))
+        Py_CLEAR(capsule);
     return capsule;
 }

@@ -274,6 +274,8 @@ static PyMethodDef functions[] = {
     FUNCTION(table_fields),
     FUNCTION(table_cells),
     FUNCTION(table_stream),
+    FUNCTION(table_state),
+    FUNCTION(table_of_state),
     FUNCTION(save_table),
     {NULL, NULL, 0, NULL},
 };

@@ -2,6 +2,7 @@
 #include "python/native/call.h"
 
 #include "engine/output/formats.h"
+#include "engine/output/keys.h"
 #include "input/arrow/abi.h"
 
 static int parse_table(PyObject *capsule, void *table)
@@ -116,6 +117,88 @@ PyObject *table_stream(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!capsule)
         destroy_stream(stream);
     return capsule;
+}
+
+enum {
+    FIELD_BUFFERS = 5
+};
+
+static PyObject *bytes_of(const hc_buffer *buffer)
+{
+    return PyBytes_FromStringAndSize((const char *)buffer->data, (Py_ssize_t)buffer->size);
+}
+
+/* For pickles: each field as it lies in memory. */
+PyObject *table_state(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    hc_table *table;
+    if (!PyArg_ParseTuple(arguments, "O&", parse_table, &table))
+        return NULL;
+    PyObject *state = PyList_New((Py_ssize_t)table->field_count);
+    for (size_t i = 0; state && i < table->field_count; i++) {
+        const hc_table_field *field = &table->fields[i];
+        fill(&state, i,
+             Py_BuildValue("yiibbnnn(NNNNN)", field->name, (int)field->type, field->label != NULL, field->scale,
+                           field->bucket, field->section_size, field->length, field->null_count,
+                           bytes_of(&field->cells), bytes_of(&field->bytes), bytes_of(&field->valid),
+                           bytes_of(&field->kept), bytes_of(&field->misfits)));
+    }
+    return state;
+}
+
+static bool restore_field(hc_table *table, PyObject *state)
+{
+    hc_table_field saved;
+    int type;
+    int is_key;
+    PyObject *contents;
+    if (!PyArg_ParseTuple(state, "yiibbnnnO", &saved.name, &type, &is_key, &saved.scale, &saved.bucket,
+                          &saved.section_size, &saved.length, &saved.null_count, &contents))
+        return false;
+    static const uint8_t key_kinds[HC_CELL_LOCAL_TIME + 1] = {
+        [HC_CELL_BOOLEAN] = HC_KEY_BOOLEAN, [HC_CELL_INTEGER] = HC_KEY_INTEGER,  [HC_CELL_UNSIGNED] = HC_KEY_UNSIGNED,
+        [HC_CELL_REAL] = HC_KEY_REAL,       [HC_CELL_DECIMAL] = HC_KEY_DECIMAL,  [HC_CELL_DATE] = HC_KEY_DATE,
+        [HC_CELL_TIME] = HC_KEY_TIME,       [HC_CELL_INSTANT] = HC_KEY_TIMESTAMP};
+    if (is_key)
+        hc_table_add_key(table, "", saved.name, saved.bucket, (hc_key_type){key_kinds[type], saved.scale});
+    else
+        hc_table_add_typed_field(table, (hc_cell_type)type, "%s", saved.name);
+    if (!table || table->failed)
+        return PyErr_NoMemory();
+    hc_table_field *field = &table->fields[table->field_count - 1];
+    field->section_size = saved.section_size;
+    field->length = saved.length;
+    field->null_count = saved.null_count;
+    hc_buffer *buffers[FIELD_BUFFERS] = {&field->cells, &field->bytes, &field->valid, &field->kept, &field->misfits};
+    for (Py_ssize_t i = 0; i < FIELD_BUFFERS; i++) {
+        PyObject *content = PyTuple_GetItem(contents, i);
+        char *bytes;
+        Py_ssize_t size;
+        hc_error ignored;
+        buffers[i]->size = 0;
+        if (!content || PyBytes_AsStringAndSize(content, &bytes, &size) != 0)
+            return false;
+        table->failed |= hc_buffer_append(buffers[i], bytes, (size_t)size, &ignored) != HC_OK;
+    }
+    return true;
+}
+
+PyObject *table_of_state(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *state;
+    if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &state))
+        return NULL;
+    hc_table *table = hc_table_create();
+    bool is_sound = true;
+    for (Py_ssize_t i = 0; is_sound && i < PyList_Size(state); i++)
+        is_sound = restore_field(table, PyList_GetItem(state, i));
+    library_call call;
+    if (!is_sound || !call_begin(&call, NULL, NULL)) {
+        hc_table_destroy(table);
+        return NULL;
+    }
+    hc_status status = hc_table_finish(table, HC_OK, &table, &call.error);
+    return call_end_with_table(&call, status, table);
 }
 
 PyObject *save_table(PyObject *Py_UNUSED(module), PyObject *arguments)
