@@ -48,10 +48,4 @@ HC_FUNCTION uint32_t hc_run_number(HC_GLOBAL const uint8_t *bytes, hc_hybrid_run
     return (uint32_t)(around >> shift & (((uint64_t)1 << width) - 1));
 }
 
-/* The numbers that are stored. */
-HC_FUNCTION uint32_t hc_stored_count(hc_hybrid_run run)
-{
-    return run.is_packed ? run.count : 1;
-}
-
 #endif

@@ -6,17 +6,16 @@
 #include "kernels/dialect.h"
 
 /* X(name, its job, how many buffers follow the job) */
-#define HC_KERNELS(X)                  \
-    X(reduce_one, hc_reduce_job, 2)    \
-    X(reduce_pairs, hc_reduce_job, 7)  \
-    X(step_counters, hc_morris_job, 3) \
-    X(expand_snappy, hc_page_job, 3)   \
-    X(decode_pages, hc_page_job, 5)    \
-    X(gather_entries, hc_page_job, 3)  \
-    X(number_rows, hc_column_job, 7)   \
-    X(read_ids, hc_column_job, 7)
+#define HC_KERNELS(X)                     \
+    X(reduce_one, hc_reduce_job, 2)       \
+    X(reduce_pairs, hc_reduce_job, 9)     \
+    X(reduce_segments, hc_reduce_job, 12) \
+    X(step_counters, hc_morris_job, 3)    \
+    X(expand_snappy, hc_page_job, 3)      \
+    X(decode_pages, hc_page_job, 5)       \
+    X(read_array, hc_array_job, 6)
 
-/* For a group, a delimiter, or the part of a field. */
+/* In place of a target's number, a position or a place. */
 #define HC_NONE 0xffffffffU
 
 /* The numbers of hc_reduction; but the highest ranks are a byte each. */
@@ -41,29 +40,47 @@ typedef struct {
     uint32_t precision;
     uint32_t sink;  /* for the sketches that have registers */
     uint32_t words; /* in the registers of one sketch */
-    uint32_t slot;  /* of the one sketch; for pairs, the last that is in use */
+    uint32_t slot;  /* of the one target; for several, the last that is in use */
 
-    /* For pairs. */
+    /* For several targets. */
     uint32_t copied_slots; /* so many from the start of the pool fit in local memory */
-    uint32_t first_group;  /* the position of the first counter's group in its buffer */
-    uint32_t columns;      /* a group has so many sketches, and the counters are for one of them */
-    uint32_t column;
     uint32_t run_count;
-    uint32_t emit_room;
-    uint32_t seen_places; /* in each way of the table of emitted hashes: a power of two, or 0 */
+    uint32_t seen_places;     /* in each way of the table of emitted hashes: a power of two, or 0 */
+    uint32_t small_set_limit; /* a sketch with more distinct hashes than this is its registers */
+    uint32_t unused;
 } hc_reduce_job;
 
 enum {
     HC_SEEN_WAYS = 4
 };
 
-/* Where the hashes of one sketch go. */
+/* Where the hashes of one target go. All zeros emits every one, which suits any sketch. */
 typedef struct {
     uint64_t mask; /* with `limit`, the hc_filter */
     uint64_t limit;
-    uint32_t end;  /* for a run: its counters are those from the end of the run before */
-    uint32_t slot; /* where its registers are in the pool, from 1; 0: it has none, and its hashes are emitted */
+    uint32_t slot;     /* where its registers are in the pool, from 1; 0: it has none */
+    uint32_t is_dense; /* it has a slot and is known to be no small set, so the host needs none of its hashes */
+    uint32_t end;      /* for a run: its counters are those from the end of the run before */
+    uint32_t unused;
 } hc_route;
+
+/* What the kernels count for one target, from launch to launch. */
+typedef struct {
+    uint32_t distinct; /* among the hashes that were emitted although it has a slot */
+    uint32_t nulls;
+} hc_target_tally;
+
+/* The words of a launch's results. */
+enum {
+    HC_RESULT_EMITTED,  /* the number of hashes */
+    HC_RESULT_FINDINGS, /* those of all pages together */
+    HC_RESULT_PAGES     /* from here on, the findings of each page */
+};
+
+enum {
+    HC_FOUND_NULLS = 1,  /* so its rows have places */
+    HC_FOUND_UNUSUAL = 2 /* it is damaged, or is left to the host, and none of its rows is counted */
+};
 
 typedef struct {
     uint32_t count; /* of events, each an ID's index and then the event's number */
@@ -71,7 +88,7 @@ typedef struct {
     uint32_t seed;
 } hc_morris_job;
 
-/* How the values of a part are stored. */
+/* How the values of a page are stored. */
 enum {
     HC_AS_INT32,
     HC_AS_UINT32,
@@ -80,24 +97,6 @@ enum {
     HC_AS_FIXED_TEXT, /* `width` bytes */
     HC_AS_TEXT        /* after a 4-byte length */
 };
-
-/* Values of one column that are staged, and then counted or dropped, together. */
-typedef struct {
-    uint32_t first; /* the position of its counters; even */
-    uint32_t stored_as;
-    uint32_t width;       /* the fewest bytes that a value takes */
-    uint32_t value_level; /* the definition level of a value; any lower one is a null */
-    uint32_t first_entry; /* the position of its dictionary's counters */
-    uint32_t entry_count;
-    uint32_t first_mark; /* the first word of the bits that say which entries are used */
-
-    /* From the kernels. */
-    uint32_t unusual; /* not 0: something in it is damaged, or is left to the host */
-    uint32_t count;   /* of counters; a dictionary's entry has one, however often it is used */
-    uint32_t values;
-    uint32_t rows; /* only for text, and only in the first part, as are `tail` and `unusual` */
-    uint32_t tail; /* the bytes of a last row that has no line end */
-} hc_device_part;
 
 enum {
     HC_PAGE_DICTIONARY = 1,
@@ -109,11 +108,20 @@ enum {
     HC_WIDEST_LOAD = 32
 };
 
-/* Places are in one buffer of under 2 GiB, in which every expanded body comes after all that was uploaded.
- * The kernels load whole aligned words, so a buffer of bytes goes on to a multiple of HC_WIDEST_LOAD. */
+/* The fields that end in `_at` are offsets in the batch's bytes, which are under 2 GiB. The kernels load whole aligned
+ * words, so a buffer of bytes goes on to a multiple of HC_WIDEST_LOAD.
+ *
+ * A page has `entries` positions from `first`, in two arrays. With the rows "a", null, "b":
+ *
+ *   counters   a   b        ?     its values in order; for a page of indices, the indices
+ *   places     0   HC_NONE  1     where each row's value is among those; only if there are nulls */
 typedef struct {
-    uint32_t part;
     uint32_t flags;
+    uint32_t stored_as;
+    uint32_t width;       /* the fewest bytes that a value takes */
+    uint32_t value_level; /* the definition level of a value; any lower one is a null */
+    uint32_t dictionary;  /* the number of its page; for a page without indices, its own */
+    uint32_t first;
     uint32_t entries;
     uint32_t nulls; /* 0: not stated */
     uint32_t levels_at;
@@ -123,6 +131,15 @@ typedef struct {
     uint32_t body_at;
     uint32_t body_size;
 } hc_device_page;
+
+/* Some consecutive rows of a page, as one metric counts them. */
+typedef struct {
+    uint32_t page;
+    uint32_t first_row; /* in the page */
+    uint32_t rows;
+    uint32_t targets_at; /* a uint32_t for each row: its target's number, or HC_NONE; or else HC_NONE, and: */
+    uint32_t target;     /* of every row */
+} hc_segment;
 
 typedef struct {
     uint32_t folds; /* texts fold as under --id auto */
@@ -170,47 +187,29 @@ typedef struct {
 /* The local memory of hc_decode_pages. */
 typedef struct {
     uint32_t values;
-    uint32_t first;
     uint32_t found;
     uint32_t lengths_differ;
-    uint32_t starts[HC_TEXTS_TILE / 4 + 1]; /* of each found text's length, and of what follows the last */
+    /* Of each found text's length, and of what follows the last. Before that, how many values each thread has. */
+    uint32_t starts[HC_TEXTS_TILE / 4 + 1];
     uint32_t tile[HC_TEXTS_TILE / 4 + 2];
 } hc_page_space;
 
-/* What a column on the device holds. */
+/* What an array on the device holds. */
 enum {
     HC_HOLDS_SIGNED,
     HC_HOLDS_UNSIGNED,
     HC_HOLDS_TEXTS
 };
 
-enum {
-    HC_FOUND_ROUNDED_ID = 1,
-    HC_FOUND_BAD_OFFSET = 2
-};
-
+/* Rows of an array, which become one page. */
 typedef struct {
-    uint64_t first_value; /* the position of the first row among the values, and in the bitmap of validity */
-    uint64_t first_bit;
-    uint32_t count;
+    uint64_t first_value; /* where the first row is among the values, and in the bitmap of validity */
+    uint32_t page;
+    uint32_t first; /* these two are the page's */
+    uint32_t entries;
     uint32_t holds;
     uint32_t width; /* of an integer, or of a text's offset */
     uint32_t folds;
-    uint32_t places;        /* in the table of keys: a power of two */
-    uint32_t local_tallies; /* so many of the first are kept in local memory */
-} hc_column_job;
-
-typedef struct {
-    uint64_t value;  /* 0 for a null */
-    uint32_t parent; /* twice the number that the keys before have given; plus 1, unless this one is null */
-    uint32_t number; /* from 1; 0: the place is free */
-} hc_key_entry;
-
-/* Where the search for a key starts. */
-HC_FUNCTION uint32_t hc_key_home(uint64_t value, uint32_t parent, uint32_t places)
-{
-    uint64_t mixed = (value ^ value >> 32 ^ (uint64_t)parent << 32) * 0x9e3779b97f4a7c15UL;
-    return (uint32_t)((mixed >> 32) * places >> 32);
-}
+} hc_array_job;
 
 #endif

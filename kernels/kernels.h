@@ -2,10 +2,11 @@
 #ifndef HC_KERNELS_KERNELS_H
 #define HC_KERNELS_KERNELS_H
 
-#include "kernels/columns.h"
+#include "kernels/arrays.h"
 #include "kernels/increment.h"
 #include "kernels/pages.h"
 #include "kernels/reduce.h"
 #include "kernels/snappy.h"
+#include "kernels/targets.h"
 
 #endif

@@ -1,5 +1,5 @@
 /* From Parquet pages to counters, a block of threads for each page. A page is untrusted: whatever does not add up
- * marks its part as unusual, and the host's decoder then says what is wrong. */
+ * marks it as unusual, and the host's decoder then says what is wrong. */
 #ifndef HC_KERNELS_PAGES_H
 #define HC_KERNELS_PAGES_H
 
@@ -9,7 +9,6 @@
 /* One thread's view of its block's page. Only `is_sound` may differ between the threads. */
 typedef struct {
     HC_GLOBAL const uint8_t *bytes;
-    HC_GLOBAL const hc_device_part *part;
     hc_range body;
     bool folds;
     bool is_sound;
@@ -30,42 +29,63 @@ HC_FUNCTION hc_range hc_take_levels(hc_open_page *open, hc_device_page page)
     return levels;
 }
 
-/* This thread's share of the entries that are not null. */
-HC_FUNCTION uint32_t hc_count_values(hc_open_page *open, hc_device_page page)
+/* Sets each row's place to 1 for a value and 0 for a null, and returns this thread's share of the values. All threads
+ * agree on `*rows_read`, which falls short if the runs are damaged. */
+HC_FUNCTION uint32_t hc_read_levels(hc_open_page *open, hc_device_page page, HC_GLOBAL uint32_t *places,
+                                    uint32_t *rows_read)
 {
-    uint32_t top = open->part->value_level;
+    uint32_t top = page.value_level;
+    *rows_read = page.entries;
     if (!top || page.flags & HC_PAGE_DICTIONARY)
         return hc_thread() == 0 ? page.entries : 0;
     uint32_t width = 64 - hc_leading_zeros64((uint64_t)top);
     hc_range levels = hc_take_levels(open, page);
     uint32_t values = 0;
-    for (uint32_t left = page.entries; left && open->is_sound;) {
-        hc_hybrid_run run = hc_next_run(open->bytes, &levels, width, left);
-        open->is_sound = run.count != 0;
-        for (uint32_t i = hc_thread(); i < hc_stored_count(run) && open->is_sound; i += hc_threads()) {
+    uint32_t done = 0;
+    for (uint32_t count = 1; count && done < page.entries; done += count) {
+        hc_hybrid_run run = hc_next_run(open->bytes, &levels, width, page.entries - done);
+        count = run.count;
+        for (uint32_t i = hc_thread(); i < count; i += hc_threads()) {
             uint32_t level = hc_run_number(open->bytes, run, width, i);
-            open->is_sound = level <= top;
-            values += level != top ? 0 : run.is_packed ? 1 : run.count;
+            open->is_sound &= level <= top;
+            places[done + i] = level == top;
+            values += level == top;
         }
-        left -= run.count;
     }
+    *rows_read = done;
     return values;
 }
 
-HC_FUNCTION void hc_mark_entries(hc_open_page *open, uint32_t count, HC_GLOBAL uint32_t *marks)
+/* Turns those ones and zeros into places, by a prefix sum in which each thread has a stretch of the rows. */
+HC_FUNCTION void hc_number_values(HC_LOCAL hc_page_space *space, HC_GLOBAL uint32_t *places, uint32_t rows)
+{
+    uint32_t share = (rows + hc_threads() - 1) / hc_threads();
+    uint32_t first = hc_least(rows, hc_thread() * share);
+    uint32_t end = hc_least(rows, first + share);
+    uint32_t values = 0;
+    for (uint32_t row = first; row < end; row++)
+        values += places[row];
+    space->starts[hc_thread()] = values;
+    hc_barrier();
+    uint32_t place = 0;
+    for (uint32_t thread = 0; first < end && thread < hc_thread(); thread++)
+        place += space->starts[thread];
+    for (uint32_t row = first; row < end; row++)
+        places[row] = places[row] ? place++ : HC_NONE;
+}
+
+HC_FUNCTION void hc_read_indices(hc_open_page *open, uint32_t count, uint32_t entry_count, HC_GLOBAL uint64_t *indices)
 {
     uint32_t width = open->body.at < open->body.end ? open->bytes[open->body.at++] : 0;
-    uint32_t entry_count = open->part->entry_count;
-    for (uint32_t left = count; left && open->is_sound;) {
-        hc_hybrid_run run = hc_next_run(open->bytes, &open->body, width, left);
+    for (uint32_t done = 0; done < count && open->is_sound;) {
+        hc_hybrid_run run = hc_next_run(open->bytes, &open->body, width, count - done);
         open->is_sound = run.count != 0 && width <= 32;
-        for (uint32_t i = hc_thread(); i < hc_stored_count(run) && open->is_sound; i += hc_threads()) {
-            uint32_t entry = hc_run_number(open->bytes, run, width, i);
-            open->is_sound = entry < entry_count;
-            if (open->is_sound && !(hc_peek(&marks[entry / 32]) >> entry % 32 & 1))
-                hc_atomic_or(&marks[entry / 32], 1U << entry % 32);
+        for (uint32_t i = hc_thread(); i < run.count && open->is_sound; i += hc_threads()) {
+            uint32_t index = hc_run_number(open->bytes, run, width, i);
+            open->is_sound = index < entry_count;
+            indices[done + i] = index;
         }
-        left -= run.count;
+        done += run.count;
     }
 }
 
@@ -76,10 +96,10 @@ HC_FUNCTION uint64_t hc_checked_text_counter(hc_open_page *open, uint32_t at, ui
     return hc_text_counter(open->bytes + at, size, open->folds);
 }
 
-HC_FUNCTION void hc_decode_fixed(hc_open_page *open, uint32_t count, HC_GLOBAL uint64_t *counters)
+HC_FUNCTION void hc_decode_fixed(hc_open_page *open, hc_device_page page, uint32_t count, HC_GLOBAL uint64_t *counters)
 {
-    uint32_t stored_as = open->part->stored_as;
-    uint32_t width = open->part->width;
+    uint32_t stored_as = page.stored_as;
+    uint32_t width = page.width;
     for (uint32_t i = hc_thread(); i < count; i += hc_threads()) {
         uint32_t at = open->body.at + i * width;
         if (stored_as == HC_AS_INT64)
@@ -151,60 +171,39 @@ HC_FUNCTION void hc_decode_texts(hc_open_page *open, HC_LOCAL hc_page_space *spa
         open->is_sound = false;
 }
 
-/* For one thread: adds the page to its part's totals, and returns the position for its counters. */
-HC_FUNCTION uint32_t hc_claim_room(HC_GLOBAL hc_device_part *part, hc_device_page page, uint32_t values, uint32_t plain)
-{
-    if (page.flags & HC_PAGE_DICTIONARY)
-        return part->first_entry;
-    hc_atomic_add(&part->values, values);
-    return part->first + hc_atomic_add(&part->count, plain);
-}
-
-/* A part has room for as many counters as the bytes of its plain pages could hold, and for its dictionary. */
+/* Each function that has a barrier is called by every block, with a count of 0 where it has nothing to do. */
 HC_LARGE_KERNEL(hc_decode_pages, hc_page_job job, HC_GLOBAL const uint8_t *bytes, HC_GLOBAL const hc_device_page *pages,
-                HC_GLOBAL hc_device_part *parts, HC_GLOBAL uint64_t *counters, HC_GLOBAL uint32_t *marks)
+                HC_GLOBAL uint64_t *counters, HC_GLOBAL uint32_t *places, HC_GLOBAL uint32_t *results)
 {
     HC_LOCAL hc_page_space *space = (HC_LOCAL hc_page_space *)hc_local;
     hc_device_page page = pages[hc_block()];
-    HC_GLOBAL hc_device_part *part = &parts[page.part];
-    hc_open_page open = {bytes, part, {page.body_at, page.body_at + page.body_size}, job.folds != 0, true};
+    hc_open_page open = {bytes, {page.body_at, page.body_at + page.body_size}, job.folds != 0, true};
     if (hc_thread() == 0)
         space->values = space->lengths_differ = 0;
     hc_barrier();
-    hc_atomic_add(&space->values, hc_count_values(&open, page));
+    uint32_t rows_read;
+    hc_atomic_add(&space->values, hc_read_levels(&open, page, places + page.first, &rows_read));
     hc_barrier();
 
     uint32_t values = space->values;
+    bool has_nulls = values < page.entries;
     bool has_indices = (page.flags & HC_PAGE_INDICES) != 0;
-    bool fits = has_indices || values <= (open.body.end - open.body.at) / part->width;
-    uint32_t plain = has_indices || !fits ? 0 : values;
-    if (!fits || (page.nulls && page.nulls != page.entries - values))
+    bool fits = has_indices || values <= (open.body.end - open.body.at) / page.width;
+    if (!fits || rows_read < page.entries || (page.nulls && page.nulls != page.entries - values))
         open.is_sound = false;
-    if (hc_thread() == 0)
-        space->first = hc_claim_room(part, page, values, plain);
-    hc_barrier();
+    hc_number_values(space, places + page.first, has_nulls ? rows_read : 0);
 
-    bool is_text = part->stored_as == HC_AS_TEXT;
-    HC_GLOBAL uint64_t *room = counters + space->first;
+    uint32_t plain = has_indices || !fits ? 0 : values;
+    bool is_text = page.stored_as == HC_AS_TEXT;
+    HC_GLOBAL uint64_t *room = counters + page.first;
     if (has_indices)
-        hc_mark_entries(&open, values, marks + part->first_mark);
-    hc_decode_fixed(&open, is_text ? 0 : plain, room);
+        hc_read_indices(&open, values, pages[page.dictionary].entries, room);
+    hc_decode_fixed(&open, page, is_text ? 0 : plain, room);
     hc_decode_even_texts(&open, space, is_text ? plain : 0, room);
     hc_barrier();
     hc_decode_texts(&open, space, is_text && space->lengths_differ ? plain : 0, room);
-    if (!open.is_sound)
-        hc_atomic_or(&part->unusual, 1U);
-}
-
-/* A block for each part: adds the dictionary's entries that some row uses to the part's counters. */
-HC_KERNEL(hc_gather_entries, hc_page_job job, HC_GLOBAL hc_device_part *parts, HC_GLOBAL uint64_t *counters,
-          HC_GLOBAL const uint32_t *marks)
-{
-    (void)job;
-    HC_GLOBAL hc_device_part *part = &parts[hc_block()];
-    for (uint32_t entry = hc_thread(); entry < part->entry_count; entry += hc_threads())
-        if (marks[part->first_mark + entry / 32] >> entry % 32 & 1)
-            counters[part->first + hc_atomic_add(&part->count, 1U)] = counters[part->first_entry + entry];
+    hc_report_findings(results, hc_block(),
+                       (open.is_sound ? 0 : HC_FOUND_UNUSUAL) | (has_nulls && hc_thread() == 0 ? HC_FOUND_NULLS : 0));
 }
 
 #endif

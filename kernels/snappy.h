@@ -236,7 +236,7 @@ HC_FUNCTION uint32_t hc_skip_preamble(HC_GLOBAL const uint8_t *bytes, hc_device_
 }
 
 HC_KERNEL(hc_expand_snappy, hc_page_job job, HC_GLOBAL uint8_t *bytes, HC_GLOBAL const hc_device_page *pages,
-          HC_GLOBAL hc_device_part *parts)
+          HC_GLOBAL uint32_t *results)
 {
     (void)job;
     HC_LOCAL hc_snappy_space *space = (HC_LOCAL hc_snappy_space *)hc_local;
@@ -268,7 +268,7 @@ HC_KERNEL(hc_expand_snappy, hc_page_job job, HC_GLOBAL uint8_t *bytes, HC_GLOBAL
         out = end;
     }
     if (hc_thread() == 0 && page.snappy_size && !(is_sound && out == out_end))
-        hc_atomic_or(&parts[page.part].unusual, 1U);
+        hc_report_findings(results, hc_block(), HC_FOUND_UNUSUAL);
 }
 
 #endif

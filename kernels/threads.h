@@ -7,7 +7,7 @@
 #ifndef HC_KERNELS_THREADS_H
 #define HC_KERNELS_THREADS_H
 
-#include "kernels/dialect.h"
+#include "kernels/jobs.h"
 
 #if defined(__OPENCL_VERSION__)
 #define HC_LOCAL __local
@@ -90,6 +90,14 @@ HC_FUNCTION uint32_t hc_shift_right_into(uint32_t high, uint32_t low, uint32_t b
 #else
     return (uint32_t)(((uint64_t)high << 32 | low) >> by);
 #endif
+}
+
+HC_FUNCTION void hc_report_findings(HC_GLOBAL uint32_t *results, uint32_t page, uint32_t findings)
+{
+    if (findings) {
+        hc_atomic_or(&results[HC_RESULT_PAGES + page], findings);
+        hc_atomic_or(&results[HC_RESULT_FINDINGS], findings);
+    }
 }
 
 /* Puts the value into a word that is still 0, and returns what the word held. */

@@ -21,8 +21,8 @@ UUIDS = [str(uuid.UUID(int=RANDOM.getrandbits(128))).encode() for _ in range(160
 NAMES = [text[: RANDOM.randrange(8, 36)] for text in UUIDS]
 THREADS = 256
 PRECISION = 14
-PART_BYTES = 48
-AS_TEXT, MAX_RANK, NONE = 5, 1, 2**32 - 1
+RESULT_BYTES = 12
+AS_TEXT, MAX_RANK = 5, 1
 
 
 def words(*numbers: int) -> bytes:
@@ -37,42 +37,35 @@ def snappy(device: Device, body: bytes) -> int:
     stream = pa.compress(body, "snappy", asbytes=True)
     body_at = len(stream) // 16 * 16 + 16
     buffer = device.put(stream.ljust(body_at + len(body), b"\0"))
-    page = device.put(words(0, 0, 0, 0, 0, 0, 0, len(stream), body_at, len(body)))
-    device.launch("hc_expand_snappy", 1, THREADS, words(1), buffer, page, device.put(PART_BYTES))
+    page = device.put(words(*[0] * 11, len(stream), body_at, len(body)))
+    device.launch("hc_expand_snappy", 1, THREADS, words(1), buffer, page, device.put(RESULT_BYTES))
     assert device.get(buffer + body_at, len(body)) == body
     return len(body)
 
 
-def check_part(device: Device, part: int, counters: int, count: int) -> None:
-    """It is not unusual, and has so many counters, all different."""
-    assert device.get(part + 28, 8) == words(0, count)
-    assert len(np.unique(np.frombuffer(device.get(counters, 8 * count), np.uint64))) == count
-
-
 def strings(device: Device, texts: list[bytes]) -> int:
-    body = plain_page(texts)
-    page = device.put(words(0, 0, len(texts), 0, 0, 0, 0, 0, 0, len(body)))
-    part, counters = device.put(words(0, AS_TEXT, 4).ljust(PART_BYTES, b"\0")), device.put(8 * len(texts))
-    device.launch("hc_decode_pages", 1, THREADS, words(1), device.put(body), page, part, counters, 0)
-    check_part(device, part, counters, len(texts))
-    return len(texts)
+    body, count = plain_page(texts), len(texts)
+    page = device.put(words(0, AS_TEXT, 4, 0, 0, 0, count, *[0] * 6, len(body)))
+    counters, results = device.put(8 * count), device.put(RESULT_BYTES)
+    device.launch("hc_decode_pages", 1, THREADS, words(1), device.put(body), page, counters, 0, results)
+    assert device.get(results, RESULT_BYTES) == bytes(RESULT_BYTES)
+    assert len(np.unique(np.frombuffer(device.get(counters, 8 * count), np.uint64))) == count
+    return count
 
 
 def sketch(device: Device, groups: int) -> int:
-    """With registers as 2^27 IDs leave them halfway: each block's own, where it has some, hold 1/264 of those."""
-    count, rng = 1 << 16, np.random.default_rng(1)
-    is_shared = ".entry hc_reduce_one(" in device.ptx
-    load = (1 << 26 >> PRECISION) / (max(groups, 1) if is_shared else 264)
-    chances = rng.exponential(size=max(groups, 1) << PRECISION)
-    ranks = np.ceil(np.log2(load / chances)).clip(0).astype(np.uint8 if is_shared else np.uint32)
-    job = words(0, 0, count, 0, 0, PRECISION, MAX_RANK, ranks.itemsize << PRECISION >> 2, max(groups, 1), 0, 0, 1)
+    """With registers as 2^27 IDs leave them halfway."""
+    count, slots, rng = 1 << 16, max(groups, 1), np.random.default_rng(1)
+    load = (1 << 26 >> PRECISION) / slots
+    ranks = np.ceil(np.log2(load / rng.exponential(size=slots << PRECISION))).clip(0).astype(np.uint8)
+    job = words(0, 0, count, 0, 0, PRECISION, MAX_RANK, 1 << PRECISION >> 2, slots, *[0] * 5)
     ids, pool = device.put(rng.bytes(8 * count)), device.put(ranks.tobytes())
     if not groups:
-        device.launch("hc_reduce_one" if is_shared else "hc_reduce_blocks", 1, THREADS, job, ids, pool)
-    elif is_shared:
-        numbers = device.put(rng.integers(groups, size=count, dtype=np.uint32).tobytes())
-        routes = device.put(b"".join(words(0, 0, 0, 0, 0, slot + 1) for slot in range(groups)))
-        device.launch("hc_reduce_pairs", 1, THREADS, job, ids, numbers, routes, pool, 0, 0, 0)
+        device.launch("hc_reduce_one", 1, THREADS, job, ids, pool)
+        return count
+    targets = device.put(rng.integers(groups, size=count, dtype=np.uint32).tobytes())
+    routes = device.put(b"".join(words(0, 0, 0, 0, slot + 1, 1, 0, 0) for slot in range(groups)))
+    device.launch("hc_reduce_pairs", 1, THREADS, job, routes, pool, 0, 0, 0, 0, 0, ids, targets)
     return count
 
 

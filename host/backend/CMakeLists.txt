@@ -1,4 +1,3 @@
-target_sources(headcount_objects PRIVATE backends.c devices.c pace.c)
+target_sources(headcount_objects PRIVATE backends.c devices.c)
 add_subdirectory(cpu)
 add_subdirectory(device)
-add_subdirectory(resident)

@@ -10,8 +10,10 @@
 /* A sketch that several threads may feed. All zeros is an empty one. It must not move while a device is open. */
 typedef struct {
     hc_sketch sketch;
-    hc_lock lock;         /* held for every use of the other two fields */
+    hc_lock lock;         /* held for every use of the other fields */
     uint32_t device_slot; /* the device's own note; zero again after `finish` */
+    uint64_t values; /* these two count the rows that came with a group's number, once their channels are flushed */
+    uint64_t nulls;
 } hc_target;
 
 /* The next `count` counters go to `target`. */
@@ -25,17 +27,15 @@ typedef struct hc_channel hc_channel;
 
 struct hc_channel {
     uint64_t hashed;     /* IDs that this channel's back end has hashed */
-    uint64_t decoded;    /* values that have come through `add_decoded` */
+    uint64_t decoded;    /* those of them that its decoder has decoded */
     hc_decoder *decoder; /* NULL on the CPU */
     /* `counters` are 8 bytes each, perhaps unaligned, and free again on return. The work may still be in flight. */
     hc_status (*add)(hc_channel *channel, const void *counters, const hc_run *runs, size_t run_count, hc_error *error);
-    /* These two are NULL on the CPU. The channel numbers its groups from 0, in the order in which it is given their
-     * targets, and counter i goes to group groups[i]. */
-    hc_status (*add_group)(hc_channel *channel, hc_target *target, hc_error *error);
-    hc_status (*add_pairs)(hc_channel *channel, const uint32_t *groups, const void *counters, size_t count,
+    /* These two are NULL on the CPU. The channel numbers its groups from 0: it is given the targets of group 0, one for
+     * each metric, then those of group 1, and so on. The second takes at most HC_MOST_NUMBERED_ROWS. */
+    hc_status (*add_target)(hc_channel *channel, hc_target *target, hc_error *error);
+    hc_status (*add_pairs)(hc_channel *channel, hc_row_groups groups, const void *counters, size_t count,
                            hc_error *error);
-    /* Like `add`, for a usable part of what the decoder has last staged. */
-    hc_status (*add_decoded)(hc_channel *channel, const hc_decoded *part, hc_target *target, hc_error *error);
     /* Only for a device with `morris`: event number first_event + i happened to the ID indices[i], which is in range.
      */
     hc_status (*increment)(hc_channel *channel, const uint64_t *indices, size_t count, uint64_t first_event,
@@ -70,11 +70,16 @@ typedef struct {
     uint64_t uploaded_bytes;
 } hc_device_times;
 
-/* For benchmarks, and for tests that force a memory tier. Zeros are the back end's choice. */
+typedef struct hc_driver hc_driver;
+
+/* What no flag sets: for benchmarks, for tests that force a memory tier, and for data that is on a device. Zeros are
+ * the back end's choice. */
 typedef struct hc_device_tuning {
+    hc_driver *driver; /* an open one to borrow, in place of the back end's own */
     unsigned block_threads;
     size_t most_local_bytes; /* for a block's copy of the registers; larger ones are read in device memory */
     size_t most_pool_bytes;  /* for registers in device memory; sketches that find no room have their hashes emitted */
+    bool allocates_apart;    /* each buffer by itself, so that a memory checker knows its bounds */
     hc_device_times *times;  /* only with one channel, which then waits for each command and adds its time to this */
 } hc_device_tuning;
 
@@ -83,9 +88,11 @@ typedef struct {
     const hc_morris_array *morris; /* if not NULL, channels take `increment` in place of `add`; outlives the device */
     hc_id_rule id_rule;            /* for the decoders */
     size_t device_index;
-    size_t chunk_size;     /* bytes in a pinned chunk; 0: the back end's choice */
-    size_t channels;       /* the most that will be created */
-    bool host_decodes_too; /* while a decoder is busy */
+    size_t chunk_size;   /* bytes in a pinned chunk; 0: the back end's choice */
+    size_t channels;     /* the most that will be created */
+    size_t metrics;      /* the targets of each group; 0 for one */
+    size_t most_targets; /* 0 if unknown */
+    bool is_optional;    /* the host can decode in its place, so its decoders take only what they soon end */
     hc_isa isa;
     hc_device_tuning tuning;
 } hc_device_options;
@@ -108,8 +115,6 @@ typedef struct {
     uint64_t memory_bytes;
     unsigned compute_units;
 } hc_device_facts;
-
-typedef struct hc_driver hc_driver;
 
 typedef struct {
     const char *name;

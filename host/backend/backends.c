@@ -1,30 +1,19 @@
 /* Under `auto` the CPU does the hashing, which it does as fast as a GPU's link could carry the IDs. A GPU joins it only
- * to decode, and is started by the first thread that has such work, while the other threads go on. */
+ * to decode, and is started by the first thread that has enough such work, while the other threads go on. */
 #include "backend/backends.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend/pace.h"
-#include "base/clock.h"
+#include "backend/device/device.h"
 
-/* A core decodes this much in about the second that a GPU can take to start. */
-#define LEAST_BYTES_PER_THREAD (UINT64_C(2) << 30)
-
-/* Work that a GPU could do, and that a thread has begun on either side. */
-typedef struct {
-    bool is_open;
-    size_t side;
-    double start;
-    uint64_t hashed_before;
-} piece;
+/* A GPU can take a second to start, and the run cannot end before it has. */
+#define LEAST_SECONDS_SAVED 1.5
 
 typedef struct {
     hc_channel *channel;
     hc_channel *gpu_channel;
-    piece piece;
 } thread_state;
 
 struct hc_backends {
@@ -34,11 +23,11 @@ struct hc_backends {
 
     /* Only under `auto`. */
     atomic_bool may_start_gpu;
+    bool names_device;
+    uint64_t input_bytes;
     const hc_backend *gpu_backend;
     hc_device *_Atomic gpu;
-    hc_error gpu_failure;  /* empty unless there is one and it did not start */
-    pthread_mutex_t mutex; /* for the pacer */
-    hc_pacer pacer;
+    hc_error gpu_failure; /* empty unless there is one and it did not start */
 
     thread_state threads[];
 };
@@ -73,16 +62,16 @@ hc_status hc_backends_open(const hc_backend_request *request, hc_backends **back
     if (!made)
         return hc_fail_no_memory(error);
     made->options = options;
-    made->options.host_decodes_too = true;
+    made->options.is_optional = true;
     made->backend = request->named ? request->named : &hc_cpu_backend;
-    made->may_start_gpu = !request->named && !options.morris && options.shape.profile == HC_HASH_PHILOX &&
-                          (request->names_device || request->input_bytes / options.channels >= LEAST_BYTES_PER_THREAD);
-    pthread_mutex_init(&made->mutex, NULL);
-    made->pacer = (hc_pacer){.threads = options.channels, .paces = calloc(options.channels + 1, sizeof(hc_pace))};
+    made->may_start_gpu = !request->named && !options.morris && options.shape.profile == HC_HASH_PHILOX;
+    made->names_device = request->names_device;
+    made->input_bytes = request->input_bytes;
     if (!request->named && options.device_index && hc_find_gpu(options.device_index, &(hc_error){0}))
         options.device_index = 0;
-    hc_status status =
-        made->pacer.paces ? made->backend->create_device(&options, &made->device, error) : hc_fail_no_memory(error);
+    hc_status status = options.tuning.driver
+                           ? hc_device_create_on(options.tuning.driver, &options, &made->device, error)
+                           : made->backend->create_device(&options, &made->device, error);
     if (status == HC_OK)
         *backends = made;
     else
@@ -114,38 +103,30 @@ static void start_gpu(hc_backends *backends)
     backends->gpu = gpu;
 }
 
-/* Ends the thread's last piece, and returns whether its next is the GPU's. */
-static bool take_turn(hc_backends *backends, thread_state *self, bool repays)
+bool hc_backends_may_decode(const hc_backends *backends)
 {
-    double now = hc_now();
-    uint64_t hashed = (self->channel ? self->channel->hashed : 0) + (self->gpu_channel ? self->gpu_channel->hashed : 0);
-    piece last = self->piece;
-    pthread_mutex_lock(&backends->mutex);
-    if (last.is_open)
-        hc_pacer_end_piece(&backends->pacer, last.side, (double)(hashed - last.hashed_before), now - last.start);
-    self->piece = (piece){repays, repays ? hc_pacer_start_piece(&backends->pacer) : 0, now, hashed};
-    pthread_mutex_unlock(&backends->mutex);
-    return self->piece.side > 0;
+    return backends->backend != &hc_cpu_backend || backends->may_start_gpu;
 }
 
-hc_status hc_backends_decoding_channel(hc_backends *backends, size_t thread, bool repays, hc_channel **channel,
-                                       hc_error *error)
+hc_status hc_backends_decoding_channel(hc_backends *backends, size_t thread, double saved_per_byte,
+                                       hc_channel **channel, hc_error *error)
 {
     thread_state *self = &backends->threads[thread];
     *channel = NULL;
     if (backends->backend != &hc_cpu_backend)
         return channel_of(backends->device, &self->channel, channel, error);
-    if (repays && backends->may_start_gpu && atomic_exchange(&backends->may_start_gpu, false))
+    if (saved_per_byte <= 0)
+        return HC_OK;
+    double saved = saved_per_byte * (double)backends->input_bytes / (double)backends->options.channels;
+    if (backends->may_start_gpu && (backends->names_device || saved >= LEAST_SECONDS_SAVED) &&
+        atomic_exchange(&backends->may_start_gpu, false))
         start_gpu(backends);
     hc_device *gpu = backends->gpu;
-    return gpu && take_turn(backends, self, repays) ? channel_of(gpu, &self->gpu_channel, channel, error) : HC_OK;
+    return gpu ? channel_of(gpu, &self->gpu_channel, channel, error) : HC_OK;
 }
 
 hc_status hc_backends_finish(hc_backends *backends, hc_error *error)
 {
-    for (thread_state *each = backends->threads; each < backends->threads + backends->options.channels; each++)
-        if (each->gpu_channel)
-            HC_TRY(each->gpu_channel->flush(each->gpu_channel, error));
     hc_device *gpu = backends->gpu;
     if (gpu)
         HC_TRY(gpu->finish(gpu, error));
@@ -192,7 +173,5 @@ void hc_backends_destroy(hc_backends *backends)
         gpu->destroy(gpu);
     if (backends->device)
         backends->device->destroy(backends->device);
-    pthread_mutex_destroy(&backends->mutex);
-    free(backends->pacer.paces);
     free(backends);
 }

@@ -20,10 +20,12 @@ const hc_backend *hc_find_gpu(size_t device_index, hc_error *fault);
 hc_status hc_backends_open(const hc_backend_request *request, hc_backends **backends, hc_error *error);
 /* On the thread itself, once. The channel belongs to `backends`. */
 hc_status hc_backends_channel(hc_backends *backends, size_t thread, hc_channel **channel, hc_error *error);
-/* Before each piece of work: a channel that has a decoder, or NULL. `repays` says that the host is slow at such work.
- * The thread need not flush the channel. */
-hc_status hc_backends_decoding_channel(hc_backends *backends, size_t thread, bool repays, hc_channel **channel,
-                                       hc_error *error);
+/* Before the threads start: whether any may get a channel that has a decoder. */
+bool hc_backends_may_decode(const hc_backends *backends);
+/* On the thread itself: its channel that has a decoder, or NULL for now. `saved_per_byte` is the CPU time, in seconds,
+ * that a device would save for each byte of an input like the one at hand. */
+hc_status hc_backends_decoding_channel(hc_backends *backends, size_t thread, double saved_per_byte,
+                                       hc_channel **channel, hc_error *error);
 /* After the threads have flushed their channels. */
 hc_status hc_backends_finish(hc_backends *backends, hc_error *error);
 /* Says so if `auto` had to do without a GPU that is there. */

@@ -2,11 +2,12 @@
 #ifndef HC_INPUT_BATCH_H
 #define HC_INPUT_BATCH_H
 
+#include "base/buffer.h"
 #include "offload/decoder.h"
 
 /* The most rows in a batch, so that the stages after a reader work in cache. */
 enum {
-    HC_BATCH_ROWS = 8192
+    HC_BATCH_ROWS = HC_MOST_NUMBERED_ROWS
 };
 
 /* Nulls take no place in `values` or `indices`. */
@@ -17,6 +18,22 @@ typedef struct {
     size_t present;          /* rows that are not null */
     bool new_dictionary;     /* the dictionary is not the one that this sink last got for this column */
 } hc_column;
+
+/* What stands in for rows that only a device has decoded: their positions there. They are written to `memory`. */
+static inline hc_status hc_column_of_positions(uint32_t first, size_t rows, hc_buffer *memory, hc_column *column,
+                                               hc_error *error)
+{
+    enum {
+        STEP = 8 /* a fixed number, so that compilers use vectors */
+    };
+    HC_TRY(hc_buffer_reserve(memory, (rows + STEP) * sizeof first, error));
+    uint32_t *positions = (uint32_t *)memory->data;
+    for (size_t row = 0; row < rows; row += STEP, first += STEP)
+        for (uint32_t i = 0; i < STEP; i++)
+            positions[row + i] = first + i;
+    *column = (hc_column){.values = {HC_TYPE_DEVICE_ROWS, memory->data, rows}, .present = rows};
+    return HC_OK;
+}
 
 /* The row that holds a column's n-th value that is not null. */
 static inline size_t hc_row_of_value(const uint8_t *valid, size_t index)
@@ -53,11 +70,9 @@ struct hc_sink {
     /* For an aligned selection. If one row is at fault, its index is left in `failed_row`, which starts as SIZE_MAX. */
     hc_status (*take_rows)(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error);
     size_t failed_value; /* take_values leaves here the index of a value that is at fault */
-    /* NULL, or for the short way: gives a device's decoder, or NULL. That may start the device, so a step asks before
-     * it claims any work. `repays` says that this is work at which the host is slow. */
-    hc_status (*find_decoder)(hc_sink *sink, bool repays, hc_decoder **decoder, hc_error *error);
-    /* Counts a usable part of what that decoder has last staged. */
-    hc_status (*take_decoded)(hc_sink *sink, size_t column, const hc_decoded *part, hc_error *error);
+    /* NULL, or gives a device's decoder, or NULL; that may start the device. The sink then takes HC_TYPE_DEVICE_ROWS
+     * for a column that it only hashes. A device would save `saved_per_byte` seconds for each byte of this input. */
+    hc_status (*find_decoder)(hc_sink *sink, double saved_per_byte, hc_decoder **decoder, hc_error *error);
     struct hc_row_filter *filter; /* NULL unless rows are filtered */
     bool from_text;               /* the input is a text file, which does not say what type its values have */
 };

@@ -71,11 +71,12 @@ typedef struct {
     hc_scratch scratch[HC_FORMAT_COUNT];
 } hc_read_thread;
 
-/* What a run does with a field, where that bears on how text is read. These are bits. */
+/* What a run does with a field, where that bears on how it is read. These are bits. */
 typedef enum {
     HC_USE_AS_QUANTITY = 1, /* a number or a time is needed, so NA is null */
     HC_USE_IN_COALESCE = 2, /* a JSON object is null */
-    HC_USE_AS_UTF8 = 4      /* it is compared with text beyond ASCII, so other bytes stop the run */
+    HC_USE_AS_UTF8 = 4,     /* it is compared with text beyond ASCII, so other bytes stop the run */
+    HC_USE_ONLY_TO_HASH = 8 /* nothing looks at its values, so a device may decode them in place of the host */
 } hc_field_use;
 
 typedef struct {
@@ -86,6 +87,11 @@ typedef struct {
     bool elements_as_rows; /* of the one field; a null or empty list is then a row with a null */
     uint64_t file_ordinal; /* the input's place in the sorted listing, which spreads small files over shards */
 } hc_selection;
+
+static inline bool hc_is_only_hashed(const hc_selection *selection, size_t place)
+{
+    return selection->uses && selection->uses[place] & HC_USE_ONLY_TO_HASH;
+}
 
 typedef struct hc_reader hc_reader;
 

@@ -74,9 +74,6 @@ typedef struct {
 
 const hc_kind_entry *hc_kind_entry_of(hc_kind kind);
 
-/* The most hashes that a sketch of the array family keeps as they are. */
-size_t hc_small_set_limit(hc_kind kind, unsigned precision);
-
 /* Its bytes in memory. */
 size_t hc_array_size(const hc_shape *shape);
 /* Turns a small set into its array, whatever its size. */

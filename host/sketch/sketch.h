@@ -104,6 +104,10 @@ typedef enum {
 } hc_reduction;
 
 hc_reduction hc_sketch_reduction(const hc_shape *shape, const hc_sketch *sketch);
+/* What that becomes once a sketch has outgrown its small set; HC_REDUCE_EMIT for a kind that has no registers. */
+hc_reduction hc_dense_reduction(const hc_shape *shape);
+/* The most hashes that a sketch of a kind with registers keeps as they are. */
+size_t hc_small_set_limit(hc_kind kind, unsigned precision);
 /* Merges words that were reduced as hc_sketch_reduction says. */
 void hc_sketch_absorb(const hc_shape *shape, hc_sketch *sketch, const uint32_t *words);
 

@@ -24,13 +24,13 @@ CASES: dict[str, tuple[str, list[str], bool]] = {
     "zstd pages, version 2": ("zstd.parquet", ["--all-columns"], True),
     "plain pages, small chunks": ("plain.parquet", ["--all-columns", "--chunk-size", "64K", "--id", "text"], True),
     "CSV, which the host decodes": ("events.csv", IDS, False),
-    "the typical job": ("snappy.parquet", TYPICAL_JOB, False),
-    "the typical job, zstd": ("zstd.parquet", TYPICAL_JOB, False),
-    "groups": ("snappy.parquet", ["-c", "user_id", "--by", "page"], False),
+    "the typical job": ("snappy.parquet", TYPICAL_JOB, True),
+    "the typical job, zstd": ("zstd.parquet", TYPICAL_JOB, True),
+    "groups": ("snappy.parquet", ["-c", "user_id", "--by", "page"], True),
     "small groups, filtered": (
         "snappy.parquet",
         ["-c", "device_id", "--by", "order_id", "--where", "order_id < 900"],
-        False,
+        True,
     ),
     "tuples": ("events.csv", ["--key", "user_id,device_id"], False),
 }

@@ -1,2 +1,1 @@
 hc_add_suite(cpu_backend THREADED cpu_test.c)
-hc_add_suite(pace pace_test.c)

@@ -1,4 +1,4 @@
-add_library(device_tests OBJECT columns.c decoding.c morris.c pages.c reduce.c snappy.c)
+add_library(device_tests OBJECT arrays.c decoding.c morris.c pages.c reduce.c snappy.c)
 target_link_libraries(device_tests PRIVATE check_main headcount_static)
 set(suite fixture.c $<TARGET_OBJECTS:device_tests>)
 

@@ -7,6 +7,7 @@
 
 enum {
     CHUNK = 128,
+    PAGES = 5,
     COUNT = 10 * CHUNK
 };
 
@@ -44,21 +45,22 @@ static hc_status count_in_every_tier(hc_error *error)
     return status;
 }
 
+/* More batches than are in flight at once. The last page makes its batch, and the pinned memory, grow. */
 static hc_status feed_encoded(hc_channel *channel, hc_target *target, hc_error *error)
 {
     hc_decoder *decoder = channel->decoder;
-    const hc_decoded *parts;
-    decoder->start_pages(decoder);
-    HC_TRY(decoder->add_part(decoder, (hc_type){HC_STORED_INT64, HC_MEANS_ITSELF, 8, 0}, 0, error));
-    /* The last makes the device's buffer grow. */
-    const uint32_t sizes[] = {8 * CHUNK, 8 * CHUNK, 8 * CHUNK, 2 * (uint32_t)decoder->batch_bytes};
-    for (size_t i = 0; i < HC_LENGTH(sizes); i++) {
-        uint8_t *room;
-        HC_TRY(decoder->add_page(decoder, &(hc_encoded_page){.entries = CHUNK, .body_size = sizes[i]}, &room, error));
-        memset(room, 0, sizes[i]);
+    HC_TRY(channel->add_target(channel, target, error));
+    for (size_t i = 0; i < PAGES; i++) {
+        hc_encoded_page page = {.type = {.storage = HC_STORED_INT64, .width = 8},
+                                .entries = CHUNK,
+                                .body_size = i + 1 < PAGES ? 8 * CHUNK : 1000 * CHUNK};
+        hc_added_page added;
+        bool has_room;
+        HC_TRY(decoder->next_batch(decoder, hc_need_of_page(&page), &has_room, error));
+        HC_TRY(decoder->add_page(decoder, &page, &added, error));
+        memset(added.room, 0, page.body_size);
+        HC_TRY(decoder->count_rows(decoder, &(hc_values){HC_TYPE_DEVICE_ROWS, NULL, CHUNK}, (hc_row_groups){0}, error));
     }
-    HC_TRY(decoder->decode_pages(decoder, &parts, error));
-    HC_TRY(channel->add_decoded(channel, parts, target, error));
     return channel->flush(channel, error);
 }
 
@@ -69,6 +71,8 @@ static hc_status decode_pages(hc_error *error)
     hc_target target = {0};
     hc_channel *channel = open_channel(device);
     hc_status status = feed_encoded(channel, &target, error);
+    if (status == HC_OK)
+        status = device->finish(device, error);
     channel->destroy(channel);
     device->destroy(device);
     if (status == HC_OK)
@@ -84,6 +88,15 @@ START_TEST(the_kernels_do_the_work_with_several_chunks_in_flight)
     ck_assert_uint_eq(stand_in_launches(HC_KERNEL_reduce_one), 6);
     ck_assert_uint_eq(stand_in_launches(HC_KERNEL_reduce_pairs), 4);
     ck_assert_uint_ge(stand_in_most_busy_streams(), 3);
+}
+END_TEST
+
+START_TEST(several_batches_of_pages_are_in_flight)
+{
+    hc_error error;
+    ASSERT_OK(decode_pages(&error));
+    ck_assert_uint_eq(stand_in_launches(HC_KERNEL_reduce_segments), PAGES);
+    ck_assert_uint_ge(stand_in_most_busy_streams(), 2);
 }
 END_TEST
 
@@ -176,6 +189,7 @@ END_TEST
 void add_stand_in_tests(TCase *tests)
 {
     add_loop(tests, the_kernels_do_the_work_with_several_chunks_in_flight, 1);
+    add_loop(tests, several_batches_of_pages_are_in_flight, 1);
     add_loop(tests, large_registers_get_shared_memory_beyond_48_kb, 1);
     add_loop(tests, a_failure_of_any_call_is_explained_and_leaks_nothing, 4);
     add_loop(tests, a_channel_can_be_destroyed_with_work_in_flight, 1);

@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/device/device.h"
+#include "backend/opencl/opencl.h"
+
 size_t sized(size_t usual, size_t small)
 {
     return getenv("HC_TEST_SMALL") ? small : usual;
@@ -39,7 +42,9 @@ const char tested_backend[] = "cuda";
 #ifdef TEST_STAND_IN
 hc_status try_device(const hc_device_options *options, hc_device **device, hc_error *error)
 {
-    return hc_cuda_backend.create_device(options, device, error);
+    hc_device_options apart = *options;
+    apart.tuning.allocates_apart = true;
+    return hc_cuda_backend.create_device(&apart, device, error);
 }
 
 hc_driver *borrow_driver(void)
@@ -76,7 +81,8 @@ hc_status try_device(const hc_device_options *options, hc_device **device, hc_er
     hc_device_options fitted = *options;
     fitted.chunk_size = options->chunk_size ? options->chunk_size : sized(0, 4096);
     fitted.tuning.most_pool_bytes = options->tuning.most_pool_bytes ? options->tuning.most_pool_bytes : sized(0, 8192);
-    return hc_pipeline_create_on(borrow_driver(), &fitted, device, error);
+    fitted.tuning.allocates_apart = true;
+    return hc_device_create_on(borrow_driver(), &fitted, device, error);
 }
 #endif
 
@@ -154,7 +160,7 @@ void add_tests(TCase *tests)
     add_morris_tests(tests);
     add_snappy_tests(tests);
     add_page_tests(tests);
-    add_column_tests(tests);
+    add_array_tests(tests);
 #ifndef TEST_OPENCL
     add_producer_tests(tests);
 #endif

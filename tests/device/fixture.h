@@ -28,7 +28,7 @@ void expect_sketch_of(const hc_shape *shape, hc_target *target, const uint64_t *
 /* Adds a test unless HC_TEST_ONLY is set and is no part of its name. */
 void add_loop(TCase *tests, const TTest *test, size_t count);
 
-void add_column_tests(TCase *tests);
+void add_array_tests(TCase *tests);
 void add_producer_tests(TCase *tests);
 void add_morris_tests(TCase *tests);
 void add_page_tests(TCase *tests);

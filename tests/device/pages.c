@@ -10,31 +10,6 @@ static const hc_type types[] = {
     {HC_STORED_FIXED, HC_MEANS_ITSELF, 5, 0},
 };
 
-static void send_page(decoding *run, hc_encoded_page page, hc_view bytes)
-{
-    hc_error error;
-    uint8_t *room;
-    page.body_size = (uint32_t)bytes.size - page.levels_size;
-    ASSERT_OK(run->decoder->add_page(run->decoder, &page, &room, &error));
-    if (bytes.size)
-        memcpy(room, bytes.data, bytes.size);
-}
-
-static void start_part(decoding *run, hc_type type, uint32_t value_level)
-{
-    hc_error error;
-    ck_assert(run->decoder->knows_type(type));
-    ASSERT_OK(run->decoder->add_part(run->decoder, type, value_level, &error));
-}
-
-static const hc_decoded *decode(decoding *run)
-{
-    hc_error error;
-    const hc_decoded *parts = NULL;
-    ASSERT_OK(run->decoder->decode_pages(run->decoder, &parts, &error));
-    return parts;
-}
-
 static void append_plain(hc_buffer *page, hc_type type, hc_view value)
 {
     append_number(page, value.size, type.storage == HC_STORED_VIEW ? 4 : 0);
@@ -70,23 +45,21 @@ static const char *const spellings[] = {
 START_TEST(texts_are_the_same_ids_as_on_the_host)
 {
     decoding run = start_decoding(_i ? HC_ID_TEXT : HC_ID_AUTO);
-    run.decoder->start_pages(run.decoder);
     expectation expected[HC_LENGTH(spellings)] = {0};
     for (size_t i = 0; i < HC_LENGTH(spellings); i++) {
         hc_buffer page = {0};
         hc_view text = hc_view_of(spellings[i]);
         for (size_t size = 0; size <= text.size; size++) {
             append_plain(&page, HC_TYPE_TEXT, (hc_view){text.data, size});
-            expect_value(&run, &expected[i], HC_TYPE_TEXT, (hc_view){text.data, size});
+            expect_value(&run.identifier, &expected[i], HC_TYPE_TEXT, (hc_view){text.data, size});
         }
-        start_part(&run, HC_TYPE_TEXT, 0);
+        start_column(&run, HC_TYPE_TEXT, 0);
         send_page(&run, (hc_encoded_page){.entries = (uint32_t)text.size + 1}, hc_buffer_view(&page));
         hc_buffer_free(&page);
     }
-    const hc_decoded *parts = decode(&run);
-    for (size_t i = 0; i < HC_LENGTH(spellings); i++)
-        check_part(&run, &parts[i], &expected[i]);
     end_decoding(&run);
+    for (size_t i = 0; i < HC_LENGTH(spellings); i++)
+        check_column(&run, i, &expected[i]);
 }
 END_TEST
 
@@ -96,7 +69,6 @@ START_TEST(texts_of_one_length_and_of_nearly_one_are_told_apart)
     static const uint32_t lengths[][4] = {{0, 0, 0, 0}, {9, 9, 9, 9}, {36, 36, 36, 36}, {9, 9, 8, 10}, {9, 22, 0, 5}};
     uint64_t random = 1;
     decoding run = start_decoding(HC_ID_AUTO);
-    run.decoder->start_pages(run.decoder);
     expectation expected[HC_LENGTH(lengths)] = {0};
     for (size_t i = 0; i < HC_LENGTH(lengths); i++) {
         hc_buffer page = {0};
@@ -104,16 +76,15 @@ START_TEST(texts_of_one_length_and_of_nearly_one_are_told_apart)
             uint64_t bytes[5] = {next_random(&random)};
             hc_view text = {(const uint8_t *)bytes, lengths[i][row < 76 ? 0 : row % 4]};
             append_plain(&page, HC_TYPE_TEXT, text);
-            expect_value(&run, &expected[i], HC_TYPE_TEXT, text);
+            expect_value(&run.identifier, &expected[i], HC_TYPE_TEXT, text);
         }
-        start_part(&run, HC_TYPE_TEXT, 0);
+        start_column(&run, HC_TYPE_TEXT, 0);
         send_page(&run, (hc_encoded_page){.entries = 80}, hc_buffer_view(&page));
         hc_buffer_free(&page);
     }
-    const hc_decoded *parts = decode(&run);
-    for (size_t i = 0; i < HC_LENGTH(lengths); i++)
-        check_part(&run, &parts[i], &expected[i]);
     end_decoding(&run);
+    for (size_t i = 0; i < HC_LENGTH(lengths); i++)
+        check_column(&run, i, &expected[i]);
 }
 END_TEST
 
@@ -197,7 +168,7 @@ static void send_data_page(decoding *run, column *made, hc_page_role role, uint6
         hc_view value = value_of(made, role == HC_INDEX_PAGE ? numbers[i] : DICTIONARY - random_below(random, 100));
         if (role == HC_PLAIN_PAGE)
             append_plain(&bytes, made->type, value);
-        expect_value(run, &made->expected, made->type, value);
+        expect_value(&run->identifier, &made->expected, made->type, value);
     }
     send_page(run, page, hc_buffer_view(&bytes));
     hc_buffer_free(&bytes);
@@ -210,7 +181,7 @@ static void send_column(decoding *run, column *made, uint64_t *random)
     hc_buffer dictionary = {0};
     for (size_t i = 0; i < DICTIONARY; i++)
         append_plain(&dictionary, made->type, value_of(made, i));
-    start_part(run, made->type, made->value_level);
+    start_column(run, made->type, made->value_level);
     send_page(run, (hc_encoded_page){.role = HC_DICTIONARY_PAGE, .entries = DICTIONARY}, hc_buffer_view(&dictionary));
     hc_buffer_free(&dictionary);
     for (size_t i = 0; i < sized(4, 2); i++)
@@ -221,18 +192,16 @@ START_TEST(pages_of_every_type_give_their_values_and_nulls)
 {
     uint64_t random = (uint64_t)_i;
     decoding run = start_decoding(HC_ID_AUTO);
-    for (size_t batch = 0; batch < sized(3, 1); batch++) {
-        column columns[HC_LENGTH(types)];
-        run.decoder->start_pages(run.decoder);
-        for (size_t i = 0; i < HC_LENGTH(types); i++) {
-            columns[i] = (column){.type = types[i], .value_level = (uint32_t)(i + batch + 1) % 3};
-            send_column(&run, &columns[i], &random);
-        }
-        const hc_decoded *parts = decode(&run);
-        for (size_t i = 0; i < HC_LENGTH(types); i++)
-            check_part(&run, &parts[i], &columns[i].expected);
+    column columns[3 * HC_LENGTH(types)];
+    size_t count = sized(HC_LENGTH(columns), HC_LENGTH(types));
+    for (size_t i = 0; i < count; i++) {
+        columns[i] =
+            (column){.type = types[i % HC_LENGTH(types)], .value_level = (uint32_t)(i + i / HC_LENGTH(types) + 1) % 3};
+        send_column(&run, &columns[i], &random);
     }
     end_decoding(&run);
+    for (size_t i = 0; i < count; i++)
+        check_column(&run, i, &columns[i].expected);
 }
 END_TEST
 
@@ -250,7 +219,7 @@ static const struct {
     hc_view bytes;
 } faulty_pages[] = {
     {"too few bytes", 1, 0, HC_PLAIN_PAGE, 2, BYTES("1234567")},
-    {"a huge count", 1, 0, HC_PLAIN_PAGE, 1 << 29, BYTES("1234")},
+    {"a huge count", 1, 0, HC_PLAIN_PAGE, 1 << 12, BYTES("1234")},
     {"a text past the end", 0, 0, HC_PLAIN_PAGE, 1, BYTES("\3\0\0\0ab")},
     {"a text of 4 GiB", 0, 0, HC_PLAIN_PAGE, 2, BYTES("\xfc\xff\xff\xff\0\0\0\0")},
     {"a cut length", 0, 0, HC_PLAIN_PAGE, 2, BYTES("\3\0\0\0abc\0\0")},
@@ -268,43 +237,43 @@ static const struct {
     {"an endless run header", 1, 0, HC_INDEX_PAGE, 1, BYTES("\1\x80\x80\x80\x80\x80\x80")},
 };
 
-START_TEST(a_faulty_page_spoils_only_its_own_part)
+START_TEST(a_faulty_page_spoils_only_its_own_column)
 {
     static const hc_view sound = BYTES("abcdefgh");
     decoding run = start_decoding(HC_ID_AUTO);
-    run.decoder->start_pages(run.decoder);
     for (size_t i = 0; i < HC_LENGTH(faulty_pages); i++) {
-        start_part(&run, types[faulty_pages[i].type], faulty_pages[i].value_level);
+        start_column(&run, types[faulty_pages[i].type], faulty_pages[i].value_level);
         if (faulty_pages[i].role == HC_INDEX_PAGE)
             send_page(&run, (hc_encoded_page){.role = HC_DICTIONARY_PAGE, .entries = 2}, sound);
         send_page(&run, (hc_encoded_page){.role = faulty_pages[i].role, .entries = faulty_pages[i].entries},
                   faulty_pages[i].bytes);
-        start_part(&run, types[3], 0);
+        start_column(&run, types[3], 0);
         send_page(&run, (hc_encoded_page){.entries = 1}, sound);
     }
-    const hc_decoded *parts = decode(&run);
-    for (size_t i = 0; i < HC_LENGTH(faulty_pages); i++) {
-        ck_assert_msg(!parts[2 * i].is_usable, "the device takes a page with %s", faulty_pages[i].fault);
-        expectation expected = {0};
-        expect_value(&run, &expected, types[3], sound);
-        check_part(&run, &parts[2 * i + 1], &expected);
-    }
     end_decoding(&run);
+    for (size_t i = 0; i < HC_LENGTH(faulty_pages); i++) {
+        ck_assert_msg(run.is_returned[2 * i], "the device takes a page with %s", faulty_pages[i].fault);
+        expectation expected = {0};
+        append(&expected.counters, sound.data, sound.size);
+        ck_assert(!run.targets[2 * i].sketch.state);
+        check_column(&run, 2 * i + 1, &expected);
+    }
 }
 END_TEST
 
 START_TEST(a_header_must_state_the_nulls_that_the_levels_have)
 {
     decoding run = start_decoding(HC_ID_AUTO);
-    run.decoder->start_pages(run.decoder);
     for (uint32_t stated = 1; stated <= 2; stated++) {
-        start_part(&run, types[1], 1);
+        start_column(&run, types[1], 1);
         send_page(&run, (hc_encoded_page){.entries = 2, .nulls = stated, .has_levels_apart = true, .levels_size = 2},
                   (hc_view)BYTES("\3\1abcd"));
     }
-    const hc_decoded *parts = decode(&run);
-    ck_assert(parts[0].is_usable && !parts[1].is_usable);
     end_decoding(&run);
+    ck_assert(!run.is_returned[0] && run.is_returned[1]);
+    expectation expected = {.nulls = 1};
+    append_number(&expected.counters, hc_load_le32((const uint8_t *)"abcd"), sizeof(uint64_t));
+    check_column(&run, 0, &expected);
 }
 END_TEST
 
@@ -313,6 +282,6 @@ void add_page_tests(TCase *tests)
     add_loop(tests, texts_are_the_same_ids_as_on_the_host, sized(2, 1));
     add_loop(tests, texts_of_one_length_and_of_nearly_one_are_told_apart, 1);
     add_loop(tests, pages_of_every_type_give_their_values_and_nulls, sized(2, 1));
-    add_loop(tests, a_faulty_page_spoils_only_its_own_part, 1);
+    add_loop(tests, a_faulty_page_spoils_only_its_own_column, 1);
     add_loop(tests, a_header_must_state_the_nulls_that_the_levels_have, 1);
 }

@@ -220,9 +220,9 @@ START_TEST(pairs_in_any_order_give_the_cpus_groups)
             groups[i] = (uint32_t)HC_MIN(groups[i], i / 8); /* groups appear all along */
             counters[i] = groups[i] % 2 ? counters[i] % 5 : counters[i];
             for (; known <= groups[i]; known++)
-                ASSERT_OK(channel->add_group(channel, &targets[known], &error));
+                ASSERT_OK(channel->add_target(channel, &targets[known], &error));
         }
-        ASSERT_OK(channel->add_pairs(channel, groups + done, counters + done, 100, &error));
+        ASSERT_OK(channel->add_pairs(channel, (hc_row_groups){.groups = groups + done}, counters + done, 100, &error));
         if (done == count / 200 * 100) {
             ASSERT_OK(channel->flush(channel, &error));
             ASSERT_OK(device->finish(device, &error));
@@ -234,6 +234,7 @@ START_TEST(pairs_in_any_order_give_the_cpus_groups)
         for (size_t i = 0; i < count; i++)
             if (groups[i] == group)
                 of_group[size++] = counters[i];
+        ck_assert_uint_eq(targets[group].values, size);
         expect_sketch_of(&options.shape, &targets[group], of_group, size);
     }
     free(counters);

@@ -48,36 +48,31 @@ static hc_buffer random_stream(size_t size, size_t style, uint64_t *random)
     return stream;
 }
 
-/* Each stream is a part of its own. Returns how many the host finds damaged, and frees them all. */
+/* Each stream is a column of its own. Returns how many the host finds damaged, and frees them all. */
 static size_t compare_with_the_host(hc_buffer *streams, size_t count, size_t size)
 {
     hc_error error;
     decoding run = start_decoding(HC_ID_AUTO);
-    run.decoder->start_pages(run.decoder);
     for (size_t i = 0; i < count; i++) {
         hc_encoded_page page = {
             .entries = (uint32_t)size / 8, .snappy_size = (uint32_t)streams[i].size, .body_size = (uint32_t)size};
-        uint8_t *room;
-        ASSERT_OK(run.decoder->add_part(run.decoder, int64, 0, &error));
-        ASSERT_OK(run.decoder->add_page(run.decoder, &page, &room, &error));
-        memcpy(room, streams[i].data, streams[i].size);
+        start_column(&run, int64, 0);
+        send_page(&run, page, hc_buffer_view(&streams[i]));
     }
-    const hc_decoded *parts;
-    ASSERT_OK(run.decoder->decode_pages(run.decoder, &parts, &error));
+    end_decoding(&run);
     size_t damaged = 0;
     for (size_t i = 0; i < count; i++) {
         expectation expected = {0};
         ASSERT_OK(hc_buffer_reserve(&expected.counters, size + HC_PQ_SNAPPY_SLACK, &error));
         expected.counters.size = size;
         bool is_sound = hc_pq_snappy_expand(hc_buffer_view(&streams[i]), expected.counters.data, size);
-        ck_assert_int_eq(parts[i].is_usable, is_sound);
+        ck_assert_int_eq(run.is_returned[i], !is_sound);
         if (is_sound)
-            check_part(&run, &parts[i], &expected);
+            check_column(&run, i, &expected);
         damaged += !is_sound;
         hc_buffer_free(&expected.counters);
         hc_buffer_free(&streams[i]);
     }
-    end_decoding(&run);
     return damaged;
 }
 

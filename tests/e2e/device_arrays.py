@@ -94,6 +94,8 @@ class ArrowArray:
         pointers = (c_uint64 * words[3]).from_address(words[5])
         for i, buffer in enumerate(array.buffers()[: words[3]]):
             pointers[i] = upload(buffer.to_pybytes()) if pointers[i] else 0
+        if pa.types.is_dictionary(array.type):
+            self.move(words[7], array.dictionary)
 
     def __arrow_c_device_array__(self, requested_schema=None):
         schema, capsule = self.data.__arrow_c_device_array__()
@@ -137,6 +139,10 @@ def events(rows=4000):
         "text": pa.array(texts),
         "long": pa.array(texts, pa.large_binary()),
         "day": pa.array(RANDOM.zipf(1.5, rows).clip(0, 90).astype("i2") - 3, mask=RANDOM.random(rows) < 0.1),
+        "country": pa.array([["DE", None, "FR"][row % 3] for row in range(rows)]).dictionary_encode(),
+        "paid": pa.array(RANDOM.random(rows) < 0.5),
+        "price": pa.array(RANDOM.integers(50, size=rows) / 4),
+        "ts": pa.array(np.arange(rows) * 100 + 1_767_225_600, pa.timestamp("s", "UTC")),
         "shop": pa.array(RANDOM.integers(3, size=rows).astype("u8") << np.uint64(62)),
     }
     return pa.record_batch(columns).slice(5)
@@ -147,6 +153,27 @@ def events(rows=4000):
 def test_a_batch_with_nulls_strings_and_keys_gives_the_hosts_bytes(by, sketch):
     batch, options = events(), {"column": ["number", "text", "long"], "by": by, "sketch": sketch} | SMALL
     assert bytes(hc.count(ArrowArray(batch), **options)) == bytes(hc.count(batch, **options))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"column": "text", "by": ["ts:day", "country"], "where": "paid = true AND day > -2"},
+        {"column": ["number", "number FILTER (WHERE price > 3) AS dear"], "by": "text"},
+        {"column": "long", "where": "country = 'DE'"},
+        {"column": ["price", "country", "number", "lower(text)"]},
+        {"column": "text", "sketch": "exact", "precision": None},
+        {"key": "text,shop"},
+    ],
+)
+def test_every_option_and_type_gives_the_hosts_bytes(options):
+    batch, options = events(20_000), {name: value for name, value in (SMALL | options).items() if value}
+    assert bytes(hc.count(ArrowArray(batch), **options)) == bytes(hc.count(batch, **options))
+
+
+def test_values_that_are_not_aligned_are_counted():
+    ids = numbers("i4")
+    assert bytes(hc.count(CudaArray(ids, data=(upload(b"." + ids.tobytes()) + 1, True)))) == bytes(hc.count(ids))
 
 
 @pytest.mark.parametrize("options", [{"sketch": "exact"}, {}])
@@ -163,8 +190,8 @@ def test_an_empty_array_counts_nothing():
     assert bytes(hc.count(empty)) == bytes(hc.count(numbers("i8", 0)))
 
 
-def test_rounded_ids_get_the_hosts_warning():
-    with pytest.warns(hc.DataWarning, match="spreadsheet's short form"):
+def test_rounded_ids_stop_the_count_as_on_the_host():
+    with pytest.raises(hc.InputError, match="--allow-rounded"):
         hc.count(ArrowArray(pa.array(["7", "1.23457E+11"])))
 
 
@@ -235,17 +262,11 @@ def test_a_pytorch_tensor_is_exported_on_its_own_gpu(monkeypatch):
         (lambda: CudaArray(numbers("i4"), mask=object()), {}, "masked"),
         (lambda: CudaArray(numbers("i4"), stream=0), {}, "the stream 0"),
         (lambda: CudaArray(numbers("i4"), data=(4096, True)), {}, "does not know its address"),
-        (lambda: CudaArray(numbers("i4"), data=(upload(bytes(13000)) + 1, True)), {}, "not aligned"),
         (lambda: Tensor(numbers("f8")), {}, "not float64"),
         (lambda: Tensor(numbers("i8"), stride=2), {}, "contiguous"),
-        (lambda: ArrowArray(pa.array([1.5])), {}, "format 'g'"),
-        (lambda: ArrowArray(pa.array(["a"]).dictionary_encode()), {}, "a dictionary"),
+        (lambda: ArrowArray(pa.array(["a"], pa.string_view())), {}, "views are not read"),
         (lambda: ArrowArray(pa.array([1]), device_type=10), {}, "device of type 10"),
-        (lambda: ArrowArray(events()), {"column": "number", "by": "text"}, "'text': in GPU memory a key must be"),
-        (lambda: ArrowArray(events()), {"column": "number", "by": "day:week"}, "time buckets"),
-        (lambda: ArrowArray(events()), {"column": "number", "where": "day = 1"}, "--where cannot"),
-        (lambda: ArrowArray(events()), {"column": "text", "sketch": "exact"}, "exact takes no strings"),
-        (lambda: ArrowArray(events()), {"column": "nothing"}, "no such column"),
+        (lambda: ArrowArray(events()), {"column": "nothing"}, "no column 'nothing'"),
         (lambda: ArrowArray(events()), {"column": "text", "backend": "cpu"}, "only by --backend cuda"),
         (lambda: ArrowArray(events()), {"column": "text", "device": 1}, "lies on CUDA device 0"),
         (lambda: {"a": CudaArray(numbers("i4")), "b": CudaArray(numbers("i4", 2))}, {}, "one length"),

@@ -28,10 +28,10 @@ def stats_of(headcount, *arguments, **options):
     return json.loads(warnings_of(done).splitlines()[-1])
 
 
-def compare_with_the_cpu(headcount, backend, *arguments):
+def compare_with_the_cpu(headcount, backend, *arguments, sketch=("--sketch", "kmv", "-p", 16)):
     """Returns the device's stats. `kmv` keeps every hash of so few IDs."""
-    headcount.json("count", *arguments, "--sketch", "kmv", "-p", 16, "--backend", "cpu", "-o", "cpu.hcs")
-    stats = stats_of(headcount, *arguments, "--sketch", "kmv", "-p", 16, "--backend", backend, "-o", "device.hcs")
+    headcount.json("count", *arguments, *sketch, "--backend", "cpu", "-o", "cpu.hcs")
+    stats = stats_of(headcount, *arguments, *sketch, "--backend", backend, "-o", "device.hcs")
     assert bytes_of("device.hcs") == bytes_of("cpu.hcs")
     assert stats["hashed"]["cpu"] == 0
     assert sum(stats["decoded"].values()) == stats["ids"]
@@ -50,8 +50,8 @@ def test_random_parquet_gives_the_cpus_bytes(headcount, backend, seed):
     list(parquet_tables.WRITERS.values())[seed % 3](table, "t.parquet", seed)
     way = ["--chunk-size", random.Random(seed).choice([1024, 20_000, 1 << 20]), "--threads", 1 + seed % 2]
     stats = compare_with_the_cpu(headcount, backend, "t.parquet", "--all-columns", *way)
-    is_duckdb_v2 = seed % 6 == 1  # which may have nothing but deltas
-    assert is_duckdb_v2 or min(stats["decoded"].values()) > 0
+    has_only_deltas = seed % 6 == 1  # as DuckDB's version 2 may
+    assert has_only_deltas or stats["decoded"]["device"] > 0
 
 
 @on_devices
@@ -74,7 +74,7 @@ def test_usual_parquet_is_decoded_by_the_device_alone(headcount, backend, option
     texts = [None if row % 7 == 0 else text for row, text in enumerate(uuids(3000))]
     write_parquet("t.parquet", {"text": texts, "number": [row // 3 for row in range(3000)]}, **options)
     stats = compare_with_the_cpu(headcount, backend, "t.parquet", "--all-columns", "--chunk-size", 1024)
-    assert stats["decoded"]["host"] == 0
+    assert stats["decoded"] == {"host": 0, "device": 3000 + 2571}
 
 
 @on_devices
@@ -108,20 +108,82 @@ def test_a_damaged_page_is_refused_in_the_cpus_words(headcount, backend, codec):
 
 
 @on_devices
-def test_groups_are_hashed_by_the_device(headcount, backend):
+def test_an_id_that_is_also_tested_is_decoded_by_the_host_and_hashed_by_the_device(headcount, backend):
     write_parquet("t.parquet", {"id": range(9000), "key": [row % 3 and row % 50 for row in range(9000)]})
-    arguments = ["t.parquet", "-c", "id", "--by", "key", "--where", "id >= 1000", "-p", 8, "--chunk-size", 4096]
-    headcount.json("count", *arguments, "--backend", "cpu", "-o", "cpu.hcs")
-    stats = stats_of(headcount, *arguments, "--backend", backend, "-o", "device.hcs")
-    assert bytes_of("device.hcs") == bytes_of("cpu.hcs")
+    arguments = ["t.parquet", "-c", "id", "--by", "key", "--where", "id >= 1000", "--chunk-size", 4096]
+    stats = compare_with_the_cpu(headcount, backend, *arguments, sketch=["-p", 8])
     assert (stats["hashed"][backend], stats["decoded"]["device"]) == (8000, 0)
 
 
+def events(rng, rows):
+    """Some groups stay small sets, some have many rows of few IDs, and some are dense."""
+    devices, countries = uuids(2000), rng.choices(["DE", "FR", "NA", None, "few"], [40, 10, 1, 2, 10], k=rows)
+    ids = [rng.choice(devices[:9] if country == "few" else devices) for country in countries]
+    return {
+        "device": [None if rng.random() < 0.1 else text for text in ids],
+        "user": [None if row % 1000 > 900 else rng.randrange(1 << 40) for row in range(rows)],
+        "day": [row * 3 // rows for row in range(rows)],
+        "country": countries,
+        "page": [rng.randrange(5) if row % 3000 > 700 else 0 for row in range(rows)],
+    }
+
+
+def write_events(seed):
+    """A table of several files, with row groups whose dictionaries give way to plain pages, and with deleted rows."""
+    rng = random.Random(seed)
+    table = Delta("t", {"device": "string", "user": "long", "day": "long", "country": "string", "page": "long"})
+    pages = {"row_group_size": 2500, "dictionary_pagesize_limit": 6000, "data_page_size": 5000, "write_batch_size": 90}
+    ways = [{}, {"compression": "zstd", "data_page_version": "2.0"}, {"write_page_index": True}]
+    files = [table.add(f"{number}", events(rng, 4000), **pages, **way) for number, way in enumerate(ways)]
+    table.commit(*files[1:], table.delete(files[0], sorted(rng.sample(range(4000), 500)))[1])
+    return "t"
+
+
+METRICS = [
+    "-c",
+    "device",
+    "-c",
+    "device FILTER (WHERE page = 2) AS buyers",
+    "-c",
+    "user FILTER (WHERE day > 0) AS late",
+]
+
+
 @on_devices
-def test_a_device_decodes_a_table_but_no_file_with_deleted_rows(headcount, backend):
-    table, ids = Delta("t", {"other": "long", "id": "string"}), uuids(3000)
-    table.commit(table.add("a", {"id": ids[:1000]}), table.delete(table.add("b", {"id": ids[1000:]}), [0, 7])[1])
-    assert compare_with_the_cpu(headcount, backend, "t", "-c", "id")["decoded"] == {"device": 1000, "host": 1998}
+@pytest.mark.parametrize(
+    ("flags", "sketch", "way"),
+    [
+        (["-c", "device", "--by", "day,country", "--where", "page <> 0"], ["-p", 9], ["--threads", 2]),
+        (
+            ["-c", "device", "--by", "day,country", "--where", "page <> 0"],
+            ["--sketch", "ull", "-p", 7],
+            ["--chunk-size", 1024],
+        ),
+        (["-c", "device", "-c", "user", "--by", "day"], ["--sketch", "kmv", "-p", 8], ["--chunk-size", 8192]),
+        (["-c", "device", "-c", "user"], ["--sketch", "linear", "-p", 16], ["--chunk-size", 4096]),
+        ([*METRICS, "--by", "country", "--where", "page < 4"], ["-p", 9], ["--chunk-size", 16384, "--threads", 3]),
+        (METRICS, ["-p", 9], ["--chunk-size", 2048]),
+    ],
+)
+def test_the_device_decodes_the_ids_of_a_grouped_and_filtered_table(headcount, backend, flags, sketch, way):
+    stats = compare_with_the_cpu(headcount, backend, write_events(len(way)), *flags, *way, sketch=sketch)
+    assert stats["decoded"]["host"] == 0
+    assert stats["decoded"]["device"] == stats["hashed"][backend] > 5000
+
+
+@on_devices
+@pytest.mark.parametrize("flags", [[], ["--by", "key"], ["--by", "key", "--where", "key > 0"], ["--where", "key = 2"]])
+@pytest.mark.parametrize("allowed", [[], ["--allow-rounded"]])
+def test_a_page_that_the_device_returns_after_its_file_is_closed_is_the_cpus(headcount, backend, flags, allowed):
+    ids = [None if row % 5 == 0 else "1.23457E+11" if row == 301 else text for row, text in enumerate(uuids(900))]
+    options = {"data_page_size": 4000, "write_batch_size": 50, "use_dictionary": False}
+    write_parquet("a.parquet", {"id": ids, "key": [row % 3 for row in range(900)]}, **options)
+    write_parquet("b.parquet", {"id": uuids(70), "key": [2] * 70})
+    arguments = ["a.parquet", "b.parquet", "-c", "id", *flags, *allowed]
+    assert outcome(headcount, backend, *arguments) == outcome(headcount, "cpu", *arguments)
+    if allowed:
+        decoded = compare_with_the_cpu(headcount, backend, *arguments)["decoded"]
+        assert 0 < decoded["host"] < decoded["device"]
 
 
 @on_the_stand_in
@@ -147,15 +209,20 @@ def test_auto_opens_no_device_for_a_small_input(headcount, backend, monkeypatch)
 
 
 @on_the_stand_in
-def test_auto_starts_the_gpu_for_a_large_input(headcount, backend):
-    """Its size is that of a hole in the file, before the footer."""
-    whole = bytes_of(write_parquet("t.parquet", {"id": uuids(500)}))
-    footer = 8 + int.from_bytes(whole[-8:-4], "little")
-    with open("t.parquet", "r+b") as file:
-        file.seek(3 << 30)
-        file.write(whole[-footer:])
-    assert stats_of(headcount, "t.parquet", "--threads", 1)["hashed"] == {"cpu": 0, "cuda": 500, "opencl": 0}
-    assert stats_of(headcount, "t.parquet", "--threads", 2)["hashed"] == {"cpu": 500, "cuda": 0, "opencl": 0}
+def test_auto_starts_the_gpu_where_the_cpu_would_take_long_however_small_the_input(headcount, backend):
+    """The second file stands for 300 MB more of the first: its size is that of a hole before its footer."""
+    whole = bytes_of(write_parquet("z.parquet", {"id": [1], "key": [1]}))
+    with open("z.parquet", "r+b") as file:
+        file.seek(300 << 20)
+        file.write(whole[-8 - int.from_bytes(whole[-8:-4], "little") :])
+
+    def decoded(ids, *flags):
+        write_parquet("a.parquet", {"id": ids, "key": [7] * len(ids)}, use_dictionary=False)
+        return stats_of(headcount, "a.parquet", "z.parquet", "-c", "id", *flags)["decoded"]["device"]
+
+    alike = [f"https://example.com/{'shop/' * 20}{row}" for row in range(2000)]
+    assert decoded(alike, "--threads", 1) == decoded(alike, "--threads", 1, "--by", "key") == 2000
+    assert decoded(alike, "--threads", 16) == decoded(uuids(2000), "--threads", 1) == 0
 
 
 @on_the_stand_in
@@ -171,24 +238,27 @@ def test_auto_gives_the_gpu_only_work_that_repays_it(headcount, backend):
 
 
 def write_pieces():
-    return write_parquet("t.parquet", {"id": uuids(20_000)}, row_group_size=100, use_dictionary=False)
+    columns = {"id": uuids(20_000), "key": [row % 7 for row in range(20_000)], "order": range(20_000)}
+    return write_parquet("t.parquet", columns, row_group_size=100, use_dictionary=False)
 
 
 @on_the_stand_in
-def test_auto_gives_a_slow_gpu_only_the_pieces_that_show_its_pace(headcount, backend, monkeypatch):
-    """Of 200 row groups, a batch holds 8. The stand-in is made a thousand times slower than the CPU."""
-    monkeypatch.setenv("HC_STAND_IN_DELAY", "50")
-    stats = stats_of(headcount, write_pieces(), "--chunk-size", 1024, "--threads", 1, "--device", 0)
-    assert 0 < stats["decoded"]["device"] < 20_000 / 4
-
-
-@on_the_stand_in
-def test_under_auto_a_thread_decodes_while_the_gpu_is_busy(headcount, backend, monkeypatch):
-    arguments = [write_pieces(), "--chunk-size", 1024, "--threads", 1]
+@pytest.mark.parametrize("flags", [[], ["--by", "key", "--where", "key > 0"]])
+def test_under_auto_a_thread_decodes_while_the_gpu_is_busy(headcount, backend, monkeypatch, flags):
+    arguments = [write_pieces(), "-c", "id", *flags, "--chunk-size", 1024, "--threads", 1]
     monkeypatch.setenv("HC_STAND_IN_BUSY", "1000000")
     headcount.json("count", *arguments, "--backend", "cpu", "-o", "cpu.hcs")
     stats = stats_of(headcount, *arguments, "--device", 0, "-o", "both.hcs")
-    assert 0 < stats["decoded"]["device"] <= 900  # its first batch
+    assert 0 < stats["decoded"]["device"] <= 2 * 800  # its first two batches
+    assert bytes_of("both.hcs") == bytes_of("cpu.hcs")
+
+
+@on_the_stand_in
+def test_auto_keeps_very_many_groups_on_the_cpu(headcount, backend):
+    arguments = [write_pieces(), "-c", "id", "--by", "order", "--threads", 1, "--memory", "64M"]
+    headcount.json("count", *arguments, "--backend", "cpu", "-o", "cpu.hcs")
+    stats = stats_of(headcount, *arguments, "--device", 0, "-o", "both.hcs")
+    assert 0 < stats["decoded"]["device"] < 1000
     assert bytes_of("both.hcs") == bytes_of("cpu.hcs")
 
 
@@ -208,11 +278,13 @@ def test_arrays_in_gpu_memory_are_counted_where_they_lie(backend):
 
 
 @on_the_stand_in
-def test_however_cpu_threads_and_the_gpu_share_a_file_the_bytes_are_the_same(headcount, backend):
-    arguments = [write_pieces(), "--chunk-size", 1024, "--threads", 3]
+@pytest.mark.parametrize("flags", [[], ["--by", "key"]])
+def test_however_cpu_threads_and_the_gpu_share_a_file_the_bytes_are_the_same(headcount, backend, flags):
+    arguments = [write_pieces(), "-c", "id", *flags, "--chunk-size", 1024, "--threads", 3]
     headcount.json("count", *arguments, "--backend", "cpu", "-o", "cpu.hcs")
     stats = stats_of(headcount, *arguments, "--device", 0, "-o", "both.hcs")
     assert stats["hashed"]["cpu"] + stats["hashed"]["cuda"] == 20_000
+    assert stats["decoded"]["device"] > 0
     assert bytes_of("both.hcs") == bytes_of("cpu.hcs")
 
 

@@ -100,10 +100,9 @@ def first_finding(folder, kernels, only):
 
 # For each file that has barriers, a test that runs its kernel.
 TESTS_OF_BARRIERS = {
-    "columns.h": "columns_on_the_device",
     "reduce.h": "renews_its_copy",
     "snappy.h": "snappy_expands",
-    "pages.h": "texts_are_the_same",
+    "pages.h": "pages_of_every_type",
 }
 BARRIERS = [
     (path.name, number)
@@ -126,7 +125,7 @@ def test_taking_out_any_barrier_shows(tmp_path, file, number):
         ("hc_atomic_exchange_if(&registers[number / 4], seen,", "seen; registers[number / 4] = (", "renews", "race"),
         ("hc_atomic_or(&registers[place.word],", "registers[place.word] |= (", "no_id_is_missed", "data race"),
         ("hc_atomic_exchange_if(word, seen, seen + (1U << shift))", "seen; *word += 1U << shift", "morris", "race"),
-        ("open->is_sound = entry < entry_count", "", "faulty_page", "Invalid read"),
+        ("open->is_sound = index < entry_count", "", "faulty_page", "Invalid read"),
     ],
 )
 def test_taking_out_an_atomic_or_a_bounds_check_shows(tmp_path, sound, broken, only, finding):

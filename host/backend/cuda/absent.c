@@ -39,6 +39,12 @@ hc_status hc_cuda_check_reach(hc_driver *driver, uint64_t address, hc_error *err
     return refuse(error);
 }
 
+hc_status hc_cuda_download(hc_driver *driver, void *to, uint64_t address, size_t size, hc_error *error)
+{
+    (void)driver, (void)to, (void)address, (void)size;
+    return refuse(error);
+}
+
 hc_status hc_cuda_await(uint64_t address, hc_cuda_readiness readiness, hc_error *error)
 {
     (void)address, (void)readiness;

@@ -85,8 +85,4 @@ static inline CUresult hc_cuda_leave(const hc_cuda *cuda, CUresult result)
 #define HC_CUDA_CALL(cuda, name, ...) hc_cuda_check(&(cuda)->api, HC_CUDA_RESULT(cuda, name, __VA_ARGS__), #name, error)
 #define HC_CUDA_ASK(api, name, ...) hc_cuda_check(api, (api)->name(__VA_ARGS__), #name, error)
 
-/* In the given context, or with NULL in the device's primary one. */
-hc_status hc_cuda_open(size_t device_index, CUcontext context, hc_driver **driver, hc_error *error);
-hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **created, hc_error *error);
-
 #endif

@@ -1,6 +1,6 @@
 #include "backend/cuda/foreign.h"
 
-#include "backend/cuda/api.h"
+#include "backend/cuda/card.h"
 
 typedef struct {
     int device;
@@ -48,6 +48,18 @@ hc_status hc_cuda_check_reach(hc_driver *driver, uint64_t address, hc_error *err
             error, HC_BAD_INPUT,
             "it lies on more than one CUDA device or context\n  Count the part on each, and merge the sketches");
     return HC_OK;
+}
+
+/* A stream takes microseconds to make, which is nothing beside a copy of a million rows. */
+hc_status hc_cuda_download(hc_driver *driver, void *to, uint64_t address, size_t size, hc_error *error)
+{
+    hc_queue *queue;
+    HC_TRY(driver->create_queue(driver, &queue, error));
+    hc_status status = queue->download(queue, to, hc_foreign_memory(address), 0, size, error);
+    if (status == HC_OK)
+        status = queue->wait(queue, error);
+    queue->destroy(queue);
+    return status;
 }
 
 static hc_status await_in_context(const hc_cuda *cuda, hc_cuda_readiness readiness, hc_error *error)

@@ -8,6 +8,8 @@
 hc_status hc_cuda_open_at(uint64_t address, size_t *device_index, hc_driver **driver, hc_error *error);
 /* Fails unless the driver's kernels can read that memory. */
 hc_status hc_cuda_check_reach(hc_driver *driver, uint64_t address, hc_error *error);
+/* Waits for the copy. */
+hc_status hc_cuda_download(hc_driver *driver, void *to, uint64_t address, size_t size, hc_error *error);
 
 /* What the memory's producer says must come before any read. */
 typedef struct {

@@ -1,14 +1,20 @@
-/* A queue, as a CUDA stream. */
+#include "backend/cuda/stream.h"
+
 #include <stdlib.h>
 
 #include "backend/cuda/api.h"
+
+enum {
+    FENCE_EVENTS = 6 /* an older fence waits for the newer one that has taken its event */
+};
 
 typedef struct {
     hc_queue queue;
     const hc_cuda *cuda;
     CUstream stream;
     CUevent started;
-    CUevent ended;
+    CUevent fences[FENCE_EVENTS];
+    hc_fence next_fence;
 } cuda_queue;
 
 static hc_status upload(hc_queue *base, hc_memory to, size_t offset, const void *from, size_t size, hc_error *error)
@@ -46,12 +52,28 @@ static hc_status launch(hc_queue *base, const hc_launch *work, hc_error *error)
                         work->threads, 1, 1, (unsigned)work->local_bytes, queue->stream, arguments, NULL);
 }
 
+static hc_status signal_fence(hc_queue *base, hc_fence *fence, hc_error *error)
+{
+    cuda_queue *queue = (cuda_queue *)base;
+    *fence = queue->next_fence++;
+    CUevent *event = &queue->fences[*fence % FENCE_EVENTS];
+    if (!*event)
+        HC_TRY(HC_CUDA_CALL(queue->cuda, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC));
+    return HC_CUDA_CALL(queue->cuda, cuEventRecord, *event, queue->stream);
+}
+
+static hc_status await(hc_queue *base, hc_fence fence, hc_error *error)
+{
+    cuda_queue *queue = (cuda_queue *)base;
+    return HC_CUDA_CALL(queue->cuda, cuEventSynchronize, queue->fences[fence % FENCE_EVENTS]);
+}
+
 /* Waiting on the stream itself would spin, unless the flags of a context that the caller may share were changed. */
 static hc_status wait_for_all(hc_queue *base, hc_error *error)
 {
-    cuda_queue *queue = (cuda_queue *)base;
-    HC_TRY(HC_CUDA_CALL(queue->cuda, cuEventRecord, queue->ended, queue->stream));
-    return HC_CUDA_CALL(queue->cuda, cuEventSynchronize, queue->ended);
+    hc_fence fence;
+    HC_TRY(signal_fence(base, &fence, error));
+    return await(base, fence, error);
 }
 
 static hc_status is_busy(hc_queue *base, bool *busy, hc_error *error)
@@ -73,7 +95,8 @@ static hc_status stop_timer(hc_queue *base, double *seconds, hc_error *error)
     cuda_queue *queue = (cuda_queue *)base;
     float milliseconds = 0;
     HC_TRY(wait_for_all(base, error));
-    HC_TRY(HC_CUDA_CALL(queue->cuda, cuEventElapsedTime, &milliseconds, queue->started, queue->ended));
+    CUevent ended = queue->fences[(queue->next_fence - 1) % FENCE_EVENTS];
+    HC_TRY(HC_CUDA_CALL(queue->cuda, cuEventElapsedTime, &milliseconds, queue->started, ended));
     *seconds = 1e-3 * milliseconds;
     return HC_OK;
 }
@@ -87,16 +110,16 @@ static void destroy(hc_queue *base)
     }
     if (queue->started)
         HC_CUDA_RESULT(queue->cuda, cuEventDestroy, queue->started);
-    if (queue->ended)
-        HC_CUDA_RESULT(queue->cuda, cuEventDestroy, queue->ended);
+    for (size_t i = 0; i < FENCE_EVENTS; i++)
+        if (queue->fences[i])
+            HC_CUDA_RESULT(queue->cuda, cuEventDestroy, queue->fences[i]);
     free(queue);
 }
 
 static hc_status open_stream(cuda_queue *queue, hc_error *error)
 {
     HC_TRY(HC_CUDA_CALL(queue->cuda, cuStreamCreate, &queue->stream, CU_STREAM_NON_BLOCKING));
-    HC_TRY(HC_CUDA_CALL(queue->cuda, cuEventCreate, &queue->started, CU_EVENT_DEFAULT));
-    return HC_CUDA_CALL(queue->cuda, cuEventCreate, &queue->ended, CU_EVENT_BLOCKING_SYNC);
+    return HC_CUDA_CALL(queue->cuda, cuEventCreate, &queue->started, CU_EVENT_DEFAULT);
 }
 
 hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **created, hc_error *error)
@@ -104,8 +127,8 @@ hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **created, hc_error *
     cuda_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return hc_fail_no_memory(error);
-    queue->queue =
-        (hc_queue){upload, download, copy, clear, launch, wait_for_all, is_busy, start_timer, stop_timer, destroy};
+    queue->queue = (hc_queue){upload,       download, copy,    clear,       launch,     wait_for_all,
+                              signal_fence, await,    is_busy, start_timer, stop_timer, destroy};
     queue->cuda = (const hc_cuda *)driver;
     hc_status status = open_stream(queue, error);
     if (status == HC_OK)

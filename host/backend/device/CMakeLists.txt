@@ -9,7 +9,9 @@ function(embed source file)
         OBJECT_DEPENDS ${built}/${file} COMPILE_DEFINITIONS HC_KERNELS_BUILT="${built}")
 endfunction()
 
-target_sources(headcount_objects PRIVATE chunk.c decoder.c device.c driver.c channel.c pages.c probe.c routes.c timer.c)
+target_sources(headcount_objects PRIVATE
+    channel.c chunks.c device.c driver.c pipeline.c pool.c probe.c reducer.c routes.c timer.c
+    decoder/batch.c decoder/decoder.c decoder/returned.c decoder/staging.c)
 
 # Only the headers: the loader is opened at run time.
 find_path(HC_OPENCL_HEADERS CL/cl.h REQUIRED)
@@ -19,8 +21,8 @@ embed(../opencl/opencl.c kernels.cl)
 
 if(cuda_headers)
     target_include_directories(headcount_objects SYSTEM PRIVATE ${cuda_headers})
-    target_sources(headcount_objects PRIVATE ../cuda/api.c ../cuda/cuda.c ../cuda/foreign.c ../cuda/stream.c)
-    embed(../cuda/cuda.c kernels.fatbin)
+    target_sources(headcount_objects PRIVATE ../cuda/api.c ../cuda/card.c ../cuda/foreign.c ../cuda/stream.c)
+    embed(../cuda/card.c kernels.fatbin)
 else()
     target_sources(headcount_objects PRIVATE ../cuda/absent.c)
 endif()

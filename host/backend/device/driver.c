@@ -2,6 +2,10 @@
 
 #define KERNEL_FACTS(name, job, buffers) {"hc_" #name, sizeof(job), buffers},
 
+enum {
+    PART_ALIGNMENT = 256 /* that of CUDA's own allocations */
+};
+
 const hc_kernel_facts *hc_kernel_facts_of(hc_kernel kernel)
 {
     static const hc_kernel_facts facts[] = {HC_KERNELS(KERNEL_FACTS)};
@@ -23,6 +27,44 @@ hc_status hc_memory_reserve(hc_driver *driver, hc_memory *memory, size_t size, h
     return driver->allocate(driver, wanted, memory, error);
 }
 
+static size_t aligned_size(size_t size)
+{
+    return (size + PART_ALIGNMENT - 1) / PART_ALIGNMENT * PART_ALIGNMENT;
+}
+
+hc_status hc_memory_allocate_together(hc_driver *driver, bool apart, const hc_memory_request *requests, size_t count,
+                                      hc_memory *block, hc_error *error)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        hc_memory_free(driver, requests[i].memory);
+        total += aligned_size(requests[i].size);
+    }
+    hc_memory_free(driver, block);
+    if (driver->has_addresses && !apart)
+        HC_TRY(driver->allocate(driver, total, block, error));
+    for (size_t i = 0, offset = 0; i < count; offset += aligned_size(requests[i++].size)) {
+        if (requests[i].size && block->size)
+            *requests[i].memory = (hc_memory){{block->address + offset}, requests[i].size, .is_borrowed = true};
+        else if (requests[i].size)
+            HC_TRY(driver->allocate(driver, requests[i].size, requests[i].memory, error));
+    }
+    return HC_OK;
+}
+
+hc_status hc_queue_fetch(hc_queue *queue, hc_memory from, size_t offset, size_t size, hc_buffer *into, hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(into, size, error));
+    into->size = size;
+    if (!size)
+        return HC_OK;
+    HC_TRY(queue->download(queue, into->data, from, offset, size, error));
+    hc_status status = queue->wait(queue, error);
+    if (status != HC_OK)
+        queue->wait(queue, &(hc_error){0}); /* the copy may still be under way, and the buffer will be freed */
+    return status;
+}
+
 hc_status hc_pinned_reserve(hc_driver *driver, hc_pinned *pinned, size_t size, hc_error *error)
 {
     if (pinned->size && size <= pinned->size)
@@ -34,7 +76,7 @@ hc_status hc_pinned_reserve(hc_driver *driver, hc_pinned *pinned, size_t size, h
 
 void hc_memory_free(hc_driver *driver, hc_memory *memory)
 {
-    if (memory->size)
+    if (memory->size && !memory->is_borrowed)
         driver->release(driver, *memory);
     *memory = (hc_memory){0};
 }

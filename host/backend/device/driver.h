@@ -11,7 +11,7 @@ typedef enum {
 } hc_kernel;
 
 enum {
-    HC_MOST_KERNEL_BUFFERS = 7
+    HC_MOST_KERNEL_BUFFERS = 12
 };
 
 typedef struct {
@@ -29,7 +29,14 @@ typedef struct {
         void *object;     /* OpenCL */
     };
     size_t size;
+    bool is_borrowed; /* it is part of another allocation, or another library's */
 } hc_memory;
+
+/* Memory at an address of CUDA's, whose size is not known. */
+static inline hc_memory hc_foreign_memory(uint64_t address)
+{
+    return (hc_memory){.address = address, .size = address != 0, .is_borrowed = true};
+}
 
 /* Host memory that the device copies at the full speed of its link. All zeros is none. */
 typedef struct {
@@ -48,6 +55,9 @@ typedef struct {
     bool shares_memory; /* it changes, by atomics, memory that launches on other queues change too */
 } hc_launch;
 
+/* Stands for the commands that a queue had been given at some time. */
+typedef uint64_t hc_fence;
+
 /* Commands run in the order in which they are given, some time before `wait` returns. Until then, the host memory of
  * a copy must be left alone. No size is zero. */
 typedef struct hc_queue hc_queue;
@@ -61,6 +71,9 @@ struct hc_queue {
     hc_status (*launch)(hc_queue *queue, const hc_launch *launch, hc_error *error);
     /* Sleeps rather than spins, since other threads have work for the core. */
     hc_status (*wait)(hc_queue *queue, hc_error *error);
+    /* Like `wait`, in two steps: `await` need not wait for commands that have come since `signal`. */
+    hc_status (*signal)(hc_queue *queue, hc_fence *fence, hc_error *error);
+    hc_status (*await)(hc_queue *queue, hc_fence fence, hc_error *error);
     /* Whether `wait` would have to sleep. */
     hc_status (*is_busy)(hc_queue *queue, bool *busy, hc_error *error);
     /* The device's own time for the commands between these two, of which there is at least one. Stopping waits. */
@@ -74,6 +87,7 @@ struct hc_driver {
     hc_device_facts facts;
     uint64_t free_bytes; /* when it was opened */
     uint64_t largest_allocation;
+    bool has_addresses;                     /* so an allocation can be cut into parts */
     size_t local_bytes;                     /* the most that a block can have */
     unsigned most_threads[HC_KERNEL_COUNT]; /* in a block */
 
@@ -88,19 +102,22 @@ struct hc_driver {
     void (*destroy)(hc_driver *driver);
 };
 
-/* `source` is hc_opencl_source(), or a test's changed copy of it. */
-hc_status hc_opencl_driver_create(size_t device_index, const char *source, hc_driver **driver, hc_error *error);
-const char *hc_opencl_source(void);
-
-/* The back end over a driver that it opens for itself, and over one that it borrows. */
-hc_status hc_pipeline_create(const hc_backend *backend, const hc_device_options *options, hc_device **device,
-                             hc_error *error);
-hc_status hc_pipeline_create_on(hc_driver *driver, const hc_device_options *options, hc_device **device,
-                                hc_error *error);
-
 /* With `times`, the queue adds to them, and has no timer for its user. */
 hc_status hc_queue_create(hc_driver *driver, hc_device_times *times, hc_queue **queue, hc_error *error);
 
+/* Replaces the buffer's bytes by a copy, and waits. The queue should be idle, since CUDA spins meanwhile. `size` may be
+ * 0. */
+hc_status hc_queue_fetch(hc_queue *queue, hc_memory from, size_t offset, size_t size, hc_buffer *into, hc_error *error);
+
+typedef struct {
+    hc_memory *memory;
+    size_t size; /* 0 for none */
+} hc_memory_request;
+
+/* Replaces all those buffers. Allocating stalls a whole GPU, so unless they must be `apart` they are parts of `block`.
+ */
+hc_status hc_memory_allocate_together(hc_driver *driver, bool apart, const hc_memory_request *requests, size_t count,
+                                      hc_memory *block, hc_error *error);
 /* Growing loses the content, and needs memory that no command in flight uses. */
 hc_status hc_memory_reserve(hc_driver *driver, hc_memory *memory, size_t size, hc_error *error);
 hc_status hc_pinned_reserve(hc_driver *driver, hc_pinned *pinned, size_t size, hc_error *error);

@@ -1,6 +1,6 @@
 #include "backend/device/probe.h"
 
-#include "backend/device/pipeline.h"
+#include "backend/device/reducer.h"
 
 enum {
     MOST_PINNED_BYTES = 256 << 20,
@@ -13,7 +13,7 @@ static hc_status route_to_slots(hc_probe *probe, size_t count, hc_error *error)
     HC_TRY(hc_pinned_reserve(probe->driver, &probe->staged, count * sizeof(hc_route), error));
     HC_TRY(hc_memory_reserve(probe->driver, &probe->routes, count * sizeof(hc_route), error));
     for (uint32_t i = 0; i < count; i++)
-        ((hc_route *)probe->staged.data)[i] = (hc_route){.slot = i + 1};
+        ((hc_route *)probe->staged.data)[i] = (hc_route){.slot = i + 1, .is_dense = true};
     HC_TRY(queue->upload(queue, probe->routes, 0, probe->staged.data, count * sizeof(hc_route), error));
     return queue->wait(queue, error);
 }
@@ -78,7 +78,7 @@ static hc_status plan(const hc_probe *probe, const hc_shape *shape, const hc_dev
     job->count = (uint32_t)probe->count;
     job->slot = (uint32_t)HC_MAX(probe->group_count, 1);
     job->run_count = 1;
-    hc_pipeline settings = {.driver = probe->driver, .tuning = *tuning};
+    hc_pipeline settings = {.driver = probe->driver, .options.tuning = *tuning};
     return hc_plan_reduction(&settings, job, !probe->group_count, launch, error);
 }
 
@@ -102,12 +102,12 @@ hc_status hc_probe_reduce(hc_probe *probe, const hc_shape *shape, const hc_devic
     job.flags = flags;
     size_t size = (size_t)job.slot << shape->precision;
     HC_TRY(hc_memory_reserve(probe->driver, &probe->registers, size, error));
-    launch.buffers[0] = probe->ids;
-    launch.buffers[1] = launch.kernel == HC_KERNEL_reduce_one ? probe->registers : probe->groups;
-    if (launch.kernel == HC_KERNEL_reduce_pairs) {
-        launch.buffers[2] = probe->routes;
-        launch.buffers[3] = probe->registers;
-    }
+    hc_memory of_one[] = {probe->ids, probe->registers};
+    hc_memory of_pairs[] = {probe->routes, probe->registers, [HC_REDUCER_BUFFERS] = probe->ids, probe->groups};
+    if (launch.kernel == HC_KERNEL_reduce_one)
+        memcpy(launch.buffers, of_one, sizeof of_one);
+    else
+        memcpy(launch.buffers, of_pairs, sizeof of_pairs);
     HC_TRY(queue->clear(queue, probe->registers, 0, size, error));
     HC_TRY(queue->start_timer(queue, error));
     HC_TRY(queue->launch(queue, &launch, error));

@@ -34,7 +34,8 @@ static hc_status launch(hc_queue *queue, const hc_launch *work, hc_error *error)
 {
     HC_TRY(inner_of(queue)->start_timer(inner_of(queue), error));
     HC_TRY(inner_of(queue)->launch(inner_of(queue), work, error));
-    if (work->kernel == HC_KERNEL_reduce_one || work->kernel == HC_KERNEL_reduce_pairs)
+    if (work->kernel == HC_KERNEL_reduce_one || work->kernel == HC_KERNEL_reduce_pairs ||
+        work->kernel == HC_KERNEL_reduce_segments)
         return charge(queue, HC_DEVICE_REDUCE, error);
     return charge(queue, work->kernel == HC_KERNEL_expand_snappy ? HC_DEVICE_DECOMPRESS : HC_DEVICE_DECODE, error);
 }
@@ -59,6 +60,16 @@ static hc_status wait_for_all(hc_queue *queue, hc_error *error)
     return inner_of(queue)->wait(inner_of(queue), error);
 }
 
+static hc_status signal_fence(hc_queue *queue, hc_fence *fence, hc_error *error)
+{
+    return inner_of(queue)->signal(inner_of(queue), fence, error);
+}
+
+static hc_status await(hc_queue *queue, hc_fence fence, hc_error *error)
+{
+    return inner_of(queue)->await(inner_of(queue), fence, error);
+}
+
 static hc_status is_busy(hc_queue *queue, bool *busy, hc_error *error)
 {
     return inner_of(queue)->is_busy(inner_of(queue), busy, error);
@@ -81,8 +92,10 @@ hc_status hc_queue_create(hc_driver *driver, hc_device_times *times, hc_queue **
         inner->destroy(inner);
         return hc_fail_no_memory(error);
     }
-    *timed =
-        (timed_queue){{upload, download, copy, clear, launch, wait_for_all, is_busy, .destroy = destroy}, inner, times};
+    *timed = (timed_queue){
+        {upload, download, copy, clear, launch, wait_for_all, signal_fence, await, is_busy, .destroy = destroy},
+        inner,
+        times};
     *queue = &timed->queue;
     return HC_OK;
 }

@@ -67,7 +67,4 @@ hc_status hc_opencl_check(cl_int result, const char *call, hc_error *error);
 /* Needs an hc_error pointer named `error`. */
 #define HC_OPENCL_CALL(api, name, ...) hc_opencl_check((api)->name(__VA_ARGS__), #name, error)
 
-hc_status hc_opencl_build_program(hc_opencl *opencl, const char *source, hc_error *error);
-hc_status hc_opencl_queue_create(hc_driver *driver, hc_queue **created, hc_error *error);
-
 #endif

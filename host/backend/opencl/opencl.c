@@ -1,8 +1,11 @@
-/* An OpenCL device: its facts, its kernels and its memory. */
+#include "backend/opencl/opencl.h"
+
 #include <stdlib.h>
 
+#include "backend/device/device.h"
 #include "backend/device/embed.h"
-#include "backend/opencl/api.h"
+#include "backend/opencl/program.h"
+#include "backend/opencl/queue.h"
 
 HC_EMBED(hc_kernel_text, "kernels.cl");
 
@@ -185,7 +188,7 @@ static hc_status open_device(hc_opencl *opencl, size_t index, const char *source
     HC_TRY(describe(&opencl->api, opencl->device, &opencl->driver.facts, error));
     HC_TRY(ASK_DEVICE(&opencl->api, opencl->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, block_limits));
     HC_TRY(create_context(opencl, error));
-    HC_TRY(hc_opencl_build_program(opencl, source, error));
+    HC_TRY(hc_opencl_build_program(opencl, source, source == hc_kernel_text, error));
     for (hc_kernel kernel = 0; kernel < HC_KERNEL_COUNT; kernel++)
         HC_TRY(create_kernel(opencl, kernel, block_limits[0], error));
     return find_limits(opencl, error);
@@ -219,7 +222,7 @@ static hc_status open_driver(size_t device_index, hc_driver **driver, hc_error *
 
 static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
 {
-    return hc_pipeline_create(&hc_opencl_backend, options, device, error);
+    return hc_device_create(&hc_opencl_backend, options, device, error);
 }
 
 const hc_backend hc_opencl_backend = {"opencl", list_devices, create_device, open_driver, NULL};

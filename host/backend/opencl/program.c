@@ -1,12 +1,11 @@
-/* Compiles the kernels for a device, which takes some drivers many seconds. So the binary is kept in the user's cache
- * folder, after a checksum, under a name that covers all that went into it. Without a usable file, it is compiled. */
+#include "backend/opencl/program.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "backend/opencl/api.h"
 #include "base/replace_file.h"
 
 /* Without -w, some compilers write their warnings to the caller's standard error. */
@@ -109,10 +108,10 @@ static void append_build_log(hc_opencl *opencl, hc_error *error)
     free(log);
 }
 
-hc_status hc_opencl_build_program(hc_opencl *opencl, const char *source, hc_error *error)
+hc_status hc_opencl_build_program(hc_opencl *opencl, const char *source, bool may_cache, hc_error *error)
 {
     char path[PATH_MAX];
-    bool has_cache = source == hc_opencl_source() && find_cached_file(opencl, source, path);
+    bool has_cache = may_cache && find_cached_file(opencl, source, path);
     if (has_cache && load_program(opencl, path))
         return HC_OK;
     cl_int result;

@@ -1,10 +1,11 @@
-/* A queue, as an in-order OpenCL command queue. */
+#include "backend/opencl/queue.h"
+
 #include <stdlib.h>
 
 #include "backend/opencl/api.h"
 
 enum {
-    MOST_PENDING = 16
+    MOST_PENDING = 64
 };
 
 typedef struct {
@@ -12,8 +13,9 @@ typedef struct {
     hc_opencl *opencl;
     const hc_opencl_api *api;
     cl_command_queue commands;
-    cl_event pending[MOST_PENDING]; /* of the commands since the last wait */
+    cl_event pending[MOST_PENDING]; /* of the commands that have not been waited for */
     cl_uint pending_count;
+    hc_fence ended;   /* the number of commands before those */
     cl_event last;    /* of the latest command */
     cl_event first;   /* of the first command since the timer started */
     bool timer_armed; /* the next command is that one */
@@ -28,21 +30,39 @@ static void keep_event(const hc_opencl_api *api, cl_event *kept, cl_event event)
     *kept = event;
 }
 
-static void drop_pending(opencl_queue *queue)
+static void drop_pending(opencl_queue *queue, cl_uint count)
 {
-    while (queue->pending_count)
-        queue->api->clReleaseEvent(queue->pending[--queue->pending_count]);
+    for (cl_uint i = 0; i < count; i++)
+        queue->api->clReleaseEvent(queue->pending[i]);
+    queue->pending_count -= count;
+    queue->ended += count;
+    memmove(queue->pending, queue->pending + count, queue->pending_count * sizeof(cl_event));
+}
+
+static hc_status signal_fence(hc_queue *base, hc_fence *fence, hc_error *error)
+{
+    (void)error;
+    const opencl_queue *queue = (const opencl_queue *)base;
+    *fence = queue->ended + queue->pending_count;
+    return HC_OK;
 }
 
 /* Only its own event is sure to report a command that failed: clFinish does not, and later commands need not. */
-static hc_status wait_for_all(hc_queue *base, hc_error *error)
+static hc_status await(hc_queue *base, hc_fence fence, hc_error *error)
 {
     opencl_queue *queue = (opencl_queue *)base;
-    hc_status status = HC_OK;
-    if (queue->pending_count)
-        status = HC_OPENCL_CALL(queue->api, clWaitForEvents, queue->pending_count, queue->pending);
-    drop_pending(queue);
+    if (fence <= queue->ended)
+        return HC_OK;
+    cl_uint count = (cl_uint)(fence - queue->ended);
+    hc_status status = HC_OPENCL_CALL(queue->api, clWaitForEvents, count, queue->pending);
+    drop_pending(queue, count);
     return status;
+}
+
+static hc_status wait_for_all(hc_queue *base, hc_error *error)
+{
+    const opencl_queue *queue = (const opencl_queue *)base;
+    return await(base, queue->ended + queue->pending_count, error);
 }
 
 /* Notes a command's event, and sends the command on its way, which a driver may otherwise put off until a wait. */
@@ -55,7 +75,7 @@ static hc_status submit(opencl_queue *queue, hc_status enqueued, cl_event *event
     queue->timer_armed = false;
     queue->pending[queue->pending_count++] = *event;
     if (queue->pending_count == MOST_PENDING)
-        return wait_for_all(&queue->queue, error);
+        HC_TRY(await(&queue->queue, queue->ended + MOST_PENDING / 2, error));
     return HC_OPENCL_CALL(queue->api, clFlush, queue->commands);
 }
 
@@ -161,7 +181,7 @@ static void destroy(hc_queue *base)
 {
     opencl_queue *queue = (opencl_queue *)base;
     queue->api->clFinish(queue->commands);
-    drop_pending(queue);
+    drop_pending(queue, queue->pending_count);
     keep_event(queue->api, &queue->last, NULL);
     keep_event(queue->api, &queue->first, NULL);
     queue->api->clReleaseCommandQueue(queue->commands);
@@ -173,8 +193,8 @@ hc_status hc_opencl_queue_create(hc_driver *driver, hc_queue **created, hc_error
     opencl_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return hc_fail_no_memory(error);
-    queue->queue =
-        (hc_queue){upload, download, copy, clear, launch, wait_for_all, is_busy, start_timer, stop_timer, destroy};
+    queue->queue = (hc_queue){upload,       download, copy,    clear,       launch,     wait_for_all,
+                              signal_fence, await,    is_busy, start_timer, stop_timer, destroy};
     queue->opencl = (hc_opencl *)driver;
     queue->api = &queue->opencl->api;
     cl_int result;

@@ -1,138 +1,166 @@
 #include "engine/aggregate/device_groups.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "engine/aggregate/codes/group_numbers.h"
 #include "input/batch.h"
-#include "sketch/sets/text_set.h"
+
+_Static_assert(HC_NO_GROUP == UINT32_MAX, "a decoder passes over the rows that are in no group");
+
+enum {
+    MOST_FEW_TARGETS = 1 << 16, /* about what a GPU's pool holds; the host adds the hashes of any more */
+    MEMORY_SHARE = 8,           /* the host may keep a sketch of its own for each target too */
+    CHANNEL_BYTES_PER_TARGET = 64
+};
 
 typedef struct {
-    hc_target target;
-    uint64_t values;
-} device_cell;
-
-/* A cell as one thread knows it. */
-typedef struct {
-    device_cell *cell;
-    uint64_t values;
-} channel_group;
-
-typedef struct {
-    hc_text_set numbers; /* by cell code, the number of its group in the channel, from 1 */
-    hc_buffer groups;    /* a channel_group for each number */
-    hc_view codes[HC_BATCH_ROWS];
-    size_t payloads[HC_BATCH_ROWS];
-    uint32_t rows[HC_BATCH_ROWS];
-} thread_room;
+    hc_group_numbers table;
+    size_t charged; /* for the channel's own lists */
+    uint64_t codes[HC_BATCH_ROWS];
+    uint32_t numbers[HC_BATCH_ROWS];
+} thread_groups;
 
 struct hc_device_groups {
     hc_sketches *sketches;
-    thread_room *rooms;
-    hc_lock lock;      /* guards the rest */
-    hc_text_set cells; /* by cell code, the address of a device_cell */
+    thread_groups **threads; /* each made on first use */
+    atomic_size_t target_count;
+    size_t most_few;
+
+    hc_lock lock; /* guards the rest */
+    hc_group_numbers table;
+    hc_buffer targets; /* by those numbers: a pointer to the group's, one for each metric */
     hc_arena arena;
 };
 
 hc_status hc_device_groups_create(hc_sketches *sketches, hc_device_groups **groups, hc_error *error)
 {
-    *groups = calloc(1, sizeof **groups);
-    if (!*groups)
+    hc_device_groups *made = *groups = calloc(1, sizeof *made);
+    if (!made)
         return hc_fail_no_memory(error);
-    (*groups)->sketches = sketches;
-    (*groups)->cells.payload_size = sizeof(device_cell *);
-    (*groups)->rooms = calloc(sketches->threads, sizeof(thread_room));
-    for (size_t i = 0; (*groups)->rooms && i < sketches->threads; i++)
-        (*groups)->rooms[i].numbers.payload_size = sizeof(uint32_t);
-    return (*groups)->rooms ? HC_OK : hc_fail_no_memory(error);
+    uint64_t full_size = hc_kind_full_size(sketches->shape.kind, sketches->shape.precision);
+    made->sketches = sketches;
+    made->most_few = HC_MIN(MOST_FEW_TARGETS, sketches->budget.limit / MEMORY_SHARE / HC_MAX(full_size, 1));
+    made->table.budget = &sketches->budget;
+    made->threads = calloc(sketches->threads, sizeof(thread_groups *));
+    return made->threads ? HC_OK : hc_fail_no_memory(error);
 }
 
-static device_cell *cell_at(const uint8_t *payload)
+static size_t group_count(const hc_device_groups *groups)
 {
-    device_cell *cell;
-    memcpy(&cell, payload, sizeof(device_cell *));
-    return cell;
+    return groups->targets.size / sizeof(hc_target *);
+}
+
+static hc_target *targets_of(const hc_device_groups *groups, size_t number)
+{
+    return ((hc_target **)groups->targets.data)[number];
 }
 
 void hc_device_groups_destroy(hc_device_groups *groups)
 {
     if (!groups)
         return;
-    for (size_t position = 0; position < groups->cells.entries_size;) {
-        device_cell *cell = cell_at(hc_text_set_next(&groups->cells, &position).data + sizeof(uint64_t));
-        if (cell)
-            hc_sketch_free(&groups->sketches->shape, &cell->target.sketch);
+    hc_sketches *sketches = groups->sketches;
+    for (size_t number = 0; number < group_count(groups); number++)
+        for (size_t metric = 0; metric < sketches->columns.count; metric++)
+            hc_sketch_free(&sketches->shape, &targets_of(groups, number)[metric].sketch);
+    for (size_t i = 0; groups->threads && i < sketches->threads; i++) {
+        thread_groups *own = groups->threads[i];
+        if (own) {
+            hc_group_numbers_free(&own->table);
+            hc_budget_give_back(&sketches->budget, own->charged);
+        }
+        free(own);
     }
-    for (size_t i = 0; groups->rooms && i < groups->sketches->threads; i++) {
-        hc_text_set_free(&groups->sketches->budget, &groups->rooms[i].numbers);
-        hc_buffer_free(&groups->rooms[i].groups);
-    }
-    hc_text_set_free(&groups->sketches->budget, &groups->cells);
-    hc_arena_free(&groups->sketches->budget, &groups->arena);
-    free(groups->rooms);
+    hc_group_numbers_free(&groups->table);
+    hc_buffer_free(&groups->targets);
+    hc_arena_free(&sketches->budget, &groups->arena);
+    free(groups->threads);
     free(groups);
 }
 
 /* With the lock held. */
-static hc_status find_cell(hc_device_groups *groups, hc_view code, device_cell **cell, hc_error *error)
+static hc_status give_targets(hc_device_groups *groups, hc_channel *channel, uint64_t code, hc_error *error)
 {
-    hc_budget *budget = &groups->sketches->budget;
-    size_t payload;
-    HC_TRY(hc_text_set_add(budget, &groups->cells, &code, 1, &payload, error));
-    if (!cell_at(groups->cells.entries + payload)) {
+    size_t metrics = groups->sketches->columns.count;
+    uint32_t number;
+    HC_TRY(hc_number_groups(&groups->table, &code, 1, &number, error));
+    while (group_count(groups) <= number) {
         void *made;
-        HC_TRY(hc_arena_alloc(budget, &groups->arena, sizeof(device_cell), &made, error));
-        memcpy(groups->cells.entries + payload, &made, sizeof made);
+        HC_TRY(hc_arena_alloc(&groups->sketches->budget, &groups->arena, metrics * sizeof(hc_target), &made, error));
+        HC_TRY(hc_buffer_append(&groups->targets, &made, sizeof made, error));
     }
-    *cell = cell_at(groups->cells.entries + payload);
+    for (size_t metric = 0; metric < metrics; metric++)
+        HC_TRY(channel->add_target(channel, &targets_of(groups, number)[metric], error));
     return HC_OK;
 }
 
-static hc_status number_group(hc_device_groups *groups, thread_room *room, hc_channel *channel, hc_view code,
-                              uint8_t *payload, hc_error *error)
+static hc_status introduce_groups(hc_device_groups *groups, thread_groups *own, hc_channel *channel, size_t first,
+                                  hc_error *error)
 {
-    channel_group group = {0};
+    size_t metrics = groups->sketches->columns.count;
+    size_t size = (own->table.count - first) * metrics * CHANNEL_BYTES_PER_TARGET;
+    HC_TRY(hc_budget_take(&groups->sketches->budget, size, error));
+    own->charged += size;
+    hc_status status = HC_OK;
     hc_lock_acquire(&groups->lock);
-    hc_status status = find_cell(groups, code, &group.cell, error);
+    for (size_t number = first; status == HC_OK && number < own->table.count; number++)
+        status = give_targets(groups, channel, own->table.codes[number], error);
+    groups->target_count = group_count(groups) * metrics;
     hc_lock_release(&groups->lock);
-    HC_TRY(status);
-    HC_TRY(channel->add_group(channel, &group.cell->target, error));
-    HC_TRY(hc_buffer_append(&room->groups, &group, sizeof group, error));
-    uint32_t number = (uint32_t)(room->groups.size / sizeof group);
-    memcpy(payload, &number, sizeof number);
+    return status;
+}
+
+static hc_status find_own(hc_device_groups *groups, size_t thread, thread_groups **own, hc_error *error)
+{
+    *own = groups->threads[thread];
+    if (*own)
+        return HC_OK;
+    groups->threads[thread] = *own = calloc(1, sizeof **own);
+    if (!*own)
+        return hc_fail_no_memory(error);
+    (*own)->table.budget = &groups->sketches->budget;
     return HC_OK;
+}
+
+hc_status hc_device_groups_number(hc_device_groups *groups, size_t thread, hc_channel *channel, const uint64_t *codes,
+                                  size_t count, const uint32_t **numbers, hc_error *error)
+{
+    thread_groups *own;
+    HC_TRY(find_own(groups, thread, &own, error));
+    size_t known = own->table.count;
+    *numbers = own->numbers;
+    HC_TRY(hc_number_groups(&own->table, codes, count, own->numbers, error));
+    return own->table.count > known ? introduce_groups(groups, own, channel, known, error) : HC_OK;
 }
 
 hc_status hc_device_groups_add(hc_device_groups *groups, size_t thread, hc_channel *channel, const uint64_t *codes,
                                const void *counters, size_t count, hc_error *error)
 {
-    thread_room *room = &groups->rooms[thread];
-    size_t runs = 0; /* of equal codes, each of which is looked up once */
-    for (size_t i = 0; i < count; i++) {
-        if (!i || codes[i] != codes[i - 1])
-            room->codes[runs++] = (hc_view){(const uint8_t *)&codes[i], sizeof *codes};
-        room->rows[i] = (uint32_t)runs - 1;
-    }
-    HC_TRY(hc_text_set_add(&groups->sketches->budget, &room->numbers, room->codes, runs, room->payloads, error));
-    for (size_t i = 0; i < count; i++) {
-        uint8_t *payload = room->numbers.entries + room->payloads[room->rows[i]];
-        if (!hc_load_le32(payload))
-            HC_TRY(number_group(groups, room, channel, room->codes[room->rows[i]], payload, error));
-        room->rows[i] = hc_load_le32(payload) - 1;
-        ((channel_group *)room->groups.data)[room->rows[i]].values++;
-    }
-    return channel->add_pairs(channel, room->rows, counters, count, error);
+    thread_groups *own;
+    HC_TRY(find_own(groups, thread, &own, error));
+    uint64_t cell_mask = (UINT64_C(1) << hc_cell_bits(groups->sketches->columns.count)) - 1;
+    for (size_t i = 0; i < count; i++)
+        own->codes[i] = codes[i] & ~cell_mask;
+    hc_row_groups rows = {.metric = (uint32_t)((codes[0] & cell_mask) >> HC_KIND_BITS)};
+    HC_TRY(hc_device_groups_number(groups, thread, channel, own->codes, count, &rows.groups, error));
+    return channel->add_pairs(channel, rows, counters, count, error);
+}
+
+bool hc_device_groups_are_few(const hc_device_groups *groups)
+{
+    return groups->target_count <= groups->most_few;
 }
 
 hc_status hc_device_groups_hand_in(hc_device_groups *groups, hc_scatter *scatter, hc_error *error)
 {
-    for (thread_room *room = groups->rooms; room < groups->rooms + groups->sketches->threads; room++)
-        for (size_t i = 0; i < room->groups.size / sizeof(channel_group); i++) {
-            const channel_group *group = (const channel_group *)room->groups.data + i;
-            group->cell->values += group->values;
+    for (size_t number = 0; number < group_count(groups); number++)
+        for (size_t metric = 0; metric < groups->sketches->columns.count; metric++) {
+            hc_target *target = &targets_of(groups, number)[metric];
+            uint64_t code = hc_cell_code(groups->table.codes[number], metric);
+            HC_TRY(hc_scatter_sketch(scatter, code, &target->sketch, target->values, error));
+            if (target->nulls)
+                HC_TRY(hc_scatter_rows(scatter, &(uint64_t){code | HC_RECORD_NULLS}, &target->nulls, NULL, 1, error));
         }
-    for (size_t position = 0; position < groups->cells.entries_size;) {
-        const uint8_t *code = hc_text_set_next(&groups->cells, &position).data;
-        device_cell *cell = cell_at(code + sizeof(uint64_t));
-        HC_TRY(hc_scatter_sketch(scatter, hc_load_le64(code), &cell->target.sketch, cell->values, error));
-    }
     return HC_OK;
 }

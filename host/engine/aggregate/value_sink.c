@@ -21,7 +21,6 @@ typedef struct {
     hc_count_sink common;
     own_cell *cells; /* one for each column */
     bool owns_sketches;
-    hc_channel *decoding_channel; /* whose decoder the reader has */
     hc_staged_forms forms;
     uint64_t new_numbers[HC_BATCH_ROWS + HC_PADDING / sizeof(uint64_t)];
     uint64_t counters[HC_BATCH_ROWS];
@@ -109,26 +108,6 @@ static hc_status take_values(hc_sink *base, size_t column, const hc_values *valu
     return HC_OK;
 }
 
-static hc_status find_decoder(hc_sink *base, bool repays, hc_decoder **decoder, hc_error *error)
-{
-    value_sink *sink = (value_sink *)base;
-    HC_TRY(hc_backends_decoding_channel(sink->common.plan->backends, sink->common.thread, repays,
-                                        &sink->decoding_channel, error));
-    *decoder = sink->decoding_channel ? sink->decoding_channel->decoder : NULL;
-    return HC_OK;
-}
-
-static hc_status take_decoded(hc_sink *base, size_t column, const hc_decoded *part, hc_error *error)
-{
-    value_sink *sink = (value_sink *)base;
-    sink->cells[column].values += part->values;
-    sink->cells[column].nulls += part->nulls;
-    hc_stage stage = hc_tally_enter(sink->common.tally, HC_STAGE_HASH);
-    HC_TRY(sink->decoding_channel->add_decoded(sink->decoding_channel, part, target_of(sink, column), error));
-    hc_tally_enter(sink->common.tally, stage);
-    return HC_OK;
-}
-
 static hc_status hand_in(hc_count_sink *common, hc_error *error)
 {
     value_sink *sink = (value_sink *)common;
@@ -165,9 +144,6 @@ hc_status hc_value_sink_create(const hc_count_sink *common, hc_count_sink **crea
     *created = &sink->common;
     sink->common = *common;
     sink->common.base.take_values = take_values;
-    /* `exact` needs the texts themselves, which a decoder does not keep. */
-    sink->common.base.find_decoder = sketches->shape.kind == HC_KIND_EXACT ? NULL : find_decoder;
-    sink->common.base.take_decoded = take_decoded;
     sink->common.hand_in = hand_in;
     sink->common.destroy = destroy;
     sink->owns_sketches = is_small(&sketches->shape);

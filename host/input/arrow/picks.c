@@ -32,7 +32,7 @@ static bool has_buffers(const struct ArrowArray *array, hc_arrow_layout layout)
     return !array->length || buffers < 2 || (array->buffers[1] && (layout != HC_ARROW_LIST_VIEW || array->buffers[2]));
 }
 
-static bool fits(const struct ArrowArray *array, const hc_arrow_level *level)
+bool hc_arrow_fits(const struct ArrowArray *array, const hc_arrow_level *level)
 {
     if (!has_buffers(array, level->layout))
         return false;
@@ -142,7 +142,7 @@ hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error)
     for (;; picks->level++) {
         const struct ArrowArray *array = picks->array;
         hc_arrow_layout layout = picks->level->layout;
-        if (!fits(array, picks->level))
+        if (!hc_arrow_fits(array, picks->level))
             return hc_arrow_fail_damaged("it does not fit its schema", error);
         if (layout >= HC_ARROW_LIST)
             return HC_OK;

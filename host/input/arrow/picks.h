@@ -30,6 +30,8 @@ void hc_arrow_drop_nulls(hc_arrow_picks *picks, uint8_t *valid);
 /* The elements of one picked list, as a range of the array's child. */
 hc_status hc_arrow_list_range(const hc_arrow_picks *lists, size_t pick, int64_t *start, int64_t *end, hc_error *error);
 
+/* Whether the array has the buffers and the children that the level needs. */
+bool hc_arrow_fits(const struct ArrowArray *array, const hc_arrow_level *level);
 hc_status hc_arrow_fail_damaged(const char *cause, hc_error *error);
 
 static inline bool hc_arrow_may_hold_nulls(const hc_arrow_picks *picks)

@@ -6,10 +6,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "input/arrow/column.h"
+#include "input/arrow/resident.h"
 
 enum {
-    SLICE_ROWS = 32 * HC_BATCH_ROWS
+    SLICE_ROWS = 32 * HC_BATCH_ROWS,
+    COPIED_ROWS = 128 * HC_BATCH_ROWS /* from a device at once */
 };
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     struct ArrowSchema root;
     hc_arrow_schema schema;
     const hc_selection *selection;
+    hc_arrow_device *device; /* or NULL */
+    size_t slice_rows;
 
     pthread_mutex_t mutex; /* guards the rest, and every call to the producer */
     struct ArrowArrayStream *stream;
@@ -38,6 +41,7 @@ typedef struct {
 
 typedef struct {
     hc_column *aligned;
+    hc_resident_column *residents; /* NULL unless the batches are on a device */
     size_t count;
     hc_arrow_column columns[];
 } thread_memory;
@@ -59,6 +63,14 @@ static void let_go(shared_batch *batch)
     free(batch);
 }
 
+static hc_status next_batch(arrow_reader *reader, struct ArrowArray *batch, hc_error *error)
+{
+    if (reader->device)
+        return reader->device->next_batch(reader->device, batch, error);
+    int code = reader->stream->get_next(reader->stream, batch);
+    return code ? hc_arrow_fail_producer(reader->stream, code, error) : HC_OK;
+}
+
 static hc_status fetch_batch(arrow_reader *reader, hc_error *error)
 {
     let_go(reader->unclaimed.batch);
@@ -67,10 +79,10 @@ static hc_status fetch_batch(arrow_reader *reader, hc_error *error)
     shared_batch *batch = calloc(1, sizeof *batch);
     if (!batch)
         return hc_fail_no_memory(error);
-    int code = reader->stream->get_next(reader->stream, &batch->array);
-    if (code || !batch->array.release) {
+    hc_status status = next_batch(reader, &batch->array, error);
+    if (status != HC_OK || !batch->array.release) {
         free(batch);
-        return code ? hc_arrow_fail_producer(reader->stream, code, error) : HC_OK;
+        return status;
     }
     batch->users = 1;
     reader->unclaimed = (slice){batch, 0, (size_t)batch->array.length, reader->unclaimed.rows_before};
@@ -87,7 +99,7 @@ static hc_status claim(arrow_reader *reader, slice *claimed, hc_error *error)
     if (reader->ended)
         return HC_OK;
     *claimed = *unclaimed;
-    claimed->rows = HC_MIN(unclaimed->rows, SLICE_ROWS);
+    claimed->rows = HC_MIN(unclaimed->rows, reader->slice_rows);
     claimed->batch->users++;
     unclaimed->first += (int64_t)claimed->rows;
     unclaimed->rows -= claimed->rows;
@@ -100,6 +112,9 @@ static void destroy_thread_memory(void *state)
     thread_memory *memory = state;
     for (size_t i = 0; i < memory->count; i++)
         hc_arrow_column_free(&memory->columns[i]);
+    for (size_t i = 0; memory->residents && i < memory->count; i++)
+        hc_resident_column_free(&memory->residents[i]);
+    free(memory->residents);
     free(memory->aligned);
     free(memory);
 }
@@ -116,7 +131,8 @@ static hc_status create_thread_memory(const arrow_reader *reader, hc_scratch *sc
         memory->columns[memory->count].number = memory->count;
     }
     memory->aligned = calloc(selection->count, sizeof *memory->aligned);
-    return memory->aligned ? HC_OK : hc_fail_no_memory(error);
+    memory->residents = reader->device ? calloc(selection->count, sizeof *memory->residents) : NULL;
+    return memory->aligned && (memory->residents || !reader->device) ? HC_OK : hc_fail_no_memory(error);
 }
 
 static hc_status read_rows(const arrow_reader *reader, thread_memory *memory, slice part, hc_sink *sink,
@@ -125,6 +141,8 @@ static hc_status read_rows(const arrow_reader *reader, thread_memory *memory, sl
     bool aligned = reader->selection->aligned;
     for (size_t i = 0; i < memory->count; i++) {
         hc_arrow_column *column = &memory->columns[i];
+        if (memory->residents && memory->residents[i].stays)
+            continue;
         hc_status status = aligned ? hc_arrow_column_align(column, part.first, part.rows, &memory->aligned[i], error)
                                    : hc_arrow_column_send(column, part.first, part.rows, sink, error);
         if (status != HC_OK) {
@@ -144,12 +162,79 @@ static hc_status read_rows(const arrow_reader *reader, thread_memory *memory, sl
     return status;
 }
 
+static hc_status name_stream(hc_status status, hc_error *error)
+{
+    if (status != HC_OK)
+        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
+    return status;
+}
+
+/* A column on the host is a copy of just these rows, which are therefore numbered from 0. */
+static hc_status read_copied_rows(const arrow_reader *reader, thread_memory *memory, slice whole, hc_decoder *decoder,
+                                  hc_sink *sink, hc_error *error)
+{
+    for (size_t i = 0; i < memory->count; i++)
+        HC_TRY(name_stream(hc_resident_column_copy(&memory->residents[i], (uint64_t)whole.first, whole.rows,
+                                                   &memory->columns[i], error),
+                           error));
+    for (size_t done = 0; done < whole.rows; done += HC_BATCH_ROWS) {
+        slice part = {whole.batch, (int64_t)done, HC_MIN(whole.rows - done, HC_BATCH_ROWS), whole.rows_before + done};
+        if (reader->selection->aligned)
+            HC_TRY(name_stream(hc_resident_positions(memory->residents, memory->count, decoder,
+                                                     (uint64_t)whole.first + done, part.rows, memory->aligned, error),
+                               error));
+        HC_TRY(read_rows(reader, memory, part, sink, error));
+    }
+    return HC_OK;
+}
+
+static hc_status offer_rows(const arrow_reader *reader, thread_memory *memory, slice whole, hc_decoder *decoder,
+                            hc_sink *sink, hc_error *error)
+{
+    const hc_selection *selection = reader->selection;
+    bool needs_host = selection->aligned;
+    for (size_t i = 0; i < memory->count; i++) {
+        hc_resident_column *column = &memory->residents[i];
+        column->rows = (hc_arrow_device_rows){.first = (uint64_t)whole.first,
+                                              .count = whole.rows,
+                                              .device = reader->device,
+                                              .batch = &whole.batch->array,
+                                              .leaf = memory->columns[i].leaf,
+                                              .name = reader->schema.fields[selection->fields[i]].name,
+                                              .rows_before = whole.rows_before - (uint64_t)whole.first};
+        HC_TRY(name_stream(hc_resident_column_start(column, decoder && hc_is_only_hashed(selection, i), error), error));
+        if (column->stays && !selection->aligned)
+            HC_TRY(name_stream(hc_resident_column_send(column, i, decoder, sink, error), error));
+        needs_host |= !column->stays;
+    }
+    for (size_t done = 0; needs_host && done < whole.rows; done += COPIED_ROWS) {
+        slice part = {whole.batch, whole.first + (int64_t)done, HC_MIN(whole.rows - done, COPIED_ROWS),
+                      whole.rows_before + done};
+        HC_TRY(read_copied_rows(reader, memory, part, decoder, sink, error));
+    }
+    return HC_OK;
+}
+
+/* The batch may be released after this step, so the device must be done with it, after a failure too. */
+static hc_status read_on_device(const arrow_reader *reader, thread_memory *memory, slice whole, hc_sink *sink,
+                                hc_error *error)
+{
+    hc_decoder *decoder = NULL;
+    if (sink->find_decoder)
+        HC_TRY(sink->find_decoder(sink, 0, &decoder, error));
+    hc_status offered = whole.rows ? offer_rows(reader, memory, whole, decoder, sink, error) : HC_OK;
+    hc_status status = decoder ? decoder->drain(decoder, offered, error) : offered;
+    return offered == HC_OK ? name_stream(status, error) : status;
+}
+
 static hc_status read_slice(const arrow_reader *reader, slice whole, hc_read_thread *thread, hc_error *error)
 {
     hc_scratch *scratch = &thread->scratch[HC_FORMAT_ARROW];
     if (!scratch->state)
         HC_TRY(create_thread_memory(reader, scratch, error));
     thread_memory *memory = scratch->state;
+    if (reader->device)
+        return read_on_device(reader, memory, whole, thread->sink, error);
     for (size_t i = 0; i < memory->count; i++)
         hc_arrow_column_start(&memory->columns[i], &whole.batch->array, whole.rows);
     for (size_t done = 0; done < whole.rows; done += HC_BATCH_ROWS) {
@@ -183,9 +268,14 @@ static hc_status select_columns(hc_reader *base, const hc_selection *selection, 
 {
     arrow_reader *reader = (arrow_reader *)base;
     reader->selection = selection;
+    /* One thread keeps a device busy, where the host has nothing to do for each row. */
+    reader->slice_rows = !reader->device ? SLICE_ROWS : selection->aligned ? COPIED_ROWS : SIZE_MAX;
     for (size_t i = 0; i < selection->count; i++) {
         const hc_field *field = &reader->schema.fields[selection->fields[i]];
-        const char *fault = reader->schema.leaves[selection->fields[i]].fault;
+        const hc_arrow_leaf *leaf = &reader->schema.leaves[selection->fields[i]];
+        const char *fault = leaf->fault || !reader->device ? leaf->fault : hc_arrow_device_fault(leaf);
+        if (reader->device && !fault && !(hc_is_only_hashed(selection, i) && hc_arrow_suits_a_decoder(leaf)))
+            reader->slice_rows = COPIED_ROWS;
         if (fault)
             return hc_fail(error, HC_BAD_INPUT, HC_ARROW_INPUT_NAME ": column '%s', of format '%s', cannot be read: %s",
                            hc_show(field->name).text, hc_show_name(field->type_name).text, fault);
@@ -214,6 +304,11 @@ static hc_status read_schema(arrow_reader *reader, const char *fallback_name, hc
     reader->base.fields = reader->schema.fields;
     reader->base.field_count = reader->schema.count;
     return status;
+}
+
+void hc_arrow_reader_use_device(hc_reader *reader, hc_arrow_device *device)
+{
+    ((arrow_reader *)reader)->device = device;
 }
 
 hc_status hc_arrow_reader_create(struct ArrowArrayStream *stream, const char *fallback_name, hc_reader **reader,

@@ -33,7 +33,14 @@ static hc_status fetch(const hc_pq_step *step, const hc_pq_chunk *chunk, hc_pq_w
 hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view *stored,
                              hc_error *error)
 {
-    return fetch(step, column->chunk, &column->window, page, stored, error);
+    hc_pq_window *window = &column->window;
+    /* The data pages' window must not move back for it. */
+    if (page->type == HC_PQ_DICTIONARY_PAGE &&
+        hc_pq_window_peek(step->file, window, page->body_offset).size <= (size_t)page->stored_size) {
+        window = &column->dictionary_window;
+        hc_pq_window_reset(window, hc_pq_page_end(page));
+    }
+    return fetch(step, column->chunk, window, page, stored, error);
 }
 
 static hc_status decompress(const hc_pq_step *step, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
@@ -84,13 +91,8 @@ hc_status hc_pq_column_load_dictionary(const hc_pq_step *step, hc_pq_column *col
 {
     if (column->has_dictionary || !page->offset)
         return HC_OK;
-    hc_pq_window *window = &column->window;
-    if (hc_pq_window_peek(step->file, window, page->body_offset).size <= (size_t)page->stored_size) {
-        window = &column->dictionary_window;
-        hc_pq_window_reset(window, hc_pq_page_end(page));
-    }
     hc_view stored;
-    HC_TRY(fetch(step, column->chunk, window, page, &stored, error));
+    HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
     return hc_pq_at_page(decode_dictionary(step, column, page, stored, error), step->file, column->chunk, page->offset,
                          error);
 }

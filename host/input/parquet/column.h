@@ -12,7 +12,16 @@ typedef struct {
     hc_sink *sink;
     hc_tally *tally;
     hc_pq_codecs *codecs;
+    hc_decoder *decoder; /* or NULL */
 } hc_pq_step;
+
+/* Where a page is on a device. */
+typedef struct {
+    uint64_t batch;  /* the decoder's; 0 if no page has been sent */
+    uint64_t offset; /* which page this is about */
+    uint32_t number;
+    uint32_t first_position;
+} hc_pq_sent_page;
 
 /* All zeros at first. Its memory is kept from page to page, and from file to file. */
 typedef struct {
@@ -32,12 +41,16 @@ typedef struct {
     hc_pq_decoder dictionary_decoder;
     hc_buffer dictionary_memory;
     hc_pq_window dictionary_window;
+
+    hc_pq_sent_page sent_dictionary;
+    hc_pq_sent_page sent_page;
 } hc_pq_column;
 
 static inline void hc_pq_column_start(hc_pq_column *column, const hc_pq_chunk *chunk)
 {
     column->chunk = chunk;
     column->has_dictionary = false;
+    column->sent_dictionary.batch = column->sent_page.batch = 0;
 }
 
 void hc_pq_column_free(hc_pq_column *column);

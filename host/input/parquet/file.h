@@ -8,10 +8,12 @@ typedef struct {
     hc_source *source;
     const hc_read_options *options;
     hc_pq_footer footer;
+    const hc_selection *selection;
     const hc_pq_chunk *chunks; /* by row group, then as selected */
     size_t chunk_count;
     size_t column_count;
     double bytes_per_entry; /* spreads the file's size over the work, for progress */
+    double device_saving;   /* that of all chunks, in seconds (offload.h) */
 } hc_pq_file;
 
 /* One thread's view of a part of the file, which saves asking the source for each small thing. */

@@ -1,38 +1,46 @@
 #include "input/parquet/offload.h"
 
+#include "input/parquet/returned_page.h"
+
+/* What one core takes, as measured on random UUIDs. */
+#define SNAPPY_SECONDS_PER_BYTE 0.7e-9 /* that it makes */
+#define TEXT_SECONDS_PER_BYTE 0.25e-9  /* to find and hash plain texts */
+#define FEED_SECONDS_PER_BYTE 0.15e-9  /* to copy it for a device */
+#define FEED_SECONDS_PER_ROW 1.5e-9
+
 enum {
-    PAGE_WEIGHT = 256, /* beside its bytes: its places in the tables */
+    LEAST_GAIN = 2, /* the host would take so many times as long as it takes to feed a device */
     MOST_SNAPPY_RATIO = 22,
-    LEAST_PLAIN_TEXT_BYTES = 8 /* for each entry; dictionary indices take fewer */
+    /* A page is the work of one block of threads, which for a larger one could outlast the rest of the run. */
+    MOST_OPTIONAL_PAGE_BYTES = 8 << 20
 };
 
-/* The batch's pages of one chunk. */
-typedef struct {
-    const hc_pq_chunk *chunk;
-    hc_pq_page dictionary; /* its offset is 0 until it has been sent */
-    size_t page_count;
-} part;
-
-bool hc_pq_repays_a_device(const hc_pq_chunk *chunk)
+static bool is_only_hashed(const hc_pq_file *file, const hc_pq_chunk *chunk)
 {
-    return chunk->codec == HC_PQ_SNAPPY && chunk->leaf->type.storage == HC_STORED_VIEW &&
-           (chunk->end - chunk->start) / LEAST_PLAIN_TEXT_BYTES >= chunk->entries;
+    return hc_is_only_hashed(file->selection, chunk->column) && !chunk->leaf->list_depth && !chunk->leaf->widening;
 }
 
-static void empty(hc_pq_offload *offload)
+/* Only Snappy is expanded by the device. Where it has saved nothing, it is a copy that costs next to nothing. */
+double hc_pq_device_saving(const hc_pq_file *file, const hc_pq_chunk *chunk)
 {
-    offload->parts.size = 0;
-    offload->pages.size = 0;
-    offload->weight = 0;
-    offload->entries = 0;
-    offload->is_submitted = false;
+    double stored = (double)(chunk->end - chunk->start);
+    double expanded = (double)chunk->expanded_size;
+    bool is_snappy = chunk->codec == HC_PQ_SNAPPY;
+    /* Indices into a dictionary take up to 4 bytes, and the host is quick at those. */
+    double values = HC_MAX(expanded - 4.0 * (double)chunk->entries, 0);
+    double on_host = (is_snappy && stored < 0.95 * expanded ? values * SNAPPY_SECONDS_PER_BYTE : 0) +
+                     (chunk->leaf->type.storage == HC_STORED_VIEW ? values * TEXT_SECONDS_PER_BYTE : 0);
+    double feeding =
+        (is_snappy ? stored : expanded) * FEED_SECONDS_PER_BYTE + (double)chunk->entries * FEED_SECONDS_PER_ROW;
+    return is_only_hashed(file, chunk) && on_host >= LEAST_GAIN * feeding ? on_host - feeding : 0;
 }
 
-static hc_status start_step(const hc_pq_step *step, hc_pq_offload *offload, bool repays, hc_error *error)
+hc_status hc_pq_find_decoder(hc_pq_step *step, double share, hc_error *error)
 {
-    empty(offload);
-    offload->decoder = NULL;
-    return step->sink->find_decoder ? step->sink->find_decoder(step->sink, repays, &offload->decoder, error) : HC_OK;
+    const hc_pq_file *file = step->file;
+    hc_sink *sink = step->sink;
+    double saved_per_byte = share * file->device_saving / (double)file->source->size;
+    return sink->find_decoder ? sink->find_decoder(sink, saved_per_byte, &step->decoder, error) : HC_OK;
 }
 
 static hc_pq_codec codec_of(const hc_pq_chunk *chunk, const hc_pq_page *page)
@@ -40,184 +48,163 @@ static hc_pq_codec codec_of(const hc_pq_chunk *chunk, const hc_pq_page *page)
     return page->compressed ? chunk->codec : HC_PQ_UNCOMPRESSED;
 }
 
-static uint64_t weight_of(const hc_pq_page *page)
-{
-    return PAGE_WEIGHT + (uint64_t)page->size + (uint64_t)page->stored_size;
-}
-
-static bool suits_a_device(const hc_pq_chunk *chunk, const hc_pq_page *page)
+static bool suits(const hc_decoder *decoder, const hc_pq_chunk *chunk, const hc_pq_page *page)
 {
     size_t levels = (size_t)page->repetition_size + (size_t)page->definition_size;
     bool cannot_expand = codec_of(chunk, page) == HC_PQ_SNAPPY &&
                          (size_t)page->size - levels > ((size_t)page->stored_size - levels) * MOST_SNAPPY_RATIO;
     return (page->encoding == HC_PQ_PLAIN || hc_pq_page_uses_dictionary(page)) &&
            (page->definition_encoding == HC_PQ_RLE || !chunk->leaf->value_level) && !cannot_expand &&
-           HC_MAX(page->size, page->stored_size) <= HC_MOST_DECODED_PAGE_BYTES &&
-           page->entries <= HC_MOST_DECODED_ENTRIES;
+           HC_MAX(page->size, page->stored_size) <=
+               (decoder->is_optional ? MOST_OPTIONAL_PAGE_BYTES : HC_MOST_DECODED_PAGE_BYTES);
+}
+
+static bool has_indices(const hc_pq_page *page)
+{
+    return page->type != HC_PQ_DICTIONARY_PAGE && hc_pq_page_uses_dictionary(page);
+}
+
+static bool device_takes(const hc_pq_step *step, const hc_pq_chunk *chunk, const hc_pq_page *dictionary,
+                         const hc_pq_page *page)
+{
+    const hc_decoder *decoder = step->decoder;
+    return decoder && is_only_hashed(step->file, chunk) && decoder->knows_type(chunk->leaf->type) &&
+           (!decoder->is_optional || hc_pq_device_saving(step->file, chunk) > 0) && suits(decoder, chunk, page) &&
+           (!has_indices(page) ||
+            (dictionary->offset && dictionary->offset <= page->offset && suits(decoder, chunk, dictionary)));
 }
 
 static hc_encoded_page describe(const hc_pq_chunk *chunk, const hc_pq_page *page)
 {
     int32_t levels = page->repetition_size + page->definition_size;
-    bool stays_snappy = codec_of(chunk, page) == HC_PQ_SNAPPY && page->size > levels;
     return (hc_encoded_page){.role = page->type == HC_PQ_DICTIONARY_PAGE ? HC_DICTIONARY_PAGE
-                                     : hc_pq_page_uses_dictionary(page)  ? HC_INDEX_PAGE
+                                     : has_indices(page)                 ? HC_INDEX_PAGE
                                                                          : HC_PLAIN_PAGE,
+                             .type = chunk->leaf->type,
+                             .value_level = chunk->leaf->value_level,
                              .entries = (uint32_t)page->entries,
                              /* In nested columns, writers differ on what this counts. */
                              .nulls = chunk->leaf->value_level <= 1 ? (uint32_t)HC_MAX(page->nulls, 0) : 0,
                              .has_levels_apart = page->type == HC_PQ_DATA_PAGE_V2,
                              .levels_size = (uint32_t)page->definition_size,
-                             .snappy_size = stays_snappy ? (uint32_t)(page->stored_size - levels) : 0,
+                             .snappy_size =
+                                 hc_pq_stays_snappy(chunk, page) ? (uint32_t)(page->stored_size - levels) : 0,
                              .body_size = (uint32_t)(page->size - levels)};
 }
 
-static hc_status send_page(const hc_pq_step *step, hc_pq_offload *offload, hc_pq_column *column, const hc_pq_page *page,
-                           hc_error *error)
+static hc_pq_sent_page *record_of(hc_pq_column *column, const hc_pq_page *page)
 {
+    return page->type == HC_PQ_DICTIONARY_PAGE ? &column->sent_dictionary : &column->sent_page;
+}
+
+static bool is_in_batch(hc_pq_column *column, const hc_pq_page *page, uint64_t batch)
+{
+    return record_of(column, page)->batch == batch && record_of(column, page)->offset == page->offset;
+}
+
+/* What the batch of that number lacks of the page and its dictionary. */
+static hc_batch_need need_of(hc_pq_column *column, const hc_pq_page *dictionary, const hc_pq_page *page, uint64_t batch)
+{
+    if (is_in_batch(column, page, batch))
+        return (hc_batch_need){0};
     hc_encoded_page encoded = describe(column->chunk, page);
-    hc_view stored;
-    uint8_t *room;
-    HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
-    HC_TRY(offload->decoder->add_page(offload->decoder, &encoded, &room, error));
-    offload->weight += weight_of(page);
-    const uint8_t *levels = stored.data + page->repetition_size;
-    memcpy(room, levels, encoded.levels_size + encoded.snappy_size);
+    return hc_add_needs(hc_need_of_page(&encoded),
+                        has_indices(page) ? need_of(column, dictionary, dictionary, batch) : (hc_batch_need){0});
+}
+
+static hc_status fill_room(const hc_pq_step *step, const hc_pq_chunk *chunk, const hc_pq_page *page, hc_view stored,
+                           uint8_t *room, hc_error *error)
+{
+    hc_encoded_page encoded = describe(chunk, page);
+    stored = hc_view_from(stored, (size_t)page->repetition_size);
+    memcpy(room, stored.data, encoded.levels_size + encoded.snappy_size);
     if (encoded.snappy_size)
         return HC_OK;
-    hc_view body = {levels + encoded.levels_size, stored.size - (size_t)page->repetition_size - encoded.levels_size};
     hc_tally_enter(step->tally, HC_STAGE_DECOMPRESS);
-    hc_status status = hc_pq_decompress_into(step->codecs, codec_of(column->chunk, page), body,
-                                             room + encoded.levels_size, encoded.body_size, error);
-    return hc_pq_at_page(status, step->file, column->chunk, page->offset, error);
+    hc_status status =
+        hc_pq_decompress_into(step->codecs, codec_of(chunk, page), hc_view_from(stored, encoded.levels_size),
+                              room + encoded.levels_size, encoded.body_size, error);
+    return hc_pq_at_page(status, step->file, chunk, page->offset, error);
 }
 
-/* NULL unless the batch ends with a part of this chunk. */
-static part *open_part(const hc_pq_offload *offload, const hc_pq_chunk *chunk)
+/* `first_row` is the page's in the row group, or HC_PQ_NO_ROW. */
+static hc_status send(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *dictionary,
+                      const hc_pq_page *page, uint64_t first_row, hc_error *error)
 {
-    part *last = offload->parts.size ? (part *)(offload->parts.data + offload->parts.size) - 1 : NULL;
-    return last && last->chunk == chunk ? last : NULL;
-}
-
-/* Some writers put a whole chunk into one page, and a page is the work of one block of threads. */
-static uint64_t batch_limit(const hc_pq_offload *offload)
-{
-    const hc_decoder *decoder = offload->decoder;
-    return offload->pages.size / sizeof(hc_pq_page) < decoder->batch_pages ? decoder->most_bytes : decoder->batch_bytes;
-}
-
-/* A chunk that goes on in the next batch sends its dictionary again, so a batch holds at least as much beside that. */
-static bool is_full(const hc_pq_offload *offload, const part *open, const hc_pq_page *next)
-{
-    uint64_t dictionary = open && open->dictionary.offset ? weight_of(&open->dictionary) : 0;
-    return offload->weight - dictionary >= HC_MAX(batch_limit(offload), dictionary) ||
-           offload->entries + (uint64_t)next->entries > HC_MOST_DECODED_ENTRIES;
-}
-
-static hc_status add_part(hc_pq_offload *offload, const hc_pq_chunk *chunk, hc_error *error)
-{
-    if (!offload->parts.size)
-        offload->decoder->start_pages(offload->decoder);
-    HC_TRY(offload->decoder->add_part(offload->decoder, chunk->leaf->type, chunk->leaf->value_level, error));
-    return hc_buffer_append(&offload->parts, &(part){.chunk = chunk}, sizeof(part), error);
-}
-
-/* The pages are fetched again. If one is damaged, this is where the error that names it comes from. */
-static hc_status decode_on_host(const hc_pq_step *step, hc_pq_page_reader *reader, const part *returned,
-                                const hc_pq_page *pages, hc_error *error)
-{
-    uint64_t rows = 0;
-    hc_pq_column_start(&reader->column, returned->chunk);
-    hc_pq_window_reset(&reader->column.window, hc_pq_page_end(&pages[returned->page_count - 1]));
-    hc_pq_page_reader_start(reader);
-    for (size_t i = 0; i < returned->page_count; i++)
-        HC_TRY(hc_pq_read_page(step, reader, &returned->dictionary, &pages[i], &rows, error));
-    HC_TRY(hc_pq_page_reader_finish(step, reader, &returned->dictionary, error));
-    hc_pq_release(step->file, pages[0].offset, hc_pq_page_end(&pages[returned->page_count - 1]));
-    return HC_OK;
-}
-
-static hc_status finish_batch(const hc_pq_step *step, hc_pq_offload *offload, hc_error *error)
-{
-    if (!offload->parts.size)
+    hc_decoder *decoder = step->decoder;
+    if (is_in_batch(column, page, decoder->batch))
         return HC_OK;
-    const hc_decoded *decoded;
+    if (has_indices(page))
+        HC_TRY(send(step, column, dictionary, dictionary, HC_PQ_NO_ROW, error));
+    hc_pq_page_note note;
+    hc_encoded_page encoded = describe(column->chunk, page);
+    encoded.dictionary = column->sent_dictionary.number;
+    encoded.fallback = hc_pq_note_page(&note, step->file, column->chunk, dictionary, page, first_row);
+    hc_view stored;
+    hc_added_page added;
+    HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
+    HC_TRY(decoder->add_page(decoder, &encoded, &added, error));
+    *record_of(column, page) = (hc_pq_sent_page){decoder->batch, page->offset, added.number, added.first_position};
+    HC_TRY(fill_room(step, column->chunk, page, stored, added.room, error));
     hc_tally_enter(step->tally, HC_STAGE_DECODE);
-    HC_TRY(offload->decoder->decode_pages(offload->decoder, &decoded, error));
-    const part *parts = (const part *)offload->parts.data;
-    const hc_pq_page *pages = (const hc_pq_page *)offload->pages.data;
-    for (size_t i = 0; i < offload->parts.size / sizeof *parts; pages += parts[i++].page_count) {
-        if (decoded[i].is_usable)
-            HC_TRY(step->sink->take_decoded(step->sink, parts[i].chunk->column, &decoded[i], error));
-        else
-            HC_TRY(decode_on_host(step, &offload->fallback, &parts[i], pages, error));
-    }
-    empty(offload);
     return HC_OK;
 }
 
-hc_status hc_pq_offload_page(const hc_pq_step *step, hc_pq_offload *offload, hc_pq_column *column,
-                             const hc_pq_page *dictionary, const hc_pq_page *page, bool *taken, hc_error *error)
+static hc_status start_batch(const hc_pq_step *step, hc_batch_need need, bool *has_room, hc_error *error)
 {
-    const hc_pq_chunk *chunk = column->chunk;
-    bool is_dictionary = page->type == HC_PQ_DICTIONARY_PAGE;
-    bool needs_dictionary = is_dictionary || hc_pq_page_uses_dictionary(page);
-    *taken = offload->decoder && !offload->is_submitted && !chunk->leaf->list_depth &&
-             offload->decoder->knows_type(chunk->leaf->type) && suits_a_device(chunk, page) &&
-             (!needs_dictionary ||
-              (dictionary->offset && dictionary->offset <= page->offset && suits_a_device(chunk, dictionary)));
+    hc_stage stage = hc_tally_enter(step->tally, HC_STAGE_HASH);
+    HC_TRY(step->decoder->next_batch(step->decoder, need, has_room, error));
+    hc_tally_enter(step->tally, stage);
+    return HC_OK;
+}
+
+hc_status hc_pq_offload_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *dictionary,
+                             const hc_pq_page *page, bool *taken, hc_error *error)
+{
+    hc_decoder *decoder = step->decoder;
+    *taken = device_takes(step, column->chunk, dictionary, page);
+    if (*taken && !decoder->has_room(decoder, need_of(column, dictionary, page, decoder->batch)))
+        HC_TRY(start_batch(step, need_of(column, dictionary, page, decoder->batch + 1), taken, error));
     if (!*taken)
         return HC_OK;
-
-    if (is_full(offload, open_part(offload, chunk), page))
-        HC_TRY(finish_batch(step, offload, error));
-    if (!open_part(offload, chunk))
-        HC_TRY(add_part(offload, chunk, error));
-    part *open = open_part(offload, chunk);
-    if (needs_dictionary && !open->dictionary.offset) {
-        HC_TRY(send_page(step, offload, column, dictionary, error));
-        open->dictionary = *dictionary;
-    }
-    if (!is_dictionary) {
-        HC_TRY(send_page(step, offload, column, page, error));
-        offload->entries += (uint64_t)page->entries;
-    }
-    open->page_count++;
-    return hc_buffer_append(&offload->pages, page, sizeof *page, error);
+    HC_TRY(send(step, column, dictionary, page, HC_PQ_NO_ROW, error));
+    if (page->type == HC_PQ_DICTIONARY_PAGE)
+        return HC_OK;
+    hc_values all = {HC_TYPE_DEVICE_ROWS, NULL, (size_t)page->entries};
+    return step->sink->take_values(step->sink, column->chunk->column, &all, all.count, 0, error);
 }
 
-static hc_status work_meanwhile(hc_pq_offload *offload, hc_pq_claim_work *claim, void *context, bool *exhausted,
-                                hc_error *error)
+static hc_batch_need need_of_cursors(hc_pq_row_cursor *cursors, size_t count, uint64_t batch)
 {
-    hc_decoder *decoder = offload->decoder;
-    offload->is_submitted = true;
-    HC_TRY(decoder->submit_pages(decoder, error));
-    for (bool busy = true; busy && !*exhausted;) {
-        HC_TRY(decoder->is_busy(decoder, &busy, error));
-        if (busy)
-            HC_TRY(claim(context, exhausted, error));
-    }
+    hc_batch_need need = {0};
+    for (hc_pq_row_cursor *cursor = cursors; cursor < cursors + count; cursor++)
+        if (cursor->is_on_device)
+            need = hc_add_needs(need, need_of(&cursor->column, &cursor->finder.dictionary, &cursor->page, batch));
+    return need;
+}
+
+/* A page that is still being read when its batch is full goes into the next one too. */
+hc_status hc_pq_choose_sides(const hc_pq_step *step, hc_pq_row_cursor *cursors, const bool *needed, hc_error *error)
+{
+    hc_decoder *decoder = step->decoder;
+    size_t count = step->file->column_count;
+    bool has_room = false;
+    for (size_t i = 0; i < count; i++)
+        has_room |= cursors[i].is_on_device =
+            (!needed || needed[i]) && !cursors[i].is_open &&
+            device_takes(step, cursors[i].column.chunk, &cursors[i].finder.dictionary, &cursors[i].page);
+    if (has_room && !decoder->has_room(decoder, need_of_cursors(cursors, count, decoder->batch)))
+        HC_TRY(start_batch(step, need_of_cursors(cursors, count, decoder->batch + 1), &has_room, error));
+    for (size_t i = 0; i < count; i++)
+        cursors[i].is_on_device &= has_room;
     return HC_OK;
 }
 
-/* A device needs many pages at once, so claims go on for as long as they add to its batch, and another would fit. */
-hc_status hc_pq_offload_step(const hc_pq_step *step, hc_pq_offload *offload, bool repays, hc_pq_claim_work *claim,
-                             void *context, bool *exhausted, hc_error *error)
+hc_status hc_pq_offload_rows(const hc_pq_step *step, hc_pq_row_cursor *cursor, uint64_t row, size_t rows,
+                             hc_column *column, hc_error *error)
 {
-    HC_TRY(start_step(step, offload, repays, error));
-    uint64_t before;
-    do {
-        before = offload->weight;
-        HC_TRY(claim(context, exhausted, error));
-    } while (offload->weight > before && 2 * offload->weight - before <= batch_limit(offload));
-    if (offload->parts.size && offload->decoder->wants_help)
-        HC_TRY(work_meanwhile(offload, claim, context, exhausted, error));
-    return finish_batch(step, offload, error);
-}
-
-void hc_pq_offload_free(hc_pq_offload *offload)
-{
-    hc_buffer_free(&offload->parts);
-    hc_buffer_free(&offload->pages);
-    hc_pq_page_reader_free(&offload->fallback);
+    uint64_t first_row = cursor->page_end_row - (uint64_t)cursor->page.entries;
+    HC_TRY(send(step, &cursor->column, &cursor->finder.dictionary, &cursor->page, first_row, error));
+    return hc_column_of_positions(cursor->column.sent_page.first_position + (uint32_t)(row - first_row), rows,
+                                  &cursor->indices, column, error);
 }

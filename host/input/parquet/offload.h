@@ -1,32 +1,24 @@
-/* Sends pages to a device's decoder, many at once. Those that it does not take, or gives back, the host decodes. */
+/* Gives pages to a device's decoder as they are stored, where their values are only hashed. Those that it cannot take
+ * the host decodes as usual. */
 #ifndef HC_PARQUET_OFFLOAD_H
 #define HC_PARQUET_OFFLOAD_H
 
-#include "input/parquet/value_pages.h"
+#include "input/parquet/row_cursor.h"
 
-/* One thread's; all zeros at first. */
-typedef struct {
-    hc_decoder *decoder; /* for this step; or NULL */
-    hc_buffer parts;     /* of the batch */
-    hc_buffer pages;
-    uint64_t weight;
-    uint64_t entries;
-    bool is_submitted; /* the batch takes no more pages */
-    hc_pq_page_reader fallback;
-} hc_pq_offload;
+/* The CPU time, in seconds, that a device would save on the chunk; 0 unless that is clearly worth feeding one. */
+double hc_pq_device_saving(const hc_pq_file *file, const hc_pq_chunk *chunk);
+/* Sets the step's decoder. `share` of the file's rows will be read. */
+hc_status hc_pq_find_decoder(hc_pq_step *step, double share, hc_error *error);
 
-/* Whether the host is so much slower at the chunk that a device would shorten the run. */
-bool hc_pq_repays_a_device(const hc_pq_chunk *chunk);
+/* With no regard to rows: if `*taken`, the device counts the whole page. `dictionary` is a finder's. */
+hc_status hc_pq_offload_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *dictionary,
+                             const hc_pq_page *page, bool *taken, hc_error *error);
 
-/* Claims a piece of work, and offers its pages to hc_pq_offload_page. */
-typedef hc_status hc_pq_claim_work(void *context, bool *exhausted, hc_error *error);
-
-/* One step of a scan: a single claim, or as many as keep both a device and this thread busy. */
-hc_status hc_pq_offload_step(const hc_pq_step *step, hc_pq_offload *offload, bool repays, hc_pq_claim_work *claim,
-                             void *context, bool *exhausted, hc_error *error);
-/* A page of the column's chunk. `dictionary` is a finder's. If `*taken`, the page counts by the end of the step. */
-hc_status hc_pq_offload_page(const hc_pq_step *step, hc_pq_offload *offload, hc_pq_column *column,
-                             const hc_pq_page *dictionary, const hc_pq_page *page, bool *taken, hc_error *error);
-void hc_pq_offload_free(hc_pq_offload *offload);
+/* Before each batch of rows: sets `is_on_device` in every cursor. Those that are `needed` have found their pages, and
+ * so have all if that is NULL. */
+hc_status hc_pq_choose_sides(const hc_pq_step *step, hc_pq_row_cursor *cursors, const bool *needed, hc_error *error);
+/* In place of hc_pq_row_cursor_read: the column gets the rows' positions on the device. */
+hc_status hc_pq_offload_rows(const hc_pq_step *step, hc_pq_row_cursor *cursor, uint64_t row, size_t rows,
+                             hc_column *column, hc_error *error);
 
 #endif

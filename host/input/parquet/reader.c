@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "input/parquet/metadata/variant.h"
+#include "input/parquet/offload.h"
 #include "input/parquet/row_scan.h"
 #include "input/parquet/value_scan.h"
 
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef struct {
     hc_pq_codecs codecs;
-    hc_pq_value_memory values;
+    hc_pq_page_reader values;
     hc_pq_row_memory rows;
 } thread_memory;
 
@@ -30,7 +31,7 @@ static void destroy_thread_memory(void *state)
 {
     thread_memory *memory = state;
     hc_pq_codecs_free(&memory->codecs);
-    hc_pq_value_memory_free(&memory->values);
+    hc_pq_page_reader_free(&memory->values);
     hc_pq_row_memory_free(&memory->rows);
     free(memory);
 }
@@ -47,7 +48,7 @@ static hc_status take_step(hc_reader *base, hc_read_thread *thread, bool *exhaus
     }
     thread_memory *memory = scratch->state;
     memory->codecs.isa = reader->file.options->isa;
-    hc_pq_step step = {&reader->file, thread->sink, &thread->tally, &memory->codecs};
+    hc_pq_step step = {&reader->file, thread->sink, &thread->tally, &memory->codecs, NULL};
     hc_stage before = hc_tally_enter(&thread->tally, HC_STAGE_READ);
     hc_status status = reader->row_scan
                            ? hc_pq_row_scan_step(reader->row_scan, &step, &memory->rows, exhausted, error)
@@ -74,9 +75,12 @@ static hc_status choose_chunks(parquet_reader *reader, const hc_selection *selec
     file->chunks = (const hc_pq_chunk *)reader->chunks.data;
     file->chunk_count = reader->chunks.size / sizeof(hc_pq_chunk);
     file->column_count = selection->count;
+    file->selection = selection;
     double entries = 0;
-    for (size_t i = 0; i < file->chunk_count; i++)
+    for (size_t i = 0; i < file->chunk_count; i++) {
         entries += (double)file->chunks[i].entries;
+        file->device_saving += hc_pq_device_saving(file, &file->chunks[i]);
+    }
     file->bytes_per_entry = (double)file->source->size / HC_MAX(entries, 1);
     return HC_OK;
 }

@@ -12,6 +12,7 @@ typedef struct hc_pq_row_cursor {
     hc_pq_page page;
     uint64_t page_end_row; /* rows count from the row group's first */
     bool is_open;
+    bool is_on_device; /* for the batch at hand */
     uint64_t next_row; /* of the open page */
     size_t values_left;
     hc_pq_page_index index;

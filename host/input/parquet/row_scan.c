@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "input/parquet/row_cursor.h"
+#include "input/parquet/offload.h"
 
 enum {
     LEAST_SLICE_ROWS = 1 << 17,
@@ -25,6 +25,7 @@ struct hc_pq_row_scan {
     size_t next_chunk; /* the first of the row group that is being handed out */
     uint64_t next_row;
     uint64_t end_row;            /* in the file, of the last row group that may pass; 0 until it is known */
+    double passing_share;        /* of the row groups, by their statistics; set with `end_row` */
     hc_pq_page_finder finders[]; /* each before the page that holds `next_row` */
 };
 
@@ -98,14 +99,21 @@ static void note_progress(const hc_pq_step *step, uint64_t rows)
     step->tally->bytes_passed += (uint64_t)(entries * step->file->bytes_per_entry);
 }
 
-static hc_status find_end_row(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq_row_memory *memory, hc_error *error)
+/* Goes from the end, and stops at a row group that may pass, unless a device needs to know how many do. */
+static hc_status survey_row_groups(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq_row_memory *memory,
+                                   hc_error *error)
 {
     const hc_pq_file *file = step->file;
-    hc_verdict verdict = HC_FAILS;
-    for (size_t end = file->chunk_count; end > scan->next_chunk && verdict == HC_FAILS; end -= file->column_count) {
+    bool wants_share = file->device_saving > 0 && step->sink->find_decoder;
+    for (size_t end = file->chunk_count; end > scan->next_chunk && (wants_share || !scan->end_row);
+         end -= file->column_count) {
         const hc_pq_chunk *chunks = file->chunks + end - file->column_count;
+        hc_verdict verdict;
         HC_TRY(judge_row_group(step, memory, chunks, &verdict, error));
-        scan->end_row = chunks->first_row + chunks->entries;
+        if (verdict == HC_FAILS)
+            continue;
+        scan->end_row = HC_MAX(scan->end_row, chunks->first_row + chunks->entries);
+        scan->passing_share += (double)file->column_count / (double)file->chunk_count;
     }
     return HC_OK;
 }
@@ -133,7 +141,7 @@ static hc_status claim_slice(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq
     }
     *claimed = (slice){scan->next_row, chunks->entries};
     if (!scan->end_row)
-        HC_TRY(find_end_row(scan, step, memory, error));
+        HC_TRY(survey_row_groups(scan, step, memory, error));
     scan->slice_rows =
         choose_slice_rows(file, scan->end_row - HC_MIN(chunks->first_row + scan->next_row, scan->end_row));
     /* From a remote source, looking ahead for the headers would fetch every page twice. */
@@ -158,8 +166,9 @@ typedef struct {
 static hc_status decode_late(hc_candidates *candidates, size_t column, hc_column *decoded, hc_error *error)
 {
     late_batch *batch = (late_batch *)candidates;
-    hc_status status =
-        hc_pq_row_cursor_read(batch->step, &batch->cursors[column], batch->row, candidates->rows, decoded, error);
+    hc_pq_row_cursor *cursor = &batch->cursors[column];
+    hc_status status = (cursor->is_on_device ? hc_pq_offload_rows : hc_pq_row_cursor_read)(
+        batch->step, cursor, batch->row, candidates->rows, decoded, error);
     batch->named_a_page = status != HC_OK;
     return status;
 }
@@ -200,6 +209,7 @@ static hc_status scan_rows(const hc_pq_step *step, hc_pq_row_memory *memory, sli
         for (size_t i = 0; i < step->file->column_count; i++)
             if (!filter || filter->needed[i])
                 HC_TRY(hc_pq_row_cursor_limit(step, &memory->cursors[i], row, &rows, error));
+        HC_TRY(hc_pq_choose_sides(step, memory->cursors, filter ? filter->needed : NULL, error));
         HC_TRY(give_batch(step, memory, row, rows, error));
         row += rows;
     }
@@ -302,7 +312,7 @@ static hc_status reserve_cursors(hc_pq_row_memory *memory, size_t count, hc_erro
     return HC_OK;
 }
 
-hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq_row_memory *memory, bool *exhausted,
+hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, hc_pq_step *step, hc_pq_row_memory *memory, bool *exhausted,
                               hc_error *error)
 {
     HC_TRY(reserve_cursors(memory, step->file->column_count, error));
@@ -313,10 +323,14 @@ hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, const hc_pq_step *step, hc_p
     memory->cursors->column.window.others_wait = false;
     if (status != HC_OK)
         scan->next_chunk = step->file->chunk_count;
+    double passing_share = scan->passing_share;
     pthread_mutex_unlock(&scan->lock);
     HC_TRY(status);
     *exhausted = !claimed.end_row;
-    return *exhausted ? HC_OK : scan_slice(step, memory, claimed, error);
+    if (*exhausted)
+        return HC_OK;
+    HC_TRY(hc_pq_find_decoder(step, passing_share, error));
+    return scan_slice(step, memory, claimed, error);
 }
 
 hc_status hc_pq_row_scan_create(const hc_pq_file *file, hc_pq_row_scan **scan, hc_error *error)

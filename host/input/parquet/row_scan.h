@@ -18,7 +18,7 @@ typedef struct {
 } hc_pq_row_memory;
 
 hc_status hc_pq_row_scan_create(const hc_pq_file *file, hc_pq_row_scan **scan, hc_error *error);
-hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq_row_memory *memory, bool *exhausted,
+hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, hc_pq_step *step, hc_pq_row_memory *memory, bool *exhausted,
                               hc_error *error);
 void hc_pq_row_scan_destroy(hc_pq_row_scan *scan);
 void hc_pq_row_memory_free(hc_pq_row_memory *memory);

@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "input/parquet/offload.h"
+
 enum {
     RUN_PAGES = 128,
     DEFAULT_RUN_BYTES = 2 << 20,
@@ -30,7 +32,6 @@ struct hc_pq_value_scan {
     hc_pq_chunk *chunks; /* in the file's order */
     size_t chunk_count;
     uint64_t run_bytes;
-    bool repays_a_device;
 
     pthread_mutex_t lock;
     size_t claimed;
@@ -67,7 +68,7 @@ static hc_status account_for(const hc_pq_step *step, shared_chunk *shared, uint6
     return hc_pq_at_page(HC_BAD_INPUT, step->file, chunk, chunk->start, error);
 }
 
-static hc_status scan_run(const hc_pq_step *step, hc_pq_value_memory *memory, shared_chunk *shared, const page_run *run,
+static hc_status scan_run(const hc_pq_step *step, hc_pq_page_reader *pages, shared_chunk *shared, const page_run *run,
                           hc_error *error)
 {
     uint64_t entries = 0;
@@ -75,12 +76,11 @@ static hc_status scan_run(const hc_pq_step *step, hc_pq_value_memory *memory, sh
     for (const hc_pq_page *page = run->pages; page < run->pages + run->count; page++) {
         uint64_t held = page->type == HC_PQ_DICTIONARY_PAGE ? 0 : (uint64_t)page->entries;
         bool taken;
-        HC_TRY(
-            hc_pq_offload_page(step, &memory->offload, &memory->pages.column, &run->dictionary, page, &taken, error));
+        HC_TRY(hc_pq_offload_page(step, &pages->column, &run->dictionary, page, &taken, error));
         if (taken)
             rows += held;
         else
-            HC_TRY(hc_pq_read_page(step, &memory->pages, &run->dictionary, page, &rows, error));
+            HC_TRY(hc_pq_read_page(step, pages, &run->dictionary, page, &rows, error));
         entries += held;
     }
     return account_for(step, shared, entries, rows, error);
@@ -125,40 +125,40 @@ static hc_status claim_run(const hc_pq_value_scan *scan, const hc_pq_step *step,
 }
 
 /* A step that leaves a large chunk must read its dictionary again, so it stays for several times that work. */
-static hc_status scan_chunk(const hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
+static hc_status scan_chunk(const hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_page_reader *pages,
                             shared_chunk *shared, bool large, bool *finished, hc_error *error)
 {
     page_run run;
-    hc_pq_page_reader_start(&memory->pages);
+    hc_pq_page_reader_start(pages);
     *finished = false;
     for (uint64_t runs = 0, most = RUNS_PER_STEP; !*finished && (!large || runs < most); runs++) {
-        HC_TRY(claim_run(scan, step, shared, &memory->pages.column.window, &run, error));
+        HC_TRY(claim_run(scan, step, shared, &pages->column.window, &run, error));
         *finished = run.last;
         if (!run.count)
             break;
-        HC_TRY(scan_run(step, memory, shared, &run, error));
+        HC_TRY(scan_run(step, pages, shared, &run, error));
         if (large)
             hc_pq_release(step->file, run.pages[0].offset, hc_pq_page_end(&run.pages[run.count - 1]));
         most = RUNS_PER_STEP * (1 + weight_of(&run.dictionary) / DEFAULT_RUN_BYTES);
     }
-    HC_TRY(hc_pq_page_reader_finish(step, &memory->pages, &run.dictionary, error));
+    HC_TRY(hc_pq_page_reader_finish(step, pages, &run.dictionary, error));
     if (large && run.dictionary.offset)
         hc_pq_release(step->file, run.dictionary.offset, hc_pq_page_end(&run.dictionary));
     return HC_OK;
 }
 
-static hc_status scan_small_chunks(const hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
+static hc_status scan_small_chunks(const hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_page_reader *pages,
                                    const hc_pq_chunk *chunks, size_t count, hc_error *error)
 {
     uint64_t end = 0;
     for (size_t i = 0; i < count; i++)
         end = HC_MAX(end, chunks[i].end);
-    hc_pq_window_reset(&memory->pages.column.window, end);
+    hc_pq_window_reset(&pages->column.window, end);
     for (size_t i = 0; i < count; i++) {
         shared_chunk own = {.lock = PTHREAD_MUTEX_INITIALIZER, .finder = hc_pq_find_pages(&chunks[i])};
         bool finished = false;
-        hc_pq_column_start(&memory->pages.column, &chunks[i]);
-        hc_status status = scan_chunk(scan, step, memory, &own, false, &finished, error);
+        hc_pq_column_start(&pages->column, &chunks[i]);
+        hc_status status = scan_chunk(scan, step, pages, &own, false, &finished, error);
         pthread_mutex_destroy(&own.lock);
         HC_TRY(status);
     }
@@ -227,9 +227,10 @@ static hc_status claim_work(hc_pq_value_scan *scan, claim *work, hc_error *error
     return HC_OK;
 }
 
-static hc_status scan_claim(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory, bool *exhausted,
-                            hc_error *error)
+hc_status hc_pq_value_scan_step(hc_pq_value_scan *scan, hc_pq_step *step, hc_pq_page_reader *pages, bool *exhausted,
+                                hc_error *error)
 {
+    HC_TRY(hc_pq_find_decoder(step, 1, error));
     claim work = {0};
     pthread_mutex_lock(&scan->lock);
     hc_status status = claim_work(scan, &work, error);
@@ -237,35 +238,16 @@ static hc_status scan_claim(hc_pq_value_scan *scan, const hc_pq_step *step, hc_p
     HC_TRY(status);
     *exhausted = !work.large && !work.small_count;
     if (work.small_count)
-        return scan_small_chunks(scan, step, memory, scan->chunks + work.first_small, work.small_count, error);
+        return scan_small_chunks(scan, step, pages, scan->chunks + work.first_small, work.small_count, error);
     if (work.large) {
         const hc_pq_chunk *chunk = work.large->finder.chunk;
         bool finished = false;
-        hc_pq_column_start(&memory->pages.column, chunk);
-        hc_pq_window_reset(&memory->pages.column.window, chunk->end);
-        status = scan_chunk(scan, step, memory, work.large, true, &finished, error);
+        hc_pq_column_start(&pages->column, chunk);
+        hc_pq_window_reset(&pages->column.window, chunk->end);
+        status = scan_chunk(scan, step, pages, work.large, true, &finished, error);
         leave(scan, work.large, finished || status != HC_OK);
     }
     return status;
-}
-
-typedef struct {
-    hc_pq_value_scan *scan;
-    const hc_pq_step *step;
-    hc_pq_value_memory *memory;
-} claimer;
-
-static hc_status claim_next(void *context, bool *exhausted, hc_error *error)
-{
-    claimer *self = context;
-    return scan_claim(self->scan, self->step, self->memory, exhausted, error);
-}
-
-hc_status hc_pq_value_scan_step(hc_pq_value_scan *scan, const hc_pq_step *step, hc_pq_value_memory *memory,
-                                bool *exhausted, hc_error *error)
-{
-    return hc_pq_offload_step(step, &memory->offload, scan->repays_a_device, claim_next, &(claimer){scan, step, memory},
-                              exhausted, error);
 }
 
 static int compare_starts(const void *first, const void *second)
@@ -290,8 +272,6 @@ hc_status hc_pq_value_scan_create(const hc_pq_file *file, hc_pq_value_scan **sca
     uint64_t run_bytes = file->options->chunk_size ? file->options->chunk_size : DEFAULT_RUN_BYTES;
     *made = (hc_pq_value_scan){chunks, file->chunk_count, HC_MAX(run_bytes, file->source->least_fetch),
                                .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < file->chunk_count; i++)
-        made->repays_a_device |= hc_pq_repays_a_device(&chunks[i]);
     *scan = made;
     return HC_OK;
 }
@@ -308,10 +288,4 @@ void hc_pq_value_scan_destroy(hc_pq_value_scan *scan)
     pthread_mutex_destroy(&scan->lock);
     free(scan->chunks);
     free(scan);
-}
-
-void hc_pq_value_memory_free(hc_pq_value_memory *memory)
-{
-    hc_pq_page_reader_free(&memory->pages);
-    hc_pq_offload_free(&memory->offload);
 }

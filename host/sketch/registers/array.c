@@ -163,6 +163,11 @@ hc_reduction hc_sketch_reduction(const hc_shape *shape, const hc_sketch *sketch)
     return sketch->form == HC_FORM_ARRAY ? array_of(shape)->reduction : HC_REDUCE_EMIT;
 }
 
+hc_reduction hc_dense_reduction(const hc_shape *shape)
+{
+    return array_of(shape) ? array_of(shape)->reduction : HC_REDUCE_EMIT;
+}
+
 void hc_sketch_absorb(const hc_shape *shape, hc_sketch *sketch, const uint32_t *words)
 {
     const hc_array_state *array = array_of(shape);

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "backend/device/device.h"
 #include "base/clock.h"
 #include "engine/tools/bench/bench.h"
 
@@ -108,7 +109,7 @@ static hc_status stream(hc_bench_run *run, const hc_trial *trial, hc_device_time
                                  .tuning = trial->tuning};
     options.tuning.times = times;
     hc_device *device;
-    HC_TRY(run->probe.driver ? hc_pipeline_create_on(run->probe.driver, &options, &device, error)
+    HC_TRY(run->probe.driver ? hc_device_create_on(run->probe.driver, &options, &device, error)
                              : run->backend->create_device(&options, &device, error));
     team dealt;
     hc_target target = {0};

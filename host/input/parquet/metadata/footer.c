@@ -21,6 +21,7 @@ typedef struct {
     int64_t codec;
     int64_t entries;
     int64_t size;
+    int64_t expanded_size;
     int64_t data_offset;
     int64_t dictionary_offset;
     hc_view statistics;
@@ -45,9 +46,9 @@ typedef struct {
 
 static void read_chunk_metadata(hc_thrift *thrift, hc_thrift_field outer, stated_chunk *chunk)
 {
-    int64_t *const numbers[] = {
-        [1] = &chunk->physical_type, [4] = &chunk->codec,       [5] = &chunk->entries,
-        [7] = &chunk->size,          [9] = &chunk->data_offset, [11] = &chunk->dictionary_offset};
+    int64_t *const numbers[] = {[1] = &chunk->physical_type,     [4] = &chunk->codec, [5] = &chunk->entries,
+                                [6] = &chunk->expanded_size,     [7] = &chunk->size,  [9] = &chunk->data_offset,
+                                [11] = &chunk->dictionary_offset};
     for (hc_thrift_field field = hc_thrift_struct(thrift, outer); hc_thrift_next(thrift, &field);) {
         if (field.id == 12 && field.type == HC_THRIFT_STRUCT)
             chunk->statistics = thrift->rest;
@@ -254,6 +255,7 @@ static hc_status locate_chunk(const stated_chunk *stated, uint64_t pages_end, hc
                        "the footer puts %" PRId64 " bytes at byte %" PRId64 ", but the pages end at byte %" PRIu64,
                        stated->size, start, pages_end);
     chunk->start = (uint64_t)start;
+    chunk->expanded_size = (uint64_t)HC_MAX(stated->expanded_size, 0);
     chunk->end = HC_MIN(chunk->start + (uint64_t)stated->size + CHUNK_SIZE_SLACK, pages_end);
     return HC_OK;
 }

@@ -38,8 +38,9 @@ typedef struct {
     uint64_t rows;
     uint64_t entries; /* values, nulls and empty lists */
     uint64_t start;
-    uint64_t end;       /* no page reaches past this */
-    hc_view statistics; /* still encoded; perhaps none */
+    uint64_t end;           /* no page reaches past this */
+    uint64_t expanded_size; /* as the footer states it, unchecked */
+    hc_view statistics;     /* still encoded; perhaps none */
     hc_pq_extent offset_index;
     hc_pq_extent column_index;
 } hc_pq_chunk;

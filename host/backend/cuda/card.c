@@ -1,7 +1,9 @@
-/* A CUDA device: its facts, its kernels and its memory. */
+#include "backend/cuda/card.h"
+
 #include <stdlib.h>
 
-#include "backend/cuda/api.h"
+#include "backend/cuda/stream.h"
+#include "backend/device/device.h"
 #include "backend/device/embed.h"
 
 HC_EMBED(hc_fat_binary, "kernels.fatbin");
@@ -134,7 +136,8 @@ hc_status hc_cuda_open(size_t device_index, CUcontext context, hc_driver **drive
     hc_cuda *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
         return hc_fail_no_memory(error);
-    cuda->driver = (hc_driver){.allocate = allocate,
+    cuda->driver = (hc_driver){.has_addresses = true,
+                               .allocate = allocate,
                                .release = release,
                                .pin = pin,
                                .unpin = unpin,
@@ -158,7 +161,7 @@ static hc_status open_driver(size_t device_index, hc_driver **driver, hc_error *
 
 static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
 {
-    return hc_pipeline_create(&hc_cuda_backend, options, device, error);
+    return hc_device_create(&hc_cuda_backend, options, device, error);
 }
 
 const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device, open_driver, hc_cuda_has_driver};

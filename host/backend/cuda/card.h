@@ -1,0 +1,10 @@
+/* A CUDA device: its facts, its kernels and its memory. */
+#ifndef HC_BACKEND_CUDA_CARD_H
+#define HC_BACKEND_CUDA_CARD_H
+
+#include "backend/cuda/api.h"
+
+/* In the given context, or with NULL in the device's primary one. */
+hc_status hc_cuda_open(size_t device_index, CUcontext context, hc_driver **driver, hc_error *error);
+
+#endif

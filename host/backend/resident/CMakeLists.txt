@@ -1,1 +1,0 @@
-target_sources(headcount_objects PRIVATE numbering.c resident.c)
