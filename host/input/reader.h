@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     hc_view name;          /* a dotted path for a nested leaf */
     const char *type_name; /* for people: "int64", "decimal(38,0)", "list<string>", "text" */
+    hc_type type;          /* all zeros where the format does not say it, as in text */
     bool is_list;
     int32_t id; /* Parquet's field ID of the last name in the path, or 0 */
     /* NULL, or the value of every row: a count of 0 is null. Such a field is never selected. */

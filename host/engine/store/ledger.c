@@ -152,7 +152,7 @@ int hc_ledger_by_content(const hc_ledger_entry *a, const hc_ledger_entry *b)
     return a->size != b->size ? (a->size > b->size) - (a->size < b->size) : hc_view_compare(a->version, b->version);
 }
 
-bool hc_counted_file_is_gone(const char *path, hc_inputs inputs)
+bool hc_counted_file_is_gone(const char *path, hc_named_inputs inputs)
 {
     struct stat facts;
     if (path[0] == '/')

@@ -36,11 +36,11 @@ int hc_ledger_by_content(const hc_ledger_entry *a, const hc_ledger_entry *b);
 typedef struct {
     const char *const *names;
     size_t count;
-} hc_inputs;
+} hc_named_inputs;
 
 /* Of a counted file that the run has not listed, whose inputs may name only some of what is there. A remote one is gone
  * only if they would have reached it. */
-bool hc_counted_file_is_gone(const char *path, hc_inputs inputs);
+bool hc_counted_file_is_gone(const char *path, hc_named_inputs inputs);
 
 /* Where the first key=value folder of a path starts; or else its last part. */
 size_t hc_partition_start(hc_view path);

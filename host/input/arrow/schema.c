@@ -230,7 +230,8 @@ static hc_status visit_named(tree_walk *walk, const struct ArrowSchema *node, co
 static hc_status add_leaf(tree_walk *walk, const struct ArrowSchema *node, ancestry line, hc_error *error)
 {
     hc_arrow_schema *schema = walk->schema;
-    hc_field field = {.name.size = walk->path.size, .type_name = node->format, .is_list = line.in_list};
+    hc_field field = {
+        .name.size = walk->path.size, .type_name = node->format, .type = walk->leaf.type, .is_list = line.in_list};
     HC_TRY(hc_buffer_append(&schema->field_memory, &field, sizeof field, error));
     HC_TRY(hc_buffer_append(&schema->leaf_memory, &walk->leaf, sizeof walk->leaf, error));
     schema->count++;

@@ -190,6 +190,7 @@ static hc_status project_columns(table_reader *reader, const hc_snapshot_file *f
         hc_projected *origin = &reader->origins[i];
         HC_TRY(hc_project(&projection, &schema->columns[i], origin, error));
         fields[i] = schema->columns[i].field;
+        fields[i].type = schema->columns[i].type;
         if (origin->field == SIZE_MAX && !origin->fault)
             fields[i].constant = &origin->constant;
     }
@@ -287,8 +288,10 @@ hc_status hc_schema_reader_create(const hc_snapshot *snapshot, hc_reader **reade
         free(made);
         return hc_fail_no_memory(error);
     }
-    for (size_t i = 0; i < schema->count; i++)
+    for (size_t i = 0; i < schema->count; i++) {
         fields[i] = schema->columns[i].field;
+        fields[i].type = schema->columns[i].type;
+    }
     made->base = (hc_reader){.fields = fields,
                              .field_count = schema->count,
                              .facts = facts,

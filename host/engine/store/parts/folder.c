@@ -188,36 +188,64 @@ static hc_object_version version_of(const hc_listed_file *file)
     return version;
 }
 
-static hc_status upload_drafts(hc_store_folder *folder, hc_error *error)
+/* The drafts that have something to put in place. */
+typedef struct {
+    hc_store_folder *folder;
+    hc_draft **drafts;
+    size_t count;
+    const uint8_t *uploads;
+} new_parts;
+
+static hc_status upload_draft(void *context, size_t index, size_t thread, hc_error *error)
 {
-    if (folder->uploads.descriptor < 0)
-        return HC_OK;
-    size_t size = (size_t)lseek(folder->uploads.descriptor, 0, SEEK_CUR);
-    uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, folder->uploads.descriptor, 0);
+    (void)thread;
+    const new_parts *parts = context;
+    hc_draft *draft = parts->drafts[index];
+    draft->version = version_of(draft->old);
+    return hc_remote_put(&parts->folder->remote, draft->path, (hc_view){parts->uploads + draft->start, draft->size},
+                         &draft->version, error);
+}
+
+static hc_status upload_drafts(new_parts *parts, hc_error *error)
+{
+    int uploads = parts->folder->uploads.descriptor;
+    size_t size = (size_t)lseek(uploads, 0, SEEK_CUR);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, uploads, 0);
     if (bytes == MAP_FAILED)
         return hc_fail_no_memory(error);
-    hc_status status = HC_OK;
-    for (const hc_draft *draft = folder->drafts; draft && status == HC_OK; draft = draft->next) {
-        hc_object_version version = version_of(draft->old);
-        if (!draft->removes)
-            status = hc_remote_put(&folder->remote, draft->path, (hc_view){bytes + draft->start, draft->size}, &version,
-                                   error);
-    }
+    parts->uploads = bytes;
+    /* Threads may share the connections only once they have been used. */
+    hc_status status = upload_draft(parts, parts->count - 1, 0, error);
+    if (status == HC_OK)
+        status = hc_parallel_for(HC_FETCHED_AT_ONCE, parts->count - 1, upload_draft, parts, error);
     munmap(bytes, size);
     return status;
 }
 
-static hc_status rename_drafts(hc_store_folder *folder, hc_error *error)
+static hc_status rename_drafts(const new_parts *parts, hc_error *error)
 {
-    hc_buffer files = {0};
+    hc_replacement **files = calloc(parts->count, sizeof(hc_replacement *));
+    if (!files)
+        return hc_fail_no_memory(error);
+    for (size_t i = 0; i < parts->count; i++)
+        files[i] = &parts->drafts[i]->file;
+    hc_status status = hc_replacements_end(files, parts->count, HC_OK, error);
+    free((void *)files);
+    hc_sync_folder(parts->folder->name);
+    return status;
+}
+
+static hc_status put_drafts_in_place(hc_store_folder *folder, hc_error *error)
+{
+    hc_buffer drafts = {0};
     hc_status status = HC_OK;
     for (hc_draft *draft = folder->drafts; draft && status == HC_OK; draft = draft->next)
         if (!draft->removes)
-            status = hc_buffer_append(&files, (const void *)&(hc_replacement *){&draft->file}, sizeof(void *), error);
-    status = hc_replacements_end((hc_replacement **)files.data, files.size / sizeof(void *), status, error);
-    if (files.size)
-        hc_sync_folder(folder->name);
-    hc_buffer_free(&files);
+            status = hc_buffer_append(&drafts, (const void *)&draft, sizeof(hc_draft *), error);
+    new_parts parts = {folder, (hc_draft **)drafts.data, drafts.size / sizeof(hc_draft *), NULL};
+    if (status == HC_OK && parts.count)
+        status = hc_is_on_s3(folder->name) ? upload_drafts(&parts, error) : rename_drafts(&parts, error);
+    hc_buffer_free(&drafts);
     return status;
 }
 
@@ -261,7 +289,8 @@ static hc_status refresh_index(hc_store_folder *folder, const char *path, hc_ind
     hc_status status = HC_OK;
     for (const hc_draft *draft = folder->drafts; draft && status == HC_OK; draft = draft->next)
         if (!draft->removes)
-            status = hc_index_learn(index, basename(draft->path), hc_buffer_view(&draft->description), error);
+            status = hc_index_learn(index, basename(draft->path), draft->version.etag,
+                                    hc_buffer_view(&draft->description), error);
     hc_buffer bytes = {0};
     if (status == HC_OK && parts->count)
         status = hc_index_encode(index, parts, sample, options, &bytes, error);
@@ -277,7 +306,7 @@ static hc_status change_parts(hc_store_folder *folder, const char *index_path, b
     HC_TRY(restrict_parts(folder, index_path, error));
     if (erases)
         HC_TRY(save_index(folder, index_path, &folder->listing, hc_view_of(""), error));
-    HC_TRY(hc_is_on_s3(folder->name) ? upload_drafts(folder, error) : rename_drafts(folder, error));
+    HC_TRY(put_drafts_in_place(folder, error));
     return remove_parts(folder, error);
 }
 

@@ -9,6 +9,7 @@
 #include "base/replace_file.h"
 #include "engine/store/file_lock.h"
 #include "engine/store/parts/part.h"
+#include "input/remote/remote.h"
 
 /* A change to one part, yet to be committed. */
 typedef struct hc_draft {
@@ -19,7 +20,8 @@ typedef struct hc_draft {
     hc_replacement file; /* on a disk */
     uint64_t start;      /* for S3: its bytes in the folder's `uploads` */
     uint64_t size;
-    hc_buffer description; /* for the index */
+    hc_object_version version; /* the object's, before and then after the upload */
+    hc_buffer description;     /* for the index */
 } hc_draft;
 
 typedef struct {

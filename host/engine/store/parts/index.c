@@ -83,6 +83,13 @@ static void drop_entries(hc_index *self)
     self->entries.size = 0;
 }
 
+void hc_index_parse(hc_index *index, const hc_options *options)
+{
+    hc_error ignored;
+    if (parse_index(index, options, &ignored) != HC_OK)
+        drop_entries(index);
+}
+
 hc_index hc_index_read(const char *folder, const hc_options *options)
 {
     hc_index self = {0};
@@ -94,8 +101,7 @@ hc_index hc_index_read(const char *folder, const hc_options *options)
         self.bytes.size = 0;
     hc_remote_destroy(remote);
     hc_buffer_free(&path);
-    if (parse_index(&self, options, &ignored) != HC_OK)
-        drop_entries(&self);
+    hc_index_parse(&self, options);
     return self;
 }
 
@@ -163,9 +169,10 @@ hc_status hc_describe_part(const hc_sketches *part, hc_buffer *bytes, hc_error *
     return status;
 }
 
-hc_status hc_index_learn(hc_index *index, const char *name, hc_view bytes, hc_error *error)
+hc_status hc_index_learn(hc_index *index, const char *name, const char *etag, hc_view bytes, hc_error *error)
 {
-    return hc_buffer_append(&index->learned, &(entry){{.name = hc_view_of(name)}, bytes}, sizeof(entry), error);
+    return hc_buffer_append(&index->learned, &(entry){{.name = hc_view_of(name), .version = hc_view_of(etag)}, bytes},
+                            sizeof(entry), error);
 }
 
 static hc_status read_description(const hc_listed_file *file, const hc_options *options, hc_buffer *bytes,
@@ -191,7 +198,7 @@ static hc_status append_entry(const hc_index *self, const hc_listed_file *file, 
     HC_TRY(hc_append_sized(bytes, facts.version, error));
     const entry *known = find_entry(&self->learned, &facts);
     /* On S3 there is no lock, so another run may have replaced the part again. */
-    if (!known || file->remote)
+    if (!known || (file->remote && !hc_view_equals(known->file.version, facts.version)))
         known = find_current(self, file);
     return known ? hc_append_sized(bytes, known->description, error) : read_description(file, options, bytes, error);
 }

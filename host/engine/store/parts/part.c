@@ -59,7 +59,7 @@ hc_status hc_part_encode(const hc_part *part, hc_buffer *ledger, hc_error *error
     return status;
 }
 
-static hc_status parse_part(hc_part *part, hc_error *error)
+hc_status hc_part_parse(hc_part *part, hc_error *error)
 {
     if (part->bytes.size)
         HC_TRY(hc_ledger_parse(hc_buffer_view(&part->bytes), &part->ledger, error));
@@ -86,7 +86,7 @@ static hc_status read_part(void *context, size_t index, hc_source *source, hc_er
     if (!source->size)
         return hc_fail_empty_sketch_file(file->path, error);
     HC_TRY(hc_ledger_read(source, &part->bytes, error));
-    hc_status status = parse_part(part, error);
+    hc_status status = hc_part_parse(part, error);
     if (status == HC_OK && strcmp(basename(file->path), hc_name_of_part(part).text) != 0)
         status = hc_fail(error, HC_BAD_INPUT, "this part has been renamed or copied\n  Its name is %s",
                          hc_name_of_part(part).text);
@@ -242,7 +242,7 @@ static hc_status gather_parts(const placed_file *files, size_t count, hc_view fl
                 *inputs++ = *at->file;
             }
         HC_TRY(hc_part_encode(&draft, &part->bytes, error));
-        HC_TRY(parse_part(part, error));
+        HC_TRY(hc_part_parse(part, error));
     }
     return HC_OK;
 }

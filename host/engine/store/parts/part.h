@@ -40,6 +40,8 @@ void hc_parts_free(hc_parts *parts);
 /* The table's real folder, with a slash. Release it with free(). */
 hc_status hc_table_root(const char *table, char **root, hc_error *error);
 
+/* From its `bytes`. */
+hc_status hc_part_parse(hc_part *part, hc_error *error);
 hc_status hc_part_encode(const hc_part *part, hc_buffer *ledger, hc_error *error);
 
 typedef struct {

@@ -24,7 +24,7 @@ typedef struct {
 } hc_step;
 
 typedef struct {
-    hc_inputs inputs;
+    hc_named_inputs inputs;
     const hc_names *tables;
     const hc_options *options;
     hc_view flags; /* the record of those options */

@@ -86,7 +86,7 @@ static hc_status list_inputs(store_run *self, const char *const *inputs, size_t 
     return status;
 }
 
-static hc_status plan_steps(store_run *self, const char *folder, hc_inputs inputs, hc_error *error)
+static hc_status plan_steps(store_run *self, const char *folder, hc_named_inputs inputs, hc_error *error)
 {
     if (self->options.shard_count)
         return hc_fail(error, HC_BAD_USAGE, "--store cannot go with --shard, whose split moves when files are added");
@@ -149,7 +149,7 @@ hc_status hc_store(const char *folder, const char *const *inputs, size_t input_c
     hc_stats figures = hc_stats_start(hc_options_threads(&self.options));
     self.work.stats = stats ? &figures : NULL;
     hc_sketches *all = NULL;
-    hc_status status = plan_steps(&self, folder, (hc_inputs){inputs, input_count}, error);
+    hc_status status = plan_steps(&self, folder, (hc_named_inputs){inputs, input_count}, error);
     if (status == HC_OK)
         status = take_steps(&self, sketches ? &all : NULL, error);
     hc_store_folder_close(&self.folder);

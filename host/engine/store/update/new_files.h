@@ -8,7 +8,7 @@ typedef struct {
     const hc_ledger *old;
     hc_view flags;        /* for the new ledger */
     const char *own_path; /* the sketch file's identity: it is no input */
-    hc_inputs inputs;
+    hc_named_inputs inputs;
     bool keeps_gone;
     hc_warner warner;
 } hc_update_scope;

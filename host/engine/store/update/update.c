@@ -102,7 +102,7 @@ static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
     return status;
 }
 
-static hc_status find_new_files(update *self, hc_inputs inputs, hc_error *error)
+static hc_status find_new_files(update *self, hc_named_inputs inputs, hc_error *error)
 {
     if (self->listing.tables.count)
         return hc_fail(error, HC_BAD_USAGE,
@@ -133,7 +133,7 @@ static hc_status run(update *self, const char *const *inputs, size_t input_count
     HC_TRY(hc_record_flags(&self->options, &self->flags, error));
     HC_TRY(hc_list_inputs(inputs, input_count, &self->options, &self->listing, error));
     hc_privacy privacy = hc_listing_privacy(&self->listing);
-    HC_TRY(find_new_files(self, (hc_inputs){inputs, input_count}, error));
+    HC_TRY(find_new_files(self, (hc_named_inputs){inputs, input_count}, error));
     HC_TRY(count_new_files(self, stats, error));
     if (self->old_bytes.size && !hc_is_on_s3(self->name))
         hc_privacy_add_file(&privacy, self->name, NULL);

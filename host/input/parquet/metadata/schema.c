@@ -80,7 +80,8 @@ static hc_status add_leaf(tree_walk *walk, const hc_pq_node *node, ancestry line
     leaf.fault = described.fault;
     leaf.has_bounds = described.has_order;
     leaf.physical_type = node->physical_type;
-    hc_field field = {.name.size = walk->path.size, .is_list = leaf.list_depth > 0, .id = line.field_id};
+    hc_field field = {
+        .name.size = walk->path.size, .type = leaf.type, .is_list = leaf.list_depth > 0, .id = line.field_id};
     HC_TRY(hc_buffer_append(&schema->leaf_memory, &leaf, sizeof leaf, error));
     HC_TRY(hc_buffer_append(&schema->field_memory, &field, sizeof field, error));
     schema->count++;
