@@ -26,7 +26,8 @@ hc_status hc_counter_init(hc_counter *counter, const hc_options *options, hc_err
                             .profile = (uint8_t)shape.profile,
                             .id_rule = (uint8_t)identity.rule,
                             .text_as = (uint8_t)identity.text_as,
-                            .isa = (uint8_t)identity.isa};
+                            .isa = (uint8_t)identity.isa,
+                            .refuses_rounded = identity.refuses_rounded};
     return HC_OK;
 }
 
@@ -49,7 +50,7 @@ void hc_counter_clear(hc_counter *counter)
         hc_cell_clear(&shape, &counter->body->cell);
     free(counter->body);
     counter->body = NULL;
-    counter->queued = counter->queue_capacity = counter->damage = 0;
+    counter->queued = counter->queue_capacity = 0;
 }
 
 void hc_counter_destroy(hc_counter *counter)
@@ -77,7 +78,6 @@ hc_status hc_counter_merge(hc_counter *into, const hc_counter *other, hc_error *
     HC_TRY(hc_sketches_check_alike(&ours, &theirs, false, error));
     if (!other->body)
         return HC_OK;
-    into->damage |= other->damage;
     HC_TRY(hc_counter_need_body(into, error));
     HC_TRY(hc_cell_merge(&ours.shape, &into->body->cell, &theirs.shape, &other->body->cell, error));
     return hc_counter_add_queue(into, other, error);
@@ -130,9 +130,6 @@ hc_status hc_counter_sketches(hc_counter *counter, const hc_options *options, hc
     if (status != HC_OK) {
         hc_sketches_destroy(*sketches);
         *sketches = NULL;
-    } else if (counter->damage) {
-        hc_warn_once(options, "the counter was given numbers in a spreadsheet's short form, like 1.23457E+11: "
-                              "different IDs may have been rounded to one, so the count may be low");
     }
     return status;
 }

@@ -101,7 +101,6 @@ static hc_status sketch_values(hc_counter *counter, const hc_values *values, siz
     hc_status status = identify_and_sketch(counter, &identifier, values, error);
     if (status == HC_BAD_INPUT)
         hc_error_prepend(error, "the ID at index %zu: ", first + identifier.failed_index);
-    counter->damage |= (uint8_t)identifier.damage;
     hc_identifier_free(&identifier);
     return status;
 }
@@ -238,7 +237,6 @@ hc_status hc_counter_add_text(hc_counter *counter, const char *id, size_t size, 
         hc_id_of_value(&identifier, HC_TYPE_TEXT, (const uint8_t *)&(hc_view){padded, size}, &found, error);
     if (status == HC_OK)
         status = hc_counter_enqueue(counter, hc_id_counter(&found), error);
-    counter->damage |= (uint8_t)identifier.damage;
     hc_identifier_free(&identifier);
     return status;
 }

@@ -23,7 +23,7 @@ struct hc_counter {
     uint8_t id_rule;
     uint8_t text_as;
     uint8_t isa;
-    uint8_t damage;
+    bool refuses_rounded;
 };
 
 static inline hc_shape hc_counter_shape(const hc_counter *counter)
@@ -38,7 +38,8 @@ static inline hc_identifier hc_counter_identifier(const hc_counter *counter)
                            .profile = counter->profile,
                            .text_as = counter->text_as,
                            .register_bits = counter->kind == HC_KIND_HLL ? counter->precision : 0,
-                           .isa = counter->isa};
+                           .isa = counter->isa,
+                           .refuses_rounded = counter->refuses_rounded};
 }
 
 hc_status hc_counter_need_body(hc_counter *counter, hc_error *error);
