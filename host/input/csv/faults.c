@@ -1,5 +1,7 @@
 #include "input/csv/faults.h"
 
+#include "input/csv/quoting.h"
+#include "input/csv/scanner.h"
 #include "input/text/footer.h"
 
 enum {

@@ -136,6 +136,10 @@ static size_t count_values(const hc_csv_dialect *dialect, hc_view row)
 static size_t try_line(search *self, const hc_csv_dialect *dialect, hc_view line, size_t least_fields,
                        size_t *most_above)
 {
+    /* Most lines cannot be fuller, and matter only while the wanted names are still being looked for. */
+    size_t most_fields = 1 + (dialect->delimiter ? hc_count_byte(line, dialect->delimiter) : 0);
+    if (most_fields <= *most_above && (self->best.score || !self->options->wanted || !self->options->wanted->count))
+        return most_fields;
     candidate tried = {(size_t)(line.data - self->head.data), dialect->delimiter, .is_remark = hc_is_remark(line)};
     hc_view text = hc_view_from(self->head, tried.offset);
     hc_csv_row row = hc_csv_read_row(dialect, text, NULL, 0);

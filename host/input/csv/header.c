@@ -7,11 +7,13 @@
 #include "input/csv/faults.h"
 #include "input/csv/first_row.h"
 #include "input/csv/non_rows.h"
+#include "input/csv/quoting.h"
 #include "input/text/foreign.h"
 #include "input/text/words.h"
 
 enum {
     SAMPLED_ROWS = 40,
+    FEW_ROWS = 4,
     LONGEST_COLUMN_NUMBER = 8
 };
 
@@ -75,7 +77,8 @@ static void count_fields(const hc_read_options *options, const table_start *star
     hc_view text = start->below;
     hc_view written;
     hc_csv_row row;
-    for (size_t i = 0; i < SAMPLED_ROWS && hc_csv_next_row(&layout->dialect, &text, &written, &row); i++) {
+    size_t rows = layout->least_fields < layout->most_fields ? SAMPLED_ROWS : FEW_ROWS;
+    for (size_t i = 0; i < rows && hc_csv_next_row(&layout->dialect, &text, &written, &row); i++) {
         if (!row.filled || !hc_csv_row_fits(layout, &row) || row.ended_in != HC_CSV_ROW_START)
             continue;
         layout->least_fields = HC_MAX(layout->least_fields, row.filled);
@@ -90,7 +93,7 @@ static hc_status find_layout(hc_text_top *top, hc_csv_layout *layout, table_star
     bool is_whole_file = top->ended && start->row.size + start->below.size == top->rest.size;
     hc_view head = {top->rest.data, start->row.size + start->below.size};
     head.size = is_whole_file ? hc_csv_find_footer(layout, start->below, head) : head.size;
-    hc_csv_choose_quoting(layout, top->options, head, is_whole_file);
+    HC_TRY(hc_csv_choose_quoting(layout, top->options, head, is_whole_file, error));
     if (layout->dialect.escape || !layout->dialect.quote) {
         HC_TRY(read_first_row(top, &layout->dialect, start, error));
         count_fields(top->options, start, layout);

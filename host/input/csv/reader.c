@@ -72,9 +72,9 @@ static hc_status find_footer(const hc_text_reader *reader, hc_view tail, bool st
     return HC_OK;
 }
 
-static void learn_from_head(hc_text_reader *reader, const hc_staging *head)
+static bool learn_from_head(hc_text_reader *reader, const hc_staging *head)
 {
-    hc_csv_scanner_learn(&((csv_reader *)reader)->scanner, head);
+    return hc_csv_scanner_learn(&((csv_reader *)reader)->scanner, head);
 }
 
 static const hc_text_format csv_format = {scan,         guess_row_start,   finish_row,  find_state,

@@ -93,9 +93,10 @@ void hc_csv_scanner_free(hc_csv_scanner *scanner)
     free(scanner->mark_of_field);
 }
 
-void hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
+bool hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
 {
     const hc_selection *selection = scanner->selection;
+    bool may_change = false;
     for (size_t i = 0; i < selection->count; i++) {
         const hc_staged_column *column = &head->columns[i];
         hc_csv_looks looks = {0};
@@ -106,6 +107,7 @@ void hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
             hc_csv_looks_add(&looks, ((const hc_view *)column->values.data)[row]);
         bool is_quantity = (selection->uses && selection->uses[i] & HC_USE_AS_QUANTITY) ||
                            (looks.values && looks.with_digits == looks.values);
+        may_change |= (is_quantity || hc_csv_nearly_all(&looks, looks.coded)) && looks.values < column->present;
         if (is_quantity && !scanner->options->keep_null_words)
             scanner->signs_of_column[i] |= HC_CSV_SIGN_OF_NA;
         if (scanner->options->keep_rows)
@@ -117,4 +119,21 @@ void hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
             scanner->awaits_totals = true;
         }
     }
+    return may_change;
+}
+
+bool hc_csv_lines_look_like_rows(const hc_csv_layout *layout, hc_view row)
+{
+    const hc_csv_dialect *dialect = &layout->dialect;
+    hc_view line = {row.data, hc_line_size(row)};
+    if (line.size == row.size || !dialect->quote || !memchr(line.data, dialect->quote, line.size))
+        return false;
+    while (row.size) {
+        line = (hc_view){row.data, hc_line_size(row)};
+        size_t fields = 1 + (dialect->delimiter ? hc_count_byte(line, dialect->delimiter) : 0);
+        if (fields < layout->least_fields || fields > HC_MAX(layout->most_fields, layout->usual_fields))
+            return false;
+        row = hc_view_from(row, hc_skip_line_ends(row, line.size));
+    }
+    return true;
 }

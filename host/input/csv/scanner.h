@@ -39,8 +39,12 @@ hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layo
                               const hc_read_options *options, hc_error *error);
 void hc_csv_scanner_free(hc_csv_scanner *scanner);
 
-/* Turns on the rules that depend on what the wanted columns hold, given the head as it is staged without them. */
-void hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head);
+/* Turns on the rules that depend on what the wanted columns hold, given the head as it is staged without them.
+ * Returns whether they may change the head's values. */
+bool hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head);
+
+/* Whether a row has several lines, each with the separators of a whole row. */
+bool hc_csv_lines_look_like_rows(const hc_csv_layout *layout, hc_view row);
 
 /* For a value that is not empty. */
 static inline uint8_t hc_csv_signs_of(const hc_csv_scanner *scanner, hc_view value)

@@ -31,8 +31,9 @@ typedef struct {
     /* Where the last lines start that are no rows; or the size of `tail`, which is the end of the file. */
     hc_status (*find_footer)(const hc_text_reader *reader, hc_view tail, bool starts_with_row, size_t *start,
                              hc_error *error);
-    /* Before any row is counted, shows the format its wanted columns in the head. May be NULL. */
-    void (*learn_from_head)(hc_text_reader *reader, const hc_staging *head);
+    /* Before any row is counted, shows the format its wanted columns in the head. Returns whether the head would now be
+     * staged otherwise. May be NULL. */
+    bool (*learn_from_head)(hc_text_reader *reader, const hc_staging *head);
 } hc_text_format;
 
 #endif

@@ -39,6 +39,14 @@ static inline size_t hc_find_byte(hc_view text, size_t from, uint8_t byte)
     return found ? (size_t)(found - text.data) : text.size;
 }
 
+static inline size_t hc_count_byte(hc_view text, uint8_t byte)
+{
+    size_t count = 0;
+    for (size_t at = 0; (at = hc_find_byte(text, at, byte)) < text.size; at++)
+        count++;
+    return count;
+}
+
 static inline bool hc_is_line_end(uint8_t byte)
 {
     return byte == '\n' || byte == '\r';

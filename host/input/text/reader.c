@@ -89,11 +89,9 @@ static hc_status stage_head(hc_text_reader *reader, const hc_selection *selectio
         HC_TRY(hc_buffer_append(&reader->head, "\n", 1, error));
         head = hc_buffer_view(&reader->head);
     }
-    if (format->learn_from_head) {
-        HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
-        format->learn_from_head(reader, &reader->head_rows);
-    }
     HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
+    if (format->learn_from_head && format->learn_from_head(reader, &reader->head_rows))
+        HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
     for (size_t i = 0; i < selection->count; i++) {
         const hc_staged_column *column = &reader->head_rows.columns[i];
         hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};

@@ -1,30 +1,7 @@
-#include "input/csv/layout.h"
+#include "input/csv/quoting.h"
 
+#include "input/csv/scan.h"
 #include "input/text/words.h"
-
-static size_t count_byte(hc_view text, uint8_t byte)
-{
-    size_t count = 0;
-    for (size_t at = 0; (at = hc_find_byte(text, at, byte)) < text.size; at++)
-        count++;
-    return count;
-}
-
-bool hc_csv_lines_look_like_rows(const hc_csv_layout *layout, hc_view row)
-{
-    const hc_csv_dialect *dialect = &layout->dialect;
-    hc_view line = {row.data, hc_line_size(row)};
-    if (line.size == row.size || !dialect->quote || !memchr(line.data, dialect->quote, line.size))
-        return false;
-    while (row.size) {
-        line = (hc_view){row.data, hc_line_size(row)};
-        size_t fields = 1 + (dialect->delimiter ? count_byte(line, dialect->delimiter) : 0);
-        if (fields < layout->least_fields || fields > HC_MAX(layout->most_fields, layout->usual_fields))
-            return false;
-        row = hc_view_from(row, hc_skip_line_ends(row, line.size));
-    }
-    return true;
-}
 
 hc_csv_census hc_csv_take_census(const hc_csv_layout *layout, hc_view text)
 {
@@ -60,18 +37,41 @@ static bool adopt_if_it_parses(hc_csv_layout *layout, hc_csv_dialect dialect, hc
     return false;
 }
 
-void hc_csv_choose_quoting(hc_csv_layout *layout, const hc_read_options *options, hc_view head, bool is_whole_file)
+/* The vector scan, which is ten times as fast as a census, and passes nearly every head. */
+static hc_status scans_to_its_end(const hc_csv_layout *layout, hc_isa isa, hc_view head, bool *scans, hc_error *error)
+{
+    const hc_selection first_field = {.fields = &(size_t){0}, .count = 1};
+    const hc_read_options options = {.isa = isa};
+    hc_csv_scanner scanner;
+    hc_staging rows = {0};
+    hc_status status = hc_csv_scanner_init(&scanner, layout, &first_field, &options, error);
+    if (status == HC_OK && (status = hc_staging_begin(&rows, 1, head, 0, error)) == HC_OK)
+        status = hc_csv_scan(&scanner, &rows, error);
+    hc_view last = hc_view_from(head, rows.end);
+    *scans = !rows.met_bad_row && hc_line_size(last) == last.size && !memchr(last.data, '\\', last.size) &&
+             !hc_csv_read_row(&layout->dialect, last, NULL, 0).spoiled_field;
+    hc_staging_free(&rows);
+    hc_csv_scanner_free(&scanner);
+    return status;
+}
+
+hc_status hc_csv_choose_quoting(hc_csv_layout *layout, const hc_read_options *options, hc_view head, bool is_whole_file,
+                                hc_error *error)
 {
     const hc_csv_dialect *rfc = &layout->dialect;
     bool has_backslash = rfc->classes['\\'] == HC_CSV_TEXT && memchr(head.data, '\\', head.size);
-    if (options->escape || options->quote || options->no_quote || !(has_backslash || memchr(head.data, '"', head.size)))
-        return;
-    hc_csv_census census = hc_csv_take_census(layout, head);
+    if (options->escape || options->quote || options->no_quote || layout->usual_fields > HC_CSV_MAX_COLUMNS ||
+        !(has_backslash || memchr(head.data, '"', head.size)))
+        return HC_OK;
+    bool scans;
+    HC_TRY(scans_to_its_end(layout, options->isa, head, &scans, error));
+    hc_csv_census census = scans ? (hc_csv_census){0} : hc_csv_take_census(layout, head);
     if (!census.bad && !(census.ends_in_quotes && is_whole_file))
-        return;
+        return HC_OK;
     if (has_backslash && adopt_if_it_parses(layout, hc_csv_requote(rfc, rfc->quote, '\\'), head, is_whole_file))
-        return;
+        return HC_OK;
     /* A quote that is merely open at the end may be all that shows of a cut. */
     if (census.bad && !hc_csv_writer_quotes(layout, &census))
         adopt_if_it_parses(layout, hc_csv_requote(rfc, 0, 0), head, is_whole_file);
+    return HC_OK;
 }
