@@ -45,7 +45,9 @@ enum {
     HC_TRAIT_1970_IN_S = 1 << 8,
     HC_TRAIT_1970_IN_MS = 1 << 9,
     HC_TRAIT_1970_IN_US = 1 << 10,
-    HC_TRAIT_1970_IN_NS = 1 << 11
+    HC_TRAIT_1970_IN_NS = 1 << 11,
+
+    HC_TRAIT_FROM_TEXT_FILE = 1 << 16 /* so bytes that are not UTF-8 are text in another encoding */
 };
 
 typedef struct {

@@ -177,6 +177,15 @@ def test_words_for_null(headcount):
     assert counts(headcount, column("NA", "NA"), "-c", "id") == (1, 2, 0)
 
 
+def test_bytes_that_are_not_utf_8_are_ids_but_no_labels(headcount):
+    name = write("t", "id,city\n1,Paris\n2,München\n".encode("cp1252"))
+    assert headcount.count(name, "-c", "city")["estimate"] == 2
+    message = headcount.refusal("count", name, "-c", "id", "--by", "city")
+    assert "t:3: " in message and "--encoding cp1252" in message
+    assert "München" in by_group(headcount.json("count", name, "-c", "id", "--by", "city", "--encoding", "cp1252"))
+    assert by_group(headcount.json("count", name, "-c", "id", "--by", "city", "--where", "id = 1")) == {"Paris": 1}
+
+
 OBJECTS = [{"id": 10**19 + n % 700, "s": '}]{"', "inner": [{"id": n}, {"id": 0}], "k": n % 2} for n in range(3000)]
 LAYOUTS = {
     "array": json.dumps(OBJECTS),

@@ -2,9 +2,7 @@
 #ifndef HC_BASE_TEXT_UTF8_H
 #define HC_BASE_TEXT_UTF8_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/error.h"
 
 /* The length of the character at `text`; 0 for bytes that are not UTF-8 (RFC 3629). */
 static inline size_t hc_decode_utf8(const uint8_t *text, size_t size, uint32_t *code)
@@ -24,6 +22,24 @@ static inline size_t hc_decode_utf8(const uint8_t *text, size_t size, uint32_t *
     }
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     return *code >= least[length] && *code <= 0x10ffff && (*code < 0xd800 || *code > 0xdfff) ? length : 0;
+}
+
+static inline bool hc_is_utf8(const uint8_t *text, size_t size)
+{
+    uint32_t code;
+    for (size_t at = 0, length; at < size; at += length)
+        if (!(length = hc_decode_utf8(text + at, size - at, &code)))
+            return false;
+    return true;
+}
+
+/* For a value of a text file, where its letters matter. */
+static inline hc_status hc_fail_not_utf8(hc_view value, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_INPUT,
+                   "'%s' is not UTF-8\n  Name the file's encoding, as with --encoding cp1252 for a spreadsheet saved "
+                   "on Windows in Western Europe or America",
+                   hc_show(value).text);
 }
 
 /* With Unicode's line and paragraph separators, and the codes that turn the direction of all text after them. */

@@ -93,6 +93,7 @@ static hc_status select_fields(hc_reader *reader, const hc_selection *selection,
     }
     if (!header->field_count)
         return HC_OK;
+    csv->text.traits = header->layout.dialect.delimiter == ';' ? HC_TRAIT_SEMICOLONS : 0;
     HC_TRY(hc_csv_scanner_init(&csv->scanner, &header->layout, selection, top->options, error));
     return hc_text_reader_start(&csv->text, selection, error);
 }

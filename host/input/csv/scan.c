@@ -40,7 +40,8 @@ static size_t count_sure_rows(const hc_csv_scanner *scanner, const hc_staging *s
     const uint8_t *strip = run->strip;
     const size_t stride = scanner->marks_in_row;
     const uint32_t *ends = run->marks + stride - 1;
-    if (strip + ends[0] < staging->text.data + HC_CSV_TAIL_SIZE)
+    /* The bytes before a row's end, and before a field's, are read unchecked. */
+    if (strip + ends[0] < staging->text.data + HC_CSV_TAIL_SIZE || strip + run->marks[0] == staging->text.data)
         return 0;
     const size_t extra_fields = layout->usual_fields - HC_MIN(layout->usual_fields, layout->most_fields);
     const bool is_list = layout->usual_fields == 1;

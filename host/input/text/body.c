@@ -228,7 +228,7 @@ static hc_status deliver(hc_text_body *body, workspace *work, passage *rows, hc_
     thread->tally.skipped_rows += rows->staging.skipped_rows;
     HC_TRY(tell_of_passed_lines(body, rows, error));
     hc_cell_place refused;
-    hc_status status = hc_staging_deliver(&rows->staging, body->head_values, body->selection->aligned, thread->sink,
+    hc_status status = hc_staging_deliver(&rows->staging, body->selection, body->types, thread->sink,
                                           &work->batch_columns, &refused, error);
     if (status == HC_OK)
         return HC_OK;

@@ -21,9 +21,7 @@ void hc_text_reader_free(hc_text_reader *reader)
 {
     hc_chunks_free(&reader->body.chunks);
     hc_buffer_free(&reader->body.open_row);
-    hc_buffer_free(&reader->head);
-    hc_staging_free(&reader->head_rows);
-    hc_buffer_free(&reader->head_values);
+    hc_buffer_free(&reader->types);
     hc_text_top_free(&reader->top);
 }
 
@@ -71,35 +69,28 @@ static hc_status leave_out_footer(hc_text_reader *reader, hc_error *error)
     return status;
 }
 
-static bool has_semicolons(const hc_reader *reader)
-{
-    for (size_t i = 0; i < reader->fact_count; i++)
-        if (strcmp(reader->facts[i].name, "separator") == 0)
-            return strcmp(reader->facts[i].text, "semicolon") == 0;
-    return false;
-}
-
-static hc_status stage_head(hc_text_reader *reader, const hc_selection *selection, hc_error *error)
+/* What the head shows of a column, such as its decimal mark, travels with the values as their type. */
+static hc_status learn_from_head(hc_text_reader *reader, const hc_selection *selection, hc_buffer *copy,
+                                 hc_staging *rows, hc_error *error)
 {
     const hc_text_format *format = reader->body.format;
+    if (!format->learn_from_head && !selection->aligned)
+        return HC_OK;
     hc_view head = hc_top_head(&reader->top, 0);
     /* The last row of a file may lack its line end. */
     if (reader->top.ended && head.size == reader->top.rest.size) {
-        HC_TRY(hc_buffer_append(&reader->head, head.data, head.size, error));
-        HC_TRY(hc_buffer_append(&reader->head, "\n", 1, error));
-        head = hc_buffer_view(&reader->head);
+        HC_TRY(hc_buffer_append(copy, head.data, head.size, error));
+        HC_TRY(hc_buffer_append(copy, "\n", 1, error));
+        head = hc_buffer_view(copy);
     }
-    HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
-    if (format->learn_from_head && format->learn_from_head(reader, &reader->head_rows))
-        HC_TRY(format->scan(reader, head, 0, &reader->head_rows, error));
-    for (size_t i = 0; i < selection->count; i++) {
-        const hc_staged_column *column = &reader->head_rows.columns[i];
-        hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};
-        if (selection->aligned)
-            values.type.traits = hc_traits_of_head(&values) | (has_semicolons(&reader->base) ? HC_TRAIT_SEMICOLONS : 0);
-        HC_TRY(hc_buffer_append(&reader->head_values, &values, sizeof values, error));
+    HC_TRY(format->scan(reader, head, 0, rows, error));
+    if (format->learn_from_head && format->learn_from_head(reader, rows))
+        HC_TRY(format->scan(reader, head, 0, rows, error));
+    for (size_t i = 0; selection->aligned && i < selection->count; i++) {
+        hc_values values = {HC_TYPE_TEXT, rows->columns[i].values.data, rows->columns[i].present};
+        values.type.traits = HC_TRAIT_FROM_TEXT_FILE | reader->traits | hc_traits_of_head(&values);
+        HC_TRY(hc_buffer_append(&reader->types, &values.type, sizeof values.type, error));
     }
-    reader->base.head_values = (const hc_values *)reader->head_values.data;
     return HC_OK;
 }
 
@@ -109,7 +100,12 @@ hc_status hc_text_reader_start(hc_text_reader *reader, const hc_selection *selec
     const hc_read_options *options = top->options;
     hc_text_body *body = &reader->body;
     HC_TRY(leave_out_footer(reader, error));
-    HC_TRY(stage_head(reader, selection, error));
+    hc_buffer copy = {0};
+    hc_staging rows = {0};
+    hc_status status = learn_from_head(reader, selection, &copy, &rows, error);
+    hc_staging_free(&rows);
+    hc_buffer_free(&copy);
+    HC_TRY(status);
     bool can_be_split = top->is_plain_file && body->format->find_state;
     if (!can_be_split && !hc_shard_owns(options, selection, 0))
         return HC_OK;
@@ -120,7 +116,7 @@ hc_status hc_text_reader_start(hc_text_reader *reader, const hc_selection *selec
         HC_TRY(find_shard_border(reader, options->shard_index + 1, &end, error));
     }
     body->selection = selection;
-    body->head_values = reader->base.head_values;
+    body->types = (const hc_type *)reader->types.data;
     body->has_last_row = end == top->end;
     body->line = top->place.line;
     hc_chunks_start(&body->chunks, top, start, HC_MAX(start, end));

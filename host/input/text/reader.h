@@ -9,9 +9,8 @@ struct hc_text_reader {
     hc_reader base;
     hc_text_top top; /* it ends up at the first row */
     hc_text_body body;
-    hc_buffer head; /* a copy of the first rows */
-    hc_staging head_rows;
-    hc_buffer head_values;
+    uint32_t traits; /* that the format gives the types of all columns */
+    hc_buffer types; /* an hc_type for each place in the selection */
 };
 
 /* Takes `top` over, and sets the reader's `step`. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text/utf8.h"
 #include "input/text/lines.h"
 
 hc_status hc_staging_begin(hc_staging *staging, size_t column_count, hc_view text, size_t start, hc_error *error)
@@ -91,7 +92,7 @@ static void slice_column(const hc_staged_column *staged, hc_type type, size_t fi
     *column = (hc_column){{type, data, present}, .valid = present < rows ? valid : NULL, .present = present};
 }
 
-static hc_status deliver_rows(const hc_staging *staging, const hc_values *head, hc_sink *sink, hc_buffer *scratch,
+static hc_status deliver_rows(const hc_staging *staging, const hc_type *types, hc_sink *sink, hc_buffer *scratch,
                               hc_cell_place *refused, hc_error *error)
 {
     HC_TRY(hc_buffer_reserve(scratch, staging->column_count * sizeof(hc_column), error));
@@ -100,7 +101,7 @@ static hc_status deliver_rows(const hc_staging *staging, const hc_values *head, 
     for (size_t first = 0; first < rows; first += HC_BATCH_ROWS) {
         hc_batch batch = {.rows = HC_MIN(rows - first, (size_t)HC_BATCH_ROWS), .columns = columns};
         for (size_t i = 0; i < staging->column_count; i++)
-            slice_column(&staging->columns[i], head[i].type, first, batch.rows, &columns[i]);
+            slice_column(&staging->columns[i], types[i], first, batch.rows, &columns[i]);
         size_t failed_row = SIZE_MAX;
         hc_status status = sink->take_rows(sink, &batch, &failed_row, error);
         if (status != HC_OK && failed_row < batch.rows)
@@ -110,10 +111,26 @@ static hc_status deliver_rows(const hc_staging *staging, const hc_values *head, 
     return HC_OK;
 }
 
-hc_status hc_staging_deliver(const hc_staging *staging, const hc_values *head, bool aligned, hc_sink *sink,
-                             hc_buffer *scratch, hc_cell_place *refused, hc_error *error)
+static hc_status check_utf8(const hc_staging *staging, size_t place, hc_cell_place *refused, hc_error *error)
+{
+    const hc_staged_column *column = &staging->columns[place];
+    const hc_view *values = (const hc_view *)column->values.data;
+    for (size_t i = 0; i < column->present; i++) {
+        if (hc_is_utf8(values[i].data, values[i].size))
+            continue;
+        *refused = (hc_cell_place){place, hc_row_of_value(column->valid.data, i)};
+        return hc_fail_not_utf8(values[i], error);
+    }
+    return HC_OK;
+}
+
+hc_status hc_staging_deliver(const hc_staging *staging, const hc_selection *selection, const hc_type *types,
+                             hc_sink *sink, hc_buffer *scratch, hc_cell_place *refused, hc_error *error)
 {
     *refused = (hc_cell_place){0, HC_NOWHERE};
-    return aligned ? deliver_rows(staging, head, sink, scratch, refused, error)
-                   : deliver_values(staging, sink, refused, error);
+    for (size_t place = 0; selection->uses && place < selection->count; place++)
+        if (selection->uses[place] & HC_USE_AS_UTF8)
+            HC_TRY(check_utf8(staging, place, refused, error));
+    return selection->aligned ? deliver_rows(staging, types, sink, scratch, refused, error)
+                              : deliver_values(staging, sink, refused, error);
 }

@@ -56,10 +56,10 @@ typedef struct {
     size_t cell; /* or HC_NOWHERE */
 } hc_cell_place;
 
-/* Hands all to the sink, as whole rows if `aligned`, and then with the types of the `head`'s columns. If that fails,
- * `refused` says at which cell. */
-hc_status hc_staging_deliver(const hc_staging *staging, const hc_values *head, bool aligned, hc_sink *sink,
-                             hc_buffer *scratch, hc_cell_place *refused, hc_error *error);
+/* Hands all to the sink, as whole rows of those types if the selection is aligned, and then with the types of the
+ * `head`'s columns. If that fails, `refused` says at which cell. */
+hc_status hc_staging_deliver(const hc_staging *staging, const hc_selection *selection, const hc_type *types,
+                             hc_sink *sink, hc_buffer *scratch, hc_cell_place *refused, hc_error *error);
 
 static inline void hc_staging_note(hc_staging *staging, hc_passed_line kind, size_t offset)
 {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text/utf8.h"
 #include "engine/aggregate/codes/words.h"
 #include "engine/query/readings.h"
 #include "id/calendar.h"
@@ -77,6 +78,11 @@ static hc_status name_column(const hc_key_coder *coder, hc_status status, hc_err
 static hc_status find_form(hc_key_coder *coder, const hc_values *values, size_t index, hc_bucket bucket,
                            hc_bucket_form *space, hc_view *form, hc_error *error)
 {
+    if (values->type.traits & HC_TRAIT_FROM_TEXT_FILE && hc_type_is_text(values->type)) {
+        hc_view label = ((const hc_view *)values->data)[index];
+        if (!hc_is_utf8(label.data, label.size))
+            return hc_fail_not_utf8(label, error);
+    }
     coder->form.size = 0;
     HC_TRY(hc_id_append_form(&coder->identifier, values, index, &coder->form, error));
     *form = hc_buffer_view(&coder->form);
