@@ -45,16 +45,19 @@ hc_status hc_sketch_take_pieces(const hc_shape *shape, hc_sketch *sketch, hc_ske
     return status;
 }
 
-size_t hc_sketch_spillable(const hc_shape *shape, const hc_sketch *sketch)
+size_t hc_sketch_size(const hc_shape *shape, const hc_sketch *sketch)
 {
-    size_t size = shape->counts_rows ? hc_multiset_memory(sketch) : hc_exact_memory(sketch);
-    return size >= HC_LEAST_SPILLED ? size : 0;
+    if (shape->counts_rows)
+        return hc_multiset_memory(sketch);
+    if (shape->kind == HC_KIND_EXACT)
+        return hc_exact_memory(sketch);
+    return sketch->form == HC_FORM_ARRAY ? hc_array_size(shape) : hc_hash_set_size(hc_kmv_hashes(sketch));
 }
 
 hc_status hc_sketch_spill(const hc_shape *shape, hc_sketch *sketch, hc_error *error)
 {
     assert(shape->kind == HC_KIND_EXACT && shape->budget->account);
-    if (!hc_sketch_spillable(shape, sketch))
+    if (hc_sketch_size(shape, sketch) < HC_LEAST_SPILLED)
         return HC_OK;
     return (shape->counts_rows ? hc_multiset_spill : hc_exact_spill)(shape, sketch, error);
 }

@@ -80,8 +80,8 @@ hc_status hc_piece_add_uuids(const hc_shape *shape, hc_sketch *piece, hc_view pa
 /* Only for `exact`, and a budget that has an account: moves its IDs to disk, unless they are very few. It also does
  * so by itself, when it grows while memory is short. */
 hc_status hc_sketch_spill(const hc_shape *shape, hc_sketch *sketch, hc_error *error);
-/* Only for `exact`: the bytes that spilling would free. */
-size_t hc_sketch_spillable(const hc_shape *shape, const hc_sketch *sketch);
+/* Its bytes in memory. */
+size_t hc_sketch_size(const hc_shape *shape, const hc_sketch *sketch);
 /* `other` may have a higher precision, and then counts as a scan at the lower one would have. */
 hc_status hc_sketch_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape, const hc_sketch *other,
                           hc_error *error);

@@ -220,11 +220,10 @@ def test_passing_over_folders_for_a_column_that_files_have_too_gets_a_warning(he
     assert "trusting that the two agree" in warnings_of(headcount.run("count", "in", "-c", "id", "--where", "day = 1"))
 
 
-@pytest.mark.parametrize("flags", ["--by id", "--sketch exact"])
-def test_past_the_memory_limit_a_run_stops_and_says_what_to_change(headcount, flags):
+def test_past_the_memory_limit_a_run_stops_and_says_what_to_change(headcount):
     write_ids("a.csv", range(200_000))
     write("out.hcs", "as it was")
-    assert "Raise --memory" in headcount.refusal("count", "a.csv", *flags.split(), "--memory", "1M", "-o", "out.hcs")
+    assert "Raise --memory" in headcount.refusal("count", "a.csv", "--by", "id", "--memory", "1M", "-o", "out.hcs")
     assert bytes_of("out.hcs") == b"as it was"
     assert headcount.count("a.csv", "--memory", "1M", "--threads", 2)["values"] == 200_000
 

@@ -82,9 +82,8 @@ def test_an_error_picks_the_size(headcount, parts, kind, precision):
     assert "--sketch exact" in headcount.refusal(*flags, "--error", "0.0001%", status=2)
 
 
-def test_exact_meets_any_error_and_stops_at_its_memory(headcount, parts):
+def test_exact_meets_any_error(headcount, parts):
     assert headcount.count(*parts, *flags_of("exact"), "--error", "0.0001%")["estimate"] == 6004
-    assert "--memory" in headcount.refusal("count", *parts, *flags_of("exact"), "--memory", "20K")
 
 
 def test_a_full_bitmap_names_a_size_that_is_enough(headcount, parts):

@@ -24,7 +24,8 @@ typedef struct {
     const char *options;
 } grouping;
 
-/* They reach own sketches, partitions that are settled early, wide rows of codes, pieces, and large tables. */
+/* They reach runs that are added at once, partitions that are combined early, wide rows of codes, pieces, and large
+ * tables. */
 static const grouping groupings[] = {
     {200000, 1, 3, 1500, "sketch=hll by=a"}, {70000, 1, 40000, 9, "sketch=ull memory=24M by=a"},
     {30000, 2, 50, 30, "sketch=kmv by=a,b"}, {9000, MOST_KEYS, 9000, 5, "sketch=hll by=a,b,c,d,e"},
@@ -55,8 +56,9 @@ static uint32_t value_of_label(const char *label, size_t size)
 static row *make_rows(const grouping *plan, uint64_t random, hc_buffer *text)
 {
     row *rows = calloc(plan->rows, sizeof *rows);
-    ASSERT_OK(hc_buffer_print(text, &error, "a,b,c,d,e,id\n"));
+    ASSERT_OK(hc_buffer_print(text, &error, "row,a,b,c,d,e,id\n"));
     for (row *next = rows; next < rows + plan->rows; next++) {
+        append_value(text, 4, ','); /* a line of empty fields would be no row */
         for (size_t key = 0; key < MOST_KEYS; key++) {
             if (key < plan->key_count)
                 next->keys[key] = (uint32_t)(next_random(&random) % plan->key_values);
@@ -140,7 +142,7 @@ START_TEST(halves_of_many_groups_merge_into_the_bytes_of_the_whole)
         halves[i] = count_text(hc_buffer_view(&texts[i]), options_of("column=id threads=4 %s", plan->options));
     }
     ASSERT_OK(hc_merge(halves[0], halves[1], NULL, &error));
-    hc_view body = hc_view_from(hc_buffer_view(&texts[1]), strlen("a,b,c,d,e,id\n"));
+    hc_view body = hc_view_from(hc_buffer_view(&texts[1]), strlen("row,a,b,c,d,e,id\n"));
     ASSERT_OK(hc_buffer_append(&texts[0], body.data, body.size, &error));
     hc_sketches_destroy(halves[1]);
     assert_same_bytes(halves[0], count_text(hc_buffer_view(&texts[0]), options_of("column=id %s", plan->options)));

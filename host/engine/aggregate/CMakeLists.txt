@@ -10,10 +10,10 @@ target_sources(headcount_objects PRIVATE
     count_arrow.c
     count_device.c
     device_groups.c
-    partitions/bins.c
+    partitions/combine.c
     partitions/partitions.c
+    partitions/row_sort.c
     partitions/scatter.c
-    partitions/settle.c
     repeats.c
     router.c
     row_sink.c

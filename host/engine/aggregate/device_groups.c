@@ -160,7 +160,7 @@ hc_status hc_device_groups_hand_in(hc_device_groups *groups, hc_scatter *scatter
             uint64_t code = hc_cell_code(groups->table.codes[number], metric);
             HC_TRY(hc_scatter_sketch(scatter, code, &target->sketch, target->values, error));
             if (target->nulls)
-                HC_TRY(hc_scatter_rows(scatter, &(uint64_t){code | HC_RECORD_NULLS}, &target->nulls, NULL, 1, error));
+                HC_TRY(hc_scatter_rows(scatter, &(uint64_t){code | HC_RECORD_NULLS}, &target->nulls, 1, error));
         }
-    return HC_OK;
+    return hc_scatter_flush(scatter, error);
 }

@@ -20,7 +20,8 @@ hc_status hc_router_create(const hc_sketches *sketches, const hc_scatter *scatte
     made->device = device;
     if (!device && !sketches->keys.count && sketches->shape.kind == HC_KIND_EXACT)
         made->pieces = HC_MIN(PIECES_PER_THREAD * sketches->threads, HC_PARTITIONS);
-    return device ? HC_OK : hc_bins_create(sketches, &made->scatter, channel, &made->bins, error);
+    made->sort = hc_row_sort_start(sketches, &made->scatter);
+    return HC_OK;
 }
 
 void hc_router_destroy(hc_router *router)
@@ -28,13 +29,20 @@ void hc_router_destroy(hc_router *router)
     if (!router)
         return;
     hc_scatter_close(&router->scatter);
-    hc_bins_destroy(router->bins);
+    hc_row_sort_free(&router->sort);
     free(router);
 }
 
+/* The top 32 bits of a product are a fraction of 1, which is scaled to the number of pieces. */
+static uint64_t piece_of(uint64_t id, uint64_t pieces)
+{
+    return (id * PIECE_SPREAD >> 32) * pieces >> 32;
+}
+
+/* A piece's number stands where a group's code would. */
 static uint64_t piece_code(uint64_t id, uint64_t pieces, unsigned cell_bits)
 {
-    return (id * PIECE_SPREAD >> 32) * pieces >> 32 << cell_bits;
+    return piece_of(id, pieces) << cell_bits;
 }
 
 static hc_status add_on_device(hc_router *router, const uint64_t *codes, const uint8_t *values, size_t count,
@@ -43,7 +51,7 @@ static hc_status add_on_device(hc_router *router, const uint64_t *codes, const u
     size_t kept = 0;
     for (size_t row = 0; row < count; row++, values += sizeof(uint64_t)) {
         if (hc_kind_of_code(codes[row]) == HC_RECORD_NULLS) {
-            HC_TRY(hc_scatter_rows(&router->scatter, &codes[row], values, NULL, 1, error));
+            HC_TRY(hc_scatter_rows(&router->scatter, &codes[row], values, 1, error));
             continue;
         }
         router->codes[kept] = codes[row];
@@ -59,19 +67,19 @@ hc_status hc_router_add(hc_router *router, const uint64_t *codes, const void *va
     if (router->device)
         return add_on_device(router, codes, values, count, error);
     if (!router->pieces)
-        return hc_bins_add(router->bins, codes, values, count, error);
+        return hc_row_sort_add(&router->sort, codes, values, count, error);
     unsigned cell_bits = router->scatter.cell_bits;
     uint64_t pieces = router->pieces;
     for (size_t row = 0; row < count; row++)
         router->codes[row] =
             codes[row] | piece_code(hc_load_le64((const uint8_t *)values + row * sizeof(uint64_t)), pieces, cell_bits);
-    return hc_bins_add(router->bins, router->codes, values, count, error);
+    return hc_row_sort_add(&router->sort, router->codes, values, count, error);
 }
 
 hc_status hc_router_add_run(hc_router *router, uint64_t code, const void *counters, size_t count, hc_error *error)
 {
     if (!router->device && !router->pieces)
-        return count ? hc_bins_add_run(router->bins, code, counters, count, error) : HC_OK;
+        return hc_scatter_run(&router->scatter, code, counters, count, error);
     for (size_t row = 0; row < count; row++)
         router->codes[row] = code;
     return hc_router_add(router, router->codes, counters, count, error);
@@ -105,12 +113,12 @@ hc_status hc_router_add_uuids(hc_router *router, uint64_t code, const hc_packed_
                               hc_error *error)
 {
     size_t ends[HC_PARTITIONS] = {0};
-    uint64_t *piece_of = router->codes;
+    uint64_t *pieces = router->codes;
     for (size_t i = 0; i < count; i++)
-        ends[piece_of[i] = piece_code(uuids[i].words[0] * HC_SPREAD + uuids[i].words[1], router->pieces, 0)]++;
+        ends[pieces[i] = piece_of(uuids[i].words[0] * HC_SPREAD + uuids[i].words[1], router->pieces)]++;
     hc_sizes_to_starts(ends, router->pieces);
     for (size_t i = 0; i < count; i++)
-        router->uuids[ends[piece_of[i]]++] = uuids[i];
+        router->uuids[ends[pieces[i]]++] = uuids[i];
     for (size_t piece = 0, start = 0; piece < router->pieces; start = ends[piece++])
         HC_TRY(hc_scatter_uuids(&router->scatter, code | piece << router->scatter.cell_bits, router->uuids + start,
                                 ends[piece] - start, error));
@@ -119,8 +127,7 @@ hc_status hc_router_add_uuids(hc_router *router, uint64_t code, const hc_packed_
 
 hc_status hc_router_flush(hc_router *router, hc_error *error)
 {
-    if (router->bins)
-        HC_TRY(hc_bins_drain(router->bins, error));
-    hc_scatter_close(&router->scatter);
-    return HC_OK;
+    HC_TRY(hc_row_sort_flush(&router->sort, error));
+    hc_row_sort_free(&router->sort);
+    return hc_scatter_flush(&router->scatter, error);
 }

@@ -1,4 +1,4 @@
-/* One thread's way to the groups: through its bins, or through a device.
+/* One thread's way to the groups: through a counting sort, or through a device.
  *
  * An `exact` count without keys is one huge group. So its IDs are spread over pieces, which are groups to the
  * partitions. */
@@ -6,7 +6,7 @@
 #define HC_ENGINE_AGGREGATE_ROUTER_H
 
 #include "engine/aggregate/device_groups.h"
-#include "engine/aggregate/partitions/bins.h"
+#include "engine/aggregate/partitions/row_sort.h"
 #include "id/staged_forms.h"
 #include "input/batch.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     hc_scatter scatter;
     hc_channel *channel;
     hc_device_groups *device; /* or NULL, and then: */
-    hc_bins *bins;
+    hc_row_sort sort;
     uint64_t pieces; /* or 0 */
     uint64_t codes[HC_BATCH_ROWS];
     union {
@@ -28,7 +28,7 @@ hc_status hc_router_create(const hc_sketches *sketches, const hc_scatter *scatte
                            hc_device_groups *device, hc_router **router, hc_error *error);
 void hc_router_destroy(hc_router *router);
 
-/* Up to a batch of rows, as for hc_bins_add. */
+/* Up to a batch of rows, as for hc_scatter_rows. */
 hc_status hc_router_add(hc_router *router, const uint64_t *codes, const void *values, size_t count, hc_error *error);
 /* Up to a batch of counters for one cell. */
 hc_status hc_router_add_run(hc_router *router, uint64_t code, const void *counters, size_t count, hc_error *error);

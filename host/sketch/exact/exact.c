@@ -10,6 +10,11 @@ enum {
     UUIDS_SPELLED_AT_ONCE = 256
 };
 
+/* A set that has spilled is too large for its table to catch many repeats. So this many hashes go straight to a run. */
+enum {
+    LEAST_FOR_OWN_RUN = 16384
+};
+
 typedef struct {
     hc_run_list runs;
     hc_lock lock; /* for the next two, since readers fill them in */
@@ -317,6 +322,13 @@ static hc_status exact_add(const hc_shape *shape, hc_sketch *sketch, const uint6
                            hc_error *error)
 {
     HC_TRY(join_pieces(shape, sketch, error));
+    if (count >= LEAST_FOR_OWN_RUN && sets_of(sketch).spilled) {
+        hc_run_list *runs;
+        hc_hash_set list = hc_borrowed_set((uint64_t *)hashes, count);
+        HC_TRY(runs_to_change(shape, sketch, &runs, error));
+        HC_TRY(hc_runs_of_hashes(shape, &list, true, runs, error));
+        return hc_limit_runs(shape, runs, error);
+    }
     for (size_t done = 0; done < count; done += HASHES_AT_ONCE)
         HC_TRY(change_tables(shape, sketch, put_hashes, hashes + done, HC_MIN(count - done, HASHES_AT_ONCE), error));
     return HC_OK;

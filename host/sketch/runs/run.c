@@ -193,9 +193,15 @@ static hc_status run_of_slice(const hc_shape *shape, uint64_t *hashes, size_t co
                               hc_error *error)
 {
     hc_sort_hashes(hashes, hashes + count, count);
-    return shape->counts_rows
-               ? run_of_repeats(shape, hashes, count, to_disk, list, error)
-               : hc_run_of_sorted(shape, (hc_view){(uint8_t *)hashes, count * sizeof *hashes}, to_disk, list, error);
+    if (shape->counts_rows)
+        return run_of_repeats(shape, hashes, count, to_disk, list, error);
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++) {
+        bool is_new = hashes[i] != hashes[i - 1];
+        hashes[distinct] = hashes[i];
+        distinct += is_new;
+    }
+    return hc_run_of_sorted(shape, (hc_view){(uint8_t *)hashes, distinct * sizeof *hashes}, to_disk, list, error);
 }
 
 hc_status hc_runs_of_hashes(const hc_shape *shape, const hc_hash_set *set, bool to_disk, hc_run_list *list,

@@ -6,7 +6,10 @@
 enum {
     /* With this many slots for each hash, nearly every hash finds its first slot free, and no branch is missed. */
     SLOT_BITS_PER_HASH = 4,
-    LEAST_SLOT_BITS = 11
+    LEAST_SLOT_BITS = 11,
+    /* A list is read again whenever hashes come. When many come and few are new, a table is quicker. */
+    LEAST_FOR_TABLE = 2048,
+    HASHES_PER_NEW_FOR_TABLE = 4
 };
 
 static size_t most_in_list(const hc_shape *shape)
@@ -17,16 +20,23 @@ static size_t most_in_list(const hc_shape *shape)
     return HC_MIN(most, HC_MOST_IN_COMPACT_SET);
 }
 
+static unsigned slot_bits_for(size_t hashes, unsigned most)
+{
+    unsigned bits = 64 - (unsigned)__builtin_clzll(HC_MAX(hashes, 2) - 1) + SLOT_BITS_PER_HASH;
+    return HC_MIN(HC_MAX(bits, LEAST_SLOT_BITS), most);
+}
+
 static void forget_places(hc_set_builder *builder)
 {
-    memset(builder->places, 0, sizeof builder->places);
+    memset(builder->places, 0, sizeof *builder->places << builder->most_slot_bits);
     builder->first_place = 1;
 }
 
 void hc_set_builder_init(hc_set_builder *builder, const hc_shape *shape)
 {
     builder->most = most_in_list(shape);
-    forget_places(builder);
+    builder->most_slot_bits = slot_bits_for(builder->most, HC_SET_BUILDER_BITS);
+    builder->first_place = 1;
 }
 
 /* Appends the hashes that the list does not hold yet, until it has more than `most`. Returns how many it looked at. */
@@ -42,7 +52,7 @@ static inline size_t append_new(hc_set_builder *builder, unsigned slot_bits, siz
         size_t slot = hash * HC_SPREAD >> (64 - slot_bits);
         while (__builtin_expect(builder->places[slot] >= first, 0) &&
                builder->list[builder->places[slot] - first] != hash)
-            slot = (slot + 1) % HC_LENGTH(builder->places);
+            slot = (slot + 1) & (((size_t)1 << slot_bits) - 1);
         if (__builtin_expect(builder->places[slot] < first, 1)) {
             builder->places[slot] = (uint16_t)(first + size);
             builder->list[size++] = hash;
@@ -68,13 +78,18 @@ static hc_status outgrow_list(const hc_shape *shape, hc_sketch *sketch, uint64_t
     *sketch = hc_borrowed_set(list, size);
     bool is_past_small =
         hc_kind_entry_of(shape->kind)->array && size > hc_small_set_limit(shape->kind, shape->precision);
-    return is_past_small ? hc_become_array(shape, sketch, error) : hc_hash_set_own(shape->budget, sketch, error);
+    hc_status status =
+        is_past_small ? hc_become_array(shape, sketch, error) : hc_hash_set_own(shape->budget, sketch, error);
+    /* It must not go on borrowing the builder's list. */
+    if (status != HC_OK)
+        *sketch = (hc_sketch){0};
+    return status;
 }
 
 hc_status hc_sketch_add_compactly(const hc_shape *shape, hc_sketch *sketch, const uint64_t *hashes, size_t count,
                                   hc_set_builder *builder, hc_arena *arena, hc_error *error)
 {
-    if (shape->counts_rows || (sketch->state && !hc_hash_set_is_borrowed(sketch)))
+    if (shape->counts_rows || !hc_is_compact(sketch))
         return hc_sketch_add(shape, sketch, hashes, count, error);
     size_t known = sketch->state ? sketch->count : 0;
     if (!count)
@@ -82,13 +97,13 @@ hc_status hc_sketch_add_compactly(const hc_shape *shape, hc_sketch *sketch, cons
 
     if (builder->first_place + builder->most >= UINT16_MAX)
         forget_places(builder);
-    unsigned slot_bits = 64 - (unsigned)__builtin_clzll(known + count) + SLOT_BITS_PER_HASH;
-    slot_bits = HC_MIN(HC_MAX(slot_bits, LEAST_SLOT_BITS), HC_SET_BUILDER_BITS);
+    unsigned slot_bits = slot_bits_for(known + count, builder->most_slot_bits);
     size_t size = 0;
     append_new(builder, slot_bits, &size, sketch->state, known);
     size_t taken = append_new(builder, slot_bits, &size, hashes, count);
     builder->first_place += (uint32_t)size;
-    if (size <= builder->most)
+    bool mostly_repeats = count >= LEAST_FOR_TABLE && (size - known) * HASHES_PER_NEW_FOR_TABLE < count;
+    if (size <= builder->most && !mostly_repeats)
         return keep_list(shape, sketch, builder->list, size, arena, error);
     HC_TRY(outgrow_list(shape, sketch, builder->list, size, error));
     return hc_sketch_add(shape, sketch, hashes + taken, count - taken, error);

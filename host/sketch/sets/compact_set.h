@@ -4,21 +4,29 @@
 #define HC_SKETCH_SETS_COMPACT_SET_H
 
 #include "base/memory/arena.h"
-#include "sketch/sketch.h"
+#include "sketch/sets/hash_set.h"
 
 enum {
-    HC_MOST_IN_COMPACT_SET = 2048,
-    HC_SET_BUILDER_BITS = 15
+    HC_MOST_IN_COMPACT_SET = 16384,
+    HC_SET_BUILDER_BITS = 17
 };
 
 /* One thread's room for uniting a list with new hashes. */
 typedef struct {
     size_t most;
+    unsigned most_slot_bits;
     uint32_t first_place; /* lower ones are those of earlier sets, so the table is seldom cleared */
     uint16_t places[1 << HC_SET_BUILDER_BITS];
     uint64_t list[HC_MOST_IN_COMPACT_SET + 1];
 } hc_set_builder;
 
+/* Or empty. */
+static inline bool hc_is_compact(const hc_sketch *sketch)
+{
+    return !sketch->state || hc_hash_set_is_borrowed(sketch);
+}
+
+/* It starts as zeros. */
 void hc_set_builder_init(hc_set_builder *builder, const hc_shape *shape);
 
 /* As hc_sketch_add, but an empty or compact set is written anew in `arena`, even for no hashes. */

@@ -9,7 +9,8 @@
 enum {
     MOST_NUMBERED_BITS = 32,    /* as many forms as a table holds */
     POSITIVE_PER_NEGATIVE = 16, /* IDs and buckets are seldom negative */
-    LEAST_FORMS_FOR_THREADS = 1 << 16
+    LEAST_FORMS_FOR_THREADS = 1 << 16,
+    CODES_AHEAD = 8
 };
 
 hc_status hc_group_codes_init(hc_group_codes *codes, size_t key_count, unsigned cell_bits, size_t threads,
@@ -96,6 +97,28 @@ static hc_view form_of_code(const hc_group_codes *codes, size_t key, uint64_t co
     if (code >= codes->first_integer)
         return hc_form_of_bucket((int64_t)(code - codes->code_of_zero), space);
     return code ? numbered_form(codes, key, code - 1) : (hc_view){0};
+}
+
+/* Where the form's view is, if the key's code needs a table. */
+static const hc_view *view_of_key(const hc_group_codes *codes, size_t key, uint64_t group_code)
+{
+    uint64_t code = group_code >> hc_key_shift(codes, key) & ((UINT64_C(1) << codes->key_bits) - 1);
+    const hc_buffer *views = &codes->numbered[key].by_number;
+    return code - 1 < views->size / sizeof(hc_view) ? (const hc_view *)views->data + code - 1 : NULL;
+}
+
+void hc_prefetch_keys_of_codes(const hc_group_codes *codes, const uint64_t *next, size_t count)
+{
+    for (size_t key = 0; key < codes->key_count && count > 2 * CODES_AHEAD; key++) {
+        if (codes->numbered[key].table.count < LEAST_FORMS_FOR_THREADS)
+            continue;
+        __builtin_prefetch(view_of_key(codes, key, next[2 * CODES_AHEAD]));
+        const hc_view *form = view_of_key(codes, key, next[CODES_AHEAD]);
+        if (form) {
+            __builtin_prefetch(form->data);
+            __builtin_prefetch(form->data + form->size);
+        }
+    }
 }
 
 hc_status hc_append_key_of_code(const hc_group_codes *codes, uint64_t code, hc_buffer *key, hc_error *error)

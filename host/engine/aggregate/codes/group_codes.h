@@ -1,8 +1,16 @@
 /* The 64-bit codes that stand for groups. They last the run, and are the same on every thread.
  *
- * Each key has a code of `key_bits` bits: 0 for null, then the forms that a table has numbered, then a range of whole
- * numbers, which need no table. A group's code is its keys' codes side by side. If one of them does not fit, another
- * table numbers the whole row of codes. The lowest `cell_bits` are left free for the caller. */
+ * A key's code has `key_bits` bits:
+ *
+ *     0 | 1 ... first_integer - 1            | first_integer ... code_of_zero ... 2^key_bits - 1
+ *  null | a form's number in a table, plus 1 | whole numbers in their order, which need no table
+ *
+ * A form whose number is too high for that gets a wide code: 2^key_bits + its number. A group's code is its keys' codes
+ * side by side, or, if one of them is wide, the number of the whole row of codes in another table:
+ *
+ *      63                       cell_bits                0
+ *     | 0 | last key | ... | first key | for the caller |        a single key also has bit 63
+ *     | 1 | the row's number           | for the caller |                                        */
 #ifndef HC_ENGINE_AGGREGATE_CODES_GROUP_CODES_H
 #define HC_ENGINE_AGGREGATE_CODES_GROUP_CODES_H
 
@@ -54,5 +62,7 @@ hc_status hc_codes_of_wide_rows(hc_group_codes *codes, const hc_view *rows, size
 /* After the last new code, and before hc_append_key_of_code. */
 hc_status hc_group_codes_freeze(hc_group_codes *codes, hc_error *error);
 hc_status hc_append_key_of_code(const hc_group_codes *codes, uint64_t code, hc_buffer *key, hc_error *error);
+/* For a loop over `count` codes that is at the first: fetches what the next few will need. */
+void hc_prefetch_keys_of_codes(const hc_group_codes *codes, const uint64_t *next, size_t count);
 
 #endif

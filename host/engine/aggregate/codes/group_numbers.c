@@ -1,6 +1,5 @@
 #include "engine/aggregate/codes/group_numbers.h"
 
-#include "base/isa.h"
 #include "base/memory/states.h"
 #include "engine/aggregate/codes/group_codes.h"
 
@@ -12,9 +11,6 @@ enum {
     SLOTS_PER_CODE_IF_SPARSE = 16,
     SLOTS_PER_CODE = 4
 };
-
-/* Not HC_SPREAD, whose top bits are alike within a partition. */
-#define SLOT_SPREAD UINT64_C(0xc2b2ae3d27d4eb4f)
 
 static size_t capacity_of(unsigned slot_bits)
 {
@@ -32,29 +28,17 @@ static size_t block_size(unsigned slot_bits)
     return slots_size(slot_bits) + capacity_of(slot_bits) * sizeof(uint64_t);
 }
 
-/* The slot that holds the code's number, or the empty one where that belongs. */
-HC_ALWAYS_INLINE uint32_t *find_slot(const hc_group_numbers *table, uint64_t code)
-{
-    unsigned shift = 64 - table->slot_bits;
-    size_t slot = (code ^ code >> 29) * SLOT_SPREAD >> shift;
-    while (__builtin_expect(table->slots[slot] && table->codes[table->slots[slot] - 1] != code, 0))
-        slot = (slot + 1) & (SIZE_MAX >> shift);
-    return &table->slots[slot];
-}
-
-static hc_status grow(hc_group_numbers *table, hc_error *error)
+hc_status hc_group_numbers_grow(hc_group_numbers *table, hc_error *error)
 {
     if (table->slot_bits == MOST_SLOT_BITS)
         return hc_fail(error, HC_OUT_OF_MEMORY, "one thread can number at most 2^31 groups");
-    hc_group_numbers grown = {table->budget, table->count, .slot_bits = HC_MAX(table->slot_bits + 1, LEAST_SLOT_BITS)};
+    unsigned bits = HC_MAX(table->slot_bits + 1, LEAST_SLOT_BITS);
     void *block;
-    HC_TRY(hc_state_alloc(table->budget, block_size(grown.slot_bits), &block, error));
-    grown.slots = block;
-    grown.codes = (uint64_t *)((uint8_t *)block + slots_size(grown.slot_bits));
-    for (size_t number = 0; number < table->count; number++) {
-        grown.codes[number] = table->codes[number];
-        *find_slot(&grown, grown.codes[number]) = (uint32_t)number + 1;
-    }
+    HC_TRY(hc_state_alloc(table->budget, block_size(bits), &block, error));
+    hc_group_numbers grown = {table->budget, 0,    (uint64_t *)((uint8_t *)block + slots_size(bits)),
+                              block,         bits, capacity_of(bits)};
+    for (size_t number = 0; number < table->count; number++)
+        hc_number_group_if_room(&grown, table->codes[number]);
     hc_group_numbers_free(table);
     *table = grown;
     return HC_OK;
@@ -64,18 +48,12 @@ static hc_status grow(hc_group_numbers *table, hc_error *error)
 static size_t number_while_room(hc_group_numbers *table, const uint64_t *codes, size_t count, uint32_t *numbers)
 {
     hc_group_numbers local = *table; /* the compiler keeps a copy in registers */
-    size_t capacity = capacity_of(local.slot_bits);
     size_t done = 0;
     for (; done < count; done++) {
-        uint64_t code = codes[done];
-        uint32_t *slot = find_slot(&local, code);
-        if (__builtin_expect(!*slot, 0) && code != HC_CODE_FAULT) {
-            if (local.count == capacity)
-                break;
-            local.codes[local.count++] = code;
-            *slot = (uint32_t)local.count;
-        }
-        numbers[done] = *slot - 1; /* HC_NO_GROUP from a slot that stays empty */
+        bool has_group = codes[done] != HC_CODE_FAULT;
+        numbers[done] = has_group ? hc_number_group_if_room(&local, codes[done]) : HC_NO_GROUP;
+        if (numbers[done] == HC_NO_GROUP && has_group)
+            break;
     }
     table->count = local.count;
     return done;
@@ -86,7 +64,7 @@ hc_status hc_number_groups(hc_group_numbers *table, const uint64_t *codes, size_
 {
     size_t done = 0;
     while (!table->slots || (done += number_while_room(table, codes + done, count - done, numbers + done)) < count)
-        HC_TRY(grow(table, error));
+        HC_TRY(hc_group_numbers_grow(table, error));
     return HC_OK;
 }
 

@@ -3,45 +3,75 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "backend/cpu/philox.h"
 #include "base/lock.h"
 #include "base/parallel.h"
+#include "sketch/sets/compact_set.h"
 
 enum {
     LARGEST_THREAD_BUFFER = 4 << 20,
     LEAST_THREAD_BUFFER = 512 << 10,
-    MOST_IN_THREAD_BUFFERS = 64 << 20, /* of one kind, over all threads */
+    MOST_IN_THREAD_BUFFERS = 16 << 20, /* over all threads */
     MEMORY_PER_BUFFER = 16,            /* they take this share of --memory at most */
-    USUAL_LEAST_DUE = 64 << 10,        /* less would not repay a settling's fixed costs */
-    REGISTER_BYTES_PER_DUE = 4,
-    LEAST_BYTES_FOR_THREADS = 1 << 20
+
+    LEAST_DUE = 64 << 10, /* less would not repay the fixed costs of combining */
+    MOST_DUE_PER_BYTE = 4,
+    BYTES_PER_DUE_IF_SHORT = 16, /* close to the limit a little still waits, or each block would cost a rewriting */
+    MEMORY_PER_DUE = 32,         /* combining takes about as much again, which nobody is charged for */
+    LEAST_BYTES_FOR_THREADS = 1 << 20,
+
+    /* Counters skip the wait if there is one for each cache line of their sketch, or very many. */
+    LEAST_AT_ONCE = 64,
+    ALWAYS_AT_ONCE = 2048,
+    LARGEST_SET_AT_ONCE = 1 << 20,
+    HASHED_AT_ONCE = 8192
 };
 
 typedef struct {
-    _Alignas(HC_CACHE_LINE) hc_lock lock; /* guards `waiting` */
-    hc_block *waiting;
+    _Alignas(HC_CACHE_LINE) hc_lock lock; /* guards the next three */
+    hc_arena waiting;
+    hc_block *first;
+    hc_block *last;
     _Atomic size_t waiting_size;
-    _Atomic size_t settled_size;
-    pthread_mutex_t owner; /* guards `settled` */
-    hc_partition_groups settled;
+    _Atomic size_t wanted_size; /* of the records that should wait, if there is room */
+    _Atomic size_t groups_size;
+    atomic_bool is_used;
+    atomic_bool is_combining;
+    pthread_mutex_t owner; /* guards `combined` */
+    hc_partition_groups combined;
 } partition;
+
+typedef struct {
+    _Alignas(HC_CACHE_LINE) hc_combiner *combiner; /* from its first use */
+    uint64_t hashed;
+    uint64_t *hashes;
+} thread_room;
 
 struct hc_partitioned_groups {
     partition partitions[HC_PARTITIONS];
     hc_sketches *sketches;
     hc_group_codes *codes;
     hc_isa isa;
-    hc_pool *pool;
-    size_t block_size;
-    hc_settler **settlers; /* for each thread, from its first settling */
+    thread_room *threads;
+    _Atomic size_t used_count; /* of partitions */
+
+    /* When memory is short, all threads go through the partitions and spill their exact sets. */
+    _Atomic uint64_t spill_mark; /* of the budget's total; UINT64_MAX during such a round, and for other kinds */
+    _Atomic size_t next_to_spill;
+    _Atomic size_t spilled_count;
+    atomic_bool has_spilled;
 };
 
 size_t hc_thread_buffer_size(const hc_sketches *sketches)
 {
     uint64_t share = HC_MIN(sketches->budget.limit / MEMORY_PER_BUFFER, MOST_IN_THREAD_BUFFERS) / sketches->threads;
-    size_t size = LARGEST_THREAD_BUFFER;
-    while (size > share && size > LEAST_THREAD_BUFFER)
-        size /= 2;
-    return size;
+    return HC_MIN(HC_MAX(share, LEAST_THREAD_BUFFER), LARGEST_THREAD_BUFFER);
+}
+
+/* Half way to the limit, so that tables can still grow. What cannot be spilled raises it. */
+static uint64_t next_spill_mark(const hc_budget *budget)
+{
+    return hc_budget_total(budget) + hc_budget_room(budget) / 2;
 }
 
 hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *codes, hc_isa isa,
@@ -50,45 +80,31 @@ hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *co
     hc_partitioned_groups *made = *groups = aligned_alloc(HC_CACHE_LINE, sizeof *made);
     if (!made)
         return hc_fail_no_memory(error);
-    /* Blocks and groups share the pool, so that the groups grow into the memory that the blocks leave. */
+    /* Records and groups share the pool, so that the groups grow into the memory that the records leave. */
     if (!sketches->budget.pool)
         sketches->budget.pool = hc_pool_create();
-    *made = (hc_partitioned_groups){.sketches = sketches,
-                                    .codes = codes,
-                                    .isa = isa,
-                                    .pool = sketches->budget.pool,
-                                    .block_size = hc_thread_buffer_size(sketches) / HC_PARTITIONS,
-                                    .settlers = calloc(sketches->threads, sizeof(hc_settler *))};
-    for (size_t i = 0; i < HC_PARTITIONS; i++)
+    *made = (hc_partitioned_groups){
+        .sketches = sketches,
+        .codes = codes,
+        .isa = isa,
+        .threads = aligned_alloc(HC_CACHE_LINE, sketches->threads * sizeof(thread_room)),
+        .spill_mark = sketches->shape.kind == HC_KIND_EXACT ? next_spill_mark(&sketches->budget) : UINT64_MAX,
+        .next_to_spill = HC_PARTITIONS};
+    for (size_t i = 0; i < HC_PARTITIONS; i++) {
         made->partitions[i].owner = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    return made->pool && made->settlers ? HC_OK : hc_fail_no_memory(error);
-}
-
-hc_status hc_block_create(hc_partitioned_groups *groups, size_t size, hc_block **block, hc_error *error)
-{
-    size = HC_MAX(sizeof **block + size, groups->block_size);
-    *block = size == groups->block_size ? hc_pool_alloc(groups->pool, size) : malloc(size);
-    if (!*block)
-        return hc_fail_no_memory(error);
-    **block = (hc_block){.size = size, .end = (uint8_t *)(*block)->records};
-    return HC_OK;
-}
-
-static void free_blocks(hc_partitioned_groups *groups, hc_block *blocks, bool may_hold_cells)
-{
-    for (hc_block *block = blocks, *next; block; block = next) {
-        next = block->next;
-        for (hc_record *record = block->records; may_hold_cells && hc_block_holds(block, record);
-             record = hc_next_record(record))
-            if (hc_kind_of_code(record->code) == HC_RECORD_CELL && record->cell) {
-                hc_cell_clear(&groups->sketches->shape, record->cell);
-                free(record->cell);
-            }
-        if (block->size == groups->block_size)
-            hc_pool_free(groups->pool, block);
-        else
-            free(block);
+        atomic_init(&made->partitions[i].wanted_size, LEAST_DUE);
     }
+    for (size_t i = 0; made->threads && i < sketches->threads; i++)
+        made->threads[i] = (thread_room){0};
+    return sketches->budget.pool && made->threads ? HC_OK : hc_fail_no_memory(error);
+}
+
+static void clear_cells_in(hc_partitioned_groups *groups, hc_block *blocks)
+{
+    for (hc_block *block = blocks; block; block = block->next)
+        for (hc_record *record = block->records; hc_block_holds(block, record); record = hc_next_record(record))
+            if (hc_record_holds(record, HC_CONTENT_CELL))
+                hc_cell_clear(&groups->sketches->shape, (hc_cell *)(record + 1));
 }
 
 void hc_partitioned_groups_destroy(hc_partitioned_groups *groups)
@@ -96,94 +112,269 @@ void hc_partitioned_groups_destroy(hc_partitioned_groups *groups)
     if (!groups)
         return;
     for (partition *each = groups->partitions; each < groups->partitions + HC_PARTITIONS; each++) {
-        free_blocks(groups, each->waiting, true);
-        hc_group_list_free(groups->sketches, &each->settled.groups);
-        hc_buffer_free(&each->settled.codes);
+        clear_cells_in(groups, each->first);
+        hc_arena_free(&groups->sketches->budget, &each->waiting);
+        hc_partition_groups_free(groups->sketches, &each->combined);
     }
-    for (size_t i = 0; groups->settlers && i < groups->sketches->threads; i++)
-        hc_settler_destroy(groups->settlers[i]);
-    free(groups->settlers);
+    for (size_t i = 0; groups->threads && i < groups->sketches->threads; i++) {
+        hc_combiner_destroy(groups->threads[i].combiner);
+        free(groups->threads[i].hashes);
+    }
+    free(groups->threads);
     free(groups);
 }
 
-void hc_partition_receive(hc_partitioned_groups *groups, size_t index, hc_block *block)
+/* Waiting wastes only the memory that combining would free. So records wait until that is likely to be half the size
+ * of the groups, judging by how much the last ones made them grow. */
+static size_t wanted_size(size_t before, size_t after, size_t records)
 {
-    partition *part = &groups->partitions[index];
-    hc_lock_acquire(&part->lock);
-    block->next = part->waiting;
-    part->waiting = block;
-    part->waiting_size += block->size;
-    hc_lock_release(&part->lock);
+    size_t freed = records - HC_MIN(after - HC_MIN(before, after), records);
+    double per_byte = (double)records / 2 / (double)(freed + 1);
+    return LEAST_DUE + (size_t)((double)after * HC_MIN(per_byte, MOST_DUE_PER_BYTE));
 }
 
 /* As its owner. */
-static hc_status settle(hc_partitioned_groups *groups, partition *part, size_t thread, bool is_last, hc_error *error)
+static hc_status combine(hc_partitioned_groups *groups, partition *part, size_t thread, hc_combining how,
+                         hc_error *error)
 {
-    if (!groups->settlers[thread])
-        HC_TRY(hc_settler_create(groups->sketches, groups->codes, groups->isa, &groups->settlers[thread], error));
+    hc_combiner **combiner = &groups->threads[thread].combiner;
+    if (!*combiner)
+        HC_TRY(hc_combiner_create(groups->sketches, groups->codes, groups->isa, combiner, error));
     hc_lock_acquire(&part->lock);
-    hc_block *blocks = part->waiting;
-    part->waiting = NULL;
-    part->waiting_size = 0;
+    hc_arena records = part->waiting;
+    hc_block *blocks = part->first;
+    part->waiting = (hc_arena){0};
+    part->first = part->last = NULL;
+    size_t records_size = atomic_exchange(&part->waiting_size, 0);
     hc_lock_release(&part->lock);
-    hc_status status = hc_settle(groups->settlers[thread], &part->settled, blocks, is_last, error);
-    free_blocks(groups, blocks, status != HC_OK);
-    part->settled_size = part->settled.groups.arena.size;
+    part->is_combining = true;
+    hc_status status = hc_combine(*combiner, &part->combined, blocks, how, error);
+    part->is_combining = false;
+    if (status != HC_OK)
+        clear_cells_in(groups, blocks);
+    hc_arena_free(&groups->sketches->budget, &records);
+    part->wanted_size = wanted_size(part->groups_size, part->combined.size, records_size);
+    part->groups_size = part->combined.size;
     return status;
+}
+
+static hc_status spill_if_due(hc_partitioned_groups *groups, size_t thread, hc_error *error)
+{
+    const hc_budget *budget = &groups->sketches->budget;
+    uint64_t mark = groups->spill_mark;
+    if (mark != UINT64_MAX && hc_budget_total(budget) > mark &&
+        atomic_compare_exchange_strong(&groups->spill_mark, &mark, UINT64_MAX)) {
+        groups->has_spilled = true;
+        groups->spilled_count = 0;
+        groups->next_to_spill = 0;
+    }
+    for (size_t index; groups->next_to_spill < HC_PARTITIONS && (index = groups->next_to_spill++) < HC_PARTITIONS;) {
+        partition *part = &groups->partitions[index];
+        pthread_mutex_lock(&part->owner);
+        hc_status status = part->is_used ? combine(groups, part, thread, (hc_combining){.spills = true}, error) : HC_OK;
+        pthread_mutex_unlock(&part->owner);
+        HC_TRY(status);
+        if (++groups->spilled_count == HC_PARTITIONS)
+            groups->spill_mark = next_spill_mark(budget);
+    }
+    return HC_OK;
 }
 
 static size_t due_size(const hc_partitioned_groups *groups, const partition *part)
 {
     const hc_budget *budget = &groups->sketches->budget;
-    uint64_t used = budget->used;
-    /* Registers are not rewritten, but longer runs find them in the cache. The tables of `exact` never fit there. */
-    uint64_t for_registers =
-        groups->sketches->shape.kind == HC_KIND_EXACT ? 0 : used / HC_PARTITIONS / REGISTER_BYTES_PER_DUE;
-    uint64_t wanted = USUAL_LEAST_DUE + part->settled_size / 2 + for_registers;
-    uint64_t half_of_room = (budget->limit - HC_MIN(used, budget->limit)) / HC_PARTITIONS / 2;
-    /* Close to the limit, a little still waits: else each block would cost a rewriting. */
-    return HC_MIN(wanted, HC_MAX(half_of_room, part->settled_size / MEMORY_PER_BUFFER));
+    /* Sets that spill write a run for each combining, so then as much waits as there is room for. */
+    uint64_t wanted = groups->has_spilled ? UINT64_MAX : part->wanted_size;
+    uint64_t share = HC_MIN(hc_budget_room(budget) / 2 / groups->used_count, budget->limit / MEMORY_PER_DUE);
+    return HC_MIN(wanted, HC_MAX(share, part->groups_size / BYTES_PER_DUE_IF_SHORT));
 }
 
-hc_status hc_partition_settle_if_due(hc_partitioned_groups *groups, size_t index, size_t thread, hc_error *error)
+static hc_status combine_if_due(hc_partitioned_groups *groups, partition *part, size_t thread, hc_error *error)
 {
-    partition *part = &groups->partitions[index];
     size_t due = due_size(groups, part);
     if (part->waiting_size < due)
         return HC_OK;
     /* Threads go on while another owns the partition, until they are far ahead of it. */
-    if (part->waiting_size >= 2 * due + groups->sketches->threads * groups->block_size)
+    if (part->waiting_size >= 2 * due)
         pthread_mutex_lock(&part->owner);
     else if (pthread_mutex_trylock(&part->owner) != 0)
         return HC_OK;
-    hc_status status = part->waiting_size >= due ? settle(groups, part, thread, false, error) : HC_OK;
+    hc_status status = part->waiting_size >= due ? combine(groups, part, thread, (hc_combining){0}, error) : HC_OK;
     pthread_mutex_unlock(&part->owner);
     return status;
 }
 
-static hc_status settle_last(void *context, size_t index, size_t thread, hc_error *error)
+/* A block of `head` and then `rest`. */
+static hc_status append_block(hc_partitioned_groups *groups, partition *part, hc_view head, hc_view rest,
+                              hc_error *error)
+{
+    size_t size = head.size + rest.size + -rest.size % sizeof(uint64_t);
+    void *memory;
+    hc_lock_acquire(&part->lock);
+    hc_status status =
+        hc_arena_take(&groups->sketches->budget, &part->waiting, sizeof(hc_block) + size, &memory, error);
+    if (status == HC_OK) {
+        hc_block *block = memory;
+        *block = (hc_block){NULL, (uint8_t *)block->records + size};
+        memcpy(block->records, head.data, head.size);
+        if (rest.size)
+            memcpy((uint8_t *)block->records + head.size, rest.data, rest.size);
+        *(part->last ? &part->last->next : &part->first) = block;
+        part->last = block;
+        part->waiting_size += sizeof(hc_block) + size;
+    }
+    if (!part->is_used) {
+        groups->used_count++;
+        part->is_used = true;
+    }
+    hc_lock_release(&part->lock);
+    return status;
+}
+
+hc_status hc_partition_receive(hc_partitioned_groups *groups, size_t index, size_t thread, hc_view records,
+                               hc_error *error)
+{
+    HC_TRY(append_block(groups, &groups->partitions[index], records, (hc_view){0}, error));
+    HC_TRY(combine_if_due(groups, &groups->partitions[index], thread, error));
+    return spill_if_due(groups, thread, error);
+}
+
+hc_status hc_partition_receive_bytes(hc_partitioned_groups *groups, size_t thread, uint64_t cell_code,
+                                     hc_record_content content, hc_view bytes, hc_error *error)
+{
+    partition *part = &groups->partitions[hc_partition_of(cell_code, groups->codes->cell_bits)];
+    hc_record record = hc_record_of_bytes(cell_code, content, bytes.size);
+    HC_TRY(append_block(groups, part, (hc_view){(const uint8_t *)&record, sizeof record}, bytes, error));
+    if (content == HC_CONTENT_CELL)
+        memset((void *)bytes.data, 0, bytes.size);
+    HC_TRY(combine_if_due(groups, part, thread, error));
+    return spill_if_due(groups, thread, error);
+}
+
+/* As the owner. Recent groups are the likeliest, and the search costs no more than a step for each counter. */
+static bool find_group(const hc_partition_groups *combined, uint64_t group_code, size_t most_steps, size_t *place)
+{
+    size_t count = hc_group_list_count(&combined->groups);
+    for (*place = count; *place > count - HC_MIN(most_steps, count);)
+        if (combined->codes[--*place] == group_code)
+            return true;
+    return false;
+}
+
+static hc_cell *cell_at(const partition *part, size_t place, size_t column)
+{
+    return &hc_group_list_items(&part->combined.groups)[place]->cells[column];
+}
+
+static bool suits_adding_at_once(const hc_partitioned_groups *groups, const hc_sketch *sketch, size_t count)
+{
+    const hc_shape *shape = &groups->sketches->shape;
+    if (hc_is_compact(sketch))
+        return false;
+    size_t size = hc_sketch_size(shape, sketch);
+    if (shape->kind == HC_KIND_EXACT && (size > LARGEST_SET_AT_ONCE || groups->has_spilled))
+        return false;
+    return count >= HC_MIN(size / HC_CACHE_LINE, ALWAYS_AT_ONCE);
+}
+
+/* Starts and ends as the owner, but lets others in while it hashes. Groups move, but keep their places. */
+static hc_status hash_and_add(hc_partitioned_groups *groups, partition *part, thread_room *room, size_t place,
+                              size_t column, hc_view counters, hc_error *error)
+{
+    const hc_shape *shape = &groups->sketches->shape;
+    cell_at(part, place, column)->values += counters.size / sizeof(uint64_t);
+    room->hashed += counters.size / sizeof(uint64_t);
+    while (counters.size) {
+        size_t count = HC_MIN(counters.size / sizeof(uint64_t), HASHED_AT_ONCE);
+        hc_filter filter = hc_sketch_filter(shape, &cell_at(part, place, column)->sketch);
+        pthread_mutex_unlock(&part->owner);
+        size_t passed = hc_hash_and_filter(groups->isa, counters.data, count, shape->seed, filter, room->hashes);
+        pthread_mutex_lock(&part->owner);
+        HC_TRY(hc_sketch_add(shape, &cell_at(part, place, column)->sketch, room->hashes, passed, error));
+        counters = hc_view_from(counters, count * sizeof(uint64_t));
+    }
+    return HC_OK;
+}
+
+hc_status hc_partition_add_at_once(hc_partitioned_groups *groups, size_t thread, uint64_t cell_code,
+                                   const void *counters, size_t count, bool *added, hc_error *error)
+{
+    unsigned cell_bits = groups->codes->cell_bits;
+    partition *part = &groups->partitions[hc_partition_of(cell_code, cell_bits)];
+    thread_room *room = &groups->threads[thread];
+    *added = false;
+    if (count < LEAST_AT_ONCE || !part->groups_size || part->is_combining ||
+        groups->sketches->shape.profile != HC_HASH_PHILOX)
+        return HC_OK;
+    if (!room->hashes && !(room->hashes = malloc(HASHED_AT_ONCE * sizeof *room->hashes)))
+        return hc_fail_no_memory(error);
+    uint64_t group_code = cell_code >> cell_bits << cell_bits;
+    size_t column = (cell_code - group_code) >> HC_KIND_BITS;
+    size_t place;
+    hc_status status = HC_OK;
+    pthread_mutex_lock(&part->owner);
+    *added = find_group(&part->combined, group_code, count, &place) &&
+             suits_adding_at_once(groups, &cell_at(part, place, column)->sketch, count);
+    if (*added)
+        status = hash_and_add(groups, part, room, place, column, (hc_view){counters, count * sizeof(uint64_t)}, error);
+    pthread_mutex_unlock(&part->owner);
+    HC_TRY(status);
+    return spill_if_due(groups, thread, error);
+}
+
+/* Counting a spilled set means reading it. The pieces of one are counted here side by side, and remember the result. */
+static hc_status count_pieces(const hc_sketches *sketches, const partition *part, hc_error *error)
+{
+    hc_estimate unused;
+    for (size_t place = 0; place < part->combined.count; place++)
+        for (size_t column = 0; column < sketches->columns.count; column++)
+            HC_TRY(hc_sketch_estimate(&sketches->shape, &cell_at(part, place, column)->sketch, HC_ESTIMATOR_DEFAULT, 0,
+                                      &unused, error));
+    return HC_OK;
+}
+
+static hc_status combine_last(void *context, size_t index, size_t thread, hc_error *error)
 {
     hc_partitioned_groups *groups = context;
+    const hc_sketches *sketches = groups->sketches;
     partition *part = &groups->partitions[index];
-    if (part->waiting || part->settled_size)
-        HC_TRY(settle(groups, part, thread, true, error));
-    hc_buffer_free(&part->settled.codes);
-    return HC_OK;
+    if (!part->is_used || (!sketches->columns.count && !part->waiting_size))
+        return HC_OK;
+    bool spills = groups->has_spilled || hc_budget_total(&sketches->budget) > groups->spill_mark;
+    HC_TRY(combine(groups, part, thread, (hc_combining){spills, true}, error));
+    if (!sketches->columns.count)
+        return HC_OK;
+    free(part->combined.codes);
+    part->combined.codes = NULL;
+    bool has_pieces = !sketches->keys.count && sketches->shape.kind == HC_KIND_EXACT && !sketches->shape.counts_rows;
+    return has_pieces ? count_pieces(sketches, part, error) : HC_OK;
 }
 
 hc_status hc_partitioned_groups_finish(hc_partitioned_groups *groups, uint64_t *hashed, hc_error *error)
 {
     hc_sketches *sketches = groups->sketches;
-    size_t size = 0;
+    size_t size = groups->has_spilled ? LEAST_BYTES_FOR_THREADS : 0;
     hc_group_list *lists[HC_PARTITIONS];
     for (size_t i = 0; i < HC_PARTITIONS; i++) {
-        size += groups->partitions[i].waiting_size + groups->partitions[i].settled_size;
-        lists[i] = &groups->partitions[i].settled.groups;
+        size += groups->partitions[i].waiting_size + groups->partitions[i].groups_size;
+        lists[i] = &groups->partitions[i].combined.groups;
     }
     HC_TRY(hc_group_codes_freeze(groups->codes, error));
-    HC_TRY(hc_parallel_for(size < LEAST_BYTES_FOR_THREADS ? 1 : sketches->threads, HC_PARTITIONS, settle_last, groups,
+    HC_TRY(hc_parallel_for(size < LEAST_BYTES_FOR_THREADS ? 1 : sketches->threads, HC_PARTITIONS, combine_last, groups,
                            error));
-    for (size_t i = 0; i < sketches->threads; i++)
-        *hashed += groups->settlers[i] ? hc_settler_hashed(groups->settlers[i]) : 0;
+    for (const thread_room *room = groups->threads; room < groups->threads + sketches->threads; room++)
+        *hashed += room->hashed + (room->combiner ? hc_combiner_hashed(room->combiner) : 0);
+    if (!sketches->columns.count)
+        return HC_OK;
+    /* The sketches are about to pay for the pointers. */
+    for (size_t i = 0; i < HC_PARTITIONS; i++) {
+        hc_budget_give_back(&sketches->budget, groups->partitions[i].combined.charged);
+        groups->partitions[i].combined.charged = 0;
+    }
     return hc_sketches_take(sketches, lists, HC_PARTITIONS, error);
+}
+
+const hc_partition_groups *hc_partition_at(const hc_partitioned_groups *groups, size_t index)
+{
+    return &groups->partitions[index].combined;
 }

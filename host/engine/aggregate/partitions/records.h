@@ -1,7 +1,12 @@
-/* What threads send to a partition: blocks of records, each for one cell.
+/* What threads send to a partition: blocks of records, each for one cell. A record is a cell code and a value.
  *
- * A record starts with a cell code: its group's code, and in the bits that this leaves free, its column and its kind.
- */
+ *      63                     cell_bits        2      0
+ *     | group's code (group_codes.h) | column | kind |         as many bits for the column as the columns need
+ *
+ * The value of a record of bytes says what follows it, padded to a multiple of 8:
+ *
+ *      63      62                           0
+ *     | content | the number of those bytes |                                                                    */
 #ifndef HC_ENGINE_AGGREGATE_PARTITIONS_RECORDS_H
 #define HC_ENGINE_AGGREGATE_PARTITIONS_RECORDS_H
 
@@ -10,29 +15,29 @@
 typedef enum {
     HC_RECORD_COUNTER, /* the value is an ID's counter */
     HC_RECORD_NULLS,   /* it is a number of nulls */
-    HC_RECORD_BYTES,   /* it is the size of a form that follows; or with one of the bits below, of a run */
-    HC_RECORD_CELL,    /* it is the address of an hc_cell from malloc, which the record owns; or 0 */
-    HC_RECORD_KINDS
+    HC_RECORD_BYTES,
+    HC_RECORD_KINDS = 4
 } hc_record_kind;
 
-#define HC_RUN_BIT (UINT64_C(1) << 63)   /* of counters */
-#define HC_UUIDS_BIT (UINT64_C(1) << 62) /* of hc_packed_uuids */
+typedef enum {
+    HC_CONTENT_FORM,
+    HC_CONTENT_COUNTERS,
+    HC_CONTENT_UUIDS, /* hc_packed_uuids */
+    HC_CONTENT_CELL   /* an hc_cell, whose sketch the record owns */
+} hc_record_content;
 
 enum {
-    HC_KIND_BITS = 2
+    HC_KIND_BITS = 2,
+    HC_CONTENT_SHIFT = 62
 };
 
 typedef struct {
     uint64_t code;
-    union {
-        uint64_t value;
-        hc_cell *cell;
-    };
+    uint64_t value;
 } hc_record;
 
 typedef struct hc_block {
     struct hc_block *next;
-    size_t size;  /* with this header */
     uint8_t *end; /* of its records */
     hc_record records[];
 } hc_block;
@@ -52,9 +57,19 @@ static inline hc_record_kind hc_kind_of_code(uint64_t cell_code)
     return cell_code % HC_RECORD_KINDS;
 }
 
+static inline hc_record hc_record_of_bytes(uint64_t cell_code, hc_record_content content, size_t size)
+{
+    return (hc_record){cell_code | HC_RECORD_BYTES, (uint64_t)content << HC_CONTENT_SHIFT | size};
+}
+
+static inline bool hc_record_holds(const hc_record *record, hc_record_content content)
+{
+    return hc_kind_of_code(record->code) == HC_RECORD_BYTES && record->value >> HC_CONTENT_SHIFT == content;
+}
+
 static inline hc_view hc_record_bytes(const hc_record *record)
 {
-    return (hc_view){(const uint8_t *)(record + 1), record->value & ~(HC_RUN_BIT | HC_UUIDS_BIT)};
+    return (hc_view){(const uint8_t *)(record + 1), record->value % (UINT64_C(1) << HC_CONTENT_SHIFT)};
 }
 
 static inline size_t hc_record_size(size_t bytes)
