@@ -36,6 +36,7 @@ FOUR_ROWS = {
     "mysql": "+----+\n| id |\n+----+\n|  1 |\n|  2 |\n|  3 |\n|  4 |\n+----+\n4 rows in set (0.00 sec)\n",
     "Markdown": "| id | c |\n|---:|:--|\n| 1 | a |\n| 2 | b |\n| 3 | c |\n| 4 | d |\n",
     "types": TABLE.replace("\n", "\nUInt64,Nullable(String),Float64\n", 1),
+    "joined, with types": "id,c\nInt8,String\n1,a\n2,b\nid,c\nInt8,String\n3,c\n4,d\n",
     "units": TABLE.replace("\n", "\n,,(EUR)\n", 1),
     "empty rows": TABLE.replace("6\n", '6\n,,\n"","",""\n,\n'),
     "comments between rows": TABLE.replace("6\n", "6\n# more\n# one, two, three\n"),
@@ -113,6 +114,8 @@ def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
     ("text", "flags", "readings"),
     [
         ("alpha\nbeta\ngamma\n", "", {"--no-header": 3, "-c alpha": 2}),
+        ("alice\nbob1\ncarol\n", "", {"--no-header": 3}),
+        ("cus_abcdefgh\ncus_4bcdefgh\n", "", {"--no-header": 2}),
         ("Users\nid\n1\n2\n", "-c id", {"--skip-rows 1": 2}),
         ("1,DE\n2,FR\n", "-c 1", {"--no-header": 2}),
         ("id,n\n1,2\n", "--names a,b -c a", {"--skip-rows 1": 1, "--no-header": 2}),
@@ -124,7 +127,7 @@ def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
         (LONG + '5,"a" b,1\n', "-c id", {"--quote none": 5}),
         ('Export\n{"id": 1}\n{"id": 2}\n', "-c id", {"--skip-rows 1": 2}),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_file_with_two_meanings_stops_and_each_flag_gives_one(headcount, text, flags, readings):
     message = headcount.refusal("count", write("t", text), *flags.split())

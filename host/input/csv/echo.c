@@ -106,6 +106,19 @@ void hc_csv_echo_finder_init(hc_csv_echo_finder *finder, hc_view header, uint8_t
     note_tails(finder);
 }
 
+void hc_csv_echo_finder_add(hc_csv_echo_finder *finder, hc_view subheader)
+{
+    if (!finder->header.size || subheader.size < HC_CSV_TAIL_SIZE)
+        return;
+    finder->subheader = subheader;
+    note_tail(finder, extend_tail(0, subheader));
+}
+
+static bool is_subheader(const hc_csv_echo_finder *finder, hc_view row)
+{
+    return row.size && hc_view_equals(row, finder->subheader);
+}
+
 static hc_view without_byte_order_mark(hc_view row)
 {
     hc_view mark = hc_view_of(HC_BYTE_ORDER_MARK);
@@ -118,13 +131,16 @@ bool hc_csv_is_echo(const hc_csv_echo_finder *finder, hc_view row)
     /* The vector scan makes this test alone. With it here too, both agree on every row. */
     if (!finder->ends_name[hc_csv_tail_hash(extend_tail(0, row), finder->tail_mask)])
         return false;
-    return finder->is_strict ? hc_view_equals(row, finder->header) : has_the_names(finder, row);
+    return is_subheader(finder, row) ||
+           (finder->is_strict ? hc_view_equals(row, finder->header) : has_the_names(finder, row));
 }
 
 bool hc_csv_echo_moves(const hc_csv_echo_finder *finder, hc_view echo, const size_t *fields, size_t field_count)
 {
     hc_view header = finder->header;
     echo = without_byte_order_mark(echo);
+    if (is_subheader(finder, echo))
+        return false;
     for (size_t field = 0; header.size || echo.size; field++) {
         if (take_name(finder, &header).hash == take_name(finder, &echo).hash)
             continue;

@@ -12,7 +12,8 @@ enum {
 
 /* All zeros matches no row. */
 typedef struct {
-    hc_view header; /* as written */
+    hc_view header;    /* as written */
+    hc_view subheader; /* a line of types or a rule, which comes again with it; or empty */
     uint8_t delimiter;
     bool is_strict;    /* one column, or names of one letter: data can look like them, so only the same bytes match */
     uint64_t name_sum; /* of the names' hashes, which is the same in any order */
@@ -24,6 +25,8 @@ typedef struct {
 
 /* `finder` starts as zeros, and `header` outlives it. */
 void hc_csv_echo_finder_init(hc_csv_echo_finder *finder, hc_view header, uint8_t delimiter);
+/* Only the same bytes match it. */
+void hc_csv_echo_finder_add(hc_csv_echo_finder *finder, hc_view subheader);
 /* `row` is without its line end. */
 bool hc_csv_is_echo(const hc_csv_echo_finder *finder, hc_view row);
 /* Whether an echo has another name than the header in one of these fields. */

@@ -14,6 +14,7 @@
 enum {
     SAMPLED_ROWS = 40,
     FEW_ROWS = 4,
+    SHORTEST_RANDOM_TOKEN = 10,
     LONGEST_COLUMN_NUMBER = 8
 };
 
@@ -145,7 +146,9 @@ typedef struct {
     bool has_word_above_data; /* as a header has */
     bool has_same_make;       /* a number above a number, or u_17 above u_204 */
     bool next_is_coded;       /* the next row has something that is no plain word */
-    bool next_is_token;
+    bool next_is_token;       /* one that is not much longer, as a hash is below the name md5 */
+    size_t coded_values;      /* this and the next: in all those rows */
+    size_t values_of_its_size;
 } comparison;
 
 static comparison compare_first_rows(const hc_csv_dialect *dialect, const table_start *start)
@@ -161,6 +164,8 @@ static comparison compare_first_rows(const hc_csv_dialect *dialect, const table_
              hc_csv_next_field(dialect, &first, &name) && hc_csv_next_field(dialect, &written, &value);) {
             hc_look above = hc_look_of(name), look = hc_look_of(value);
             seen.has_same_make |= above > HC_LOOKS_LIKE_TOKEN && above == look;
+            seen.coded_values += look != HC_LOOKS_LIKE_WORDS || hc_is_total_word(value);
+            seen.values_of_its_size += look == HC_LOOKS_LIKE_TOKEN && value.size == name.size;
             if (seen.rows)
                 continue;
             seen.has_same_make |= above != HC_LOOKS_LIKE_WORDS && hc_tokens_are_alike(name, value);
@@ -183,9 +188,11 @@ static bool judge_list(hc_csv_header *header, const table_start *start, const co
     if (seen->has_same_make || hc_is_null_word(first) ||
         (look > HC_LOOKS_LIKE_TOKEN && (!seen->rows || seen->next_is_coded)))
         return false;
-    bool is_name = look == HC_LOOKS_LIKE_WORDS
-                       ? !seen->rows || seen->next_is_coded || hc_is_usual_id_name(first)
-                       : look == HC_LOOKS_LIKE_TOKEN && seen->next_is_coded && !seen->next_is_token;
+    /* One in many random tokens has no digit. */
+    bool may_be_token = first.size >= SHORTEST_RANDOM_TOKEN && 2 * seen->values_of_its_size > seen->rows;
+    bool is_above_codes = seen->next_is_coded && 10 * seen->coded_values >= 9 * seen->rows && !may_be_token;
+    bool is_name = look == HC_LOOKS_LIKE_WORDS ? !seen->rows || is_above_codes || hc_is_usual_id_name(first)
+                                               : look == HC_LOOKS_LIKE_TOKEN && is_above_codes && !seen->next_is_token;
     if (!is_name)
         DOUBT(header,
               "The first line, '%s', may be a header or a value\n  If it is the header, name it with -c. If it is a "
@@ -307,8 +314,14 @@ static void pass_header(hc_text_top *top, hc_csv_layout *layout, const table_sta
     if (start->row.fields > 1 || !hc_csv_row_has_data(&layout->dialect, start->written))
         hc_csv_echo_finder_init(&layout->echoes, start->written, layout->dialect.delimiter);
     hc_top_pass(top, HC_MIN(start->row.size + 1, top->rest.size));
-    for (int lines = 0; lines < 2 && !top->options->keep_rows; lines++)
-        hc_top_pass_non_rows(top, hc_csv_subheader_size(layout, hc_top_head(top, 0)), "below the header");
+    for (int lines = 0; lines < 2 && !top->options->keep_rows; lines++) {
+        hc_view line = hc_csv_find_subheader(layout, hc_top_head(top, 0));
+        if (!line.size)
+            break;
+        if (!lines)
+            hc_csv_echo_finder_add(&layout->echoes, line);
+        hc_top_pass_non_rows(top, (size_t)(line.data + line.size - top->rest.data), "below the header");
+    }
 }
 
 static hc_status read_empty_file(hc_text_top *top, hc_csv_header *header, hc_error *error)

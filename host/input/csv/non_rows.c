@@ -131,17 +131,17 @@ static bool are_units(head_columns *below, hc_view row)
     return units > 0;
 }
 
-size_t hc_csv_subheader_size(const hc_csv_layout *layout, hc_view head)
+hc_view hc_csv_find_subheader(const hc_csv_layout *layout, hc_view head)
 {
     head_columns below = {layout, head, HC_NOWHERE, {0}};
     hc_view line;
     hc_csv_row row;
     if (!hc_csv_next_row(&layout->dialect, &below.head, &line, &row) || row.ended_in != HC_CSV_ROW_START)
-        return 0;
+        return (hc_view){0};
     hc_view marks = line;
     hc_take_run(&marks, "-=+|:,;\t ");
     bool is_subheader = (!marks.size && hc_is_remark(line)) || are_types(&below, line) || are_units(&below, line);
-    return is_subheader ? (size_t)(line.data + line.size - head.data) : 0;
+    return is_subheader ? line : (hc_view){0};
 }
 
 typedef enum {

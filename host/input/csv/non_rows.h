@@ -23,8 +23,8 @@ static inline bool hc_csv_nearly_all(const hc_csv_looks *looks, size_t count)
 
 /* The field that holds the row's only text, if that is a word such as "Total"; or HC_NOWHERE. */
 size_t hc_csv_find_total(const hc_csv_dialect *dialect, hc_view row);
-/* The size of a rule, or of a line of types or of units, that `head` starts with; or 0. */
-size_t hc_csv_subheader_size(const hc_csv_layout *layout, hc_view head);
+/* The rule, or the line of types or of units, that `head` starts with; or nothing. */
+hc_view hc_csv_find_subheader(const hc_csv_layout *layout, hc_view head);
 /* Where the lines start that end `tail` and are no rows: empty ones, remarks, totals, and notes below an empty row.
  * `tail` starts at a line's start. */
 size_t hc_csv_find_footer(const hc_csv_layout *layout, hc_view head, hc_view tail);

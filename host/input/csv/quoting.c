@@ -55,11 +55,20 @@ static hc_status scans_to_its_end(const hc_csv_layout *layout, hc_isa isa, hc_vi
     return status;
 }
 
+/* A backslash before a line end proves nothing: a path on Windows may end in one. */
+static bool escapes_a_mark(const hc_csv_dialect *dialect, hc_view text)
+{
+    for (size_t at = 0; (at = hc_find_byte(text, at, '\\') + 1) < text.size;)
+        if (dialect->classes[text.data[at]] == HC_CSV_QUOTE || dialect->classes[text.data[at]] == HC_CSV_DELIMITER)
+            return true;
+    return false;
+}
+
 hc_status hc_csv_choose_quoting(hc_csv_layout *layout, const hc_read_options *options, hc_view head, bool is_whole_file,
                                 hc_error *error)
 {
     const hc_csv_dialect *rfc = &layout->dialect;
-    bool has_backslash = rfc->classes['\\'] == HC_CSV_TEXT && memchr(head.data, '\\', head.size);
+    bool has_backslash = rfc->classes['\\'] == HC_CSV_TEXT && escapes_a_mark(rfc, head);
     if (options->escape || options->quote || options->no_quote || layout->usual_fields > HC_CSV_MAX_COLUMNS ||
         !(has_backslash || memchr(head.data, '"', head.size)))
         return HC_OK;

@@ -284,10 +284,15 @@ hc_status hc_text_body_cut_footer(const hc_text_body *body, hc_view *ending, hc_
     }
     hc_view footer = hc_view_from(tail, start);
     ending->size -= footer.size;
-    hc_take_run(&footer, "\r\n\t ,;|\"\1\x1a");
-    if (footer.size)
+    hc_view first = {0};
+    for (hc_view line; (line = hc_take_last_line(&footer)).size;) {
+        hc_view words = line;
+        hc_take_run(&words, "\t ,;|\"\1");
+        first = words.size ? line : first;
+    }
+    if (first.size)
         hc_warn(&body->options->warner, "no rows", "%s: passed over what stands below the table: %.100s",
-                hc_show_name(name).text, hc_show((hc_view){footer.data, hc_line_size(footer)}).text);
+                hc_show_name(name).text, hc_show(first).text);
     return HC_OK;
 }
 

@@ -88,13 +88,13 @@ static hc_view skip_white_space(hc_view text)
     return text;
 }
 
-/* As in [1, "a"]. Without a string, it may be a list of IDs. */
-static bool starts_with_mixed_array(hc_view text)
+/* As in [1, 2], or a bracket alone on its line. [1] may be an ID in a list. */
+static bool starts_with_array(hc_view text)
 {
     hc_view line = {text.data, hc_line_size(text)};
     hc_json array;
     hc_error ignored;
-    return memchr(line.data, '"', line.size) && hc_json_parse(line, &array, &ignored) == HC_OK;
+    return line.size == 1 || (memchr(line.data, ',', line.size) && hc_json_parse(line, &array, &ignored) == HC_OK);
 }
 
 hc_status hc_refuse_markup(hc_view text, hc_error *error)
@@ -104,7 +104,7 @@ hc_status hc_refuse_markup(hc_view text, hc_error *error)
         return HC_OK;
     hc_view rest = skip_white_space(hc_view_from(text, 1));
     uint8_t second = rest.size ? rest.data[0] : 0;
-    if (text.data[0] == '[' && (second == '"' || starts_with_mixed_array(text)))
+    if (text.data[0] == '[' && (second == '"' || starts_with_array(text)))
         return refuse("a JSON array of something other than objects", "Export objects, or CSV", error);
     static const char *const tags[] = {"<?xml ", "<!DOCTYPE ", "<!doctype ", "<html>", "<html "};
     for (size_t i = 0; i < HC_LENGTH(tags); i++)
