@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/isa.h"
 #include "base/parallel.h"
 
 enum {
@@ -104,19 +105,26 @@ void hc_table_add_field(hc_table *table, hc_field_type type, const char *name_fo
     va_end(arguments);
 }
 
-/* Moves on to the next field. A text's cell is the offset at which it ends. */
-static inline void put_cell(hc_table *table, hc_table_field *field, __int128_t value)
+static __attribute__((noinline)) bool grow_cells(hc_table *table, hc_table_field *field)
 {
     hc_error ignored;
-    if (hc_buffer_reserve(&field->cells, field->cells.size + field->width, &ignored) != HC_OK) {
-        table->failed = true;
+    table->failed |= hc_buffer_grow(&field->cells, field->cells.size + field->width, &ignored) != HC_OK;
+    return !table->failed;
+}
+
+/* Moves on to the next field. A text's cell is the offset at which it ends. */
+HC_ALWAYS_INLINE void put_cell(hc_table *table, hc_table_field *field, __int128_t value)
+{
+    size_t size = field->cells.size;
+    if (size + field->width > field->cells.capacity && !grow_cells(table, field))
         return;
-    }
-    /* The buffer's padding takes what is beyond the field's width. */
-    memcpy(field->cells.data + field->cells.size, &value, sizeof value);
-    field->cells.size += field->width;
+    field->cells.size = size + field->width;
     field->length++;
-    table->next_field = (size_t)(field - table->fields) + 1;
+    table->next_field = (table->next_field < table->field_count ? table->next_field : 0) + 1;
+    /* The buffer's padding takes what is beyond the field's width. */
+    uint8_t *cell = field->cells.data + size;
+    memcpy(cell, &(uint64_t){(uint64_t)value}, sizeof(uint64_t));
+    memcpy(cell + sizeof(uint64_t), &(uint64_t){(uint64_t)(value >> 64)}, sizeof(uint64_t));
 }
 
 /* New bits are ones. */

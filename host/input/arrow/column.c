@@ -30,6 +30,27 @@ static bool has_small_dictionary(const hc_arrow_column *column, const hc_arrow_p
     return picks->repeats && (uint64_t)picks->array->length <= column->slice_rows;
 }
 
+/* Goes down to the leaf or a list, and drops the nulls. If that is a small dictionary, `*is_indexed` is set, and the
+ * column's `indices` have the picks. */
+static hc_status descend(hc_arrow_column *column, hc_arrow_picks *picks, bool *is_indexed, hc_error *error)
+{
+    size_t count = picks->count;
+    HC_TRY(hc_arrow_take_indices(picks, column->slice_rows, column->indices, is_indexed, error));
+    if (*is_indexed) {
+        picks->count = count;
+        return HC_OK;
+    }
+    HC_TRY(hc_arrow_descend(picks, error));
+    hc_arrow_drop_nulls(picks, column->valid);
+    /* A sink's dictionary has no nulls. */
+    *is_indexed =
+        picks->level->layout > HC_ARROW_NULLS && has_small_dictionary(column, picks) && !hc_arrow_may_hold_nulls(picks);
+    for (size_t i = 0; *is_indexed && i < picks->count; i++)
+        column->indices[i] = (uint32_t)picks->list[i];
+    return HC_OK;
+}
+
+/* Leaves only the picks whose entry the sink has not had yet. */
 static hc_status drop_seen(hc_arrow_column *column, hc_arrow_picks *picks, hc_error *error)
 {
     if (!column->dictionary_known) {
@@ -38,14 +59,12 @@ static hc_status drop_seen(hc_arrow_column *column, hc_arrow_picks *picks, hc_er
         column->dictionary_known = true;
     }
     uint8_t *seen = column->seen.data;
-    int64_t *list = picks->list;
     size_t kept = 0;
-    for (size_t i = 0, count = picks->count; i < count; i++) {
-        int64_t entry = list[i];
-        list[kept] = entry;
-        kept += !seen[entry];
-        seen[entry] = 1;
-    }
+    for (const uint32_t *entry = column->indices, *end = entry + picks->count; entry < end; entry++)
+        if (__builtin_expect(!seen[*entry], 0)) {
+            seen[*entry] = 1;
+            picks->list[kept++] = *entry;
+        }
     picks->count = kept;
     return HC_OK;
 }
@@ -75,13 +94,13 @@ static hc_status send_elements(hc_arrow_column *column, const hc_arrow_picks *li
 static hc_status send(hc_arrow_column *column, hc_arrow_picks picks, hc_sink *sink, hc_error *error)
 {
     size_t picked = picks.count;
-    HC_TRY(hc_arrow_descend(&picks, error));
-    hc_arrow_drop_nulls(&picks, column->valid);
+    bool is_indexed;
+    HC_TRY(descend(column, &picks, &is_indexed, error));
     /* A null list is nothing, not a null. */
     if (picks.level->layout < HC_ARROW_NULLS)
         return send_elements(column, &picks, sink, error);
     size_t present = picks.count;
-    if (has_small_dictionary(column, &picks))
+    if (is_indexed)
         HC_TRY(drop_seen(column, &picks, error));
     hc_values values;
     HC_TRY(hc_arrow_gather(&column->gatherer, &picks, column->leaf->type, &values, error));
@@ -100,20 +119,20 @@ hc_status hc_arrow_column_align(hc_arrow_column *column, int64_t first, size_t r
 {
     hc_arrow_picks picks;
     HC_TRY(pick_rows(column, first, rows, &picks, error));
-    HC_TRY(hc_arrow_descend(&picks, error));
-    hc_arrow_drop_nulls(&picks, column->valid);
+    bool is_indexed;
+    HC_TRY(descend(column, &picks, &is_indexed, error));
     *aligned = (hc_column){.valid = picks.count < rows ? column->valid : NULL, .present = picks.count};
-    /* A sink's dictionary has no nulls. */
-    if (!has_small_dictionary(column, &picks) || hc_arrow_may_hold_nulls(&picks))
+    if (!is_indexed) {
+        /* The gatherer's memory, where the dictionary was, is used again. */
+        column->dictionary_known = false;
         return hc_arrow_gather(&column->gatherer, &picks, column->leaf->type, &aligned->values, error);
+    }
 
     if (!column->dictionary_known) {
         hc_arrow_picks entries = {.array = picks.array, .level = picks.level, .count = (size_t)picks.array->length};
         HC_TRY(hc_arrow_gather(&column->gatherer, &entries, column->leaf->type, &column->dictionary, error));
         column->dictionary_known = aligned->new_dictionary = true;
     }
-    for (size_t i = 0; i < picks.count; i++)
-        column->indices[i] = (uint32_t)picks.list[i];
     aligned->values = column->dictionary;
     aligned->indices = column->indices;
     return HC_OK;

@@ -10,7 +10,7 @@ typedef struct {
     size_t number; /* in the selection */
     const struct ArrowArray *batch;
     size_t slice_rows;
-    bool dictionary_known; /* `seen` or `dictionary` belongs to this slice */
+    bool dictionary_known; /* `seen` or `dictionary` belongs to this batch */
     hc_buffer seen;
     hc_values dictionary;
     hc_arrow_gatherer gatherer;
@@ -19,7 +19,7 @@ typedef struct {
     uint32_t indices[HC_BATCH_ROWS + HC_PADDING];
 } hc_arrow_column;
 
-/* Before a slice of a batch is read. A dictionary with no more entries than the slice has rows is hashed only once. */
+/* Before a batch is read. A dictionary with no more entries than a slice of it has rows is hashed only once. */
 void hc_arrow_column_start(hc_arrow_column *column, const struct ArrowArray *batch, size_t slice_rows);
 /* Both take up to HC_BATCH_ROWS rows of the slice, numbered within the batch. */
 hc_status hc_arrow_column_send(hc_arrow_column *column, int64_t first, size_t rows, hc_sink *sink, hc_error *error);

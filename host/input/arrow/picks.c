@@ -1,5 +1,7 @@
 #include "input/arrow/picks.h"
 
+#include "base/isa.h"
+
 hc_status hc_arrow_fail_damaged(const char *cause, hc_error *error)
 {
     return hc_fail(error, HC_BAD_INPUT, "the array is damaged: %s", cause);
@@ -155,6 +157,59 @@ hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error)
         picks->repeats |= layout != HC_ARROW_STRUCT;
         picks->array = child;
     }
+}
+
+/* Returns whether any lies outside. A negative index becomes a huge one. Compilers make vector code of whole blocks. */
+HC_ALWAYS_INLINE bool narrow_indices(const uint8_t *restrict from, size_t count, uint32_t width, bool is_unsigned,
+                                     uint32_t entries, uint32_t *restrict indices)
+{
+    uint32_t outside = 0;
+    size_t done = 0;
+    for (; done + HC_PADDING <= count; done += HC_PADDING)
+        for (size_t i = 0; i < HC_PADDING; i++)
+            outside |= (indices[done + i] =
+                            (uint32_t)hc_arrow_integer(from, (int64_t)(done + i), width, is_unsigned)) >= entries;
+    for (; done < count; done++)
+        outside |= (indices[done] = (uint32_t)hc_arrow_integer(from, (int64_t)done, width, is_unsigned)) >= entries;
+    return outside;
+}
+
+hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, bool *taken,
+                                hc_error *error)
+{
+    hc_arrow_picks codes = *picks;
+    *taken = false;
+    for (; !codes.listed && hc_arrow_fits(codes.array, codes.level) && !hc_arrow_may_hold_nulls(&codes);
+         codes.level++) {
+        *taken = codes.level->layout == HC_ARROW_DICTIONARY;
+        if (codes.level->layout != HC_ARROW_STRUCT)
+            break;
+        const struct ArrowArray *child = codes.array->children[codes.level->child];
+        HC_TRY(enter_struct(&codes, child, error));
+        codes.array = child;
+    }
+    if (!*taken)
+        return HC_OK;
+    hc_arrow_level level = *codes.level;
+    hc_arrow_picks entries = {codes.array->dictionary, codes.level + 1, .listed = true, .list = picks->list,
+                              .repeats = true};
+    *taken = level.width <= sizeof *indices && entries.level->layout > HC_ARROW_NULLS &&
+             hc_arrow_fits(entries.array, entries.level) && (uint64_t)entries.array->length <= most_entries &&
+             !hc_arrow_may_hold_nulls(&entries);
+    if (!*taken || !codes.count) {
+        *taken = false;
+        return HC_OK;
+    }
+    const uint8_t *from = (const uint8_t *)codes.array->buffers[1] + hc_arrow_slot(&codes, 0) * level.width;
+    uint32_t length = (uint32_t)entries.array->length;
+    bool is_damaged = level.width == 4 ? narrow_indices(from, codes.count, 4, true, length, indices)
+                      : level.width == 2
+                          ? (level.is_unsigned ? narrow_indices(from, codes.count, 2, true, length, indices)
+                                               : narrow_indices(from, codes.count, 2, false, length, indices))
+                      : level.is_unsigned ? narrow_indices(from, codes.count, 1, true, length, indices)
+                                          : narrow_indices(from, codes.count, 1, false, length, indices);
+    *picks = entries;
+    return is_damaged ? hc_arrow_fail_damaged("an index lies outside its dictionary", error) : HC_OK;
 }
 
 /* Neither loop branches on a null, since nulls come at random. */

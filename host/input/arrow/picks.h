@@ -24,6 +24,10 @@ typedef struct {
 
 /* Goes down to a list or to the leaf. */
 hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error);
+/* The usual dictionary, in one pass: if the picks are rows in a row, and lead without a null to a dictionary of at most
+ * `most_entries` leaves, `indices` gets their entries, and the picks move to the dictionary, with a count of 0. */
+hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, bool *taken,
+                                hc_error *error);
 /* Keeps those that are not null, and sets a byte of `valid` for each of the others to 0. If there are none, `valid`
  * may stay unwritten. */
 void hc_arrow_drop_nulls(hc_arrow_picks *picks, uint8_t *valid);

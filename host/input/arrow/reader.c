@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     hc_column *aligned;
     hc_resident_column *residents; /* NULL unless the batches are on a device */
+    uint64_t batch_end;            /* in the stream's rows, of the batch that the columns were started on */
     size_t count;
     hc_arrow_column columns[];
 } thread_memory;
@@ -235,8 +236,10 @@ static hc_status read_slice(const arrow_reader *reader, slice whole, hc_read_thr
     thread_memory *memory = scratch->state;
     if (reader->device)
         return read_on_device(reader, memory, whole, thread->sink, error);
-    for (size_t i = 0; i < memory->count; i++)
+    uint64_t batch_end = whole.rows_before - (uint64_t)whole.first + (uint64_t)whole.batch->array.length;
+    for (size_t i = 0; batch_end != memory->batch_end && i < memory->count; i++)
         hc_arrow_column_start(&memory->columns[i], &whole.batch->array, whole.rows);
+    memory->batch_end = batch_end;
     for (size_t done = 0; done < whole.rows; done += HC_BATCH_ROWS) {
         slice part = {whole.batch, whole.first + (int64_t)done, HC_MIN(whole.rows - done, HC_BATCH_ROWS),
                       whole.rows_before + done};

@@ -223,11 +223,15 @@ def _codes_and_categories(frame: Any) -> tuple[Any, list[object]]:
 
     categories: list[object] = [None] * frame.width
     for place, series in enumerate(frame.get_columns()):
-        if series.dtype == polars.Categorical and hasattr(series.dtype, "categories") and len(series) > _ROWS_AT_ONCE:
-            entries = series.dtype.categories.to_series().rechunk()
-            if len(entries):
-                categories[place] = entries.__arrow_c_stream__()
-                frame = frame.with_columns(series.to_physical())
+        if series.dtype != polars.Categorical or len(series) <= _ROWS_AT_ONCE or not hasattr(series.cat, "to"):
+            continue
+        # All columns of a process share their codes, so a column of few texts may have high ones.
+        codes = series.to_physical()
+        highest = codes.max()
+        if highest is not None and highest < len(series):
+            entries = polars.int_range(highest + 1, eager=True).cast(codes.dtype).cat.to(series.dtype)
+            categories[place] = entries.cast(polars.String).__arrow_c_stream__()
+            frame = frame.with_columns(codes)
     return frame, categories
 
 
