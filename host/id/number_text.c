@@ -7,6 +7,7 @@
 #include "base/isa.h"
 #include "base/text/text.h"
 #include "base/text/text_cursor.h"
+#include "id/text.h"
 #include "id/values.h"
 
 enum {
@@ -238,6 +239,11 @@ hc_number_reading hc_parse_nearest_real(hc_view text, char declared_mark, uint32
     bool is_point_sure = declared_mark ? declared_mark == '.'
                                        : !(traits & HC_TRAIT_DECIMAL_COMMA) &&
                                              (traits & HC_TRAIT_DECIMAL_POINT || !(traits & HC_TRAIT_SEMICOLONS));
+    int64_t whole;
+    if (text.size >= 8 && hc_parse_plain_int64(text, &whole)) {
+        *real = (double)whole;
+        return HC_NUMBER_READ;
+    }
     if (parse_short_real(text, is_point_sure, real))
         return HC_NUMBER_READ;
     hc_number number;

@@ -32,14 +32,39 @@ static size_t plain_digits_length(hc_view text)
     return digits ? sign + digits : 0;
 }
 
+/* Pairs, then fours, then all eight digits are joined side by side. */
+static inline bool parse_eight_digits(uint64_t word, uint64_t *number)
+{
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    uint64_t digits = word ^ '0' * each_byte;
+    uint64_t pairs = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t fours = (pairs * 100 + (pairs >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *number = (fours * 10000 + (fours >> 32)) & UINT32_MAX;
+    return !(((digits + (INT8_MAX - 9) * each_byte) | digits) & 0x80 * each_byte);
+}
+
 bool hc_parse_plain_int64(hc_view text, int64_t *number)
 {
     size_t sign = has_at(text, 0, '-');
     if (text.size == sign || text.size - sign > HC_MOST_INT64_DIGITS || (text.data[sign] == '0' && text.size > 1))
         return false;
     uint64_t magnitude = 0;
-    for (size_t i = sign; i < text.size; i++) {
-        unsigned digit = (unsigned)text.data[i] - '0';
+    size_t at = sign;
+    if (text.size - sign >= 8) {
+        /* The first word gives the digits that the whole words leave over, with zeros shifted in before them. */
+        size_t odd = (text.size - sign - 1) % 8 + 1;
+        uint64_t zeros = UINT64_C(0x3030303030303030) >> 4 * odd >> 4 * odd;
+        bool is_whole = parse_eight_digits(hc_load_le64(text.data + at) << 8 * (8 - odd) | zeros, &magnitude);
+        for (at += odd; at < text.size; at += 8) {
+            uint64_t eight;
+            is_whole &= parse_eight_digits(hc_load_le64(text.data + at), &eight);
+            magnitude = magnitude * 100000000 + eight;
+        }
+        if (!is_whole)
+            return false;
+    }
+    for (; at < text.size; at++) {
+        unsigned digit = (unsigned)text.data[at] - '0';
         if (digit > 9)
             return false;
         magnitude = magnitude * 10 + digit;

@@ -13,7 +13,9 @@
 #define SECOND_OF_10000 INT64_C(253402300800)
 
 enum {
-    DAYS_OF_JANUARY = 31
+    DAYS_OF_JANUARY = 31,
+    FIRST_HOUR_IN_DIGITS = 1980000000,
+    LAST_HOUR_IN_DIGITS = 2100000000
 };
 
 static const int64_t ticks_per_second[] = {
@@ -30,7 +32,8 @@ hc_time_unit hc_infer_unit(int64_t count)
 bool hc_reads_as_an_hour(int64_t count)
 {
     hc_instant day;
-    return count >= 1980000000 && count < 2100000000 && count % 100 < 24 && hc_instant_of_digits(count / 100, &day);
+    return count >= FIRST_HOUR_IN_DIGITS && count < LAST_HOUR_IN_DIGITS && count % 100 < 24 &&
+           hc_instant_of_digits(count / 100, &day);
 }
 
 bool hc_is_of_coarser_unit(int64_t count, hc_time_unit unit)
@@ -44,6 +47,16 @@ bool hc_is_in_january_1970(int64_t count, hc_time_unit unit)
 {
     return count > 0 &&
            count <= DAYS_OF_JANUARY * (unit == HC_UNIT_DAYS ? 1 : HC_SECONDS_PER_DAY * ticks_per_second[unit]);
+}
+
+hc_sure_counts hc_find_sure_counts(int64_t count, const hc_time_format *declared)
+{
+    hc_time_unit unit = declared ? declared->unit : hc_infer_unit(count);
+    if (unit < HC_UNIT_S)
+        return (hc_sure_counts){1, 0};
+    int64_t ticks = ticks_per_second[unit];
+    int64_t end = unit == HC_UNIT_S && !declared ? FIRST_HOUR_IN_DIGITS : SECOND_OF_2100 * ticks;
+    return (hc_sure_counts){SECOND_OF_1980 * ticks, end - 1, HC_NANOSECONDS_PER_SECOND / ticks};
 }
 
 uint32_t hc_traits_of_counts(int64_t least, int64_t greatest)

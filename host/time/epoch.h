@@ -15,6 +15,16 @@ bool hc_is_in_january_1970(int64_t count, hc_time_unit unit);
 /* False outside the years 0 to 9999. `fraction` is a part of one unit, from 0 up to 1. */
 bool hc_instant_of_count(int64_t count, double fraction, hc_time_unit unit, hc_instant *instant);
 
+/* Counts that are all times of one unit, without any doubt. */
+typedef struct {
+    int64_t least;
+    int64_t greatest;
+    int64_t nanoseconds; /* in the unit */
+} hc_sure_counts;
+
+/* For a declared unit, or else for the one that `count` has. There may be none. */
+hc_sure_counts hc_find_sure_counts(int64_t count, const hc_time_format *declared);
+
 static inline uint32_t hc_trait_of_1970(hc_time_unit unit)
 {
     return (uint32_t)HC_TRAIT_1970_IN_DAYS << (unit - HC_UNIT_DAYS);

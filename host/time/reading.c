@@ -6,6 +6,7 @@
 #include "id/canonical.h"
 #include "id/text.h"
 #include "time/epoch.h"
+#include "time/fixed_layout.h"
 #include "time/time_advice.h"
 
 enum {
@@ -136,29 +137,82 @@ static inline int64_t nanoseconds_of(hc_time_reading found, const hc_instant *in
     return is_left ? HC_NO_INSTANT : ticks;
 }
 
+static int64_t read_in_full(hc_type type, const uint8_t *value, const hc_reading *reading)
+{
+    hc_instant instant;
+    hc_time_reading found = HC_NO_TIME;
+    hc_id id;
+    hc_error ignored;
+    if (hc_type_is_text(type))
+        found = parse_text(hc_bytes_of_value(type, value), reading, &instant);
+    else if (hc_type_is_integer(type))
+        found = parse_integer(hc_signed_of_value(type, value), reading, &instant);
+    else if (type.storage == HC_STORED_DOUBLE)
+        found = parse_real(hc_real_of_value(type, value), reading, &instant);
+    else if (type.meaning == HC_MEANS_TIMESTAMP &&
+             hc_id_of_value(&(hc_identifier){0}, type, value, &id, &ignored) == HC_OK)
+        found = parse_timestamp(id.whole, id.nanoseconds, reading, &instant);
+    return nanoseconds_of(found, &instant);
+}
+
+static inline bool parse_whole(hc_type type, const uint8_t *value, int64_t *count)
+{
+    if (hc_type_is_integer(type))
+        *count = hc_signed_of_value(type, value);
+    return hc_type_is_integer(type) ||
+           (hc_type_is_text(type) && hc_parse_plain_int64(hc_bytes_of_value(type, value), count));
+}
+
+static void read_counts(const hc_values *values, hc_sure_counts sure, const hc_reading *reading, int64_t *nanoseconds)
+{
+    const hc_values all = *values;
+    for (size_t i = 0; i < all.count; i++) {
+        const uint8_t *value = all.data + i * all.type.width;
+        int64_t count;
+        bool is_sure = parse_whole(all.type, value, &count) && count >= sure.least && count <= sure.greatest;
+        nanoseconds[i] = is_sure ? count * sure.nanoseconds : read_in_full(all.type, value, reading);
+    }
+}
+
+static void learn_layout(hc_view sample, const hc_reading *reading, hc_fixed_layout *layout)
+{
+    hc_instant instant = {0};
+    const char *order = "";
+    if (has_pattern(reading) && hc_parse_by_pattern(sample, reading->format, &instant))
+        order = reading->format->order;
+    else if (reading->format ? !has_pattern(reading) && hc_parse_instant(sample, &instant)
+                             : hc_parse_any_instant(sample, reading->traits, &instant))
+        order = hc_order_of_numbers(sample, reading->traits);
+    hc_learn_layout(sample, order, instant, layout);
+}
+
+static void read_texts(const hc_values *values, const hc_reading *reading, int64_t *restrict nanoseconds)
+{
+    const hc_view *texts = (const hc_view *)values->data;
+    hc_fixed_layout layout;
+    learn_layout(texts[0], reading, &layout);
+    for (size_t i = 0, count = values->count; i < count; i++) {
+        hc_instant instant;
+        nanoseconds[i] = hc_read_by_layout(&layout, texts[i], &instant)
+                             ? nanoseconds_of(place_in_zone(reading, &instant), &instant)
+                             : read_in_full(values->type, (const uint8_t *)&texts[i], reading);
+    }
+}
+
 size_t hc_read_instants(const hc_values *values, const hc_reading *flags, int64_t *nanoseconds)
 {
-    const hc_type type = values->type;
-    const hc_reading reading = hc_reading_for(*flags, type);
-    hc_identifier identifier = {0};
-    hc_error ignored;
+    const hc_reading reading = hc_reading_for(*flags, values->type);
+    int64_t first;
+    if (values->count > 1 && !has_pattern(&reading) && parse_whole(values->type, values->data, &first))
+        read_counts(values, hc_find_sure_counts(first, reading.format), &reading, nanoseconds);
+    else if (values->count > 1 && hc_type_is_text(values->type))
+        read_texts(values, &reading, nanoseconds);
+    else
+        for (size_t i = 0; i < values->count; i++)
+            nanoseconds[i] = read_in_full(values->type, values->data + i * values->type.width, &reading);
     size_t left = 0;
-    for (size_t i = 0; i < values->count; i++) {
-        const uint8_t *value = values->data + i * type.width;
-        hc_instant instant;
-        hc_time_reading found = HC_NO_TIME;
-        hc_id id;
-        if (hc_type_is_text(type))
-            found = parse_text(hc_bytes_of_value(type, value), &reading, &instant);
-        else if (hc_type_is_integer(type))
-            found = parse_integer(hc_signed_of_value(type, value), &reading, &instant);
-        else if (type.storage == HC_STORED_DOUBLE)
-            found = parse_real(hc_real_of_value(type, value), &reading, &instant);
-        else if (type.meaning == HC_MEANS_TIMESTAMP && hc_id_of_value(&identifier, type, value, &id, &ignored) == HC_OK)
-            found = parse_timestamp(id.whole, id.nanoseconds, &reading, &instant);
-        nanoseconds[i] = nanoseconds_of(found, &instant);
+    for (size_t i = 0; i < values->count; i++)
         left += nanoseconds[i] == HC_NO_INSTANT;
-    }
     return left;
 }
 

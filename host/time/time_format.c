@@ -108,6 +108,28 @@ static bool reads(const hc_time_format *format, field wanted)
     return false;
 }
 
+static void find_order(hc_time_format *format)
+{
+    static const char letters[OFFSET + 1] = {
+        [YEAR] = 'Y', [MONTH] = 'm', [DAY] = 'd', [HOUR] = 'H', [MINUTE] = 'M', [SECOND] = 'S', [FRACTION] = 'f'};
+    size_t count = 0;
+    bool is_plain = true;
+    bool is_past_offset = false;
+    for (const hc_time_step *step = format->steps; is_plain && step < format->steps + format->step_count; step++) {
+        char letter = letters[step->field];
+        is_past_offset |= step->field == OFFSET;
+        if (letter && !is_past_offset && !strchr(format->order, letter))
+            format->order[count++] = letter;
+        else
+            is_plain =
+                step->field == SPACE || step->field == OFFSET || (step->field == LETTER && !hc_is_digit(step->letter));
+    }
+    for (const char *needed = "YmdHM"; *needed; needed++)
+        is_plain &= strchr(format->order, *needed) != NULL;
+    if (!is_plain)
+        format->order[0] = '\0';
+}
+
 const char *hc_time_format_compile(const char *text, hc_time_format *format)
 {
     *format = (hc_time_format){.text = text};
@@ -117,6 +139,7 @@ const char *hc_time_format_compile(const char *text, hc_time_format *format)
     const char *fault = add_steps(format, text);
     if (fault)
         return fault;
+    find_order(format);
     format->has_clock = reads(format, HOUR) || reads(format, HOUR_OF_HALF);
     bool says_utc = strstr(text, "UTC") || strstr(text, "GMT") || (*text && text[strlen(text) - 1] == 'Z');
     format->has_offset = format->has_clock && (reads(format, OFFSET) || says_utc);

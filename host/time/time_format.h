@@ -31,6 +31,7 @@ typedef struct {
     hc_time_unit unit;
     bool has_clock; /* the rest is for a pattern */
     bool has_offset;
+    char order[8]; /* of its numbers, for hc_learn_layout; empty unless they are all that varies */
     size_t step_count;
     hc_time_step steps[HC_LONGEST_TIME_PATTERN];
 } hc_time_format;

@@ -216,6 +216,22 @@ bool hc_parse_any_instant(hc_view text, uint32_t traits, hc_instant *instant)
            (parse_unordered(text, settled ^ BOTH_ORDERS, &other) && other.seconds == instant->seconds);
 }
 
+const char *hc_order_of_numbers(hc_view text, uint32_t traits)
+{
+    hc_view rest = text;
+    size_t lengths[3];
+    for (size_t i = 0; i < HC_LENGTH(lengths); i++) {
+        lengths[i] = hc_take_run(&rest, HC_DIGITS).size;
+        hc_skip(&rest, "-/.");
+    }
+    if (lengths[1] != 2 || lengths[0] + lengths[2] != 6 || lengths[0] % 2)
+        return "";
+    if (lengths[0] == 4)
+        return "YmdHMSf";
+    uint32_t settled = text.data[2] == '.' ? HC_TRAIT_DAY_FIRST : traits & BOTH_ORDERS;
+    return settled == HC_TRAIT_DAY_FIRST ? "dmYHMSf" : settled == HC_TRAIT_MONTH_FIRST ? "mdYHMSf" : "";
+}
+
 bool hc_parse_clock(hc_view text, hc_instant *clock)
 {
     *clock = (hc_instant){0};

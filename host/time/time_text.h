@@ -22,6 +22,9 @@ bool hc_parse_instant(hc_view text, hc_instant *instant);
 bool hc_parse_any_instant(hc_view text, uint32_t traits, hc_instant *instant);
 /* HC_TRAIT_MONTH_FIRST and HC_TRAIT_DAY_FIRST, for each order in which a date such as 01/02/2026 can be read. */
 uint32_t hc_possible_date_orders(hc_view text);
+/* The order of the numbers in a time that hc_parse_any_instant has read, as hc_learn_layout takes it; or an empty text.
+ */
+const char *hc_order_of_numbers(hc_view text, uint32_t traits);
 /* A date as the number 20260131. */
 bool hc_instant_of_digits(int64_t digits, hc_instant *instant);
 /* A time of day without a zone, as the seconds since midnight. */

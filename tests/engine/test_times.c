@@ -132,8 +132,71 @@ START_TEST(labels_of_no_bucket_are_refused)
 }
 END_TEST
 
+static int64_t instant_in_full(hc_view text, const hc_reading *reading)
+{
+    int64_t nanoseconds;
+    hc_read_instants(
+        &(hc_values){{HC_STORED_VIEW, .width = sizeof text, .traits = reading->traits}, (const uint8_t *)&text, 1},
+        reading, &nanoseconds);
+    return nanoseconds;
+}
+
+/* Each sample is followed by copies of it in which two bytes are changed. */
+START_TEST(the_shortcuts_for_many_times_read_each_as_the_parser_does)
+{
+    static const struct {
+        const char *text;
+        const char *format;
+        uint32_t traits;
+    } samples[] = {{"2024-02-28 23:15:07"},
+                   {"2024-02-28T08:15:07.120+05:30"},
+                   {"2024-12-31T08+01:00"},
+                   {"2024-03-01 08:15Z"},
+                   {"03.04.2024 08:15 UTC"},
+                   {"2024/03/04 12:15 AM"},
+                   {"03/04/2024 08:15:07", NULL, HC_TRAIT_MONTH_FIRST},
+                   {"13/04/2024 08:15"},
+                   {"03/04/2024 08:15:07", NULL, HC_TRAIT_DAY_FIRST},
+                   {"03.04.2024 08:15:07", "%m.%d.%Y %T"},
+                   {"20240304081507", "%Y%m%d%H%M%S"},
+                   {"08:15.25 -0100 2024-03-04", "%H:%M.%f %z %F"},
+                   {"1970010100"},
+                   {"1767225600000"},
+                   {"1767225600000", "ms"},
+                   {"1767225600", "ms"}};
+    enum {
+        COPIES = 400,
+        ROOM = 40
+    };
+    uint64_t random = 3;
+    size_t read = 0;
+    for (size_t i = 0; i < HC_LENGTH(samples); i++) {
+        hc_time_format format;
+        ck_assert(!samples[i].format || !hc_time_format_compile(samples[i].format, &format));
+        hc_reading reading = {.format = samples[i].format ? &format : NULL, .traits = samples[i].traits};
+        static uint8_t bytes[COPIES * ROOM + HC_PADDING];
+        hc_view texts[COPIES];
+        size_t size = strlen(samples[i].text);
+        for (size_t copy = 0; copy < COPIES; copy++) {
+            texts[copy] = (hc_view){memcpy(bytes + copy * ROOM, samples[i].text, size), size};
+            for (size_t change = 0; copy && change < 2; change++)
+                bytes[copy * ROOM + next_random(&random) % size] =
+                    (uint8_t) "0011223456789:-P"[next_random(&random) % 16];
+        }
+        int64_t found[COPIES];
+        hc_type type = {HC_STORED_VIEW, .width = sizeof *texts, .traits = reading.traits};
+        read += COPIES - hc_read_instants(&(hc_values){type, (const uint8_t *)texts, COPIES}, &reading, found);
+        for (size_t copy = 0; copy < COPIES; copy++)
+            if (found[copy] != instant_in_full(texts[copy], &reading))
+                ck_abort_msg("%s after %s", hc_show(texts[copy]).text, samples[i].text);
+    }
+    ck_assert_uint_gt(read, 1000);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_shortcuts_for_many_times_read_each_as_the_parser_does);
     tcase_add_loop_test(tests, buckets_have_the_labels_and_the_borders_of_strftime, HC_BUCKET_HOUR,
                         HC_BUCKET_MONTH + 1);
     tcase_add_test(tests, times_with_any_offset_are_read_back);

@@ -55,16 +55,25 @@ static inline uint64_t hc_key_of_real(double number)
     return hc_load_le64(&number);
 }
 
+static inline uint64_t hc_fold_product(uint64_t a, uint64_t b)
+{
+    unsigned __int128 product = (unsigned __int128)a * (b ^ HC_SPREAD);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 /* Blind to letter case, as a UUID is. It reads at least eight bytes. */
 static inline uint64_t hc_key_of_text(hc_view text)
 {
     const uint64_t small = UINT64_C(0x2020202020202020);
-    uint64_t key = hc_load_le64(text.data) | small;
+    uint64_t first = hc_load_le64(text.data) | small;
     if (text.size < 8)
-        return key & ((UINT64_C(1) << 8 * text.size) - 1);
-    for (size_t at = 8; at + 8 < text.size; at += 8)
-        key = hc_hash_of_key(key) + (hc_load_le64(text.data + at) | small);
-    return hc_hash_of_key(key) + (hc_load_le64(text.data + text.size - 8) | small) + text.size;
+        return first & ((UINT64_C(1) << 8 * text.size) - 1);
+    /* Words are taken in pairs from both ends, and the last pair may overlap. */
+    const uint8_t *last = text.data + text.size - 8;
+    uint64_t key = hc_fold_product(first, hc_load_le64(last) | small) + text.size;
+    for (size_t at = 8; 2 * at < text.size; at += 8)
+        key = hc_fold_product((hc_load_le64(text.data + at) | small) + key, hc_load_le64(last - at) | small);
+    return key;
 }
 
 #endif

@@ -115,6 +115,24 @@ HC_ALWAYS_INLINE void look_up_ids(const hc_predicate *predicate, const hc_view *
             (uint8_t)judge_candidate(predicate, texts[candidates[i]], keys[i], verdicts[candidates[i]]);
 }
 
+/* With one ID there is nothing to hash. If it is longer than a word, its middle and its end screen the texts. */
+static void look_up_one_id(const hc_predicate *predicate, const hc_view *texts, size_t count,
+                           uint8_t *restrict verdicts)
+{
+    const uint8_t by_equality[] = {verdicts[0], (uint8_t)hc_verdict_of(predicate, HC_EQUAL)};
+    hc_view id = hc_buffer_view(&predicate->constants->text);
+    uint64_t mask = UINT64_MAX >> 8 * (8 - HC_MIN(id.size, 8));
+    size_t last = HC_MIN(HC_MAX(id.size, 8), HC_PADDING) - 8;
+    uint64_t middle_word = hc_load_le64(id.data + last / 2);
+    uint64_t last_word = hc_load_le64(id.data + last);
+    for (size_t i = 0; !last && i < count; i++)
+        verdicts[i] = by_equality[!(((hc_load_le64(texts[i].data) ^ last_word) & mask) | (texts[i].size ^ id.size))];
+    for (size_t i = 0; last && i < count; i++)
+        if (!((hc_load_le64(texts[i].data + last / 2) ^ middle_word) |
+              (hc_load_le64(texts[i].data + last) ^ last_word) | (texts[i].size ^ id.size)))
+            verdicts[i] = by_equality[hc_view_equals(texts[i], id)];
+}
+
 /* Digits such as 20260131 may also equal a date. */
 static void look_up_numbers(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts)
 {
@@ -138,6 +156,9 @@ void hc_look_up_texts(const hc_predicate *predicate, const hc_values *texts, uin
         look_up_numbers(predicate, texts, verdicts);
     if (predicate->has_integer_ids)
         look_up_ids(predicate, views, texts->count, true, verdicts);
+    else if (predicate->count == 1 && predicate->has_ids && predicate->constants->text.size &&
+             !predicate->constants->is_uuid)
+        look_up_one_id(predicate, views, texts->count, verdicts);
     else if (predicate->has_ids)
         look_up_ids(predicate, views, texts->count, false, verdicts);
 }

@@ -6,7 +6,8 @@
 
 enum {
     BLOCK = 64,
-    SMALL_LETTER_BIT = 0x20
+    SMALL_LETTER_BIT = 0x20,
+    WIDEST_GAP = 16 /* between two texts of a run. The first one's padding covers it. */
 };
 
 /* The texts that may still match. */
@@ -20,7 +21,7 @@ typedef struct {
 static inline bool stands_at(const uint8_t *at, const hc_literal *literal)
 {
     uint64_t mask = UINT64_MAX >> 8 * (8 - HC_MIN(literal->size, 8));
-    bool starts_alike = (hc_load_le64(at) & mask) == hc_load_le64(literal->bytes);
+    bool starts_alike = !((hc_load_le64(at) ^ hc_load_le64(literal->bytes)) & mask);
     return literal->size <= 8 ? starts_alike : starts_alike && memcmp(at, literal->bytes, literal->size) == 0;
 }
 
@@ -71,28 +72,51 @@ HC_TARGET_AVX2 HC_ALWAYS_INLINE uint64_t probe_places(const probe *wanted, const
     return places;
 }
 
-HC_TARGET_AVX2 HC_ALWAYS_INLINE bool is_beyond_ascii(hc_view text)
+HC_TARGET_AVX2 HC_ALWAYS_INLINE uint64_t places_beyond_ascii(const uint8_t *at)
 {
-    uint32_t high_bits = 0;
-    for (size_t at = 0; at < text.size; at += 32)
-        high_bits |= _bzhi_u32((uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)(text.data + at))),
-                               (uint32_t)HC_MIN(text.size - at, 32));
-    return high_bits;
+    return (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)at)) |
+           (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)(at + 32))) << 32;
 }
 
-/* If it ignores case, it may also be true of a text that lacks the literal. */
-HC_TARGET_AVX2 HC_ALWAYS_INLINE bool contains(hc_view text, const hc_literal *literal, const probe *wanted,
-                                              bool ignores_case)
+/* Candidates whose texts follow each other in memory, as those of a page do. They are searched as one text. */
+typedef struct {
+    const uint16_t *next; /* the first that no find has passed yet */
+    const uint16_t *last;
+    const uint8_t *end;
+} run;
+
+static inline run find_run(const hc_view *texts, const uint16_t *first, const uint16_t *end_of_all)
 {
-    for (size_t at = 0; at + literal->size <= text.size; at += BLOCK) {
-        size_t starts = text.size - literal->size + 1 - at;
-        uint64_t places =
-            _bzhi_u64(probe_places(wanted, text.data + at, ignores_case), (uint32_t)HC_MIN(starts, BLOCK));
-        for (; places; places &= places - 1)
-            if (ignores_case || stands_at(text.data + at + __builtin_ctzll(places), literal))
-                return true;
+    run found = {first, first, texts[*first].data + texts[*first].size};
+    for (; found.last + 1 < end_of_all && (uintptr_t)texts[found.last[1]].data - (uintptr_t)found.end <= WIDEST_GAP;
+         found.last++)
+        found.end = texts[found.last[1]].data + texts[found.last[1]].size;
+    return found;
+}
+
+/* Appends the texts that have the literal to `kept`. If it ignores case, it appends some others too. */
+HC_TARGET_AVX2 HC_ALWAYS_INLINE uint16_t *search_run(const hc_view *texts, run rest, const hc_literal *literal,
+                                                     const probe *wanted, bool ignores_case, uint16_t *kept)
+{
+    size_t reach = ignores_case ? 1 : literal->size;
+    for (const uint8_t *at = texts[*rest.next].data; at + reach <= rest.end; at += BLOCK) {
+        size_t left = (size_t)(rest.end - at);
+        uint64_t places = left >= literal->size ? probe_places(wanted, at, ignores_case) : 0;
+        places |= ignores_case ? places_beyond_ascii(at) : 0;
+        for (places = _bzhi_u64(places, (uint32_t)HC_MIN(left - reach + 1, BLOCK)); places; places &= places - 1) {
+            const uint8_t *found = at + __builtin_ctzll(places);
+            if (!ignores_case && !stands_at(found, literal))
+                continue;
+            while (texts[*rest.next].data + texts[*rest.next].size < found + reach)
+                rest.next++;
+            if (found < texts[*rest.next].data)
+                continue;
+            *kept++ = *rest.next;
+            if (rest.next++ == rest.last)
+                return kept;
+        }
     }
-    return ignores_case && is_beyond_ascii(text);
+    return kept;
 }
 
 HC_TARGET_AVX2 HC_ALWAYS_INLINE void keep_containing_as(candidates *left, hc_literal literal, bool ignores_case)
@@ -101,10 +125,14 @@ HC_TARGET_AVX2 HC_ALWAYS_INLINE void keep_containing_as(candidates *left, hc_lit
     for (size_t i = 0; i < 3; i++)
         wanted.bytes[i] =
             _mm256_set1_epi8((char)(literal.bytes[wanted.offsets[i]] | (ignores_case ? SMALL_LETTER_BIT : 0)));
-    size_t kept = 0;
-    for (size_t i = 0, count = left->count; i < count; i++)
-        kept += contains(left->texts[left->places[kept] = left->places[i]], &literal, &wanted, ignores_case);
-    left->count = kept;
+    const uint16_t *end = left->places + left->count;
+    uint16_t *kept = left->places;
+    for (const uint16_t *first = left->places; first < end;) {
+        run texts = find_run(left->texts, first, end);
+        kept = search_run(left->texts, texts, &literal, &wanted, ignores_case, kept);
+        first = texts.last + 1;
+    }
+    left->count = (size_t)(kept - left->places);
 }
 
 HC_TARGET_AVX2 static void keep_containing_avx2(candidates *left, const hc_literal *literal, bool ignores_case)
