@@ -20,6 +20,26 @@ hc_status hc_sql_set_blob(duckdb_vector vector, idx_t row, const hc_sketches *sk
     return size <= UINT32_MAX ? HC_OK : hc_fail(error, HC_BAD_INPUT, "the sketch is larger than a BLOB's 4 GiB");
 }
 
+hc_status hc_sql_set_cell(duckdb_vector vector, idx_t row, const hc_sketches *settings, const char *column,
+                          const hc_cell *cell, hc_error *error)
+{
+    /* Sketches that own nothing, and are only written. */
+    union {
+        hc_group group;
+        uint8_t space[sizeof(hc_group) + sizeof(hc_cell)];
+    } sole = {0};
+    sole.group.cells[0] = *cell;
+    hc_sketches lent = {.shape = settings->shape,
+                        .id_rule = settings->id_rule,
+                        .values_unknown = settings->values_unknown,
+                        .columns = {(char **)&column, 1},
+                        .threads = 1,
+                        .groups = &(hc_group *){&sole.group},
+                        .group_count = 1,
+                        .budget.account = settings->budget.account};
+    return hc_sql_set_blob(vector, row, &lent, error);
+}
+
 /* NULL for a null. */
 static hc_status read_blob(duckdb_vector vector, idx_t row, const hc_options *options, hc_sketches **sketches,
                            hc_error *error)
@@ -134,7 +154,7 @@ static void set_count(duckdb_vector vector, idx_t row, const uint64_t *count)
         hc_sql_set_null(vector, row);
 }
 
-/* The answer is NULL for a null. */
+/* The answer is NULL for a null, and for a sketch that lacks some of its rows. */
 typedef void answer_writer(duckdb_vector output, idx_t row, const hc_answer *answer);
 
 static void write_estimate(duckdb_vector output, idx_t row, const hc_answer *answer)
@@ -162,7 +182,7 @@ static void answer_rows(duckdb_function_info info, duckdb_data_chunk input, duck
         if (status == HC_OK && sketches)
             status = answer_of(sketches, &options, &answer, &error);
         if (status == HC_OK)
-            write(output, row, sketches ? &answer : NULL);
+            write(output, row, sketches && !hc_answer_is_unknown(&answer) ? &answer : NULL);
         hc_sketches_destroy(sketches);
     }
     hc_sql_scalar_fails(info, status, &error);

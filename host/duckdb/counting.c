@@ -1,50 +1,56 @@
-/* hc_count and hc_sketch. The state of each is a counter, which has a body once it has seen a row. */
+/* hc_count and hc_sketch. */
 #include <inttypes.h>
 
+#include "duckdb/group_state.h"
 #include "duckdb/ids.h"
-#include "engine/counter/counter.h"
 
-static hc_counter *counter_of(duckdb_aggregate_state state)
+enum {
+    ROWS_AHEAD = 16 /* how far to prefetch, since the states of many groups lie anywhere in memory */
+};
+
+static hc_sql_group *group_of(duckdb_aggregate_state state)
 {
-    return (hc_counter *)state;
+    return (hc_sql_group *)state;
 }
 
 static idx_t state_size(duckdb_function_info info)
 {
     (void)info;
-    return sizeof(hc_counter);
+    return sizeof(hc_sql_group);
 }
 
 static void init(duckdb_function_info info, duckdb_aggregate_state state)
 {
-    hc_error error;
-    hc_sql_aggregate_fails(info, hc_counter_init(counter_of(state), hc_options_or_defaults(NULL), &error), &error);
+    (void)info;
+    memset(group_of(state), 0, offsetof(hc_sql_group, few));
 }
 
-static hc_status set_precision(hc_counter *counter, int64_t precision, hc_error *error)
+static hc_status set_precision(hc_sql_group *group, int64_t precision, hc_error *error)
 {
-    const hc_kind_facts *facts = hc_kind_facts_of(counter->kind);
+    const hc_kind_facts *facts = hc_kind_facts_of(HC_KIND_HLL);
     if (precision < facts->least_precision || precision > facts->most_precision)
         return hc_fail(error, HC_BAD_USAGE, "the precision is %" PRId64 ", but must be from %u to %u", precision,
                        facts->least_precision, facts->most_precision);
-    if (counter->body && counter->precision != precision)
+    if (group->precision && group->precision != precision)
         return hc_fail(error, HC_BAD_USAGE, "the precision is %d in one row and %" PRId64 " in another",
-                       counter->precision, precision);
-    counter->precision = (uint8_t)precision;
-    return hc_counter_need_body(counter, error);
+                       group->precision, precision);
+    group->precision = (uint8_t)precision;
+    return HC_OK;
 }
 
 /* The stable interface does not show constant arguments at binding, so every row brings the precision. */
-static hc_status set_precisions(duckdb_vector vector, duckdb_aggregate_state *states, size_t count, hc_error *error)
+static hc_status set_precisions(duckdb_data_chunk rows, duckdb_aggregate_state *states, hc_error *error)
 {
-    const int64_t *precisions = duckdb_vector_get_data(vector);
-    const uint64_t *validity = duckdb_vector_get_validity(vector);
-    for (size_t row = 0; row < count; row++) {
-        hc_counter *counter = counter_of(states[row]);
+    duckdb_vector vector = duckdb_data_chunk_get_column_count(rows) > 1 ? duckdb_data_chunk_get_vector(rows, 1) : NULL;
+    const int64_t *precisions = vector ? duckdb_vector_get_data(vector) : NULL;
+    const uint64_t *validity = vector ? duckdb_vector_get_validity(vector) : NULL;
+    int64_t usual = hc_kind_facts_of(HC_KIND_HLL)->default_precision;
+    for (size_t row = 0, count = duckdb_data_chunk_get_size(rows); row < count; row++) {
         if (hc_sql_is_null(validity, row))
             return hc_fail(error, HC_BAD_USAGE, "the precision is NULL");
-        if (!counter->body || counter->precision != precisions[row])
-            HC_TRY(set_precision(counter, precisions[row], error));
+        int64_t precision = precisions ? precisions[row] : usual;
+        if (!precision || group_of(states[row])->precision != precision)
+            HC_TRY(set_precision(group_of(states[row]), precision, error));
     }
     return HC_OK;
 }
@@ -53,9 +59,10 @@ typedef struct {
     hc_sql_ids ids;
     const uint64_t *validity;
     duckdb_aggregate_state *states;
+    bool counts_nulls;
 } chunk;
 
-/* Lists the rows that hold an ID, and counts the others as nulls. */
+/* Lists the rows that hold an ID. */
 static hc_status select_ids(const chunk *input, uint32_t first, uint32_t end, uint32_t *rows, size_t *count,
                             hc_error *error)
 {
@@ -68,15 +75,13 @@ static hc_status select_ids(const chunk *input, uint32_t first, uint32_t end, ui
     }
     size_t found = 0;
     for (uint32_t row = first; row < end; row++) {
-        hc_counter *counter = counter_of(input->states[row]);
-        if (hc_sql_is_null(input->validity, row)) {
-            HC_TRY(hc_counter_need_body(counter, error));
-            counter->body->cell.nulls++;
-        } else {
-            rows[found++] = row;
-        }
+        rows[found] = row;
+        found += !hc_sql_is_null(input->validity, row);
     }
     *count = found;
+    for (uint32_t row = first; input->counts_nulls && found < end - first && row < end; row++)
+        if (hc_sql_is_null(input->validity, row))
+            HC_TRY(hc_sql_group_add_null(group_of(input->states[row]), error));
     return HC_OK;
 }
 
@@ -93,22 +98,18 @@ static hc_status add_block(chunk *input, uint32_t first, uint32_t end, hc_error 
     duckdb_aggregate_state *states = input->states;
     bool is_one_group = memcmp(states + first, states + first + 1, (end - first - 1) * sizeof(void *)) == 0;
     if (is_one_group)
-        return hc_counter_add_integers(counter_of(states[first]), (const int64_t *)counters, count, error);
+        return hc_sql_group_add_many(group_of(states[first]), counters, count, error);
     for (size_t i = 0; i < count; i++)
-        HC_TRY(hc_counter_enqueue(counter_of(states[rows[i]]), counters[i], error));
+        HC_TRY(hc_sql_group_add(group_of(states[rows[i]]), counters[i], error));
     return HC_OK;
 }
 
-static hc_status add_rows(duckdb_data_chunk rows, duckdb_aggregate_state *states, hc_error *error)
+static hc_status add_rows(duckdb_data_chunk rows, duckdb_aggregate_state *states, bool counts_nulls, hc_error *error)
 {
     uint32_t count = (uint32_t)duckdb_data_chunk_get_size(rows);
-    if (!count)
-        return HC_OK;
-    if (duckdb_data_chunk_get_column_count(rows) > 1)
-        HC_TRY(set_precisions(duckdb_data_chunk_get_vector(rows, 1), states, count, error));
     duckdb_vector vector = duckdb_data_chunk_get_vector(rows, 0);
-    chunk input = {hc_sql_ids_of(vector, hc_counter_identifier(counter_of(states[0]))),
-                   duckdb_vector_get_validity(vector), states};
+    chunk input = {hc_sql_ids_of(vector, hc_options_identifier(hc_options_or_defaults(NULL))),
+                   duckdb_vector_get_validity(vector), states, counts_nulls};
     hc_status status = HC_OK;
     for (uint32_t first = 0; status == HC_OK && first < count; first += HC_SQL_BLOCK)
         status = add_block(&input, first, HC_MIN(first + HC_SQL_BLOCK, count), error);
@@ -116,28 +117,35 @@ static hc_status add_rows(duckdb_data_chunk rows, duckdb_aggregate_state *states
     return status;
 }
 
-static void update(duckdb_function_info info, duckdb_data_chunk rows, duckdb_aggregate_state *states)
+static void update_counts(duckdb_function_info info, duckdb_data_chunk rows, duckdb_aggregate_state *states)
 {
     hc_error error;
-    hc_sql_aggregate_fails(info, add_rows(rows, states, &error), &error);
+    hc_sql_aggregate_fails(info, add_rows(rows, states, false, &error), &error);
 }
 
-static hc_status merge(hc_counter *into, const hc_counter *other, hc_error *error)
+static void update_sketches(duckdb_function_info info, duckdb_data_chunk rows, duckdb_aggregate_state *states)
 {
-    if (!other->body)
-        return HC_OK;
-    HC_TRY(set_precision(into, other->precision, error));
-    return hc_counter_merge(into, other, error);
+    hc_error error;
+    hc_status status = set_precisions(rows, states, &error);
+    hc_sql_aggregate_fails(info, status == HC_OK ? add_rows(rows, states, true, &error) : status, &error);
 }
 
-/* The sources stay as they are: a window's threads share them. */
+static hc_status merge(hc_sql_group *into, const hc_sql_group *other, hc_error *error)
+{
+    if (other->precision && other->precision != into->precision)
+        HC_TRY(set_precision(into, other->precision, error));
+    return hc_sql_group_merge(into, other, error);
+}
+
 static void combine(duckdb_function_info info, duckdb_aggregate_state *sources, duckdb_aggregate_state *targets,
                     idx_t count)
 {
     hc_error error;
     hc_status status = HC_OK;
-    for (idx_t i = 0; status == HC_OK && i < count; i++)
-        status = merge(counter_of(targets[i]), counter_of(sources[i]), &error);
+    for (idx_t i = 0; status == HC_OK && i < count; i++) {
+        __builtin_prefetch(targets[HC_MIN(i + ROWS_AHEAD, count - 1)], 1);
+        status = merge(group_of(targets[i]), group_of(sources[i]), &error);
+    }
     hc_sql_aggregate_fails(info, status, &error);
 }
 
@@ -148,8 +156,20 @@ static void give_counts(duckdb_function_info info, duckdb_aggregate_state *state
     hc_status status = HC_OK;
     uint64_t *estimates = duckdb_vector_get_data(result);
     for (idx_t i = 0; status == HC_OK && i < count; i++)
-        status = hc_counter_estimate(counter_of(states[i]), &estimates[offset + i], NULL, NULL, &error);
+        status = hc_sql_group_estimate(group_of(states[i]), &estimates[offset + i], &error);
     hc_sql_aggregate_fails(info, status, &error);
+}
+
+static hc_status give_sketch(hc_sql_group *group, duckdb_vector result, idx_t row, hc_error *error)
+{
+    /* Without a row, the precision is not known. */
+    if (!group->precision)
+        return hc_sql_set_blob(result, row, NULL, error);
+    uint64_t space[HC_SQL_MOST_LISTED];
+    hc_cell cell;
+    HC_TRY(hc_sql_group_cell(group, space, &cell, error));
+    hc_sketches settings = {.shape = {.kind = HC_KIND_HLL, .precision = group->precision}};
+    return hc_sql_set_cell(result, row, &settings, "id", &cell, error);
 }
 
 static void give_sketches(duckdb_function_info info, duckdb_aggregate_state *states, duckdb_vector result, idx_t count,
@@ -157,24 +177,16 @@ static void give_sketches(duckdb_function_info info, duckdb_aggregate_state *sta
 {
     hc_error error;
     hc_status status = HC_OK;
-    hc_options options = hc_sql_options();
-    for (idx_t i = 0; status == HC_OK && i < count; i++) {
-        hc_sketches *sketches = NULL;
-        /* Without a row, the precision is not known. */
-        if (counter_of(states[i])->body)
-            status = hc_counter_sketches(counter_of(states[i]), &options, &sketches, &error);
-        if (status == HC_OK)
-            status = hc_sql_set_blob(result, offset + i, sketches, &error);
-        hc_sketches_destroy(sketches);
-    }
+    for (idx_t i = 0; status == HC_OK && i < count; i++)
+        status = give_sketch(group_of(states[i]), result, offset + i, &error);
     hc_sql_aggregate_fails(info, status, &error);
 }
 
 static void destroy(duckdb_aggregate_state *states, idx_t count)
 {
     for (idx_t i = 0; i < count; i++)
-        hc_counter_clear(counter_of(states[i]));
+        hc_sql_group_free(group_of(states[i]));
 }
 
-const hc_sql_aggregate hc_sql_count = {state_size, init, update, combine, give_counts, destroy};
-const hc_sql_aggregate hc_sql_sketch = {state_size, init, update, combine, give_sketches, destroy};
+const hc_sql_aggregate hc_sql_count = {state_size, init, update_counts, combine, give_counts, destroy};
+const hc_sql_aggregate hc_sql_sketch = {state_size, init, update_sketches, combine, give_sketches, destroy};

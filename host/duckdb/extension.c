@@ -17,7 +17,7 @@ hc_options hc_sql_options(void)
 }
 
 /* The library's advice names the command's flags, which SQL does not have. */
-static const char *message_of(const char *function, hc_error *error)
+const char *hc_sql_message(const char *function, hc_error *error)
 {
     char *advice = strchr(error->message, '\n');
     if (advice)
@@ -29,13 +29,14 @@ static const char *message_of(const char *function, hc_error *error)
 void hc_sql_aggregate_fails(duckdb_function_info info, hc_status status, hc_error *error)
 {
     if (status != HC_OK)
-        duckdb_aggregate_function_set_error(info, message_of(duckdb_aggregate_function_get_extra_info(info), error));
+        duckdb_aggregate_function_set_error(info,
+                                            hc_sql_message(duckdb_aggregate_function_get_extra_info(info), error));
 }
 
 void hc_sql_scalar_fails(duckdb_function_info info, hc_status status, hc_error *error)
 {
     if (status != HC_OK)
-        duckdb_scalar_function_set_error(info, message_of(duckdb_scalar_function_get_extra_info(info), error));
+        duckdb_scalar_function_set_error(info, hc_sql_message(duckdb_scalar_function_get_extra_info(info), error));
 }
 
 /* Registers an overload for the first parameter, and one more for each further one. */
@@ -88,7 +89,7 @@ static bool add_functions(duckdb_connection connection)
         add_aggregate(connection, "hc_sketch", &hc_sql_sketch, blob, (duckdb_logical_type[]){any, number}, 2) &&
         add_aggregate(connection, "hc_merge", &hc_sql_merge, blob, &blob, 1) &&
         add_scalar(connection, "hc_estimate", hc_sql_estimate, number, blob) &&
-        add_scalar(connection, "hc_bounds", hc_sql_bounds, bounds, blob);
+        add_scalar(connection, "hc_bounds", hc_sql_bounds, bounds, blob) && hc_sql_add_read(connection);
     duckdb_destroy_logical_type(&any);
     duckdb_destroy_logical_type(&number);
     duckdb_destroy_logical_type(&blob);

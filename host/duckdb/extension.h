@@ -4,7 +4,7 @@
 
 #include <duckdb_extension.h>
 
-#include "engine/query/options.h"
+#include "engine/aggregate/sketches.h"
 
 DUCKDB_EXTENSION_EXTERN
 
@@ -21,12 +21,19 @@ extern const hc_sql_aggregate hc_sql_count;
 extern const hc_sql_aggregate hc_sql_sketch;
 extern const hc_sql_aggregate hc_sql_merge;
 
+bool hc_sql_add_read(duckdb_connection connection);
+
 void hc_sql_estimate(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output);
 void hc_sql_bounds(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output);
 
 /* For reading and writing BLOBs. Making them asks the system for its memory, so do it once for a chunk. */
 hc_options hc_sql_options(void);
 hc_status hc_sql_set_blob(duckdb_vector vector, idx_t row, const hc_sketches *sketches, hc_error *error);
+/* A sketch file of one cell, without groups. Of `settings` it takes how the IDs were hashed. */
+hc_status hc_sql_set_cell(duckdb_vector vector, idx_t row, const hc_sketches *settings, const char *column,
+                          const hc_cell *cell, hc_error *error);
+/* The error's message, for SQL. */
+const char *hc_sql_message(const char *function, hc_error *error);
 /* These stop the query, unless the status is HC_OK. */
 void hc_sql_aggregate_fails(duckdb_function_info info, hc_status status, hc_error *error);
 void hc_sql_scalar_fails(duckdb_function_info info, hc_status status, hc_error *error);

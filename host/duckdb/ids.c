@@ -5,6 +5,7 @@
 
 enum {
     WIDEST_VALUE = 17, /* a UHUGEINT, as a signed number */
+    SMALLEST_PAGE = 4096,
     REMEMBERED_LABELS = 256
 };
 
@@ -160,7 +161,18 @@ static hc_status count_fixed(hc_sql_ids *ids, selection from, uint64_t *counters
 
 static hc_status count_texts(hc_sql_ids *ids, hc_view *texts, size_t count, uint64_t *counters, hc_error *error)
 {
-    HC_TRY(hc_pad_texts(texts, count, &ids->copies, error));
+    /* The identity rules read past a text's end. That is safe within its page, so only the other texts are copied. */
+    hc_view exposed[HC_SQL_BLOCK];
+    uint16_t places[HC_SQL_BLOCK];
+    size_t exposed_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (((uintptr_t)texts[i].data + texts[i].size - 1) % SMALLEST_PAGE >= SMALLEST_PAGE - HC_PADDING) {
+            exposed[exposed_count] = texts[i];
+            places[exposed_count++] = (uint16_t)i;
+        }
+    HC_TRY(hc_pad_texts(exposed, exposed_count, &ids->copies, error));
+    for (size_t i = 0; i < exposed_count; i++)
+        texts[places[i]] = exposed[i];
     return count_values(ids, HC_TYPE_TEXT, texts, count, counters, error);
 }
 

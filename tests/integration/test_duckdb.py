@@ -190,9 +190,9 @@ def test_the_command_reads_and_merges_a_sketch_made_in_sql(headcount, sql):
     ((made,),) = sql("select hc_sketch(user_id) from read_parquet(?) where country = 'DE'", str(VISITS))
     Path("sql.hcs").write_bytes(made)
     counted(headcount, VISITS, "-c", "user_id", "--where", "country != DE or country is null")
-    (merged,) = headcount.json("report", "sql.hcs", "counted.hcs")
+    (merged,) = headcount.json("report", "sql.hcs", "counted.hcs", "--join-as", "user_id")
     assert headcount.json("report", "sql.hcs")[0]["estimate"] > 0
-    assert merged | {"column": "user_id"} == headcount.count(VISITS, "-c", "user_id")
+    assert merged == headcount.count(VISITS, "-c", "user_id")
 
 
 @pytest.mark.parametrize("flags", [["--sketch", "exact"], ["--sketch", "ull", "--by", "country"], ["--hash", "redis"]])
@@ -240,7 +240,48 @@ def test_the_manuals_queries_run(headcount, sql):
     Path("build").symlink_to(ROOT / "build")
     Path("sketches").mkdir()
     (row,) = headcount.json("count", VISITS, "-c", "user_id", "-o", "sketches/visits.hcs")
-    weekly, from_files = map(sql, re.findall(r"```sql\n(.*?)```", (ROOT / "docs/duckdb.md").read_text(), re.DOTALL))
+    headcount.json("count", VISITS, "-c", "user_id", "--by", "ts:day", "--store", "kpi")
+    weekly, from_store, from_files = map(
+        sql, re.findall(r"```sql\n(.*?)```", (ROOT / "docs/duckdb.md").read_text(), re.DOTALL)
+    )
     assert from_files == [(row["estimate"],)]
+    assert sorted(users for _, users in from_store) == sorted(
+        week["estimate"] for week in headcount.json("report", "kpi", "--by", "ts:week")
+    )
     day, users = max(weekly)
     assert sql(f"select hc_count(user_id) from '{VISITS}' where ts::date between $1 - 6 and $1", day) == [(users,)]
+
+
+@pytest.mark.parametrize("kind", ["hll", "exact", "kmv"])
+def test_hc_read_rolls_a_store_up_as_report_does(headcount, sql, kind):
+    flags = ["-c", "user_id", "-c", "country", "--by", "ts:hour,country", "--sketch", kind]
+    headcount.json("count", VISITS, *flags, "--store", "kpi")
+    rows = headcount.json("report", "kpi", "--by", "ts:day")
+    found = sql(f"""select "ts:hour"::date::varchar, metric, hc_estimate(hc_merge(sketch))
+                    from hc_read(['{Path("kpi").absolute()}']) group by all order by all""")
+    assert found == sorted((row["group"]["ts:day"], row["column"], row["estimate"]) for row in rows)
+
+
+def test_a_metric_that_lacks_rows_has_no_estimate_in_sql(headcount, sql):
+    for day, flags in enumerate([[], ["-c", "late"]]):
+        export = Path(f"in/day={day}/a.csv")
+        export.parent.mkdir(parents=True)
+        export.write_text("id,late\n1,2\n")
+        headcount.json("count", "in", "-c", "id", *flags, "--by", "day", "--store", "s")
+        export.unlink()
+    read = f"from hc_read('{Path('s').absolute()}') where metric = 'late'"
+    assert sql(f"select hc_estimate(sketch) {read} order by day") == [(None,), (1,)]
+    assert sql(f"select hc_estimate(hc_merge(sketch)) {read}") == [(None,)]
+
+
+def test_hc_read_refuses_what_it_cannot_or_may_not_read(headcount, sql, extension):
+    counted(headcount, VISITS, "-c", "user_id", "--shard", "0/2")
+    shard = f"'{Path('counted.hcs').absolute()}'"
+    for argument, cause in {shard: "allow_partial", "'gone'": "cannot open", "null": "a path", "[1]": "a path"}.items():
+        with pytest.raises(duckdb.Error, match=f"hc_read: .*{cause}"):
+            sql(f"from hc_read({argument})")
+    assert sql(f"select metric from hc_read({shard}, allow_partial := true)") == [("user_id",)]
+    with duckdb.connect(config={"allow_unsigned_extensions": True}) as database:
+        database.load_extension(extension)
+        with pytest.raises(duckdb.Error, match="enable_external_access"):
+            database.execute(f"set enable_external_access = false; from hc_read({shard})")

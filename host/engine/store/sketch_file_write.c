@@ -267,8 +267,9 @@ static hc_status write_types(writer *out, const hc_sketches *sketches, hc_error 
 static hc_status write_gaps(writer *out, const hc_sketches *sketches, hc_error *error)
 {
     bool has_gaps = false;
-    /* Only a column that was gained beside others has any. */
-    for (size_t i = 0; sketches->columns.count > 1 && !has_gaps && i < sketches->group_count; i++)
+    /* Only a column that was gained beside others has any, or one cell that was taken from such a column. */
+    bool may_have_gaps = sketches->columns.count > 1 || sketches->group_count == 1;
+    for (size_t i = 0; may_have_gaps && !has_gaps && i < sketches->group_count; i++)
         for (size_t column = 0; column < sketches->columns.count; column++)
             has_gaps |= hc_walk_to_group(sketches, i)->cells[column].nulls == HC_UNCOUNTED;
     if (has_gaps && sketches->values_unknown)
