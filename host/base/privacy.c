@@ -1,6 +1,7 @@
 #include "base/privacy.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -161,4 +162,14 @@ bool hc_audience_enforce(hc_audience audience, int descriptor)
         audience.kind = HC_ONLY_OWNER;
     mode_t surplus = facts.st_mode & ACCESSPERMS & ~hc_audience_mode(audience);
     return !surplus || fchmod(descriptor, facts.st_mode & ALLPERMS & ~surplus) == 0;
+}
+
+bool hc_restrict_file(const char *path, hc_audience audience)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT;
+    bool is_restricted = hc_audience_enforce(audience, descriptor);
+    close(descriptor);
+    return is_restricted;
 }

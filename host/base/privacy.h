@@ -37,5 +37,7 @@ hc_audience hc_audience_at(const hc_privacy *privacy, const char *path);
 mode_t hc_audience_mode(hc_audience audience);
 /* Takes from an open file or folder what others than the audience may do. False, with errno, if it cannot. */
 bool hc_audience_enforce(hc_audience audience, int descriptor);
+/* The same by its path, which may name nothing. */
+bool hc_restrict_file(const char *path, hc_audience audience);
 
 #endif

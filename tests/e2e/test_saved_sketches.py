@@ -32,7 +32,7 @@ def test_merge_gives_the_file_of_one_count(headcount):
 
 def test_columns_of_different_names_are_joined_only_under_a_given_one(headcount):
     save(headcount, "1.hcs", write("a.csv", "user\n1\n2\n"))
-    save(headcount, "2.hcs", write("b.csv", "customer\n2\n3\n\\N\n"))
+    save(headcount, "2.hcs", write("b.csv", "customer\n2\n3\n\\N\n"), "-c", "customer")
     for command in "report", "merge -o 1.hcs":
         assert "--join-as" in headcount.refusal(*command.split(), "1.hcs", "2.hcs")
     save(headcount, "two.hcs", write("c.csv", "a,b\n1,2\n"), "--all-columns")
@@ -130,7 +130,7 @@ def test_dates_in_a_plain_key_roll_up_too(headcount):
         ("ts:day", "--by=ts:hour", "or a coarser one"),
         ("ts:day", "--where=ts>2026-01-01", "or a coarser one"),
         ("ts:day", "--by=country", "Their keys: 'ts:day'"),
-        ("id", "--by=id:day", "not an ISO 8601"),
+        ("id", "--by=id:day", "not a date or time"),
         ("ts", "--window=ts:7", "needs the size of a step"),
     ],
 )

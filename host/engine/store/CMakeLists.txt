@@ -1,5 +1,6 @@
 target_sources(headcount_objects PRIVATE
     file_lock.c
+    frame.c
     groups.c
     ledger.c
     load.c

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include "base/cursor.h"
 #include "engine/store/sketch_file.h"
@@ -40,45 +39,32 @@ hc_status hc_ledger_encode(const hc_ledger *ledger, hc_buffer *bytes, hc_error *
     return HC_OK;
 }
 
-/* A section's checksum is seeded with the one that stands just before it. */
-static hc_status copy_section(hc_source *source, uint64_t at, uint64_t size, hc_buffer *scratch, hc_buffer *bytes,
-                              hc_error *error)
+static hc_status copy_ledger(const hc_frame *frame, hc_buffer *bytes, hc_error *error)
 {
-    hc_view framed;
-    HC_TRY(source->view(source, at - HC_CHECKSUM_SIZE,
-                        HC_SECTION_START_SIZE + size + HC_CHECKSUM_SIZE + HC_CHECKSUM_SIZE, scratch, &framed, error));
-    const uint8_t *section = framed.data + HC_CHECKSUM_SIZE;
-    if (XXH64(section, HC_SECTION_START_SIZE + size, hc_load_le64(framed.data)) !=
-        hc_load_le64(section + HC_SECTION_START_SIZE + size))
-        return hc_fail(error, HC_BAD_INPUT,
-                       "%s: at byte %" PRIu64 ": the checksum is wrong: the sketch file is damaged",
-                       hc_show_name(source->name).text, at);
-    return hc_buffer_append(bytes, section + HC_SECTION_START_SIZE, size, error);
-}
-
-static hc_status find_ledger(hc_source *source, hc_buffer *scratch, hc_buffer *bytes, hc_error *error)
-{
-    for (uint64_t at = HC_FILE_START_SIZE;;) {
-        hc_view start;
-        if (at + HC_SECTION_START_SIZE > source->size)
-            return hc_fail(error, HC_BAD_INPUT, "%s: the sketch file is cut short", hc_show_name(source->name).text);
-        HC_TRY(source->view(source, at, HC_SECTION_START_SIZE, scratch, &start, error));
-        uint64_t size = HC_MIN(hc_load_le64(start.data + HC_TAG_SIZE), source->size);
-        if (hc_view_starts_with(start, hc_view_of("DONE")))
-            return HC_OK;
-        if (hc_view_starts_with(start, hc_view_of("file")))
-            return copy_section(source, at, size, scratch, bytes, error);
-        at += HC_SECTION_START_SIZE + size + HC_CHECKSUM_SIZE;
-    }
+    const hc_section *section = hc_frame_find(frame, "file");
+    if (!section)
+        return hc_frame_check_complete(frame, error);
+    hc_section_space space = {0};
+    hc_view payload;
+    hc_status status = hc_frame_view(frame, section, NULL, 1, &space, &payload, error);
+    if (status == HC_OK)
+        status = hc_buffer_append(bytes, payload.data, payload.size, error);
+    hc_section_space_free(&space, NULL);
+    return status;
 }
 
 hc_status hc_ledger_read(hc_source *source, hc_buffer *bytes, hc_error *error)
 {
     bool is_sketch_file;
     HC_TRY(hc_is_sketch_file(source, &is_sketch_file, error));
-    hc_buffer scratch = {0};
-    hc_status status = is_sketch_file ? find_ledger(source, &scratch, bytes, error) : HC_OK;
-    hc_buffer_free(&scratch);
+    /* An empty file may have been one, and the frame says that it is damaged. */
+    if (!is_sketch_file && (source->size || !source->view))
+        return HC_OK;
+    hc_frame frame;
+    hc_status status = hc_frame_read(source, &frame, error);
+    if (status == HC_OK)
+        status = copy_ledger(&frame, bytes, error);
+    free(frame.sections);
     return status;
 }
 
@@ -191,11 +177,29 @@ static hc_status append_plainly(hc_buffer *path, const char *tail, hc_error *err
     return HC_OK;
 }
 
-hc_status hc_partitioned_path(const hc_listed_file *file, char **path, size_t *root_size, hc_error *error)
+void hc_last_root_free(hc_last_root *last)
+{
+    free(last->typed);
+    free(last->real);
+    *last = (hc_last_root){0};
+}
+
+/* NULL, with errno, if it cannot be resolved. */
+static const char *real_root(hc_last_root *last, hc_view typed)
+{
+    if (last->real && hc_view_equals(typed, hc_view_of(last->typed)))
+        return last->real;
+    hc_last_root_free(last);
+    last->typed = strndup((const char *)typed.data, typed.size);
+    return last->real = last->typed ? realpath(typed.size ? last->typed : ".", NULL) : NULL;
+}
+
+hc_status hc_partitioned_path(const hc_listed_file *file, hc_last_root *last, char **path, size_t *root_size,
+                              hc_error *error)
 {
     if (file->archive) {
         char *outer;
-        HC_TRY(hc_partitioned_path(file->archive, &outer, root_size, error));
+        HC_TRY(hc_partitioned_path(file->archive, last, &outer, root_size, error));
         hc_buffer whole = {0};
         hc_status status = hc_buffer_print(&whole, error, "%s%s", outer, file->path + strlen(file->archive->path));
         free(outer);
@@ -209,16 +213,13 @@ hc_status hc_partitioned_path(const hc_listed_file *file, char **path, size_t *r
         *root_size = file->remote || !slash ? start : (size_t)(slash + 1 - *path);
         return HC_OK;
     }
-    char *above = start ? strndup(file->path, start) : strdup(".");
-    char *root = above ? realpath(above, NULL) : NULL;
+    const char *root = real_root(last, (hc_view){(const uint8_t *)file->path, start});
     hc_buffer whole = {0};
     hc_status status = root ? hc_buffer_print(&whole, error, "%s", root[1] ? root : "")
                             : hc_fail_errno(error, file->path, "resolve the path");
     *root_size = whole.size + 1;
     if (status == HC_OK)
         status = append_plainly(&whole, file->path + start, error);
-    free(above);
-    free(root);
     if (status != HC_OK)
         hc_buffer_free(&whole);
     *path = (char *)whole.data;

@@ -44,8 +44,17 @@ bool hc_counted_file_is_gone(const char *path, hc_named_inputs inputs);
 
 /* Where the first key=value folder of a path starts; or else its last part. */
 size_t hc_partition_start(hc_view path);
+
+/* The folder that was resolved last, since the next file is likely below it too. All zeros at first. */
+typedef struct {
+    char *typed;
+    char *real;
+} hc_last_root;
+
+void hc_last_root_free(hc_last_root *last);
 /* The path with links followed only above its key=value folders, since those give the rows their values.
  * `root_size` gets the size of what is above them. Release it with free(). */
-hc_status hc_partitioned_path(const hc_listed_file *file, char **path, size_t *root_size, hc_error *error);
+hc_status hc_partitioned_path(const hc_listed_file *file, hc_last_root *last, char **path, size_t *root_size,
+                              hc_error *error);
 
 #endif

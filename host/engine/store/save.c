@@ -1,5 +1,6 @@
 #include "engine/store/save.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -58,6 +59,16 @@ hc_status hc_save(const hc_sketches *sketches, hc_view ledger, hc_destination *t
     return hc_replacement_end(&file, status == HC_OK ? take_last_step(sketches, to, error) : status, error);
 }
 
+/* Nothing is validated, so a damaged file may still be replaced. */
+static hc_status look_for_ledger(hc_source *source, bool *has_ledger, hc_error *error)
+{
+    hc_frame frame;
+    hc_status status = hc_frame_read(source, &frame, error);
+    *has_ledger = hc_frame_find(&frame, "file") != NULL;
+    free(frame.sections);
+    return status == HC_BAD_INPUT ? HC_OK : status;
+}
+
 /* An object is replaced only if it is a sketch file without a ledger. */
 static hc_status look_at_object(hc_destination *to, hc_error *error)
 {
@@ -70,7 +81,7 @@ static hc_status look_at_object(hc_destination *to, hc_error *error)
     bool has_ledger = false;
     hc_status status = hc_is_sketch_file(source, &is_sketch_file, error);
     if (status == HC_OK)
-        status = hc_sketch_file_has_ledger(source, &has_ledger, error);
+        status = look_for_ledger(source, &has_ledger, error);
     hc_source_destroy(source);
     if (status != HC_OK || (is_sketch_file && !has_ledger))
         return status;
@@ -87,7 +98,7 @@ static hc_status refuse_to_replace_history(const char *path, hc_error *error)
     if (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || hc_file_source_create(path, false, &source, error) != HC_OK)
         return HC_OK;
     bool has_ledger;
-    hc_status status = hc_sketch_file_has_ledger(source, &has_ledger, error);
+    hc_status status = look_for_ledger(source, &has_ledger, error);
     hc_source_destroy(source);
     if (status != HC_OK || !has_ledger)
         return status;

@@ -1,27 +1,17 @@
 /* store/ saves, loads and merges sketches, and keeps them up to date.
  *
- * The sketch file. docs/file-format.md describes it byte by byte.
+ * The sketch file, which docs/file-format.md describes byte by byte. Its frame (frame.h) holds these sections:
  *
- *   magic, version, then sections: HEAD, perhaps `type`, any number of GRPS, perhaps GAPS, `file` or `part`, DONE
- *   a section: tag, size, payload, and an XXH64 that is seeded with the one before it */
+ *   HEAD, perhaps `type`, any number of GRPS, perhaps GAPS, perhaps `file` or `part`, DONE */
 #ifndef HC_ENGINE_STORE_SKETCH_FILE_H
 #define HC_ENGINE_STORE_SKETCH_FILE_H
 
 #include "base/replace_file.h"
 #include "engine/aggregate/sketches.h"
 #include "engine/query/group_filter.h"
-#include "input/source.h"
-
-#define HC_FILE_MAGIC "\x89HCS\r\n\x1a\n"
+#include "engine/store/frame.h"
 
 enum {
-    HC_FILE_VERSION = 1, /* unless the sketches need more */
-    HC_NEWEST_FILE_VERSION = 2,
-    HC_MAGIC_SIZE = sizeof HC_FILE_MAGIC - 1,
-    HC_FILE_START_SIZE = HC_MAGIC_SIZE + 4,
-    HC_TAG_SIZE = 4,
-    HC_SECTION_START_SIZE = HC_TAG_SIZE + 8,
-    HC_CHECKSUM_SIZE = 8,
     HC_FLAG_VALUES_UNKNOWN = 1
 };
 
@@ -45,12 +35,6 @@ typedef struct {
 hc_status hc_sketch_file_read_some(hc_source *source, const hc_options *options, const hc_group_choice *choice,
                                    hc_sketches **sketches, hc_buffer *ledger, hc_error *error);
 
-/* Whether --update wrote it. Only the frame is read, and nothing is validated. */
-hc_status hc_sketch_file_has_ledger(hc_source *source, bool *has_ledger, hc_error *error);
-
-/* False for a pipe, whose bytes cannot be looked at twice. */
-hc_status hc_is_sketch_file(hc_source *source, bool *is_sketch_file, hc_error *error);
-
 /* The first format that has this kind and hash. */
 static inline uint32_t hc_first_version_with(const hc_shape *shape)
 {
@@ -71,7 +55,5 @@ hc_status hc_append_sized(hc_buffer *bytes, hc_view text, hc_error *error);
 hc_status hc_take_sized(hc_view *cursor, hc_view *text, hc_error *error);
 /* One key's value, which is checked. An empty form is null. */
 hc_status hc_take_key_part(hc_view *cursor, hc_bucket bucket, hc_view *form, hc_error *error);
-
-hc_status hc_fail_empty_sketch_file(const char *name, hc_error *error);
 
 #endif

@@ -1,7 +1,5 @@
 /* Everything is validated here, once: the rest of the library trusts the sketches that it is given. */
 #include <stdlib.h>
-#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
-#include <xxhash.h>
 
 #include "base/cursor.h"
 #include "base/parallel.h"
@@ -12,38 +10,24 @@
 
 enum {
     PIPE_READ_SIZE = 1 << 16,
-    BYTES_PER_THREAD = 1 << 20,
-    USUAL_SECTION = 2 << 20, /* only a huge group makes a longer one */
-    SPOOLED_AT_ONCE = 1 << 20
+    BYTES_PER_THREAD = 1 << 20
 };
-
-typedef struct {
-    uint64_t start;
-    uint64_t size; /* of its payload */
-} section_place;
 
 /* One thread's, for the section that it is reading. */
 typedef struct {
-    hc_buffer memory;
-    size_t charged; /* for that, once it is large */
-    hc_view tag;
+    hc_section_space space;
     hc_view payload;
     hc_group_list groups;
     size_t groups_read; /* with those that are not kept */
     hc_view first_key;
     hc_view last_key;
     hc_buffer scratch;
-    hc_mapped_spool spooled; /* the section, if it is too large for the memory */
 } section_reader;
 
 typedef struct {
-    hc_source *source;
+    hc_frame frame;
     const hc_group_choice *choice;
-    uint32_t version;
-    uint64_t first_checksum;
-    hc_buffer places;
     section_reader *readers;
-    hc_buffer scratch;
     hc_buffer last_key;
     size_t groups_read;
     uint64_t memory;
@@ -55,7 +39,6 @@ typedef struct {
     hc_bucket buckets[HC_MOST_KEYS];
     hc_sketches *sketches;
     hc_buffer *ledger;
-    bool done;
 } loader;
 
 hc_status hc_take_sized(hc_view *cursor, hc_view *text, hc_error *error)
@@ -126,12 +109,12 @@ static hc_status read_head(loader *load, hc_view cursor, hc_error *error)
                                  .pool = load->pool,
                                  .threads = load->threads};
     HC_TRY(take_settings(&cursor, &layout, error));
-    if (load->version < hc_first_version_with(&layout.shape))
-        return hc_fail(error, HC_BAD_INPUT, "format %" PRIu32 " has no such kind or hash", load->version);
+    if (load->frame.version < hc_first_version_with(&layout.shape))
+        return hc_fail(error, HC_BAD_INPUT, "format %" PRIu32 " has no such kind or hash", load->frame.version);
     HC_TRY(take_names(&cursor, &load->columns, error));
     HC_TRY(take_names(&cursor, &load->keys, error));
     char zone[HC_ZONE_NAME_SIZE] = "";
-    if (load->version > HC_FILE_VERSION)
+    if (load->frame.version > HC_FILE_VERSION)
         HC_TRY(take_zone(&cursor, zone, error));
     layout.zone = zone;
     if (cursor.size || !load->columns.count || hc_check_keys(&load->keys, error) != HC_OK)
@@ -172,8 +155,8 @@ static hc_status take_cell(const hc_sketches *sketches, section_reader *reader, 
         HC_TRY(hc_take_shortest_varint(cursor, &cell->values, error));
         HC_TRY(hc_take_shortest_varint(cursor, &cell->nulls, error));
     }
-    if (reader->spooled.spool)
-        return hc_exact_decode_in_place(&sketches->shape, cursor, &reader->spooled, &cell->sketch, error);
+    if (reader->space.spooled.spool)
+        return hc_exact_decode_in_place(&sketches->shape, cursor, &reader->space.spooled, &cell->sketch, error);
     return hc_sketch_decode_compactly(&sketches->shape, cursor, &cell->sketch, arena, error);
 }
 
@@ -257,249 +240,78 @@ static hc_status read_types(hc_sketches *sketches, hc_view payload, hc_error *er
     return HC_OK;
 }
 
-static uint64_t end_of(section_place place)
+static hc_status use_section(loader *load, section_reader *reader, const hc_section *section, hc_error *error)
 {
-    return place.start + HC_SECTION_START_SIZE + place.size + HC_CHECKSUM_SIZE;
-}
-
-static hc_status use_section(loader *load, section_reader *reader, section_place place, hc_error *error)
-{
-    hc_view tag = reader->tag;
     hc_view payload = reader->payload;
-    bool is_head = hc_view_equals(tag, hc_view_of("HEAD"));
+    bool is_head = hc_section_is(section, "HEAD");
     if (is_head != !load->sketches)
         return hc_fail(error, HC_BAD_INPUT, "the HEAD section must come first, and once");
     if (is_head)
         return read_head(load, payload, error);
-    if (hc_view_equals(tag, hc_view_of("GRPS")))
+    if (hc_section_is(section, "GRPS"))
         return add_groups(load, reader, error);
-    if (hc_view_equals(tag, hc_view_of("DONE"))) {
-        load->done = true;
-        if (payload.size || end_of(place) < load->source->size)
+    if (hc_section_is(section, "DONE")) {
+        if (payload.size || load->frame.end < load->frame.source->size)
             return hc_fail(error, HC_BAD_INPUT, "more bytes follow its end\n  Join sketch files with headcount merge");
         return load->groups_read || load->keys.count ? HC_OK : hc_fail(error, HC_BAD_INPUT, "its one group is missing");
     }
-    if (hc_view_equals(tag, hc_view_of("type")))
+    if (hc_section_is(section, "type"))
         return read_types(load->sketches, payload, error);
-    if (hc_view_equals(tag, hc_view_of("GAPS")))
-        return HC_OK;
-    if (hc_view_equals(tag, hc_view_of("part")))
+    if (hc_section_is(section, "part"))
         return read_shard(&load->sketches->shard, payload, error);
-    if (load->ledger && hc_view_equals(tag, hc_view_of("file")))
+    if (load->ledger && hc_section_is(section, "file"))
         return hc_buffer_append(load->ledger, payload.data, payload.size, error);
-    if (tag.data[0] >= 'a' && tag.data[0] <= 'z')
+    if (hc_section_is(section, "GAPS") || (section->tag[0] >= 'a' && section->tag[0] <= 'z'))
         return HC_OK;
-    return hc_fail(error, HC_BAD_INPUT, "the section '%s' is unknown\n  Use a newer headcount", hc_show(tag).text);
+    return hc_fail(error, HC_BAD_INPUT, "the section '%s' is unknown\n  Use a newer headcount",
+                   hc_show((hc_view){(const uint8_t *)section->tag, HC_TAG_SIZE}).text);
 }
 
-static hc_status fail_at(const loader *load, uint64_t offset, hc_status status, hc_error *error)
+static hc_status read_section(loader *load, const hc_section *section, section_reader *reader, hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: at byte %" PRIu64 ": ", hc_show_name(load->source->name).text, offset);
-    return status;
-}
-
-static hc_status fail_cut_short(const loader *load, uint64_t offset, hc_error *error)
-{
-    return fail_at(load, offset, hc_fail(error, HC_BAD_INPUT, "the sketch file is cut short"), error);
-}
-
-/* Lists the whole sections, up to DONE. `*end` is where they stop. */
-static hc_status find_sections(loader *load, uint64_t *end, hc_error *error)
-{
-    hc_source *source = load->source;
-    for (*end = HC_FILE_START_SIZE; source->size - *end >= HC_SECTION_START_SIZE;) {
-        hc_view start;
-        HC_TRY(source->view(source, *end, HC_SECTION_START_SIZE, &load->scratch, &start, error));
-        section_place place = {*end, HC_MIN(hc_load_le64(start.data + HC_TAG_SIZE), source->size)};
-        if (end_of(place) > source->size)
-            break;
-        HC_TRY(hc_buffer_append(&load->places, &place, sizeof place, error));
-        *end = end_of(place);
-        /* No tag starts with a zero, so a zeroed stretch is not walked to its end. */
-        if (hc_view_starts_with(start, hc_view_of("DONE")) || !start.data[0])
-            break;
-    }
-    return HC_OK;
-}
-
-static section_place place_of(const loader *load, size_t section)
-{
-    return ((const section_place *)load->places.data)[section];
-}
-
-static void drop_spool(section_reader *reader)
-{
-    hc_spool *spool = reader->spooled.spool;
-    hc_spool_unmap(&reader->spooled);
-    hc_spool_release(spool);
-}
-
-/* Copies the bytes of view_section, and sums them on the way. */
-static hc_status copy_section(const loader *load, section_place place, section_reader *reader, hc_spool *spool,
-                              uint64_t *checksum, hc_error *error)
-{
-    XXH64_state_t sum;
-    hc_view bytes;
-    uint64_t end = end_of(place) - HC_CHECKSUM_SIZE;
-    HC_TRY(load->source->view(load->source, place.start - HC_CHECKSUM_SIZE, HC_CHECKSUM_SIZE, &reader->memory, &bytes,
-                              error));
-    XXH64_reset(&sum, hc_load_le64(bytes.data));
-    HC_TRY(hc_spool_append(spool, bytes, error));
-    for (uint64_t at = place.start; at < end; at += bytes.size) {
-        HC_TRY(load->source->view(load->source, at, HC_MIN(end - at, SPOOLED_AT_ONCE), &reader->memory, &bytes, error));
-        XXH64_update(&sum, bytes.data, bytes.size);
-        HC_TRY(hc_spool_append(spool, bytes, error));
-    }
-    *checksum = XXH64_digest(&sum);
-    HC_TRY(load->source->view(load->source, end, HC_CHECKSUM_SIZE, &reader->memory, &bytes, error));
-    return hc_spool_append(spool, bytes, error);
-}
-
-/* The section, after the checksum of the one before it, which seeds its own. An exact set that is too large for the
- * memory goes through the temporary file, and stays there. */
-static hc_status view_section(const loader *load, size_t section, section_reader *reader, hc_view *bytes,
-                              uint64_t *checksum, hc_error *error)
-{
-    section_place place = place_of(load, section);
-    size_t size = end_of(place) - place.start + HC_CHECKSUM_SIZE;
-    const hc_shape *shape = section && size > USUAL_SECTION ? &load->sketches->shape : NULL;
-    if (shape && shape->kind == HC_KIND_EXACT && hc_should_spill(shape, size * load->threads)) {
-        hc_spool *spool;
-        HC_TRY(hc_spool_create(shape->budget, size + HC_PADDING, true, &spool, error));
-        hc_status status = copy_section(load, place, reader, spool, checksum, error);
-        if (status == HC_OK)
-            status = hc_spool_map(spool, &reader->spooled, error);
-        if (status != HC_OK)
-            hc_spool_release(spool);
-        *bytes = reader->spooled.bytes;
-        return status;
-    }
-    if (shape && size > reader->charged) {
-        HC_TRY(hc_budget_take(shape->budget, size - reader->charged, error));
-        reader->charged = size;
-    }
-    HC_TRY(load->source->view(load->source, place.start - HC_CHECKSUM_SIZE, size, &reader->memory, bytes, error));
-    *checksum = XXH64(bytes->data + HC_CHECKSUM_SIZE, HC_SECTION_START_SIZE + place.size,
-                      section ? hc_load_le64(bytes->data) : load->first_checksum);
-    return HC_OK;
-}
-
-static hc_status read_section(loader *load, size_t section, section_reader *reader, hc_error *error)
-{
-    section_place place = place_of(load, section);
-    hc_view bytes;
-    uint64_t checksum;
-    drop_spool(reader);
-    HC_TRY(view_section(load, section, reader, &bytes, &checksum, error));
-    reader->tag = (hc_view){bytes.data + HC_CHECKSUM_SIZE, HC_TAG_SIZE};
-    reader->payload = (hc_view){reader->tag.data + HC_SECTION_START_SIZE, place.size};
+    const hc_shape *shape = load->sketches ? &load->sketches->shape : NULL;
+    HC_TRY(hc_frame_view(&load->frame, section, shape, load->threads, &reader->space, &reader->payload, error));
     reader->groups_read = 0;
-    hc_status status = HC_OK;
-    if (checksum != hc_load_le64(reader->payload.data + place.size))
-        status = hc_fail(error, HC_BAD_INPUT, "the checksum is wrong: the sketch file is damaged");
-    else if (section && hc_view_equals(reader->tag, hc_view_of("GRPS")))
-        status = read_groups(load, reader, error);
-    return fail_at(load, place.start, status, error);
+    if (!shape || !hc_section_is(section, "GRPS"))
+        return HC_OK;
+    return hc_frame_fail_at(&load->frame, section->start, read_groups(load, reader, error), error);
 }
 
 static hc_status read_later_section(void *context, size_t index, size_t thread, hc_error *error)
 {
     loader *load = context;
-    return read_section(load, 1 + index, &load->readers[thread], error);
+    return read_section(load, &load->frame.sections[1 + index], &load->readers[thread], error);
 }
 
 static hc_status use_later_section(void *context, size_t index, size_t thread, hc_error *error)
 {
     loader *load = context;
-    section_place place = place_of(load, 1 + index);
-    return fail_at(load, place.start, use_section(load, &load->readers[thread], place, error), error);
+    const hc_section *section = &load->frame.sections[1 + index];
+    return hc_frame_fail_at(&load->frame, section->start, use_section(load, &load->readers[thread], section, error),
+                            error);
 }
 
-hc_status hc_is_sketch_file(hc_source *source, bool *is_sketch_file, hc_error *error)
+static hc_status read_sections(loader *load, hc_source *source, hc_error *error)
 {
-    *is_sketch_file = false;
-    if (!source->view || source->size < HC_MAGIC_SIZE)
-        return HC_OK;
-    hc_buffer scratch = {0};
-    hc_view magic;
-    hc_status status = source->view(source, 0, HC_MAGIC_SIZE, &scratch, &magic, error);
-    *is_sketch_file = status == HC_OK && hc_view_equals(magic, hc_view_of(HC_FILE_MAGIC));
-    hc_buffer_free(&scratch);
-    return status;
-}
-
-hc_status hc_sketch_file_has_ledger(hc_source *source, bool *has_ledger, hc_error *error)
-{
-    *has_ledger = false;
-    bool is_sketch_file;
-    hc_status status = hc_is_sketch_file(source, &is_sketch_file, error);
-    hc_buffer scratch = {0};
-    uint64_t at = HC_FILE_START_SIZE;
-    while (status == HC_OK && is_sketch_file && !*has_ledger && at + HC_SECTION_START_SIZE <= source->size) {
-        hc_view start;
-        if ((status = source->view(source, at, HC_SECTION_START_SIZE, &scratch, &start, error)) != HC_OK)
-            break;
-        *has_ledger = hc_view_starts_with(start, hc_view_of("file"));
-        at += HC_SECTION_START_SIZE + HC_MIN(hc_load_le64(start.data + HC_TAG_SIZE), source->size) + HC_CHECKSUM_SIZE;
-    }
-    hc_buffer_free(&scratch);
-    return status;
-}
-
-hc_status hc_fail_empty_sketch_file(const char *name, hc_error *error)
-{
-    return hc_fail(
-        error, HC_BAD_INPUT,
-        "%s: it is empty, so not a sketch file, or a damaged one\n"
-        "  Restore it from a copy. If it is a store's part and the exports are still there, remove it and count "
-        "again",
-        hc_show_name(name).text);
-}
-
-static hc_status read_sections(loader *load, hc_error *error)
-{
-    if (!load->source->size)
-        return hc_fail_empty_sketch_file(load->source->name, error);
-    bool is_sketch_file;
-    HC_TRY(hc_is_sketch_file(load->source, &is_sketch_file, error));
-    if (!is_sketch_file)
-        return hc_fail(error, HC_BAD_INPUT, "%s: not a sketch file\n  Make one with: headcount count INPUT -o FILE.hcs",
-                       hc_show_name(load->source->name).text);
-    hc_view start;
-    if (load->source->size < HC_FILE_START_SIZE)
-        return fail_cut_short(load, 0, error);
-    HC_TRY(load->source->view(load->source, 0, HC_FILE_START_SIZE, &load->scratch, &start, error));
-    uint32_t version = load->version = hc_load_le32(start.data + HC_MAGIC_SIZE);
-    if (version < HC_FILE_VERSION || version > HC_NEWEST_FILE_VERSION)
-        return hc_fail(error, HC_BAD_INPUT,
-                       "%s: its format version is %" PRIu32 ", and this headcount reads up to %d\n  Use a newer one",
-                       hc_show_name(load->source->name).text, version, HC_NEWEST_FILE_VERSION);
-    load->first_checksum = XXH64(start.data, start.size, 0);
-    uint64_t end;
-    HC_TRY(find_sections(load, &end, error));
-    size_t sections = load->places.size / sizeof(section_place);
-    if (!sections)
-        return fail_cut_short(load, end, error);
-    HC_TRY(read_section(load, 0, load->readers, error));
-    HC_TRY(fail_at(load, HC_FILE_START_SIZE, use_section(load, load->readers, place_of(load, 0), error), error));
+    hc_frame *frame = &load->frame;
+    HC_TRY(hc_frame_read(source, frame, error));
+    HC_TRY(read_section(load, frame->sections, load->readers, error));
+    HC_TRY(
+        hc_frame_fail_at(frame, HC_FILE_START_SIZE, use_section(load, load->readers, frame->sections, error), error));
     if (load->choice)
         HC_TRY(load->choice->begin(load->choice->context, load->sketches, error));
-    HC_TRY(hc_parallel_in_order(HC_MIN(load->threads, end / BYTES_PER_THREAD), sections - 1, read_later_section,
-                                use_later_section, load, error));
-    return load->done ? HC_OK : fail_cut_short(load, end, error);
+    HC_TRY(hc_parallel_in_order(HC_MIN(load->threads, frame->end / BYTES_PER_THREAD), frame->count - 1,
+                                read_later_section, use_later_section, load, error));
+    return hc_frame_check_complete(frame, error);
 }
 
 static void free_readers(loader *load)
 {
     for (section_reader *reader = load->readers; reader && reader < load->readers + load->threads; reader++) {
-        hc_buffer_free(&reader->memory);
+        hc_section_space_free(&reader->space, load->sketches ? &load->sketches->budget : NULL);
         hc_buffer_free(&reader->scratch);
-        drop_spool(reader);
-        if (!load->sketches)
-            continue;
-        hc_budget_give_back(&load->sketches->budget, reader->charged);
-        hc_group_list_free(load->sketches, &reader->groups);
+        if (load->sketches)
+            hc_group_list_free(load->sketches, &reader->groups);
     }
     free(load->readers);
 }
@@ -510,7 +322,7 @@ static hc_status drain(hc_source *pipe, hc_buffer *bytes, hc_error *error)
         HC_TRY(hc_buffer_reserve(bytes, bytes->size + PIPE_READ_SIZE, error));
         HC_TRY(pipe->read(pipe, bytes->data + bytes->size, PIPE_READ_SIZE, &got, error));
         if (!bytes->size && !hc_view_starts_with((hc_view){bytes->data, got}, hc_view_of(HC_FILE_MAGIC)))
-            break;
+            got = HC_MIN(got, HC_MAGIC_SIZE);
     }
     return HC_OK;
 }
@@ -518,29 +330,27 @@ static hc_status drain(hc_source *pipe, hc_buffer *bytes, hc_error *error)
 hc_status hc_sketch_file_read_some(hc_source *source, const hc_options *options, const hc_group_choice *choice,
                                    hc_sketches **sketches, hc_buffer *ledger, hc_error *error)
 {
-    loader load = {.source = source,
-                   .choice = choice,
+    loader load = {.choice = choice,
                    .memory = hc_options_memory(options),
                    .account = options->account,
                    .pool = options->pool,
                    .threads = hc_options_threads(options),
                    .ledger = ledger};
     hc_buffer piped = {0};
+    hc_source *held = NULL;
     load.readers = calloc(load.threads, sizeof *load.readers);
     hc_status status = load.readers ? HC_OK : hc_fail_no_memory(error);
     if (status == HC_OK && !source->view)
         status = drain(source, &piped, error);
     if (status == HC_OK && !source->view)
-        status = hc_memory_source_create(source->name, hc_buffer_view(&piped), &load.source, error);
+        status = hc_memory_source_create(source->name, hc_buffer_view(&piped), &held, error);
     if (status == HC_OK)
-        status = read_sections(&load, error);
-    if (load.source != source)
-        hc_source_destroy(load.source);
+        status = read_sections(&load, held ? held : source, error);
+    hc_source_destroy(held);
     free_readers(&load);
     hc_buffer_free(&piped);
-    hc_buffer_free(&load.places);
+    free(load.frame.sections);
     hc_buffer_free(&load.last_key);
-    hc_buffer_free(&load.scratch);
     hc_names_free(&load.columns);
     hc_names_free(&load.keys);
     if (status != HC_OK)

@@ -1,7 +1,6 @@
 #include "engine/store/parts/folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -156,26 +155,16 @@ hc_status hc_draft_removal(hc_store_folder *folder, const hc_part *stored, hc_er
     return HC_OK;
 }
 
-static bool restrict_file(const char *path, hc_audience audience)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return errno == ENOENT;
-    bool is_restricted = hc_audience_enforce(audience, descriptor);
-    close(descriptor);
-    return is_restricted;
-}
-
 /* A store is as private as the most private of its inputs, so tonight's may close the parts of earlier nights. The
  * folder may be someone else's, and what it hides is only the names. */
 static hc_status restrict_parts(const hc_store_folder *folder, const char *index, hc_error *error)
 {
     if (hc_is_on_s3(folder->name) || folder->audience.kind == HC_EVERYONE)
         return HC_OK;
-    (void)restrict_file(folder->name, folder->audience);
+    (void)hc_restrict_file(folder->name, folder->audience);
     for (size_t i = 0; i <= folder->listing.count; i++) {
         const char *path = i < folder->listing.count ? folder->listing.files[i].path : index;
-        if (!restrict_file(path, folder->audience))
+        if (!hc_restrict_file(path, folder->audience))
             return hc_fail_not_private(path, error);
     }
     return HC_OK;

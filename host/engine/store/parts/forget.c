@@ -1,6 +1,7 @@
 /* Drops groups from a store. A part keeps its ledger, and gains marks of what it has forgotten. */
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "base/table.h"
 #include "engine/query/group_filter.h"
 #include "engine/store/load.h"
@@ -13,8 +14,8 @@ typedef struct {
     hc_parts parts;
     hc_sketches *first;
     hc_group_filter *filter;
-    uint64_t dropped_groups;
-    uint64_t changed_parts;
+    _Atomic uint64_t dropped_groups;
+    _Atomic uint64_t changed_parts;
 } forgetter;
 
 static hc_status mark_passing(const forgetter *self, const hc_sketches *sketches, hc_buffer *marks, hc_error *error)
@@ -53,11 +54,16 @@ static hc_status draft_rest(forgetter *self, const hc_part *part, hc_sketches *s
     return hc_draft_part(&self->folder, &rest, part, sketches, error);
 }
 
-static hc_status sift_part(forgetter *self, const hc_part *part, hc_error *error)
+static hc_status sift_part(void *context, size_t index, size_t thread, hc_error *error)
 {
+    (void)thread;
+    forgetter *self = context;
+    const hc_part *part = &self->parts.items[index];
+    hc_options options = self->options;
+    options.threads = HC_MAX(options.threads / self->parts.count, 1);
     hc_sketches *sketches;
     hc_buffer marks = {0};
-    HC_TRY(hc_read_listed_sketches(part->files, &self->options, &sketches, NULL, error));
+    HC_TRY(hc_read_listed_sketches(part->files, &options, &sketches, NULL, error));
     hc_status status = draft_rest(self, part, sketches, &marks, error);
     hc_buffer_free(&marks);
     hc_sketches_destroy(sketches);
@@ -69,13 +75,12 @@ static hc_status run(forgetter *self, const char *folder, hc_error *error)
     if (!self->options.where.count)
         return hc_fail(error, HC_BAD_USAGE, "forget needs --where, such as --where 'day < 2026-01-01'");
     HC_TRY(hc_store_folder_open(folder, false, &self->options, &self->folder, error));
-    HC_TRY(hc_parts_read(&self->folder.listing, &self->parts, error));
+    HC_TRY(hc_parts_read(&self->folder.listing, self->options.threads, &self->parts, error));
     if (!self->parts.count)
         return hc_fail(error, HC_BAD_INPUT, "%s: it holds no part of a store", hc_show_name(folder).text);
     HC_TRY(hc_read_listed_sketches(self->parts.items->files, &self->options, &self->first, NULL, error));
     HC_TRY(hc_group_filter_bind(&self->options, hc_keys_of(self->first), &self->filter, error));
-    for (size_t i = 0; i < self->parts.count; i++)
-        HC_TRY(sift_part(self, &self->parts.items[i], error));
+    HC_TRY(hc_parallel_for(self->options.threads, self->parts.count, sift_part, self, error));
     return hc_store_commit(&self->folder, self->first, self->changed_parts > 0, &self->options, error);
 }
 

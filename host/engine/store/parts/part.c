@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/cursor.h"
+#include "base/parallel.h"
 #include "engine/store/parts/forgotten.h"
 #include "engine/store/sketch_file.h"
 #include "input/remote/url.h"
@@ -12,6 +13,7 @@
 
 enum {
     LONGEST_READABLE_NAME = 150,
+    PARTS_PER_THREAD = 32, /* fewer ledgers are not worth starting one */
     ALL_FLAGS = HC_PART_IS_PARTITION | HC_PART_IN_TABLE | HC_PART_IS_GONE | HC_PART_PREDATES_FLAGS
 };
 
@@ -83,8 +85,6 @@ static hc_status read_part(void *context, size_t index, hc_source *source, hc_er
 {
     hc_part *part = &((hc_parts *)context)->items[index];
     const hc_listed_file *file = part->files;
-    if (!source->size)
-        return hc_fail_empty_sketch_file(file->path, error);
     HC_TRY(hc_ledger_read(source, &part->bytes, error));
     hc_status status = hc_part_parse(part, error);
     if (status == HC_OK && strcmp(basename(file->path), hc_name_of_part(part).text) != 0)
@@ -95,19 +95,32 @@ static hc_status read_part(void *context, size_t index, hc_source *source, hc_er
     return status;
 }
 
+static hc_status read_local_part(void *context, size_t index, size_t thread, hc_error *error)
+{
+    (void)thread;
+    hc_source *source;
+    HC_TRY(hc_listed_file_open(((hc_parts *)context)->items[index].files, false, &source, error));
+    hc_status status = read_part(context, index, source, error);
+    hc_source_destroy(source);
+    return status;
+}
+
 static int by_label(const void *a, const void *b)
 {
     return hc_view_compare(((const hc_part *)a)->label, ((const hc_part *)b)->label);
 }
 
-hc_status hc_parts_read(const hc_listing *store, hc_parts *parts, hc_error *error)
+hc_status hc_parts_read(const hc_listing *store, size_t threads, hc_parts *parts, hc_error *error)
 {
     *parts = (hc_parts){.items = calloc(store->count + 1, sizeof(hc_part))};
     if (!parts->items)
         return hc_fail_no_memory(error);
     for (size_t i = 0; i < store->count; i++)
         parts->items[parts->count++].files = &store->files[i];
-    HC_TRY(hc_listing_open_each(store, read_part, parts, error));
+    bool is_remote = store->count && store->files->remote;
+    HC_TRY(is_remote ? hc_listing_open_each(store, read_part, parts, error)
+                     : hc_parallel_for(HC_MIN(threads, store->count / PARTS_PER_THREAD), store->count, read_local_part,
+                                       parts, error));
     qsort(parts->items, parts->count, sizeof(hc_part), by_label);
     for (size_t i = 1; i < parts->count; i++)
         if (by_label(&parts->items[i - 1], &parts->items[i]) == 0)
@@ -170,14 +183,15 @@ static uint64_t version_of_columns(const hc_table_schema *schema, const hc_optio
     return sum;
 }
 
-/* The table that the last file was in. */
+/* What the last file has left that the next may use again: its root, or its table. */
 typedef struct {
     const hc_options *options;
     const hc_snapshot *snapshot;
     uint64_t columns_version;
-} last_table;
+    hc_last_root root;
+} last_file;
 
-static hc_status place_in_table(placed_file *into, last_table *last, hc_error *error)
+static hc_status place_in_table(placed_file *into, last_file *last, hc_error *error)
 {
     const hc_listed_file *file = into->file;
     if (last->snapshot != file->in_snapshot->snapshot) {
@@ -196,13 +210,13 @@ static hc_status place_in_table(placed_file *into, last_table *last, hc_error *e
     return HC_OK;
 }
 
-static hc_status place_file(placed_file *into, last_table *last, hc_error *error)
+static hc_status place_file(placed_file *into, last_file *last, hc_error *error)
 {
     HC_TRY(hc_check_has_version(into->file, error));
     if (into->file->table)
         return place_in_table(into, last, error);
     size_t root_size;
-    HC_TRY(hc_partitioned_path(into->file, &into->path, &root_size, error));
+    HC_TRY(hc_partitioned_path(into->file, &last->root, &into->path, &root_size, error));
     into->root = (hc_view){(const uint8_t *)into->path, root_size};
     into->name = hc_view_of(into->path + root_size);
     for (const char *rest = into->path + root_size, *slash; (slash = strchr(rest, '/')); rest = slash + 1)
@@ -268,7 +282,7 @@ hc_status hc_parts_find(const hc_listing *inputs, const char *own_folder, const 
     hc_ledger_entry *entries = calloc(inputs->count + 1, sizeof *entries);
     hc_status status = parts->items && parts->inputs && files && entries ? HC_OK : hc_fail_no_memory(error);
     size_t count = 0;
-    last_table last = {.options = options};
+    last_file last = {.options = options};
     for (size_t i = 0; status == HC_OK && i < inputs->count; i++) {
         files[count].file = &inputs->files[i];
         status = place_file(&files[count], &last, error);
@@ -285,6 +299,7 @@ hc_status hc_parts_find(const hc_listing *inputs, const char *own_folder, const 
         free_placed(&files[i]);
     free(files);
     free(entries);
+    hc_last_root_free(&last.root);
     return status;
 }
 

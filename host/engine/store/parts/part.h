@@ -31,7 +31,7 @@ typedef struct {
 } hc_parts;
 
 /* Reads no more of each file than its ledger. Fails if one is no part. */
-hc_status hc_parts_read(const hc_listing *store, hc_parts *parts, hc_error *error);
+hc_status hc_parts_read(const hc_listing *store, size_t threads, hc_parts *parts, hc_error *error);
 /* Passes over the files below `own_folder`, a real path. `flags` is the record of the options. */
 hc_status hc_parts_find(const hc_listing *inputs, const char *own_folder, const hc_options *options, hc_view flags,
                         hc_parts *parts, hc_error *error);

@@ -95,7 +95,7 @@ static hc_status plan_steps(store_run *self, const char *folder, hc_named_inputs
     HC_TRY(hc_store_folder_open(folder, true, &self->options, &self->folder, error));
     if (!(self->real_folder = hc_follow_links(folder)))
         return hc_fail_no_memory(error);
-    HC_TRY(hc_parts_read(&self->folder.listing, &self->stored, error));
+    HC_TRY(hc_parts_read(&self->folder.listing, hc_options_threads(&self->options), &self->stored, error));
     HC_TRY(list_inputs(self, inputs.names, inputs.count, error));
     if (self->stored.count)
         HC_TRY(take_sample(self, error));

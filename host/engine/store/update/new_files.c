@@ -22,6 +22,7 @@ typedef struct {
     hc_listing *listing;
     known_file *files;
     size_t count;
+    hc_last_root last_root;
 } comparison;
 
 typedef int file_order(const void *a, const void *b);
@@ -66,7 +67,7 @@ static known_file *end_of_equals(const comparison *self, known_file *first, file
     return end;
 }
 
-static hc_status identify(const hc_listed_file *listed, known_file *input, hc_error *error)
+static hc_status identify(const hc_listed_file *listed, hc_last_root *last, known_file *input, hc_error *error)
 {
     HC_TRY(hc_check_has_version(listed, error));
     HC_TRY(hc_listed_file_identity(listed, &input->name, error));
@@ -74,7 +75,7 @@ static hc_status identify(const hc_listed_file *listed, known_file *input, hc_er
     if (partition.size) {
         input->target = input->name;
         input->name = NULL;
-        HC_TRY(hc_partitioned_path(listed, &input->name, &(size_t){0}, error));
+        HC_TRY(hc_partitioned_path(listed, last, &input->name, &(size_t){0}, error));
     }
     input->file = (hc_ledger_entry){hc_view_of(input->name), listed->size, hc_view_of(listed->version), false};
     return HC_OK;
@@ -235,7 +236,7 @@ static hc_status compare(comparison *self, hc_buffer *ledger, hc_shown *vanished
         self->files[i] = (known_file){.file = old->entries[i], .is_counted = true};
     for (size_t i = 0; i < self->listing->count; i++) {
         self->files[old->count + i].index = i;
-        HC_TRY(identify(&self->listing->files[i], &self->files[old->count + i], error));
+        HC_TRY(identify(&self->listing->files[i], &self->last_root, &self->files[old->count + i], error));
     }
     HC_TRY(mark_new(self, old->count, error));
     qsort(self->files, self->count, sizeof *self->files, by_likeness);
@@ -252,7 +253,7 @@ hc_status hc_keep_new_files(const hc_update_scope *scope, hc_listing *listing, h
                             hc_error *error)
 {
     size_t count = scope->old->count + listing->count;
-    comparison self = {scope, listing, calloc(count + 1, sizeof(known_file)), count};
+    comparison self = {scope, listing, calloc(count + 1, sizeof(known_file)), count, {0}};
     *vanished = (hc_shown){""};
     if (!self.files)
         return hc_fail_no_memory(error);
@@ -262,5 +263,6 @@ hc_status hc_keep_new_files(const hc_update_scope *scope, hc_listing *listing, h
         free(self.files[i].target);
     }
     free(self.files);
+    hc_last_root_free(&self.last_root);
     return status;
 }

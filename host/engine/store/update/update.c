@@ -138,6 +138,9 @@ static hc_status run(update *self, const char *const *inputs, size_t input_count
     if (self->old_bytes.size && !hc_is_on_s3(self->name))
         hc_privacy_add_file(&privacy, self->name, NULL);
     self->sketches->privacy = privacy;
+    if (self->old_bytes.size && !hc_is_on_s3(self->name) &&
+        !hc_restrict_file(self->name, hc_audience_at(&privacy, self->name)))
+        return hc_fail_not_private(self->name, error);
     hc_last_step step = self->destination.last_step;
     if (hc_view_equals(hc_buffer_view(&self->old_bytes), hc_buffer_view(&self->ledger)))
         return step.run ? step.run(step.context, self->sketches, error) : HC_OK;
