@@ -17,6 +17,7 @@ typedef struct {
     const uint8_t *valid;    /* for each row, 1, or 0 for a null; NULL if there is no null */
     size_t present;          /* rows that are not null */
     bool new_dictionary;     /* the dictionary is not the one that this sink last got for this column */
+    const uint8_t *faults;   /* only in a function's result: NULL, or for each row 1 if the function has failed there */
 } hc_column;
 
 /* What stands in for rows that only a device has decoded: their positions there. They are written to `memory`. */
@@ -56,6 +57,9 @@ static inline size_t hc_value_of_row(const hc_column *column, size_t row)
 typedef struct {
     size_t rows;
     const hc_column *columns; /* in the order of the selection */
+    /* Only after a scan's filters: NULL, or for each of the plan's selections a byte for each row, 1 if it is selected.
+     * NULL in place of these selects all. */
+    const uint8_t *const *selections;
 } hc_batch;
 
 /* Each thread has its own. What it is given is lent for the call, and cannot be taken back. The reader puts the

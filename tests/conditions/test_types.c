@@ -1,6 +1,7 @@
 /* Ranges, lists, patterns, bounds and the selection's vector routines, against their definitions. */
 #include "agreement.h"
 #include "check_main.h"
+#include "engine/query/parser/parser.h"
 #include "engine/scan/filter/selection.h"
 
 static const char *const constants[] = {"0",
@@ -64,12 +65,14 @@ static void print_test(uint64_t *random, size_t kind, hc_buffer *text)
 static void check_condition(char *text, const hc_options *settings, hc_isa isa, size_t *decided)
 {
     hc_error error;
+    hc_expressions expressions = {0};
     hc_condition condition;
-    ASSERT_OK(hc_condition_parse(&(hc_names){&text, 1}, NULL, HC_ID_AUTO, &condition, &error));
+    ASSERT_OK(hc_condition_parse(&(hc_names){&text, 1}, HC_ID_AUTO, &expressions, &condition, &error));
     ASSERT_OK(hc_condition_prepare(&condition, settings, NULL, &error));
     size_t type = find_disagreement(&condition, isa, decided);
     ck_assert_msg(type == SIZE_MAX, "%s: type %zu, instruction set %d", text, type, isa);
     hc_condition_free(&condition);
+    hc_expressions_free(&expressions);
 }
 
 START_TEST(the_quick_ways_give_the_verdicts_of_the_definition)
@@ -101,11 +104,12 @@ static hc_condition prepare_list(const char *const *listed, size_t count, hc_buf
 {
     static const hc_options settings = {.threads = 1};
     hc_error error;
+    hc_expressions expressions = {0};
     hc_condition condition;
     text->size = 0;
     for (size_t i = 0; i < count; i++)
         ASSERT_OK(hc_buffer_print(text, &error, "%s%s%s", i ? ", " : "x IN (", listed[i], i + 1 < count ? "" : ")"));
-    ASSERT_OK(hc_condition_parse(&(hc_names){(char **)&text->data, 1}, NULL, HC_ID_AUTO, &condition, &error));
+    ASSERT_OK(hc_condition_parse(&(hc_names){(char **)&text->data, 1}, HC_ID_AUTO, &expressions, &condition, &error));
     ASSERT_OK(hc_condition_prepare(&condition, &settings, NULL, &error));
     return condition;
 }
@@ -125,6 +129,7 @@ START_TEST(a_long_list_gives_the_verdicts_of_a_short_one)
             hc_values values = samples_of(sample_types[trial / HC_LENGTH(constants)], &memory);
             define_verdicts(&condition, &values, (uint8_t *)memory.values, verdicts[is_long]);
             hc_condition_free(&condition);
+            hc_expressions_free(&expressions);
         }
         ck_assert_msg(memcmp(verdicts[0], verdicts[1], MOST_SAMPLES) == 0, "%s: type %zu", texts[0].data,
                       trial / HC_LENGTH(constants));

@@ -91,20 +91,21 @@ def test_a_function_goes_through_a_lone_lists_elements(headcount):
         assert "is a list" in headcount.refusal("count", file, "-c", "coalesce(tags, id)")
 
 
-def test_a_column_that_has_the_name_of_a_call_wins(headcount):
+def test_a_column_that_has_the_name_of_a_call_needs_quotes(headcount):
     write("a.csv", 'a,lower(a),"x,y"\nA,1,\na,2,\n')
-    assert headcount.count("a.csv", "-c", "lower(a)")["estimate"] == 2
+    assert headcount.count("a.csv", "-c", "lower(a)")["estimate"] == 1
+    assert headcount.count("a.csv", "-c", '"lower(a)"')["estimate"] == 2
     assert headcount.count("a.csv", "-c", 'lower(coalesce("x,y", a))')["estimate"] == 1
 
 
 @pytest.mark.parametrize(
     ("column", "status", "cause"),
     [
-        ("lower(id, id)", 2, "takes one column"),
-        ("coalesce(id,)", 2, "takes columns"),
+        ("lower(id, id)", 2, "as lower(a)"),
+        ("coalesce(id,)", 2, "as coalesce(a, b, ...)"),
         ("lower(" * 17 + "id" + ")" * 17, 2, "limit of 16"),
         ("lower(idd)", 1, "no column 'idd'"),
-        ("upper(id)", 1, "The functions are"),
+        ("upper(id)", 1, "The functions: coalesce"),
     ],
 )
 def test_a_call_that_makes_no_sense_is_refused(headcount, column, status, cause):
@@ -130,12 +131,17 @@ def test_a_part_without_a_header_is_not_taken_to_lack_the_column(headcount):
         assert "--names" in message and "--missing-column" not in message
 
 
-def test_null_spellings_that_cannot_apply_get_a_warning(headcount):
-    write_parquet("a.parquet", {"id": ["undefined"]})
-    assert "--where" in warnings_of(headcount.run("count", "a.parquet", "--null", "undefined"))
+def test_null_spellings_hold_for_typed_files_and_folders(headcount):
+    write_parquet("a.parquet", {"id": ["undefined", "a", "0"], "n": [0, -1, 7], "x": [float("nan"), 1.5, -1.0]})
+    nulls = [word for text in ("undefined", "-1", "NaN") for word in ("--null", text)]
+    assert [totals(row) for row in headcount.json("count", "a.parquet", "--all-columns", *nulls)] == [
+        (2, 2, 1),
+        (2, 2, 1),
+        (1, 1, 2),
+    ]
+    assert headcount.count("a.parquet", "-c", "id", *nulls, "--where", "n IS NULL")["estimate"] == 1
     write_ids("in/land=NULL/a.csv", [1])
-    done = headcount.run("count", "in", "-c", "id", "--null", "NULL", "--where", "land IS NULL")
-    assert "land=NULL is not null" in warnings_of(done)
+    assert headcount.count("in", "-c", "id", "--null", "NULL", "--where", "land IS NULL")["estimate"] == 1
 
 
 @pytest.mark.parametrize("flag", ["--skip-rows", "--skip-footer"])

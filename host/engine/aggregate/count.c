@@ -7,7 +7,6 @@
 
 typedef struct {
     hc_count_plan plan;
-    hc_names columns;
     bool aligned;
     hc_count_sink **sinks;
     hc_router **routers;
@@ -15,43 +14,6 @@ typedef struct {
     hc_partitioned_groups *partitions; /* NULL if no sink has a router */
     hc_device_groups *device_groups;   /* NULL on the CPU */
 } count_run;
-
-static hc_status plan_columns(count_run *run, const hc_scan *scan, hc_error *error)
-{
-    hc_count_plan *plan = &run->plan;
-    const hc_options *options = plan->options;
-    HC_TRY(hc_scan_columns(scan, &run->columns, error));
-    size_t singles = run->columns.count;
-    HC_TRY(hc_names_add_all(&plan->wanted, &run->columns, error));
-    HC_TRY(hc_names_add_all(&run->columns, &options->tuples, error));
-    plan->counted = calloc(run->columns.count, sizeof *plan->counted);
-    if (!plan->counted)
-        return hc_fail_no_memory(error);
-    for (size_t i = 0; i < run->columns.count; i++) {
-        hc_counted *counted = &plan->counted[i];
-        counted->first = i < singles ? i : plan->wanted.count;
-        if (i >= singles)
-            HC_TRY(hc_names_add_parts(&plan->wanted, run->columns.items[i], error));
-        counted->count = i < singles ? 1 : plan->wanted.count - counted->first;
-        if (counted->count > HC_MOST_KEYS)
-            return hc_fail(error, HC_BAD_USAGE, "--key takes at most %d columns", HC_MOST_KEYS);
-    }
-    /* Under --all-columns a repeat is the file's doing, and its error names the file. */
-    return options->all_columns && !options->tuples.count ? HC_OK
-                                                          : hc_names_refuse_repeats(&run->columns, "column", error);
-}
-
-static hc_status plan_keys(hc_count_plan *plan, const hc_scan *scan, hc_error *error)
-{
-    const hc_names *keys = &plan->options->by;
-    HC_TRY(hc_check_keys(keys, error));
-    plan->first_key = plan->wanted.count;
-    for (size_t i = 0; i < keys->count; i++) {
-        plan->keys[i] = hc_scan_key(scan, keys->items[i]);
-        HC_TRY(hc_names_add(&plan->wanted, plan->keys[i].column, error));
-    }
-    return HC_OK;
-}
 
 static hc_status prepare_groups(count_run *run, hc_error *error)
 {
@@ -70,27 +32,28 @@ static hc_status prepare_groups(count_run *run, hc_error *error)
     return is_on_cpu ? HC_OK : hc_device_groups_create(sketches, &run->device_groups, error);
 }
 
-static hc_status prepare(count_run *run, const hc_scan *scan, uint64_t input_bytes, hc_error *error)
+static hc_status prepare(count_run *run, uint64_t input_bytes, hc_error *error)
 {
     hc_count_plan *plan = &run->plan;
     const hc_options *options = plan->options;
-    hc_identifier identity = hc_options_identifier(options);
+    const hc_plan *query = plan->query;
+    hc_identifier identity = query->identifier;
     hc_sketches_layout layout = {.id_rule = identity.rule,
-                                 .columns = &run->columns,
-                                 .keys = &options->by,
+                                 .columns = &query->metric_names,
+                                 .keys = &query->key_names,
                                  .account = options->account,
                                  .pool = options->pool,
                                  .memory = hc_options_memory(options),
                                  .threads = run->threads,
                                  .zone = options->time_zone.count ? options->time_zone.items[0] : NULL};
     HC_TRY(hc_options_shape(options, &layout.shape, error));
-    HC_TRY(hc_profile_check(&layout.shape, identity.rule, identity.text_as, options->tuples.count > 0, error));
-    HC_TRY(plan_columns(run, scan, error));
-    HC_TRY(plan_keys(plan, scan, error));
-    run->aligned = options->tuples.count || options->by.count;
+    HC_TRY(hc_profile_check(&layout.shape, identity.rule, identity.text_as, hc_plan_has_tuples(query), error));
+    HC_TRY(hc_plan_refuse_having(query, error));
+    run->aligned = hc_plan_has_tuples(query) || query->key_count;
+    plan->damage = calloc(query->metric_count, sizeof *plan->damage);
     run->sinks = calloc(run->threads, sizeof(hc_count_sink *));
     run->routers = calloc(run->threads, sizeof(hc_router *));
-    if (!run->sinks || !run->routers)
+    if (!plan->damage || !run->sinks || !run->routers)
         return hc_fail_no_memory(error);
     HC_TRY(hc_sketches_create(&layout, &plan->sketches, error));
     if (options->shard_count > 1)
@@ -104,7 +67,7 @@ static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_
     count_run *run = context;
     const hc_shape *shape = &run->plan.sketches->shape;
     hc_count_sink common = {
-        .plan = &run->plan, .thread = thread, .tally = tally, .identifier = hc_options_identifier(run->plan.options)};
+        .plan = &run->plan, .thread = thread, .tally = tally, .identifier = run->plan.query->identifier};
     common.identifier.register_bits = shape->kind == HC_KIND_HLL ? shape->precision : 0;
     HC_TRY(hc_backends_channel(run->plan.backends, thread, &common.channel, error));
     if (run->partitions) {
@@ -182,9 +145,9 @@ static hc_status gather(count_run *run, hc_error *error)
 static void warn_of_findings(const count_run *run, const hc_scan *scan)
 {
     const hc_count_plan *plan = &run->plan;
-    for (size_t i = 0; i < run->columns.count; i++)
-        hc_scan_warn_of_damage(scan, run->columns.items[i], plan->counted[i].damage);
-    hc_backends_warn(plan->backends, hc_scan_warner(scan));
+    for (size_t i = 0; i < plan->query->metric_count; i++)
+        hc_scan_warn_of_damage(scan, plan->query->metrics[i].name, plan->damage[i]);
+    hc_backends_warn(plan->backends, &plan->query->reading.warner);
 }
 
 static void add_stats(const count_run *run, const hc_scan *scan, double merge_seconds, hc_stats *stats)
@@ -201,11 +164,7 @@ static void add_stats(const count_run *run, const hc_scan *scan, double merge_se
 
 static hc_status run_count(count_run *run, hc_scan *scan, hc_stats *stats, hc_error *error)
 {
-    hc_scan_job job = {.wanted = {.columns = &run->plan.wanted, .aligned = run->aligned},
-                       .start = start_thread,
-                       .finish = finish_thread,
-                       .context = run,
-                       .timed = stats != NULL};
+    hc_scan_job job = {.aligned = run->aligned, .sinks = {start_thread, finish_thread, run, .timed = stats != NULL}};
     HC_TRY(hc_scan_run(scan, &job, error));
     double merge_start = hc_now();
     HC_TRY(gather(run, error));
@@ -231,19 +190,18 @@ static void clean_up(count_run *run)
     hc_device_groups_destroy(run->device_groups);
     hc_partitioned_groups_destroy(run->partitions);
     hc_group_codes_free(&run->plan.codes);
-    for (size_t i = 0; run->plan.shared_targets && i < run->columns.count; i++)
+    for (size_t i = 0; run->plan.shared_targets && i < run->plan.query->metric_count; i++)
         hc_sketch_free(&run->plan.sketches->shape, &run->plan.shared_targets[i].sketch);
     free(run->plan.shared_targets);
-    free(run->plan.counted);
-    hc_names_free(&run->plan.wanted);
-    hc_names_free(&run->columns);
+    free(run->plan.damage);
 }
 
 hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input_bytes, hc_sketches **sketches,
                         hc_stats *stats, hc_error *error)
 {
-    count_run run = {.plan = {.options = options}, .threads = hc_scan_threads(scan)};
-    hc_status status = prepare(&run, scan, input_bytes, error);
+    const hc_plan *query = hc_scan_plan(scan);
+    count_run run = {.plan = {.options = options, .query = query}, .threads = query->reading.threads};
+    hc_status status = prepare(&run, input_bytes, error);
     if (status == HC_OK)
         status = run_count(&run, scan, stats, error);
     clean_up(&run);
@@ -263,15 +221,39 @@ hc_privacy hc_listing_privacy(const hc_listing *listing)
     return privacy;
 }
 
-hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
-                           hc_stats *stats, hc_error *error)
+static hc_status count_files(const hc_listing *listing, hc_plan *plan, const hc_options *options,
+                             hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     hc_scan *scan;
-    HC_TRY(hc_scan_create(listing, options, &scan, error));
+    HC_TRY(hc_scan_create(listing, plan, &scan, error));
     hc_status status = hc_count_scan(scan, options, hc_listing_size(listing), sketches, stats, error);
     hc_scan_destroy(scan);
     if (stats)
         stats->files += listing->count;
+    return status;
+}
+
+hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
+                           hc_stats *stats, hc_error *error)
+{
+    hc_plan *plan;
+    HC_TRY(hc_plan_create(options, &plan, error));
+    hc_status status = count_files(listing, plan, options, sketches, stats, error);
+    hc_plan_destroy(plan);
+    return status;
+}
+
+static hc_status list_and_count(const char *const *inputs, size_t input_count, hc_plan *plan, const hc_options *options,
+                                hc_sketches **sketches, hc_stats *stats, hc_error *error)
+{
+    hc_listing listing;
+    HC_TRY(hc_list_planned_inputs(inputs, input_count, plan, &listing, error));
+    hc_privacy privacy =
+        options->saves_nothing ? (hc_privacy){.anywhere.kind = HC_ONLY_OWNER} : hc_listing_privacy(&listing);
+    hc_status status = count_files(&listing, plan, options, sketches, stats, error);
+    if (status == HC_OK)
+        (*sketches)->privacy = privacy;
+    hc_listing_destroy(&listing);
     return status;
 }
 
@@ -281,14 +263,10 @@ hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const h
     /* A wrong flag is reported before any input is touched. */
     hc_shape shape;
     HC_TRY(hc_options_shape(options, &shape, error));
-    hc_listing listing;
-    HC_TRY(hc_list_inputs(inputs, input_count, options, &listing, error));
-    hc_privacy privacy =
-        options->saves_nothing ? (hc_privacy){.anywhere.kind = HC_ONLY_OWNER} : hc_listing_privacy(&listing);
-    hc_status status = hc_count_listing(&listing, options, sketches, stats, error);
-    if (status == HC_OK)
-        (*sketches)->privacy = privacy;
-    hc_listing_destroy(&listing);
+    hc_plan *plan;
+    HC_TRY(hc_plan_create(options, &plan, error));
+    hc_status status = list_and_count(inputs, input_count, plan, options, sketches, stats, error);
+    hc_plan_destroy(plan);
     return status;
 }
 

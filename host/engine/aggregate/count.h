@@ -8,12 +8,16 @@
 #include "engine/aggregate/sketches.h"
 #include "engine/scan/prune.h"
 #include "engine/scan/scan.h"
+#include "input/arrow/reader.h"
 
 /* `stats` may be NULL, and `input_bytes` 0 if unknown. */
 hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input_bytes, hc_sketches **sketches,
                         hc_stats *stats, hc_error *error);
 /* Who may read the local ones. It costs a system call for each file and folder. */
 hc_privacy hc_listing_privacy(const hc_listing *listing);
+/* `device` is NULL for data in the host's memory. The caller releases the stream. */
+hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, const hc_options *options,
+                          hc_sketches **sketches, hc_stats *stats, hc_error *error);
 hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
                            hc_stats *stats, hc_error *error);
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,

@@ -2,17 +2,24 @@
 #include "engine/aggregate/count.h"
 #include "input/arrow/reader.h"
 
-static hc_status count_stream(struct ArrowArrayStream *stream, const hc_options *options, hc_sketches **sketches,
-                              hc_stats *stats, hc_error *error)
+hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, const hc_options *options,
+                          hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     if (options->shard_count)
         return hc_fail(error, HC_BAD_USAGE, "--shard is for files: a stream need not bring its rows in one order");
+    hc_plan *plan;
+    HC_TRY(hc_plan_create(options, &plan, error));
     hc_reader *reader;
-    HC_TRY(hc_arrow_reader_create(stream, options->columns.count ? options->columns.items[0] : "id", &reader, error));
-    hc_scan *scan;
-    HC_TRY(hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, options, &scan, error));
-    hc_status status = hc_count_scan(scan, options, 0, sketches, stats, error);
+    hc_scan *scan = NULL;
+    hc_status status = hc_arrow_reader_create(stream, hc_plan_default_column(plan), &reader, error);
+    if (status == HC_OK && device)
+        hc_arrow_reader_use_device(reader, device);
+    if (status == HC_OK)
+        status = hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, plan, &scan, error);
+    if (status == HC_OK)
+        status = hc_count_scan(scan, options, 0, sketches, stats, error);
     hc_scan_destroy(scan);
+    hc_plan_destroy(plan);
     return status;
 }
 
@@ -22,8 +29,9 @@ hc_status hc_count_arrow(struct ArrowArrayStream *stream, const hc_options *opti
     options = hc_options_or_defaults(options);
     hc_stats figures = hc_stats_start(hc_options_threads(options));
     *sketches = NULL;
-    hc_status status = stream->release ? count_stream(stream, options, sketches, stats ? &figures : NULL, error)
-                                       : hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
+    hc_status status = stream->release
+                           ? hc_count_stream(stream, NULL, options, sketches, stats ? &figures : NULL, error)
+                           : hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
     if (stream->release)
         stream->release(stream);
     return hc_count_conclude(status, &figures, sketches, stats, error);

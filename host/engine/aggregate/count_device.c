@@ -86,15 +86,8 @@ static hc_status count_on_cuda(cuda_stream *self, const hc_options *given, hc_sk
     options.backend = self->driver ? HC_BACKEND_CUDA : HC_BACKEND_CPU;
     options.device = HC_UNSET;
     options.tuning = &(hc_device_tuning){.driver = self->driver};
-    hc_reader *reader;
-    HC_TRY(
-        hc_arrow_reader_create(&self->plain, options.columns.count ? options.columns.items[0] : "id", &reader, error));
-    hc_arrow_reader_use_device(reader, &self->device);
-    hc_scan *scan;
-    HC_TRY(hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, &options, &scan, error));
     hc_stats figures = hc_stats_start(hc_options_threads(&options));
-    hc_status status = hc_count_scan(scan, &options, 0, sketches, &figures, error);
-    hc_scan_destroy(scan);
+    hc_status status = hc_count_stream(&self->plain, &self->device, &options, sketches, &figures, error);
     return hc_count_conclude(status, &figures, sketches, stats, error);
 }
 

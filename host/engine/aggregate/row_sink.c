@@ -4,11 +4,26 @@
 #include "engine/aggregate/codes/group_coder.h"
 #include "engine/aggregate/codes/words.h"
 #include "engine/aggregate/sink.h"
+#include "engine/scan/columns/compaction.h"
+#include "engine/scan/filter/selection.h"
 
 /* Where a tuple's form would have its hc_id_tag. Sketch files of kind `exact` store it. */
 enum {
     TUPLE_TAG = 0x80
 };
+
+enum {
+    RECENT_GROUP_BITS = 12
+};
+
+/* The rows of a batch that one metric counts. */
+typedef struct {
+    size_t rows;
+    const hc_column *parts;
+    size_t part_count;
+    hc_buffer *dictionaries; /* its parts' */
+    const uint64_t *codes;   /* of their groups; only the first if the batch has one group */
+} metric_rows;
 
 typedef struct {
     hc_count_sink common;
@@ -17,6 +32,11 @@ typedef struct {
     hc_buffer form;
     hc_staged_forms forms;
     size_t *failed_row; /* the reader's, for the batch at hand */
+
+    hc_column selected_parts[HC_MOST_KEYS];
+    hc_compaction compactions[HC_MOST_KEYS];
+    uint64_t selected_codes[HC_BATCH_ROWS + HC_PADDING];
+    uint64_t recent_groups[1 << RECENT_GROUP_BITS]; /* that are known to exist; each is the complement of a code */
 
     uint64_t (*parts)[HC_BATCH_ROWS];
     uint64_t counters[HC_BATCH_ROWS];
@@ -49,12 +69,13 @@ static hc_status look_up_counters(row_sink *sink, const hc_column *column, hc_bu
 }
 
 /* A counter for each row; that of a null is arbitrary. */
-static hc_status row_counters(row_sink *sink, const hc_batch *batch, size_t part, uint64_t *counters, hc_error *error)
+static hc_status row_counters(row_sink *sink, const metric_rows *batch, size_t part, uint64_t *counters,
+                              hc_error *error)
 {
-    const hc_column *column = &batch->columns[part];
+    const hc_column *column = &batch->parts[part];
     hc_status status = HC_OK;
     if (column->present)
-        status = column->indices ? look_up_counters(sink, column, &sink->dictionaries[part], counters, error)
+        status = column->indices ? look_up_counters(sink, column, &batch->dictionaries[part], counters, error)
                                  : copy_counters(sink, &column->values, counters, error);
     if (status == HC_BAD_INPUT && !column->indices)
         *sink->failed_row = hc_row_of_value(column->valid, sink->common.identifier.failed_index);
@@ -63,39 +84,38 @@ static hc_status row_counters(row_sink *sink, const hc_batch *batch, size_t part
     return HC_OK;
 }
 
-static hc_status tuple_counters(row_sink *sink, const hc_batch *batch, const hc_counted *counted, uint64_t *counters,
-                                hc_error *error)
+static hc_status tuple_counters(row_sink *sink, const metric_rows *batch, uint64_t *counters, hc_error *error)
 {
-    for (size_t i = 0; i < counted->count; i++)
-        HC_TRY(row_counters(sink, batch, counted->first + i, sink->parts[i], error));
+    for (size_t i = 0; i < batch->part_count; i++)
+        HC_TRY(row_counters(sink, batch, i, sink->parts[i], error));
     for (size_t row = 0; row < batch->rows; row++) {
         uint64_t parts[HC_MOST_KEYS];
-        for (size_t i = 0; i < counted->count; i++)
+        for (size_t i = 0; i < batch->part_count; i++)
             parts[i] = sink->parts[i][row];
-        counters[row] = hc_id_tuple_counter(parts, counted->count);
+        counters[row] = hc_id_tuple_counter(parts, batch->part_count);
     }
     return HC_OK;
 }
 
-static bool has_nulls(const hc_batch *batch, const hc_counted *counted)
+static bool has_nulls(const metric_rows *batch)
 {
-    for (size_t part = counted->first; part < counted->first + counted->count; part++)
-        if (batch->columns[part].present < batch->rows)
+    for (size_t part = 0; part < batch->part_count; part++)
+        if (batch->parts[part].present < batch->rows)
             return true;
     return false;
 }
 
 /* A row in which a part is null becomes a record of nulls. A row that is passed over keeps HC_CODE_FAULT. */
-static void find_cell_codes(row_sink *sink, const hc_batch *batch, size_t column)
+static void find_cell_codes(row_sink *sink, const metric_rows *batch, size_t column)
 {
-    const hc_counted *counted = &sink->common.plan->counted[column];
     size_t rows = batch->rows;
     uint64_t *codes = sink->cell_codes;
-    hc_group_coder_spell_out(&sink->groups, rows);
-    for (size_t row = 0; row < rows; row++)
-        codes[row] = hc_cell_code(sink->groups.codes[row], column);
-    for (size_t part = counted->first; part < counted->first + counted->count; part++) {
-        const uint8_t *valid = batch->columns[part].present < rows ? batch->columns[part].valid : NULL;
+    for (size_t row = 0; sink->groups.is_constant && row < rows; row++)
+        codes[row] = hc_cell_code(batch->codes[0], column);
+    for (size_t row = 0; !sink->groups.is_constant && row < rows; row++)
+        codes[row] = hc_cell_code(batch->codes[row], column);
+    for (size_t part = 0; part < batch->part_count; part++) {
+        const uint8_t *valid = batch->parts[part].present < rows ? batch->parts[part].valid : NULL;
         for (size_t row = 0; valid && row < rows; row++)
             codes[row] |= valid[row] ? HC_RECORD_COUNTER : HC_RECORD_NULLS;
     }
@@ -138,36 +158,35 @@ static hc_status stage_tuple(row_sink *sink, const hc_column *parts, size_t part
 }
 
 /* For `exact`: gives whole numbers their counters, and routes every other ID at once, as its form. */
-static hc_status route_forms(row_sink *sink, const hc_batch *batch, const hc_counted *counted, hc_error *error)
+static hc_status route_forms(row_sink *sink, const metric_rows *batch, hc_error *error)
 {
-    const hc_column *parts = batch->columns + counted->first;
+    const hc_column *parts = batch->parts;
     size_t places[HC_MOST_KEYS] = {0};
     for (size_t row = 0; row < batch->rows; row++) {
         uint64_t *cell = &sink->cell_codes[row];
         if (hc_kind_of_code(*cell) == HC_RECORD_COUNTER) {
             bool is_whole = false;
-            HC_TRY(counted->count > 1 ? stage_tuple(sink, parts, counted->count, places, *cell, error)
-                                      : hc_stage_unless_whole(&sink->forms, &sink->common.identifier, &parts->values,
-                                                              index_of(parts, places, 0), *cell, &is_whole,
-                                                              &sink->counters[row], error));
+            HC_TRY(batch->part_count > 1 ? stage_tuple(sink, parts, batch->part_count, places, *cell, error)
+                                         : hc_stage_unless_whole(&sink->forms, &sink->common.identifier, &parts->values,
+                                                                 index_of(parts, places, 0), *cell, &is_whole,
+                                                                 &sink->counters[row], error));
             *cell = is_whole ? *cell : HC_CODE_FAULT;
         }
-        for (size_t i = 0; i < counted->count; i++)
+        for (size_t i = 0; i < batch->part_count; i++)
             places[i] += !parts[i].valid || parts[i].valid[row];
     }
     return hc_router_add_forms(sink->common.router, &sink->forms, error);
 }
 
 /* A counter for each row, perhaps in the batch's own memory. */
-static hc_status column_counters(row_sink *sink, const hc_batch *batch, const hc_counted *counted,
-                                 const void **counters, hc_error *error)
+static hc_status column_counters(row_sink *sink, const metric_rows *batch, const void **counters, hc_error *error)
 {
-    const hc_column *column = &batch->columns[counted->first];
+    const hc_column *column = batch->parts;
     *counters = sink->counters;
-    if (counted->count > 1)
-        return tuple_counters(sink, batch, counted, sink->counters, error);
+    if (batch->part_count > 1)
+        return tuple_counters(sink, batch, sink->counters, error);
     if (column->indices || column->present < batch->rows)
-        return row_counters(sink, batch, counted->first, sink->counters, error);
+        return row_counters(sink, batch, 0, sink->counters, error);
     hc_status status =
         hc_id_counters(hc_count_sink_identifier(&sink->common), &column->values, sink->counters, counters, error);
     if (status == HC_BAD_INPUT)
@@ -175,47 +194,97 @@ static hc_status column_counters(row_sink *sink, const hc_batch *batch, const hc
     return status;
 }
 
-static hc_status route_column(row_sink *sink, const hc_batch *batch, size_t column, hc_error *error)
+static hc_status route_column(row_sink *sink, const metric_rows *batch, size_t column, hc_error *error)
 {
     const hc_count_plan *plan = sink->common.plan;
-    const hc_counted *counted = &plan->counted[column];
     hc_tally_enter(sink->common.tally, HC_STAGE_IDENTIFY);
-    for (size_t part = counted->first; part < counted->first + counted->count; part++)
-        if (batch->columns[part].new_dictionary)
-            sink->dictionaries[part].size = 0;
+    for (size_t part = 0; part < batch->part_count; part++)
+        if (batch->parts[part].new_dictionary)
+            batch->dictionaries[part].size = 0;
     if (!batch->rows)
         return HC_OK;
-    if (hc_needs_forms(&plan->sketches->shape,
-                       counted->count > 1 ? HC_TYPE_TEXT : batch->columns[counted->first].values.type)) {
+    if (hc_needs_forms(&plan->sketches->shape, batch->part_count > 1 ? HC_TYPE_TEXT : batch->parts->values.type)) {
         find_cell_codes(sink, batch, column);
-        HC_TRY(route_forms(sink, batch, counted, error));
+        HC_TRY(route_forms(sink, batch, error));
         return route_rows(sink, (const uint8_t *)sink->counters, batch->rows, error);
     }
     const void *counters;
-    HC_TRY(column_counters(sink, batch, counted, &counters, error));
+    HC_TRY(column_counters(sink, batch, &counters, error));
     hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
-    bool all_count = !sink->groups.skipped && !has_nulls(batch, counted);
+    bool all_count = !sink->groups.skipped && !has_nulls(batch);
     if (all_count && sink->groups.is_constant)
-        return hc_router_add_run(sink->common.router, hc_cell_code(sink->groups.codes[0], column), counters,
-                                 batch->rows, error);
+        return hc_router_add_run(sink->common.router, hc_cell_code(batch->codes[0], column), counters, batch->rows,
+                                 error);
     if (all_count && column == 0)
-        return hc_router_add(sink->common.router, sink->groups.codes, counters, batch->rows, error);
+        return hc_router_add(sink->common.router, batch->codes, counters, batch->rows, error);
     find_cell_codes(sink, batch, column);
     return route_rows(sink, counters, batch->rows, error);
+}
+
+static hc_status select_rows(row_sink *sink, const uint8_t *selection, metric_rows *rows, hc_error *error)
+{
+    hc_isa isa = sink->common.identifier.isa;
+    size_t all = rows->rows;
+    if (sink->groups.is_constant) {
+        rows->rows = hc_keep_selected(isa, selection, 1, selection, all, sink->selected_codes);
+    } else {
+        rows->rows = hc_keep_selected(isa, rows->codes, sizeof *rows->codes, selection, all, sink->selected_codes);
+        rows->codes = sink->selected_codes;
+    }
+    for (size_t i = 0; i < rows->part_count; i++) {
+        sink->selected_parts[i] = rows->parts[i];
+        HC_TRY(hc_compact(isa, &sink->compactions[i], selection, all, rows->rows, &sink->selected_parts[i], error));
+    }
+    rows->parts = sink->selected_parts;
+    return HC_OK;
+}
+
+static hc_status route_metric(row_sink *sink, const hc_batch *batch, size_t index, hc_error *error)
+{
+    const hc_metric *metric = &sink->common.plan->query->metrics[index];
+    const uint8_t *selection = batch->selections ? batch->selections[index] : NULL;
+    metric_rows rows = {batch->rows, batch->columns + metric->first_column, metric->part_count,
+                        sink->dictionaries + metric->first_column, sink->groups.codes};
+    if (selection)
+        HC_TRY(select_rows(sink, selection, &rows, error));
+    hc_status status = route_column(sink, &rows, index, error);
+    if (status != HC_OK && *sink->failed_row < rows.rows)
+        *sink->failed_row = hc_row_of_value(selection, *sink->failed_row);
+    hc_count_sink_note_damage(&sink->common, index);
+    return status;
+}
+
+/* A group exists even if no metric counts a row of it. A record of no nulls says so. */
+static hc_status make_groups_exist(row_sink *sink, size_t rows, hc_error *error)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < (sink->groups.is_constant ? 1 : rows); row++) {
+        uint64_t code = sink->groups.codes[row];
+        uint64_t *recent = &sink->recent_groups[code * HC_SPREAD >> (64 - RECENT_GROUP_BITS)];
+        if (code != HC_CODE_FAULT && *recent != ~code) {
+            *recent = ~code;
+            sink->counters[count] = 0;
+            sink->cell_codes[count++] = code | HC_RECORD_NULLS;
+        }
+    }
+    return hc_router_add(sink->common.router, sink->cell_codes, sink->counters, count, error);
 }
 
 static hc_status take_rows(hc_sink *base, const hc_batch *batch, size_t *failed_row, hc_error *error)
 {
     row_sink *sink = (row_sink *)base;
-    const hc_count_plan *plan = sink->common.plan;
+    const hc_plan *plan = sink->common.plan->query;
     sink->failed_row = failed_row;
     hc_stage stage = hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
     HC_TRY(hc_group_coder_code(&sink->groups, batch->columns + plan->first_key, batch->rows, failed_row, error));
     sink->common.tally->skipped_rows += sink->groups.skipped;
-    for (size_t column = 0; column < plan->sketches->columns.count; column++) {
-        HC_TRY(route_column(sink, batch, column, error));
-        hc_count_sink_note_damage(&sink->common, column);
+    bool all_select = batch->selections && plan->key_count;
+    for (size_t i = 0; i < plan->metric_count; i++) {
+        HC_TRY(route_metric(sink, batch, i, error));
+        all_select = all_select && batch->selections[i];
     }
+    if (all_select)
+        HC_TRY(make_groups_exist(sink, batch->rows, error));
     hc_tally_enter(sink->common.tally, stage);
     return HC_OK;
 }
@@ -224,9 +293,11 @@ static void destroy(hc_count_sink *common)
 {
     row_sink *sink = (row_sink *)common;
     hc_group_coder_free(&sink->groups);
-    for (size_t part = 0; sink->dictionaries && part < common->plan->first_key; part++)
+    for (size_t part = 0; sink->dictionaries && part < common->plan->query->first_key; part++)
         hc_buffer_free(&sink->dictionaries[part]);
     free(sink->dictionaries);
+    for (size_t i = 0; i < HC_MOST_KEYS; i++)
+        hc_compaction_free(&sink->compactions[i]);
     hc_buffer_free(&sink->form);
     hc_staged_forms_free(&sink->forms);
     free(sink->parts);
@@ -243,9 +314,9 @@ hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **create
     sink->common = *common;
     sink->common.base.take_rows = take_rows;
     sink->common.destroy = destroy;
-    HC_TRY(
-        hc_group_coder_init(&sink->groups, &plan->codes, plan->keys, plan->sketches->keys.count, plan->options, error));
-    sink->dictionaries = calloc(plan->first_key, sizeof *sink->dictionaries);
-    sink->parts = calloc(plan->options->tuples.count ? HC_MOST_KEYS : 1, sizeof *sink->parts);
+    HC_TRY(hc_group_coder_init(&sink->groups, &plan->codes, plan->query->keys, plan->query->key_count, plan->options,
+                               error));
+    sink->dictionaries = calloc(plan->query->first_key, sizeof *sink->dictionaries);
+    sink->parts = calloc(hc_plan_has_tuples(plan->query) ? HC_MOST_KEYS : 1, sizeof *sink->parts);
     return sink->dictionaries && sink->parts ? HC_OK : hc_fail_no_memory(error);
 }

@@ -4,25 +4,16 @@
 
 #include "backend/backends.h"
 #include "engine/aggregate/router.h"
-#include "input/tally.h"
-
-/* Where a sketched column comes from: one wanted column, or several for a tuple. */
-typedef struct {
-    size_t first;
-    size_t count;
-    _Atomic unsigned damage;
-} hc_counted;
+#include "engine/query/plan.h"
 
 typedef struct {
     const hc_options *options;
-    hc_sketches *sketches;
+    const hc_plan *query;
+    hc_sketches *sketches; /* their columns are the metrics */
     hc_backends *backends;
-    hc_names wanted;     /* the counted columns' parts, then the keys */
-    hc_counted *counted; /* one for each of the sketches' columns */
-    size_t first_key;
-    hc_key keys[HC_MOST_KEYS];
+    _Atomic unsigned *damage; /* for each metric */
     hc_group_codes codes;
-    hc_target *shared_targets; /* one for each column, for a value sink whose sketches are too large to have its own */
+    hc_target *shared_targets; /* one for each metric, for a value sink whose sketches are too large to have its own */
 } hc_count_plan;
 
 typedef struct hc_count_sink hc_count_sink;
@@ -56,7 +47,7 @@ static inline hc_identifier *hc_count_sink_identifier(hc_count_sink *sink)
 static inline void hc_count_sink_note_damage(hc_count_sink *sink, size_t column)
 {
     if (sink->identifier.damage)
-        sink->plan->counted[column].damage |= sink->identifier.damage;
+        sink->plan->damage[column] |= sink->identifier.damage;
     sink->identifier.damage = 0;
 }
 

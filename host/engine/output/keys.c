@@ -225,9 +225,8 @@ void hc_table_put_key(hc_table *table, hc_view form)
 void hc_table_add_keys(hc_table *table, const char *prefix, const hc_sketches *sketches)
 {
     for (size_t i = 0; i < sketches->keys.count; i++) {
-        const char *text = sketches->keys.items[i];
-        hc_table_add_key(table, prefix, text, hc_parse_asked_key(hc_view_of(text), NULL).bucket,
-                         sketches->key_types[i]);
+        hc_key key = hc_parse_labelled_key(hc_view_of(sketches->keys.items[i]));
+        hc_table_add_key(table, prefix, hc_key_heading(sketches->keys.items[i]), key.bucket, sketches->key_types[i]);
     }
     if (table)
         hc_privacy_join(&table->privacy, &sketches->privacy);

@@ -1,4 +1,26 @@
 target_sources(headcount_objects PRIVATE
-    call.c condition.c condition_parser.c group_filter.c keys.c options.c options/table.c options/types.c
-    predicate/compare.c predicate/constant.c predicate/hash_index.c predicate/pattern.c predicate/predicate.c
-    readings.c warnings.c)
+    condition.c
+    expression.c
+    functions/constants.c
+    functions/nulls.c
+    functions/quantities.c
+    functions/table.c
+    functions/texts.c
+    group_filter.c
+    keys.c
+    options.c
+    options/table.c
+    options/types.c
+    parser/expressions.c
+    parser/metrics.c
+    parser/syntax.c
+    parser/tests.c
+    plan.c
+    predicate/compare.c
+    predicate/constant.c
+    predicate/hash_index.c
+    predicate/pattern.c
+    predicate/predicate.c
+    readings.c
+    warnings.c
+)

@@ -2,22 +2,39 @@
 
 #include <stdlib.h>
 
+hc_status hc_node_create(hc_node_kind kind, hc_node **node, hc_error *error)
+{
+    *node = calloc(1, sizeof **node);
+    if (!*node)
+        return hc_fail_no_memory(error);
+    (*node)->kind = kind;
+    return HC_OK;
+}
+
+void hc_node_destroy(hc_node *node)
+{
+    for (hc_node *next; node; node = next) {
+        next = node->next;
+        hc_node_destroy(node->children);
+        hc_predicate_free(&node->predicate);
+        free(node);
+    }
+}
+
 static hc_status add_predicate(hc_condition *condition, hc_node *node, hc_error *error)
 {
-    hc_predicate *predicate = &node->predicate;
-    hc_names *columns = &condition->columns;
-    condition->needs_names |= hc_predicate_needs_names(predicate);
-    for (node->column = 0; node->column < columns->count; node->column++)
-        if (hc_view_equals(hc_view_of(columns->items[node->column]), predicate->key.column))
-            break;
-    if (node->column == columns->count)
-        HC_TRY(hc_names_add(columns, predicate->key.column, error));
-    hc_predicate **predicates = reallocarray(condition->predicates, condition->predicate_count + 1, sizeof(void *));
-    if (!predicates)
-        return hc_fail_no_memory(error);
-    condition->predicates = predicates;
+    const hc_key *key = &node->predicate.key;
+    size_t count = condition->columns.count;
+    for (node->column = 0; node->column < count && condition->expressions[node->column] != key->expression;)
+        node->column++;
+    if (node->column == count) {
+        HC_TRY(hc_grow_array(&condition->expressions, count, sizeof(void *), error));
+        condition->expressions[count] = key->expression;
+        HC_TRY(hc_names_add(&condition->columns, key->column, error));
+    }
+    HC_TRY(hc_grow_array(&condition->predicates, condition->predicate_count, sizeof(void *), error));
     node->number = condition->predicate_count++;
-    predicates[node->number] = predicate;
+    condition->predicates[node->number] = &node->predicate;
     return HC_OK;
 }
 
@@ -32,17 +49,17 @@ static hc_status add_predicates(hc_condition *condition, hc_node *node, hc_error
     return HC_OK;
 }
 
-hc_status hc_condition_parse(const hc_names *texts, const hc_names *names, hc_id_rule rule, hc_condition *condition,
-                             hc_error *error)
+hc_status hc_condition_index(hc_condition *condition, hc_error *error)
 {
-    *condition = (hc_condition){.rule = rule};
-    if (!texts->count)
-        return HC_OK;
-    HC_TRY(hc_node_create(HC_NODE_ALL, &condition->root, error));
-    hc_node **link = &condition->root->children;
-    for (size_t i = 0; i < texts->count; i++, link = &(*link)->next)
-        HC_TRY(hc_name_condition(texts->items[i], hc_parse_condition(texts->items[i], names, link, error), error));
     return add_predicates(condition, condition->root, error);
+}
+
+bool hc_condition_reads(const hc_condition *condition, const hc_expression *expression)
+{
+    for (size_t i = 0; i < condition->columns.count; i++)
+        if (hc_expression_reads(condition->expressions[i], expression))
+            return true;
+    return false;
 }
 
 /* A format without a column's name is for the columns that --by has buckets of; or else for the only one that is
@@ -51,7 +68,7 @@ static bool is_time_column(const hc_condition *condition, const hc_options *opti
 {
     bool has_buckets = false;
     for (size_t i = 0; i < options->by.count; i++) {
-        hc_key key = hc_parse_asked_key(hc_view_of(options->by.items[i]), NULL);
+        hc_key key = hc_parse_labelled_key(hc_view_of(options->by.items[i]));
         if (key.bucket != HC_BUCKET_NONE && hc_loosely_equals(key.column, column))
             return true;
         has_buckets |= key.bucket != HC_BUCKET_NONE;
@@ -68,8 +85,8 @@ hc_status hc_condition_prepare(hc_condition *condition, const hc_options *option
         key->reading = hc_reading_of(&condition->readings, key->column);
         bool holds_times = hc_has_own_format(&condition->readings, key->column) ||
                            (key->reading.format && is_time_column(condition, options, key->column));
-        HC_TRY(hc_name_condition(predicate->text, hc_predicate_prepare(predicate, condition->rule, holds_times, error),
-                                 error));
+        HC_TRY(hc_name_flag(predicate->typed_in, hc_predicate_prepare(predicate, condition->rule, holds_times, error),
+                            error));
     }
     return HC_OK;
 }
@@ -79,6 +96,7 @@ void hc_condition_free(hc_condition *condition)
     hc_node_destroy(condition->root);
     hc_readings_free(&condition->readings);
     free(condition->predicates);
+    free(condition->expressions);
     hc_names_free(&condition->columns);
     *condition = (hc_condition){0};
 }
@@ -114,7 +132,7 @@ static hc_status judge_by_value(void *context, hc_node *node, hc_verdict *verdic
     unsigned outcome;
     hc_status status = hc_predicate_test(&node->predicate, subject, evaluation->scratch, &outcome, error);
     *verdict = status == HC_OK ? hc_verdict_of(&node->predicate, outcome) : HC_UNDECIDED;
-    return status == HC_BAD_INPUT ? HC_OK : hc_name_condition(node->predicate.text, status, error);
+    return status == HC_BAD_INPUT ? HC_OK : hc_name_flag(node->predicate.typed_in, status, error);
 }
 
 hc_status hc_node_evaluate(hc_node *node, hc_evaluation evaluation, hc_verdict *verdict, hc_error *error)
@@ -126,5 +144,5 @@ hc_status hc_node_evaluate(hc_node *node, hc_evaluation evaluation, hc_verdict *
     unsigned outcome;
     hc_status status =
         hc_predicate_test(&cause->predicate, subject_of(&evaluation, cause), evaluation.scratch, &outcome, error);
-    return hc_name_condition(cause->predicate.text, status, error);
+    return hc_name_flag(cause->predicate.typed_in, status, error);
 }

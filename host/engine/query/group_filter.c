@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
-#include "engine/query/condition.h"
+#include "engine/query/functions/functions.h"
+#include "engine/query/parser/parser.h"
 
 struct hc_group_filter {
+    hc_expressions expressions;
     hc_condition condition;
     const hc_options *options;
     hc_names keys;
-    hc_names columns; /* the keys without their buckets */
-    bool regroups;    /* the stored zone is UTC, and another is asked for */
+    bool regroups; /* the stored zone is UTC, and another is asked for */
     hc_stored_time times[HC_MOST_KEYS];
     size_t *parts; /* for each predicate, the stored key that it tests */
 };
@@ -19,57 +20,109 @@ typedef struct {
     hc_subject subjects[HC_MOST_KEYS];
 } group;
 
-static hc_key key_at(const hc_names *keys, size_t index)
+static hc_key key_at(const hc_group_filter *filter, size_t index)
 {
-    return hc_parse_key(hc_view_of(keys->items[index]));
+    return hc_parse_labelled_key(hc_view_of(filter->keys.items[index]));
 }
 
-hc_status hc_find_key(const hc_names *keys, hc_key wanted, size_t *index, hc_error *error)
+/* A stored key goes by its heading, and by the text of its expression. */
+static hc_view name_at(const hc_group_filter *filter, size_t index, bool by_heading)
 {
-    hc_view columns[HC_MOST_KEYS];
-    for (size_t i = 0; i < keys->count; i++)
-        columns[i] = key_at(keys, i).column;
-    size_t named;
-    bool has_column = hc_match_name(wanted.column, columns, keys->count, &named) > 0;
-    for (*index = 0; has_column && *index < keys->count; ++*index)
-        if (hc_view_equals(columns[*index], columns[named]) &&
-            hc_bucket_nests(key_at(keys, *index).bucket, wanted.bucket))
-            return HC_OK;
-    for (*index = 0; wanted.bucket == HC_BUCKET_YEAR && *index < keys->count; ++*index) {
-        hc_key labelled = hc_parse_asked_key(hc_view_of(keys->items[*index]), NULL);
-        if (labelled.bucket == HC_BUCKET_QUARTER && hc_loosely_equals(labelled.column, wanted.column))
-            return HC_OK;
-    }
+    hc_key key = key_at(filter, index);
+    return by_heading ? key.name : key.column;
+}
 
-    hc_error_set(error, "the sketches have no key '%s%s%s'\n  Their keys:", hc_show(wanted.column).text,
-                 wanted.bucket == HC_BUCKET_NONE ? "" : ":", hc_bucket_name(wanted.bucket));
-    hc_error_append_names(error, keys);
-    if (has_column && wanted.bucket >= HC_BUCKET_MONTH)
+/* Which stored key can give the wanted one: itself, or a finer bucket of it. A heading alone means the stored bucket.
+ */
+static bool find_named(const hc_group_filter *filter, hc_view name, bool by_heading, hc_key *wanted, size_t *part,
+                       bool *has_name)
+{
+    hc_view names[HC_MOST_KEYS];
+    for (size_t i = 0; i < filter->keys.count; i++)
+        names[i] = name_at(filter, i, by_heading);
+    size_t first;
+    if (!hc_match_name(name, names, filter->keys.count, &first))
+        return false;
+    *has_name = true;
+    hc_key stored = key_at(filter, first);
+    if (by_heading && wanted->bucket == HC_BUCKET_NONE && stored.bucket != HC_BUCKET_NONE &&
+        (stored.is_named || stored.bucket > HC_BUCKET_MONTH)) {
+        *part = first;
+        wanted->column = stored.is_named ? stored.column : wanted->column;
+        wanted->bucket = stored.is_named ? stored.bucket : HC_BUCKET_NONE;
+        wanted->is_named |= stored.is_named;
+        return true;
+    }
+    for (*part = 0; *part < filter->keys.count; ++*part)
+        if (hc_view_equals(names[*part], names[first]) && (!by_heading || key_at(filter, *part).is_named) &&
+            hc_bucket_nests(key_at(filter, *part).bucket, wanted->bucket))
+            return true;
+    return false;
+}
+
+static hc_status fail_no_key(const hc_group_filter *filter, const hc_key *wanted, bool has_name, hc_error *error)
+{
+    hc_error_set(error, "the sketches have no key '%s%s%s'\n  Their keys:", hc_show(wanted->column).text,
+                 wanted->bucket == HC_BUCKET_NONE ? "" : ":", hc_bucket_name(wanted->bucket));
+    hc_error_append_names(error, &filter->keys);
+    if (has_name && wanted->bucket >= HC_BUCKET_MONTH)
         hc_error_append(error, "\n  A week can lie in two months, so these need sketches by day or by hour");
-    else if (has_column)
+    else if (has_name)
         hc_error_append(error, "\n  Ask for the stored bucket, or a coarser one");
     return HC_BAD_INPUT;
 }
 
-static hc_status find_part_for(const hc_group_filter *filter, hc_key wanted, size_t *part, hc_error *error)
+/* The very text that a count was given, such as `lower(cc) AS country`, finds the key that it has made. */
+static hc_status find_part_for(const hc_group_filter *filter, hc_key *wanted, size_t *part, hc_error *error)
 {
-    HC_TRY(hc_find_key(&filter->keys, wanted, part, error));
-    const char *stored = filter->keys.items[*part];
-    if (filter->regroups && hc_parse_asked_key(hc_view_of(stored), NULL).bucket > HC_BUCKET_HOUR)
+    bool has_name = false;
+    if (!find_named(filter, wanted->column, true, wanted, part, &has_name) &&
+        !find_named(filter, wanted->column, false, wanted, part, &has_name) &&
+        (has_name || !wanted->is_named || wanted->bucket ||
+         !find_named(filter, wanted->name, false, wanted, part, &has_name)))
+        return fail_no_key(filter, wanted, has_name, error);
+    if (filter->regroups && key_at(filter, *part).bucket > HC_BUCKET_HOUR)
         return hc_fail(error, HC_BAD_INPUT,
                        "the key '%s' is stored in UTC, and only hours can be regrouped into %s\n"
                        "  Count again with that --time-zone",
-                       hc_show_name(stored).text, hc_show_name(hc_options_zone(filter->options)).text);
+                       hc_show_name(filter->keys.items[*part]).text,
+                       hc_show_name(hc_options_zone(filter->options)).text);
     return HC_OK;
 }
 
-hc_status hc_group_filter_find(const hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error)
+hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error)
 {
     hc_key *key = &source->key;
-    *key = hc_parse_asked_key(hc_view_of(text), &filter->columns);
+    size_t same = hc_names_find(&filter->keys, text);
+    if (same != SIZE_MAX) {
+        *key = hc_parse_key(hc_view_of(filter->keys.items[same]));
+        *key = key->is_named ? key_at(filter, same) : *key;
+    } else {
+        HC_TRY(hc_expressions_keep(&filter->expressions, hc_view_of(text), &text, error));
+        HC_TRY(hc_key_parse(text, &filter->expressions, key, error));
+    }
+    HC_TRY(find_part_for(filter, key, &source->part, error));
     key->reading = hc_reading_of(&filter->condition.readings, key->column);
-    HC_TRY(find_part_for(filter, *key, &source->part, error));
     source->stored = filter->times[source->part];
+    return HC_OK;
+}
+
+static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
+{
+    const hc_condition *condition = &filter->condition;
+    filter->parts = calloc(condition->predicate_count + 1, sizeof *filter->parts);
+    if (!filter->parts)
+        return hc_fail_no_memory(error);
+    for (size_t i = 0; i < filter->keys.count; i++)
+        HC_TRY(hc_refuse_bare_word(&filter->expressions, key_at(filter, i).name, error));
+    for (size_t i = 0; i < condition->predicate_count; i++) {
+        hc_key *key = &condition->predicates[i]->key;
+        if (key->expression->kind == HC_CALL && !key->expression->function->name)
+            return hc_name_flag(key->expression->typed_in,
+                                hc_fail(error, HC_BAD_USAGE, "a stored key can be compared only with a constant"),
+                                error);
+        HC_TRY(find_part_for(filter, key, &filter->parts[i], error));
+    }
     return HC_OK;
 }
 
@@ -85,19 +138,12 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
                        hc_show_name(keys.zone).text);
     HC_TRY(hc_names_add_all(&filter->keys, keys.names, error));
     for (size_t i = 0; i < keys.names->count; i++) {
-        hc_key key = key_at(keys.names, i);
-        filter->times[i] = (hc_stored_time){key.bucket, filter->regroups && key.bucket == HC_BUCKET_HOUR};
-        HC_TRY(hc_names_add(&filter->columns, key.column, error));
+        hc_bucket bucket = hc_parse_key(hc_view_of(keys.names->items[i])).bucket;
+        filter->times[i] = (hc_stored_time){bucket, filter->regroups && bucket == HC_BUCKET_HOUR};
     }
-    hc_condition *condition = &filter->condition;
-    HC_TRY(hc_condition_parse(&options->where, &filter->columns, keys.rule, condition, error));
-    HC_TRY(hc_condition_prepare(condition, options, zone, error));
-    filter->parts = calloc(condition->predicate_count + 1, sizeof *filter->parts);
-    if (!filter->parts)
-        return hc_fail_no_memory(error);
-    for (size_t i = 0; i < condition->predicate_count; i++)
-        HC_TRY(find_part_for(filter, condition->predicates[i]->key, &filter->parts[i], error));
-    return HC_OK;
+    HC_TRY(hc_condition_parse(&options->where, keys.rule, &filter->expressions, &filter->condition, error));
+    HC_TRY(bind_predicates(filter, error));
+    return hc_condition_prepare(&filter->condition, options, zone, error);
 }
 
 hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, hc_group_filter **filter,
@@ -121,7 +167,7 @@ void hc_group_filter_destroy(hc_group_filter *filter)
         return;
     hc_condition_free(&filter->condition);
     hc_names_free(&filter->keys);
-    hc_names_free(&filter->columns);
+    hc_expressions_free(&filter->expressions);
     free(filter->parts);
     free(filter);
 }

@@ -7,9 +7,6 @@
 
 typedef struct hc_group_filter hc_group_filter;
 
-/* Which of the stored `keys` can give the wanted one: itself, or a finer bucket of it. */
-hc_status hc_find_key(const hc_names *keys, hc_key wanted, size_t *index, hc_error *error);
-
 /* What sketches say of their groups' keys. */
 typedef struct {
     const hc_names *names;
@@ -29,8 +26,9 @@ typedef struct {
     hc_stored_time stored;
 } hc_key_source;
 
-/* For a key of --by. It lasts as long as the filter and the text do. */
-hc_status hc_group_filter_find(const hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error);
+/* For a key of --by, or a stored key's own text. It lasts as long as the filter does. hc_add_stored_key gives the text
+ * by which a result knows `source->key`. */
+hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error);
 
 /* Safe on any thread that has its own `scratch`. Fails if the verdict hangs on a value that cannot be compared. */
 hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_buffer *scratch, bool *passes,
@@ -43,10 +41,5 @@ uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter);
  * value. */
 hc_status hc_group_filter_may_pass(const hc_group_filter *filter, const hc_view *values, hc_buffer *scratch,
                                    bool *may_pass, hc_error *error);
-
-static inline void hc_group_filter_warn(const hc_group_filter *filter, const hc_options *options)
-{
-    (void)filter, (void)options;
-}
 
 #endif

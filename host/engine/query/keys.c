@@ -6,38 +6,112 @@
 #include "id/calendar.h"
 #include "id/identity.h"
 
-static hc_key parse_key(hc_view text, hc_bucket coarsest)
+#define NAMING " AS "
+
+/* Of the bucket that follows the colon, if the text ends there or goes on with a name. */
+static hc_key split_at(hc_view text, size_t colon)
 {
-    const uint8_t *colon = text.size ? memrchr(text.data, ':', text.size) : NULL;
-    if (colon) {
-        size_t column_size = (size_t)(colon - text.data);
-        hc_view suffix = {colon + 1, text.size - column_size - 1};
-        for (hc_bucket bucket = HC_BUCKET_HOUR; bucket <= coarsest; bucket++)
-            if (hc_view_equals(suffix, hc_view_of(hc_bucket_name(bucket))))
-                return (hc_key){.column = {text.data, column_size}, .bucket = bucket};
+    hc_view rest = hc_view_from(text, colon + 1);
+    for (hc_bucket bucket = HC_BUCKET_HOUR; bucket <= HC_BUCKET_YEAR; bucket++) {
+        hc_view word = hc_view_of(hc_bucket_name(bucket));
+        if (!hc_view_starts_with(rest, word))
+            continue;
+        hc_view after = hc_view_from(rest, word.size);
+        bool is_named = hc_view_starts_with(after, hc_view_of(NAMING));
+        if (is_named || !after.size)
+            return (hc_key){.column = {text.data, colon},
+                            .bucket = bucket,
+                            .name = is_named ? hc_view_from(after, strlen(NAMING)) : text,
+                            .is_named = is_named};
     }
-    return (hc_key){.column = text};
+    return (hc_key){.column = text, .name = text};
+}
+
+static hc_key split(hc_view text)
+{
+    hc_key key = {.column = text, .name = text};
+    for (size_t i = 0; i < text.size && key.bucket == HC_BUCKET_NONE; i++)
+        if (text.data[i] == ':')
+            key = split_at(text, i);
+    return key;
+}
+
+static bool reads_as_bucket(hc_view text)
+{
+    hc_key key = split(text);
+    return key.is_named || (key.bucket != HC_BUCKET_NONE && key.bucket <= HC_BUCKET_MONTH);
+}
+
+hc_key hc_parse_labelled_key(hc_view text)
+{
+    if (text.size > 2 && text.data[0] == '"' && text.data[text.size - 1] == '"') {
+        hc_view within = {text.data + 1, text.size - 2};
+        if (reads_as_bucket(within))
+            return (hc_key){.column = within, .name = within};
+    }
+    return split(text);
 }
 
 hc_key hc_parse_key(hc_view text)
 {
-    return parse_key(text, HC_BUCKET_MONTH);
+    hc_key key = hc_parse_labelled_key(text);
+    if (key.bucket > HC_BUCKET_MONTH) {
+        key.column.size += strlen(":") + strlen(hc_bucket_name(key.bucket));
+        key.bucket = HC_BUCKET_NONE;
+    }
+    return key;
 }
 
-hc_key hc_parse_asked_key(hc_view text, const hc_names *names)
+const char *hc_key_heading(const char *stored)
 {
-    hc_key key = parse_key(text, HC_BUCKET_YEAR);
-    for (size_t i = 0; key.bucket > HC_BUCKET_MONTH && names && i < names->count; i++)
-        if (hc_loosely_equals(text, hc_view_of(names->items[i])))
-            return hc_parse_key(text);
-    return key;
+    hc_key key = hc_parse_key(hc_view_of(stored));
+    return key.is_named ? (const char *)key.name.data : stored;
+}
+
+static hc_status spell_stored_key(const hc_key *key, hc_buffer *text, hc_error *error)
+{
+    hc_view column = key->column;
+    hc_view name = key->is_named ? key->name : column;
+    if (key->bucket == HC_BUCKET_NONE)
+        return hc_buffer_print(text, error, reads_as_bucket(name) ? "\"%.*s\"" : "%.*s", (int)name.size, name.data);
+    HC_TRY(hc_buffer_print(text, error, "%.*s:%s", (int)column.size, column.data, hc_bucket_name(key->bucket)));
+    return key->is_named ? hc_buffer_print(text, error, NAMING "%.*s", (int)name.size, name.data) : HC_OK;
+}
+
+hc_status hc_add_stored_key(hc_names *keys, const hc_key *key, hc_error *error)
+{
+    hc_buffer text = {0};
+    hc_status status = spell_stored_key(key, &text, error);
+    if (status == HC_OK && hc_parse_labelled_key(hc_buffer_view(&text)).bucket != key->bucket &&
+        hc_parse_key(hc_buffer_view(&text)).bucket != key->bucket)
+        status = hc_fail(error, HC_BAD_USAGE, "--by: the key '%s' would read as another bucket\n  Rename its column",
+                         hc_show(key->column).text);
+    if (status == HC_OK)
+        status = hc_names_add(keys, hc_buffer_view(&text), error);
+    hc_buffer_free(&text);
+    return status;
 }
 
 hc_status hc_check_keys(const hc_names *keys, hc_error *error)
 {
     if (keys->count > HC_MOST_KEYS)
         return hc_fail(error, HC_BAD_USAGE, "--by takes at most %d keys", HC_MOST_KEYS);
-    return hc_names_refuse_repeats(keys, "key", error);
+    hc_view names[HC_MOST_KEYS];
+    for (size_t i = 0; i < keys->count; i++) {
+        names[i] = hc_parse_key(hc_view_of(keys->items[i])).name;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (hc_view_equals(names[earlier], names[i]))
+                return hc_fail(error, HC_BAD_USAGE, "the key '%s' is named twice", hc_show(names[i]).text);
+    }
+    return HC_OK;
+}
+
+hc_status hc_append_quoted_name(hc_view name, hc_buffer *text, hc_error *error)
+{
+    HC_TRY(hc_buffer_append(text, "\"", 1, error));
+    for (size_t i = 0; i < name.size; i++)
+        HC_TRY(hc_buffer_print(text, error, name.data[i] == '"' ? "\"%c" : "%c", name.data[i]));
+    return hc_buffer_append(text, "\"", 1, error);
 }
 
 hc_view hc_form_of_bucket(int64_t number, hc_bucket_form *space)

@@ -19,7 +19,7 @@ typedef enum {
 } hc_predicate_kind;
 
 typedef struct {
-    const char *text; /* the whole condition as typed; borrowed */
+    hc_flag_text typed_in;
     hc_key key;
     hc_predicate_kind kind;
     unsigned outcomes; /* those that pass */
@@ -60,8 +60,5 @@ hc_status hc_predicate_test(const hc_predicate *predicate, const hc_subject *sub
                             unsigned *outcome, hc_error *error);
 /* Whether it reads its column's values as times. */
 bool hc_predicate_wants_time(const hc_predicate *predicate);
-
-/* Puts the condition's text before the message, if `status` is a failure. */
-hc_status hc_name_condition(const char *text, hc_status status, hc_error *error);
 
 #endif

@@ -32,8 +32,6 @@ static bool changes_bucket(const hc_key_source *source)
 static hc_status bucket_of_part(const hc_key_source *source, hc_view form, int64_t *number, hc_error *error)
 {
     hc_status status = hc_key_bucket(&source->key, source->stored, form, number, error);
-    if (status != HC_OK && source->stored.bucket == HC_BUCKET_NONE)
-        hc_key_advise(&source->key, form, error);
     if (status != HC_OK)
         hc_error_prepend(error, "key '%s': ", hc_show(source->key.column).text);
     return status;

@@ -4,6 +4,7 @@
 
 #include "engine/output/keys.h"
 #include "engine/query/warnings.h"
+#include "engine/store/merge.h"
 #include "engine/store/sketch_file.h"
 
 enum {
@@ -72,20 +73,32 @@ static hc_status check_days(const hc_question *self, const char *name, size_t pa
     return HC_OK;
 }
 
+/* From here on, the key goes by the text that sketches would have for it. */
+static hc_status find_key(hc_question *self, size_t place, hc_error *error)
+{
+    HC_TRY(hc_group_filter_find(self->filter, self->keys.items[place], &self->key_sources[place], error));
+    hc_names stored = {0};
+    hc_status status = hc_add_stored_key(&stored, &self->key_sources[place].key, error);
+    if (status == HC_OK)
+        status = hc_rename(&self->keys, place, stored.items[0], error);
+    hc_names_free(&stored);
+    return status;
+}
+
 static hc_status bind_keys(hc_question *self, const char *asker, hc_error *error)
 {
     HC_TRY(hc_check_keys(&self->keys, error));
     for (size_t i = 0; i < self->keys.count; i++) {
+        HC_TRY(find_key(self, i, error));
         const char *text = self->keys.items[i];
         hc_key_source *source = &self->key_sources[i];
-        HC_TRY(hc_group_filter_find(self->filter, text, source, error));
-        self->buckets[i] = hc_parse_asked_key(hc_view_of(text), NULL).bucket;
+        self->buckets[i] = hc_parse_labelled_key(hc_view_of(text)).bucket;
         if (i == self->time_place && self->buckets[i] == HC_BUCKET_NONE) {
             HC_TRY(check_days(self, text, source->part, asker, error));
             source->key.bucket = self->buckets[i] = HC_BUCKET_DAY;
         }
     }
-    return HC_OK;
+    return hc_check_keys(&self->keys, error);
 }
 
 hc_status hc_question_ask_keys(hc_question *question, const hc_names *keys, size_t time_place, const char *asker,
@@ -119,10 +132,12 @@ static hc_status parse_window(const char *text, hc_window *window, hc_view *step
 /* Finds the windows' key among those of --by, or adds it after them. */
 static hc_status place_step(hc_question *self, hc_view step, hc_error *error)
 {
-    hc_key key = hc_parse_asked_key(step, NULL);
+    hc_key key = hc_parse_labelled_key(step);
     for (self->time_place = 0; self->time_place < self->keys.count; self->time_place++) {
         const char *text = self->keys.items[self->time_place];
-        hc_key other = hc_parse_asked_key(hc_view_of(text), NULL);
+        hc_key other = hc_parse_labelled_key(hc_view_of(text));
+        if (other.is_named && hc_loosely_equals(other.name, step))
+            return HC_OK;
         if (!hc_loosely_equals(other.column, key.column))
             continue;
         if (other.bucket != key.bucket)
@@ -152,7 +167,7 @@ static void keep_stored_keys(hc_question *self)
         hc_view text = hc_view_of(self->keys.items[i]);
         hc_key key = hc_parse_key(text);
         self->key_sources[i] = (hc_key_source){key, i, {key.bucket, false}};
-        self->buckets[i] = hc_parse_asked_key(text, NULL).bucket;
+        self->buckets[i] = hc_parse_labelled_key(text).bucket;
     }
 }
 
@@ -214,7 +229,6 @@ hc_status hc_question_first_level(const hc_question *question, hc_level *level, 
         hc_keys_come_first(sources, count))
         return HC_OK;
     HC_TRY(hc_question_level(question, &question->root, all, all, level, error));
-    hc_group_filter_warn(question->filter, question->options);
     if (question->root.group_count && !hc_level_member_count(level))
         hc_warn_once(question->options, "no group passes --where");
     return HC_OK;
@@ -222,7 +236,7 @@ hc_status hc_question_first_level(const hc_question *question, hc_level *level, 
 
 const char *hc_question_heading(const hc_question *question, size_t key)
 {
-    return question->keys.items[key];
+    return hc_key_heading(question->keys.items[key]);
 }
 
 hc_key_type hc_question_key_type(const hc_question *question, size_t key)

@@ -108,7 +108,7 @@ static hc_status put_series(void *context, size_t index, size_t thread, hc_error
 static size_t find_time(const hc_names *keys)
 {
     for (size_t i = 0; i < keys->count; i++)
-        if (hc_parse_asked_key(hc_view_of(keys->items[i]), NULL).bucket != HC_BUCKET_NONE)
+        if (hc_parse_labelled_key(hc_view_of(keys->items[i])).bucket != HC_BUCKET_NONE)
             return i;
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "engine/report/timeline.h"
 
 #include "base/memory/states.h"
-#include "engine/query/condition.h"
+#include "engine/query/parser/parser.h"
 #include "engine/query/warnings.h"
 
 enum {
@@ -139,15 +139,17 @@ hc_status hc_fail_too_long(const hc_timeline *timeline, hc_error *error)
 
 hc_status hc_find_lower_bound(const hc_options *options, const char *key, hc_shown *bound, hc_error *error)
 {
+    hc_expressions expressions = {0};
     hc_condition condition;
-    hc_status status = hc_condition_parse(&options->where, NULL, HC_ID_AUTO, &condition, error);
-    hc_view column = hc_parse_asked_key(hc_view_of(key), NULL).column;
+    hc_status status = hc_condition_parse(&options->where, HC_ID_AUTO, &expressions, &condition, error);
+    hc_view column = hc_parse_labelled_key(hc_view_of(key)).column;
     bound->text[0] = '\0';
     for (size_t i = 0; status == HC_OK && i < condition.predicate_count; i++) {
         const hc_predicate *predicate = condition.predicates[i];
         if (hc_loosely_equals(predicate->key.column, column) && !(predicate->outcomes & HC_LESS))
-            *bound = hc_show_name(predicate->text);
+            *bound = hc_show_name(predicate->typed_in.text);
     }
     hc_condition_free(&condition);
+    hc_expressions_free(&expressions);
     return status;
 }

@@ -1,4 +1,10 @@
 target_sources(headcount_objects PRIVATE
+    columns/binding.c
+    columns/calls.c
+    columns/compaction.c
+    columns/field_index.c
+    columns/missing_columns.c
+    columns/operands.c
     filter/column_test.c
     filter/lists.c
     filter/ordinals.c
@@ -8,15 +14,13 @@ target_sources(headcount_objects PRIVATE
     filter/selection.c
     filter/text_order.c
     filter/vector_test.c
-    functions.c
-    missing_columns.c
     occurrences.c
     open_input.c
-    operands.c
-    origins.c
+    executor.c
     prune.c
-    relay.c
     scan.c
+    selector.c
     stats.c
+    workers.c
 )
 hc_use_packages(libutf8proc)

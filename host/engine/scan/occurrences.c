@@ -33,9 +33,8 @@ typedef struct {
 } occurrence_sink;
 
 typedef struct {
-    const hc_options *options;
+    hc_plan *plan;
     const hc_occurrence_taker *taker;
-    hc_names columns;
     occurrence_sink *sinks;
 } occurrence_scan;
 
@@ -141,31 +140,19 @@ static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_
     sink->taker = run->taker;
     sink->thread = thread;
     sink->tally = tally;
-    sink->identifier = hc_options_identifier(run->options);
+    sink->identifier = run->plan->identifier;
     *started = &sink->base;
-    return HC_OK;
-}
-
-static hc_status finish_thread(void *context, size_t thread, hc_error *error)
-{
-    (void)context;
-    (void)thread;
-    (void)error;
     return HC_OK;
 }
 
 static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, hc_error *error)
 {
-    HC_TRY(hc_scan_columns(scan, &run->columns, error));
-    size_t threads = hc_scan_threads(scan);
+    size_t threads = run->plan->reading.threads;
     run->sinks = calloc(threads, sizeof *run->sinks);
     if (!run->sinks)
         return hc_fail_no_memory(error);
-    hc_scan_job job = {.wanted = {.columns = &run->columns, .aligned = true, .elements_as_rows = true},
-                       .start = start_thread,
-                       .finish = finish_thread,
-                       .context = run,
-                       .timed = true};
+    hc_scan_job job = {
+        .aligned = true, .elements_as_rows = true, .sinks = {.start = start_thread, .context = run, .timed = true}};
     hc_status status = hc_scan_run(scan, &job, error);
     unsigned damage = 0;
     for (occurrence_sink *sink = run->sinks; sink < run->sinks + threads; sink++) {
@@ -178,20 +165,19 @@ static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, 
         hc_staged_forms_free(&sink->staged);
     }
     HC_TRY(status);
-    hc_scan_warn_of_damage(scan, run->columns.items[0], damage);
+    hc_scan_warn_of_damage(scan, run->plan->metrics->name, damage);
     hc_tally tally = hc_scan_tally(scan);
     hc_tally_add(&stats->tally, &tally);
     return HC_OK;
 }
 
-static hc_status scan_stream(struct ArrowArrayStream *stream, const hc_options *options, hc_scan **scan,
-                             hc_error *error)
+static hc_status scan_stream(struct ArrowArrayStream *stream, hc_plan *plan, hc_scan **scan, hc_error *error)
 {
     if (!stream->release)
         return hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
     hc_reader *reader;
-    HC_TRY(hc_arrow_reader_create(stream, options->columns.count ? options->columns.items[0] : "id", &reader, error));
-    return hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, options, scan, error);
+    HC_TRY(hc_arrow_reader_create(stream, hc_plan_default_column(plan), &reader, error));
+    return hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, plan, scan, error);
 }
 
 hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, const hc_options *options,
@@ -201,19 +187,24 @@ hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, con
         options->where.count || hc_options_identifier(options).profile != HC_HASH_PHILOX)
         return hc_fail(error, HC_BAD_USAGE,
                        "give -c once: this reads one column, with no --key, --by, --where or --hash");
+    occurrence_scan run = {.taker = taker};
+    HC_TRY(hc_plan_create(options, &run.plan, error));
     hc_listing listing = {0};
-    if (!taker->stream)
-        HC_TRY(hc_list_inputs(inputs, input_count, options, &listing, error));
-    stats->files += listing.count;
-    occurrence_scan run = {.options = options, .taker = taker};
     hc_scan *scan = NULL;
-    hc_status status = taker->stream ? scan_stream(taker->stream, options, &scan, error)
-                                     : hc_scan_create(&listing, options, &scan, error);
+    hc_status status = HC_OK;
+    if (run.plan->metric_count && (run.plan->metrics->filter.root || run.plan->metrics->having))
+        status = hc_fail(error, HC_BAD_USAGE, "this reads one column, which takes no FILTER or HAVING");
+    if (status == HC_OK && !taker->stream)
+        status = hc_list_planned_inputs(inputs, input_count, run.plan, &listing, error);
+    stats->files += listing.count;
+    if (status == HC_OK)
+        status = taker->stream ? scan_stream(taker->stream, run.plan, &scan, error)
+                               : hc_scan_create(&listing, run.plan, &scan, error);
     if (status == HC_OK)
         status = run_scan(&run, scan, stats, error);
     hc_scan_destroy(scan);
     hc_listing_destroy(&listing);
-    hc_names_free(&run.columns);
+    hc_plan_destroy(run.plan);
     free(run.sinks);
     return status;
 }

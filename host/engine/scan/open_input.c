@@ -45,10 +45,18 @@ void hc_open_input_destroy(hc_open_input *input)
     hc_source_destroy(input->source);
     hc_partitions_free(&input->partitions);
     free(input->fields);
+    free(input->uses);
     free(input->origins);
+    free(input->arguments);
+    hc_buffer_free(&input->path);
     free(input->first_users);
     hc_names_free(&input->unseen);
     free(input);
+}
+
+bool hc_folder_value_is_null(const hc_read_options *options, hc_view value)
+{
+    return !value.size || hc_is_null_text(options, value);
 }
 
 static bool has_field(const hc_reader *reader, hc_view name)

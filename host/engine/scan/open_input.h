@@ -1,45 +1,31 @@
-/* One open input with the wanted and the tested columns found in it, among its own fields and its key=value folders. */
+/* One open input, and where the plan's columns are found in it: among its own fields and its key=value folders. */
 #ifndef HC_ENGINE_SCAN_OPEN_INPUT_H
 #define HC_ENGINE_SCAN_OPEN_INPUT_H
 
-#include <stdatomic.h>
-
-#include "engine/query/call.h"
-#include "engine/query/condition.h"
+#include "engine/query/functions/functions.h"
 #include "input/listing/listing.h"
 #include "input/partitions.h"
 
-/* A sink gets these columns, in this order, of the rows that pass --where. One may be named twice. */
-typedef struct {
-    const hc_names *columns;
-    bool aligned;
-    bool elements_as_rows; /* for one column alone: it may be a list */
-} hc_wanted;
-
-/* What a run asks of each input. */
-typedef struct {
-    hc_wanted wanted;
-    const hc_condition *condition;
-    bool missing_as_null;
-    const hc_names *first_fields; /* the first file's, if there are several; or NULL */
-    atomic_bool *has_warned_of_uuid;
-} hc_request;
-
 typedef enum {
+    HC_UNBOUND,
     HC_FROM_FIELD,
     HC_FROM_CONSTANT,
     HC_FROM_CALL
 } hc_origin_kind;
 
-/* Where a column's values come from in one input. */
+/* Where an expression's values come from in one input. */
 typedef struct hc_origin {
     hc_origin_kind kind;
-    size_t place;       /* of a field in the selection; of anything else among the columns that are made */
-    hc_values constant; /* a count of 0 is null */
-    size_t next_user;   /* the next wanted column that goes with the same field, or SIZE_MAX */
-    hc_function function;
-    struct hc_origin *arguments;
+    size_t place;        /* of a field among the selected ones; of anything else among the columns that are made */
+    hc_values constant;  /* a count of 0 is null */
+    bool is_always_null; /* so its type says nothing */
+
+    const hc_expression *expression;
+    const hc_function *function; /* a column has one too, if it is a path into JSON or if --null applies */
+    const struct hc_origin **arguments;
     size_t argument_count;
+    void *context;
+    hc_json_path json;
 } hc_origin;
 
 typedef struct {
@@ -48,14 +34,24 @@ typedef struct {
     hc_reader *reader;
     hc_partitions partitions;
 
+    /* Binding sets the rest. */
     hc_selection selection;
     size_t *fields;
-    size_t wanted_places; /* the first ones of the selection; the rest are only tested */
-    hc_origin *origins;   /* of the wanted columns, then of the tested ones, then of the calls' arguments */
+    uint8_t *uses;
+    size_t wanted_places; /* the first selected fields, which the sink's columns draw on; the rest are only tested */
+    hc_origin *origins;   /* by the expressions' numbers, and then those that binding adds */
+    size_t origin_count;
+    const hc_origin **arguments; /* of all calls */
     size_t made_count;
-    uint64_t bare_rows;       /* all its rows if no field can count them, and the place after the last then does */
-    size_t *first_users;      /* by place: a wanted column that is that field, or a constant whose rows it counts */
-    bool needs_relaying;      /* the selection is not simply the wanted columns */
+    hc_buffer path; /* the value of filename(): a view, and after its padding the bytes */
+
+    /* A constant is in every row, so something has to count the rows: a selected field, or else the file's footer. */
+    uint64_t bare_rows; /* the footer's count in that case; the place after the last field then stands for them */
+    /* For a reader that gives its fields one by one: lists of the sink's columns that each field feeds or counts. */
+    size_t *first_users; /* by place; SIZE_MAX ends a list */
+    size_t *next_users;  /* by column */
+
+    bool is_direct;           /* the selected fields are the sink's columns, in their order */
     const char *doubled_test; /* a tested column that is both a field and a folder's key, or NULL */
     hc_names unseen;          /* columns that it lacks, or that only its later rows may have */
     size_t added_fields;      /* the reader's last ones, which are those */
@@ -72,6 +68,11 @@ hc_status hc_open_input_names(const hc_open_input *input, hc_names *names, hc_er
 /* Appends those names to a message, which may be `error` itself. */
 hc_status hc_open_input_append_names(const hc_open_input *input, hc_error *message, hc_error *error);
 
-hc_status hc_open_input_select(hc_open_input *input, const hc_request *request, uint64_t ordinal, hc_error *error);
+bool hc_folder_value_is_null(const hc_read_options *options, hc_view value);
+
+static inline const hc_origin *hc_origin_of(const hc_open_input *input, const hc_expression *expression)
+{
+    return &input->origins[expression->number];
+}
 
 #endif

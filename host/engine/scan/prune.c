@@ -1,117 +1,212 @@
-/* Leaves out the key=value folders in which no row can pass --where. */
+/* Leaves out the folders and files in which no row can pass --where, by their keys, their paths or a table's log. */
 #include "engine/scan/prune.h"
 
 #include <stdlib.h>
 
-#include "engine/query/warnings.h"
+#include "engine/query/functions/constants.h"
+#include "engine/scan/columns/binding.h"
 #include "engine/scan/filter/row_test.h"
-#include "input/partitions.h"
 
 typedef struct {
-    const hc_options *options;
-    bool has_warned_of_null;
-    hc_condition condition;
+    const hc_plan *plan;
     hc_row_test *test;
-    hc_bounds *bounds; /* for each tested column */
+    hc_names tested;   /* the columns that the filter reads, within calls too */
+    hc_bounds *bounds; /* for each of the filter's expressions */
+    hc_constants constants;
+    const hc_expression *filename; /* if the filter reads it */
     hc_partitions partitions;
+    hc_buffer path;
 } pruner;
 
-/* A value that cannot be compared, or raises a doubt, rules nothing out: it is reported when its rows are read. */
-static hc_status wants_rows(void *context, const hc_view *names, const hc_bounds *bounds, size_t count, bool *wanted,
-                            hc_error *error)
+static bool is_one_value(const hc_bounds *bounds)
 {
-    pruner *self = context;
-    const hc_names *tested = &self->condition.columns;
-    for (size_t i = 0; i < tested->count; i++) {
-        size_t at;
-        bool known = hc_match_name(hc_view_of(tested->items[i]), names, count, &at) == 1;
-        self->bounds[i] = known ? bounds[at] : (hc_bounds){0};
+    hc_type type = bounds->least.type;
+    return bounds->no_nulls && bounds->least.count && bounds->greatest.count && !hc_type_is_real(type) &&
+           hc_view_equals(hc_bytes_at(&bounds->least, 0), hc_bytes_at(&bounds->greatest, 0));
+}
+
+/* What is known of some columns. */
+typedef struct {
+    const hc_view *names;
+    const hc_bounds *bounds;
+    size_t count;
+} known_columns;
+
+static hc_bounds bounds_of_column(const hc_expression *column, known_columns known)
+{
+    size_t at;
+    return hc_match_name(column->value, known.names, known.count, &at) == 1 ? known.bounds[at] : (hc_bounds){0};
+}
+
+/* A value that cannot be compared rules nothing out: it is reported when its rows are read. `path` may be NULL. */
+static hc_status can_pass(pruner *self, known_columns known, const hc_view *path, bool *wanted, hc_error *error)
+{
+    const hc_plan *plan = self->plan;
+    HC_TRY(hc_constants_reset(&self->constants, error));
+    hc_folded *folded = self->constants.folded;
+    for (size_t i = 0; i < plan->expressions.count; i++) {
+        const hc_expression *expression = plan->expressions.items[i];
+        hc_bounds bounds = expression->kind == HC_COLUMN ? bounds_of_column(expression, known) : (hc_bounds){0};
+        if (path && expression->function == &hc_filename_function)
+            bounds = hc_bounds_of_constant((hc_values){HC_TYPE_TEXT, (const uint8_t *)path, 1});
+        if (is_one_value(&bounds))
+            folded[i].value = bounds.least;
+        folded[i].is_known |= bounds.only_nulls || is_one_value(&bounds);
     }
-    hc_verdict verdict = HC_PASSES;
-    if (self->test)
-        HC_TRY(hc_row_test_judge(self->test, self->bounds, &verdict, error));
+    for (size_t i = 0; i < plan->filter.columns.count; i++) {
+        const hc_expression *tested = plan->filter.expressions[i];
+        HC_TRY(hc_constants_fold(&self->constants, tested, false, error));
+        self->bounds[i] = tested->kind == HC_COLUMN         ? bounds_of_column(tested, known)
+                          : folded[tested->number].is_known ? hc_bounds_of_constant(folded[tested->number].value)
+                                                            : (hc_bounds){0};
+    }
+    hc_verdict verdict;
+    HC_TRY(hc_row_test_judge(self->test, self->bounds, &verdict, error));
     *wanted = verdict != HC_FAILS;
     return HC_OK;
 }
 
-static void warn_of_null(pruner *self, hc_view name, hc_view value)
+/* Under --null, a table's statistics say nothing of which rows are null. */
+static hc_status wants_rows(void *context, const hc_view *names, const hc_bounds *bounds, size_t count, bool *wanted,
+                            hc_error *error)
 {
-    const hc_names *nulls = &self->options->null_texts;
-    for (size_t i = 0; i < nulls->count && value.size && !self->has_warned_of_null; i++) {
-        if (!hc_view_equals(value, hc_view_of(nulls->items[i])))
-            continue;
-        hc_error warning;
-        hc_shown key = hc_show(name);
-        hc_shown text = hc_show(value);
-        hc_error_set(&warning,
-                     "--null applies only to the fields of text files, so the folder %s=%s is not null\n"
-                     "  To leave it out: --where \"%s != '%s'\"",
-                     key.text, text.text, key.text, text.text);
-        hc_warn_once(self->options, warning.message);
-        self->has_warned_of_null = true;
+    pruner *self = context;
+    return can_pass(self, (known_columns){names, bounds, self->plan->reading.null_text_count ? 0 : count}, NULL, wanted,
+                    error);
+}
+
+static hc_status wants_keys(pruner *self, const hc_view *path, bool *wanted, hc_error *error)
+{
+    const hc_partitions *partitions = &self->partitions;
+    hc_bounds bounds[HC_MOST_PARTITIONS];
+    for (size_t i = 0; i < partitions->count; i++) {
+        const hc_view *value = &partitions->values[i];
+        HC_TRY(hc_refuse_bare_word(&self->plan->expressions, partitions->names[i], error));
+        bounds[i] = hc_bounds_of_constant(
+            (hc_values){HC_TYPE_TEXT, (const uint8_t *)value, !hc_folder_value_is_null(&self->plan->reading, *value)});
     }
+    return can_pass(self, (known_columns){partitions->names, bounds, partitions->count}, path, wanted, error);
 }
 
 static hc_status wants_folder(void *context, hc_view folder, bool *wanted, hc_error *error)
 {
     pruner *self = context;
-    hc_partitions *partitions = &self->partitions;
-    HC_TRY(hc_partitions_of_folder(folder, partitions, error));
-    hc_bounds bounds[HC_MOST_PARTITIONS];
-    for (size_t i = 0; i < partitions->count; i++) {
-        const hc_view *value = &partitions->values[i];
-        warn_of_null(self, partitions->names[i], *value);
-        bounds[i] = hc_bounds_of_constant((hc_values){HC_TYPE_TEXT, (const uint8_t *)value, value->size > 0});
-    }
-    return wants_rows(context, partitions->names, bounds, partitions->count, wanted, error);
+    HC_TRY(hc_partitions_of_folder(folder, &self->partitions, error));
+    return wants_keys(self, NULL, wanted, error);
 }
 
-static hc_status start(pruner *self, const hc_options *options, hc_error *error)
+static hc_status wants_file(pruner *self, const hc_listed_file *file, bool *wanted, hc_error *error)
 {
-    HC_TRY(hc_condition_parse(&options->where, NULL, hc_options_identifier(options).rule, &self->condition, error));
-    if (!self->condition.root)
-        return HC_OK;
-    /* A column may really be named as a quarter or a year is. If it is not, the scan will give this error again. */
-    hc_status status = hc_condition_prepare(&self->condition, options, NULL, error);
-    if (status != HC_OK)
-        return status == HC_BAD_USAGE ? HC_OK : status;
-    self->bounds = calloc(self->condition.columns.count, sizeof *self->bounds);
+    self->path.size = 0;
+    HC_TRY(hc_buffer_append(&self->path, file->path, strlen(file->path), error));
+    hc_view padded[1 + HC_PADDING / sizeof(hc_view)] = {hc_buffer_view(&self->path)};
+    HC_TRY(hc_partitions_of_file(file->table ? "" : file->path, &self->partitions, error));
+    return wants_keys(self, padded, wanted, error);
+}
+
+/* After a failure the file stays, and the scan meets the same. Standard input has another name once it is open. */
+static bool is_ruled_out(const void *context, const hc_listed_file *file)
+{
+    hc_error ignored;
+    bool wanted;
+    return strcmp(file->path, "-") != 0 && wants_file((pruner *)context, file, &wanted, &ignored) == HC_OK && !wanted;
+}
+
+static hc_status start(pruner *self, hc_error *error)
+{
+    const hc_plan *plan = self->plan;
+    for (size_t i = 0; i < plan->expressions.count; i++) {
+        const hc_expression *expression = plan->expressions.items[i];
+        if (expression->kind == HC_COLUMN && hc_condition_reads(&plan->filter, expression))
+            HC_TRY(hc_names_add(&self->tested, expression->value, error));
+        if (expression->function == &hc_filename_function && hc_condition_reads(&plan->filter, expression))
+            self->filename = expression;
+    }
+    self->bounds = calloc(plan->filter.columns.count, sizeof *self->bounds);
     if (!self->bounds)
         return hc_fail_no_memory(error);
-    return hc_row_test_create(&self->condition, hc_options_isa(options), &self->test, error);
+    return hc_row_test_create(&plan->filter, plan->reading.isa, &self->test, error);
 }
 
-static hc_status list(pruner *self, const char *const *inputs, size_t input_count, const hc_options *options,
-                      hc_listing *listing, hc_error *error)
+/* Wants one folder at each depth, which is enough to come upon a file. */
+static hc_status wants_first_folder(void *context, hc_view folder, bool *wanted, hc_error *error)
 {
-    hc_folder_filter filter = {wants_folder, self, wants_rows, &self->condition.columns};
-    hc_listing_options how = hc_options_for_listing(options);
+    hc_buffer *deepest = context;
+    *wanted = hc_view_starts_with(folder, hc_buffer_view(deepest));
+    if (!*wanted)
+        return HC_OK;
+    deepest->size = 0;
+    return hc_buffer_append(deepest, folder.data, folder.size, error);
+}
+
+/* `country = home` rules out every folder, and only a file can tell that home is a column. */
+static hc_status refuse_bare_columns(const char *const *inputs, size_t input_count, const hc_plan *plan,
+                                     hc_listing_options how, hc_error *error)
+{
+    hc_buffer deepest = {0};
+    hc_listing sample = {0};
+    hc_open_input *input = NULL;
+    hc_error ignored;
+    how.filter = &(hc_folder_filter){.wants = wants_first_folder, .context = &deepest};
+    how.warner = (hc_warner){0};
+    bool is_open = hc_listing_search(inputs, input_count, &how, &sample, &ignored) == HC_OK && sample.count &&
+                   hc_open_input_create(sample.files, false, &plan->reading, &input, &ignored) == HC_OK;
+    hc_status status = is_open ? hc_refuse_bare_columns(input, plan, error) : HC_OK;
+    hc_open_input_destroy(input);
+    hc_listing_destroy(&sample);
+    hc_buffer_free(&deepest);
+    return status;
+}
+
+static hc_status list(pruner *self, const char *const *inputs, size_t input_count, hc_listing *listing, hc_error *error)
+{
+    const hc_plan *plan = self->plan;
+    hc_folder_filter filter = {wants_folder, self, wants_rows, &self->tested};
+    hc_listing_options how = plan->listing;
     how.of_rows = true;
-    how.filter = self->test || options->null_texts.count ? &filter : NULL;
+    how.filter = self->test ? &filter : NULL;
     HC_TRY(hc_listing_search(inputs, input_count, &how, listing, error));
-    /* A broken condition may rule out all folders, and it takes a file's columns to tell that it is broken. */
-    if (!listing->count && self->condition.needs_names) {
-        hc_listing_destroy(listing);
-        how.filter = NULL;
-        HC_TRY(hc_listing_search(inputs, input_count, &how, listing, error));
-    }
+    size_t listed = listing->count;
+    if (self->filename)
+        hc_listing_drop(listing, 0, is_ruled_out, self);
+    listing->filtered |= listing->count < listed;
     listing->found_no_file = !listing->count;
-    if (!listing->count && listing->filtered)
-        hc_warn_once(options, listing->tables.count ? "no folder or file of a table passes --where"
-                                                    : "no key=value folder passes --where");
+    if (listing->count || !listing->filtered)
+        return HC_OK;
+    if (plan->expressions.bare_word_count && !listing->tables.count)
+        HC_TRY(refuse_bare_columns(inputs, input_count, plan, how, error));
+    hc_warn(&plan->reading.warner, "nothing passes", "no %s passes --where",
+            listing->tables.count ? "folder or file of a table"
+            : listed              ? "file's name"
+                                  : "key=value folder");
     return HC_OK;
+}
+
+hc_status hc_list_planned_inputs(const char *const *inputs, size_t input_count, const hc_plan *plan,
+                                 hc_listing *listing, hc_error *error)
+{
+    pruner self = {.plan = plan, .constants = {.expressions = &plan->expressions, .identifier = plan->identifier}};
+    *listing = (hc_listing){0};
+    hc_status status = plan->filter.root ? start(&self, error) : HC_OK;
+    if (status == HC_OK)
+        status = list(&self, inputs, input_count, listing, error);
+    if (status != HC_OK)
+        hc_listing_destroy(listing);
+    hc_row_test_destroy(self.test);
+    hc_names_free(&self.tested);
+    free(self.bounds);
+    hc_constants_free(&self.constants);
+    hc_partitions_free(&self.partitions);
+    hc_buffer_free(&self.path);
+    return status;
 }
 
 hc_status hc_list_inputs(const char *const *inputs, size_t input_count, const hc_options *options, hc_listing *listing,
                          hc_error *error)
 {
-    pruner self = {.options = options};
-    hc_status status = start(&self, options, error);
-    if (status == HC_OK)
-        status = list(&self, inputs, input_count, options, listing, error);
-    hc_row_test_destroy(self.test);
-    hc_condition_free(&self.condition);
-    free(self.bounds);
-    hc_partitions_free(&self.partitions);
+    hc_plan *plan;
+    HC_TRY(hc_plan_create(options, &plan, error));
+    hc_status status = hc_list_planned_inputs(inputs, input_count, plan, listing, error);
+    hc_plan_destroy(plan);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/aggregate/count.h"
 #include "engine/query/options/table.h"
+#include "engine/query/parser/parser.h"
 #include "engine/store/merge.h"
 #include "engine/store/sketch_file.h"
 #include "time/zone.h"
@@ -289,7 +290,8 @@ hc_status hc_keep_columns(const hc_sketches *earlier, hc_options *options, hc_na
 {
     if (options->columns.count || options->tuples.count)
         return HC_OK;
-    HC_TRY(hc_names_add_all(names, &earlier->columns, error));
+    for (size_t i = 0; i < earlier->columns.count; i++)
+        HC_TRY(hc_add_column_text(names, earlier->columns.items[i], error));
     options->columns = *names;
     options->all_columns = false;
     return HC_OK;

@@ -31,7 +31,7 @@ const hc_option hc_option_table[] = {
     {"all-columns", NULL, "count every column",
      HC_ABOUT_QUESTION, "count", SETS(all_columns, switch), RECORDED},
     {"by", "KEY,...", "a count for each group: a column, or ts:hour, :day, :week, :month, :quarter, :year",
-     HC_ABOUT_QUESTION, SKETCHING " report bench", SETS(by, list), RECORDED},
+     HC_ABOUT_QUESTION, SKETCHING " report bench", SETS(by, keys), RECORDED},
     {"all-keys", NULL, "group by every key that the sketches have",
      HC_ABOUT_QUESTION, "report", SETS(all_keys, switch)},
     {"where", "TEST", "only where it holds: = != < <= > >= IN BETWEEN LIKE, IS NULL, AND OR NOT",

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "engine/query/options.h"
+#include "engine/query/parser/parser.h"
 #include "time/time_format.h"
 #include "time/zone.h"
 
@@ -194,6 +195,12 @@ static hc_status add_time_format(const hc_option *option, const char *value, voi
     return add_text(option, value, field, error);
 }
 
+static hc_status add_keys(const hc_option *option, const char *value, void *field, hc_error *error)
+{
+    (void)option;
+    return hc_add_key_texts(field, value, error);
+}
+
 static hc_status add_list(const hc_option *option, const char *value, void *field, hc_error *error)
 {
     (void)option;
@@ -252,6 +259,7 @@ const hc_option_type hc_temp_dir_option = {set_temp_dir, .in_python = "str"};
 const hc_option_type hc_texts_option = {add_text, NAMES, .in_python = "Sequence[str]", .repeats = true};
 const hc_option_type hc_time_format_option = {add_time_format, NAMES, .in_python = "Sequence[str] | Mapping[str, str]",
                                               .repeats = true};
+const hc_option_type hc_keys_option = {add_keys, NAMES, .in_python = "Sequence[str]"};
 const hc_option_type hc_list_option = {add_list, NAMES, .in_python = "Sequence[str]"};
 const hc_option_type hc_shard_option = {parse_shard, .in_python = "str"};
 const hc_option_type hc_quote_option = {parse_quote, spell_quote, .in_python = "str"};

@@ -8,13 +8,6 @@ enum {
     LONGEST_LIST_TO_WALK = 3
 };
 
-hc_status hc_name_condition(const char *text, hc_status status, hc_error *error)
-{
-    if (status != HC_OK)
-        hc_error_prepend(error, "--where '%s': ", hc_show_name(text).text);
-    return status;
-}
-
 static uint64_t key_of_time(int64_t seconds, uint32_t nanoseconds)
 {
     return (uint64_t)seconds * 1000000007 + nanoseconds;

@@ -134,8 +134,8 @@ static hc_status add_turning_point(binder *self, const hc_predicate *probe, hc_e
         int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
         unsigned outcome;
         HC_TRY(find_subject(self, middle, error));
-        HC_TRY(hc_name_condition(probe->text, hc_predicate_test(probe, &self->subject, &self->scratch, &outcome, error),
-                                 error));
+        HC_TRY(hc_name_flag(probe->typed_in, hc_predicate_test(probe, &self->subject, &self->scratch, &outcome, error),
+                            error));
         if (outcome & probe->outcomes)
             high = middle;
         else
@@ -147,7 +147,7 @@ static hc_status add_turning_point(binder *self, const hc_predicate *probe, hc_e
 static hc_status add_turning_points(binder *self, const hc_predicate *predicate, hc_constant *constant, hc_error *error)
 {
     if (predicate->key.bucket != HC_BUCKET_NONE || hc_asks_for_order(predicate)) {
-        hc_predicate probe = {predicate->text, predicate->key, HC_COMPARISON, HC_EQUAL | HC_GREATER, constant, 1};
+        hc_predicate probe = {predicate->typed_in, predicate->key, HC_COMPARISON, HC_EQUAL | HC_GREATER, constant, 1};
         HC_TRY(add_turning_point(self, &probe, error));
         probe.outcomes = HC_GREATER;
         return add_turning_point(self, &probe, error);

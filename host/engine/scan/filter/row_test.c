@@ -126,7 +126,10 @@ static hc_status run(hc_row_test *test, const step *self, const hc_tested_rows *
         const hc_column *column;
         uint64_t dictionary;
         HC_TRY(rows->fetch(rows->context, self->node->column, &column, &dictionary, error));
-        return hc_column_test_run(self->test, column, dictionary, rows->rows, verdicts, error);
+        HC_TRY(hc_column_test_run(self->test, column, dictionary, rows->rows, verdicts, error));
+        for (size_t row = 0; column->faults && row < rows->rows; row++)
+            verdicts[row] = column->faults[row] ? HC_UNDECIDED : verdicts[row];
+        return HC_OK;
     }
     HC_TRY(run(test, self->children, rows, level, error));
     hc_verdict final = needs_all(self) ? HC_FAILS : HC_PASSES;

@@ -1,13 +1,13 @@
-/* Which columns no input has had so far: under --missing-column null, or among JSON Lines' keys. */
-#ifndef HC_ENGINE_SCAN_MISSING_COLUMNS_H
-#define HC_ENGINE_SCAN_MISSING_COLUMNS_H
+/* Which columns no input has had so far: under --missing-column null, or among the keys of JSON. */
+#ifndef HC_ENGINE_SCAN_COLUMNS_MISSING_COLUMNS_H
+#define HC_ENGINE_SCAN_COLUMNS_MISSING_COLUMNS_H
 
 #include "engine/scan/open_input.h"
 
 /* All zeros at first. */
 typedef struct {
     bool has_inputs;
-    bool are_keys; /* of JSON Lines, where a shard sees only its own rows' */
+    bool are_keys; /* of JSON, where a shard sees only its own rows' */
     hc_names names;
     hc_error known; /* what an input has instead */
 } hc_missing_columns;
@@ -17,6 +17,10 @@ hc_status hc_missing_columns_add(hc_missing_columns *missing, const hc_open_inpu
 /* After the last input. */
 hc_status hc_missing_columns_check(const hc_missing_columns *missing, const hc_read_options *options, hc_error *error);
 void hc_missing_columns_free(hc_missing_columns *missing);
+
+/* Adds to a message, which may be `error` itself, what the user may have meant by a column that the input lacks. */
+hc_status hc_advise_on_missing_column(const hc_open_input *input, const hc_expression *column, hc_error *message,
+                                      hc_error *error);
 
 /* Whether no row of the input had any of the selected fields. */
 bool hc_open_input_lacks_all(const hc_open_input *input);

@@ -1,0 +1,239 @@
+/* The functions that make nulls, and that pass over them. */
+#include "engine/query/functions/functions.h"
+#include "engine/query/predicate/compare.h"
+#include "id/calendar.h"
+#include "id/text.h"
+
+enum {
+    JULIAN_DAY_OF_1970 = 2440588,
+    INT96_SIZE = 12
+};
+
+static bool is_same(hc_type a, hc_type b)
+{
+    a.traits = b.traits;
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* A type in which values of both types are the IDs that they were, if there is one; or else text. Only INT96 holds
+ * every timestamp, whatever its unit. */
+static hc_type common_type(hc_type a, hc_type b)
+{
+    if (is_same(a, b))
+        return a;
+    if (hc_type_is_integer(a) && hc_type_is_integer(b))
+        return HC_TYPE_INTEGER;
+    if (a.meaning == HC_MEANS_TIMESTAMP && b.meaning == HC_MEANS_TIMESTAMP)
+        return (hc_type){.storage = HC_STORED_INT96, .meaning = HC_MEANS_TIMESTAMP, .width = INT96_SIZE, .scale = 9};
+    return HC_TYPE_TEXT;
+}
+
+/* A text that was made for a row. It is pointed at only once the buffer has stopped moving. */
+typedef struct {
+    size_t row;
+    size_t size;
+} made_text;
+
+static hc_status convert(const hc_values *from, size_t index, hc_type type, size_t row, hc_function_memory *memory,
+                         hc_error *error)
+{
+    uint8_t *into = memory->values.data + row * type.width;
+    uint8_t digits[HC_LARGE_SPELLING_SIZE];
+    hc_id id;
+    memory->identifier.rule = HC_ID_TEXT;
+    HC_TRY(hc_id_of_value(&memory->identifier, from->type, from->data + index * from->type.width, &id, error));
+    if (type.storage == HC_STORED_INT64) {
+        memcpy(into, &id.whole, sizeof id.whole);
+        return HC_OK;
+    }
+    int64_t days = id.tag == HC_TAG_INSTANT ? hc_floor_divide(id.whole, HC_SECONDS_PER_DAY) : 0;
+    if (type.storage == HC_STORED_INT96 && days + JULIAN_DAY_OF_1970 == (int32_t)(days + JULIAN_DAY_OF_1970)) {
+        int64_t in_day = (id.whole - days * HC_SECONDS_PER_DAY) * HC_NANOSECONDS_PER_SECOND + id.nanoseconds;
+        memcpy(into, &in_day, sizeof in_day);
+        memcpy(into + sizeof in_day, &(int32_t){(int32_t)(days + JULIAN_DAY_OF_1970)}, sizeof(int32_t));
+        return HC_OK;
+    }
+    if (id.tag == HC_TAG_INTEGER) {
+        uint8_t *start =
+            hc_spell_unsigned(id.whole < 0 ? 0 - (uint64_t)id.whole : (uint64_t)id.whole, digits + sizeof digits);
+        if (id.whole < 0)
+            *--start = '-';
+        id.text = (hc_view){start, (size_t)(digits + sizeof digits - start)};
+    } else if (id.tag != HC_TAG_TEXT) {
+        return hc_fail(error, HC_BAD_INPUT,
+                       "coalesce cannot join a %s with a column of another type\n  Export the columns with one type",
+                       id.tag == HC_TAG_FLOAT ? "float" : "time");
+    }
+    HC_TRY(hc_buffer_append(&memory->scratch, &(made_text){row, id.text.size}, sizeof(made_text), error));
+    return hc_buffer_append(&memory->text, id.text.data, id.text.size, error);
+}
+
+/* Without a branch on which rows are null. A row that is not filled gets its own bytes again. */
+HC_ALWAYS_INLINE size_t fill_nulls(const hc_column *argument, size_t rows, size_t width, uint8_t *values,
+                                   uint8_t *valid)
+{
+    size_t filled = 0;
+    for (size_t row = 0, place = 0; row < rows && place < argument->present; row++) {
+        uint8_t has_value = argument->valid ? argument->valid[row] : 1;
+        uint8_t fills = has_value & ~valid[row];
+        size_t index = argument->indices ? argument->indices[place] : place;
+        const uint8_t *const sources[] = {values + row * width, argument->values.data + index * width};
+        memmove(values + row * width, sources[fills], width);
+        valid[row] |= fills;
+        filled += fills;
+        place += has_value;
+    }
+    return filled;
+}
+
+/* Fills the rows that are still null, and counts them in `filled`. */
+static hc_status fill_from(hc_call *call, const hc_column *argument, size_t *filled, hc_error *error)
+{
+    hc_type type = call->result.type;
+    uint8_t *values = call->memory->values.data;
+    uint8_t *valid = call->states;
+    size_t rows = call->count;
+    if (is_same(type, argument->values.type)) {
+        *filled += type.width == 8    ? fill_nulls(argument, rows, 8, values, valid)
+                   : type.width == 16 ? fill_nulls(argument, rows, 16, values, valid)
+                                      : fill_nulls(argument, rows, type.width, values, valid);
+        return HC_OK;
+    }
+    for (size_t row = 0, place = 0; row < rows && place < argument->present; row++) {
+        if (argument->valid && !argument->valid[row])
+            continue;
+        size_t index = argument->indices ? argument->indices[place] : place;
+        if (!valid[row])
+            HC_TRY(convert(&argument->values, index, type, row, call->memory, error));
+        *filled += !valid[row];
+        valid[row] = HC_IS_VALUE;
+        place++;
+    }
+    return HC_OK;
+}
+
+static hc_status coalesce(hc_call *call, hc_error *error)
+{
+    hc_function_memory *memory = call->memory;
+    hc_type type = call->arguments->values.type;
+    for (size_t i = 1; i < call->argument_count; i++)
+        type = common_type(type, call->arguments[i].values.type);
+    HC_TRY(hc_call_start(call, type, error));
+    memory->text.size = memory->scratch.size = 0;
+    memset(call->states, HC_IS_NULL_RESULT, call->count);
+    for (size_t i = 0, filled = 0; i < call->argument_count && filled < call->count; i++)
+        HC_TRY(fill_from(call, &call->arguments[i], &filled, error));
+    const made_text *made = (const made_text *)memory->scratch.data;
+    for (size_t i = 0, start = 0; i < memory->scratch.size / sizeof *made; start += made[i++].size)
+        ((hc_view *)memory->values.data)[made[i].row] = (hc_view){memory->text.data + start, made[i].size};
+    return HC_OK;
+}
+
+/* A UUID in braces is none. */
+static bool is_json_object(hc_view text)
+{
+    size_t at = 1;
+    while (at < text.size && text.data[at] <= ' ')
+        at++;
+    return at < text.size && (text.data[at] == '"' || text.data[at] == '}') && text.data[text.size - 1] == '}';
+}
+
+static inline bool is_blank(hc_view text)
+{
+    static const char zeros[] = "00000000-0000-0000-0000-000000000000";
+    return !text.size || (text.data[0] == '{' && is_json_object(text)) ||
+           (text.size == HC_UUID_LENGTH && memcmp(text.data, zeros, HC_UUID_LENGTH) == 0);
+}
+
+static hc_status drop_blanks(hc_call *call, hc_error *error)
+{
+    static const uint8_t zeros[HC_UUID_BYTES];
+    (void)error;
+    const hc_values values = call->result = call->arguments->values;
+    uint8_t *states = call->states;
+    for (size_t i = 0; values.type.meaning == HC_MEANS_UUID && i < values.count; i++)
+        states[i] = memcmp(values.data + i * HC_UUID_BYTES, zeros, HC_UUID_BYTES) != 0;
+    for (size_t i = 0; hc_is_bytes(values.type) && i < values.count; i++)
+        states[i] = !is_blank(hc_bytes_at(&values, i));
+    return HC_OK;
+}
+
+/* What exports write where they have no ID. */
+static const hc_function blanks_as_null = {
+    .parameters = {{.use = HC_USE_IN_COALESCE}}, .passes_values = true, .apply = drop_blanks};
+
+const hc_function hc_coalesce_function = {"coalesce",
+                                          "a, b, ...",
+                                          1,
+                                          SIZE_MAX,
+                                          {{.through = &blanks_as_null},
+                                           {.through = &blanks_as_null, .may_be_number = true},
+                                           {.through = &blanks_as_null, .may_be_number = true}},
+                                          .passes_values = true,
+                                          .takes_nulls = true,
+                                          .apply = coalesce};
+
+/* What cannot be compared is not equal. */
+static hc_status drop_if_equal(hc_call *call, size_t index, const hc_values *literal, hc_error *error)
+{
+    unsigned outcome;
+    hc_status status = hc_call_compare(call, &call->arguments->values, index, literal, 0, false, &outcome, error);
+    if (status == HC_OK && outcome == HC_EQUAL)
+        call->states[index] = HC_IS_NULL_RESULT;
+    return status == HC_BAD_INPUT ? HC_OK : status;
+}
+
+static hc_status nullif(hc_call *call, hc_error *error)
+{
+    call->result = call->arguments->values;
+    hc_values literal = {HC_TYPE_TEXT, (const uint8_t *)&call->expression->arguments[1]->value, 1};
+    for (size_t i = 0; i < call->count; i++)
+        HC_TRY(drop_if_equal(call, i, &literal, error));
+    return HC_OK;
+}
+
+const hc_function hc_nullif_function = {
+    "nullif",       "a, 'v'", 2, 2, {{0}, {.is_literal = true, .may_be_number = true}}, .passes_values = true,
+    .apply = nullif};
+
+bool hc_is_null_text(const hc_read_options *options, hc_view text)
+{
+    for (size_t i = 0; i < options->null_text_count; i++)
+        if (hc_view_equals(text, hc_view_of(options->null_texts[i])))
+            return true;
+    return false;
+}
+
+/* Texts are null letter for letter, as in a text file. Of other types, only digits and NaN can spell a value. */
+static hc_status drop_null_text(hc_call *call, const hc_values *padded, hc_error *error)
+{
+    const hc_values *values = &call->arguments->values;
+    hc_view text = hc_bytes_at(padded, 0);
+    bool is_real = values->type.storage == HC_STORED_FLOAT || values->type.storage == HC_STORED_DOUBLE;
+    if (hc_is_bytes(values->type))
+        for (size_t i = 0; i < call->count; i++)
+            call->states[i] &= !hc_view_equals(hc_bytes_at(values, i), text);
+    else if (is_real && hc_loosely_equals(text, hc_view_of("NaN")))
+        for (size_t i = 0; i < call->count; i++)
+            call->states[i] &= !isnan(hc_real_of_value(values->type, values->data + i * values->type.width));
+    else if (hc_is_digit(text.data[text.data[0] == '-']))
+        for (size_t i = 0; i < call->count; i++)
+            HC_TRY(drop_if_equal(call, i, padded, error));
+    return HC_OK;
+}
+
+static hc_status drop_null_texts(hc_call *call, hc_error *error)
+{
+    const hc_read_options *options = call->context;
+    hc_buffer *text = &call->memory->text;
+    call->result = call->arguments->values;
+    for (size_t i = 0; i < options->null_text_count; i++) {
+        text->size = 0;
+        HC_TRY(hc_buffer_append(text, options->null_texts[i], strlen(options->null_texts[i]) + 1, error));
+        hc_view padded[1 + HC_PADDING / sizeof(hc_view)] = {{text->data, text->size - 1}};
+        HC_TRY(drop_null_text(call, &(hc_values){HC_TYPE_TEXT, (const uint8_t *)padded, 1}, error));
+    }
+    return HC_OK;
+}
+
+const hc_function hc_null_text_function = {.apply = drop_null_texts};

@@ -1,0 +1,21 @@
+/* columns/ gets the plan's columns from one input: binds them to its fields once, and works them out for each batch. */
+#ifndef HC_ENGINE_SCAN_COLUMNS_BINDING_H
+#define HC_ENGINE_SCAN_COLUMNS_BINDING_H
+
+#include "engine/query/plan.h"
+#include "engine/scan/open_input.h"
+
+/* What a run asks of each input. */
+typedef struct {
+    const hc_plan *plan;
+    bool aligned;                 /* the sink takes whole rows, and not each column by itself */
+    bool elements_as_rows;        /* for one column alone: it may be a list */
+    const hc_names *first_fields; /* the first file's, if there are several; or NULL */
+} hc_request;
+
+/* Finds each expression's origin, and selects the fields that these take. `ordinal` is the input's in the listing. */
+hc_status hc_bind(hc_open_input *input, const hc_request *request, uint64_t ordinal, hc_error *error);
+/* Fails if a value without quotes is the name of one of the input's columns. */
+hc_status hc_refuse_bare_columns(const hc_open_input *input, const hc_plan *plan, hc_error *error);
+
+#endif

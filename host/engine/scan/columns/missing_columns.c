@@ -1,0 +1,115 @@
+#include "engine/scan/columns/missing_columns.h"
+
+#include <stdlib.h>
+
+/* A column's name that stands in the flag's text, and was read as something else. */
+static hc_status advise_on_quotes(const hc_open_input *input, const hc_expression *column, bool *advised,
+                                  hc_error *message, hc_error *error)
+{
+    hc_names names = {0};
+    hc_status status = hc_open_input_names(input, &names, error);
+    for (size_t i = 0; status == HC_OK && i < names.count && !*advised; i++) {
+        const char *name = names.items[i];
+        *advised = strlen(name) > column->value.size && strcasestr(column->typed_in.text, name) &&
+                   strcasestr(name, column->text);
+        if (*advised)
+            hc_error_append(message, "\n  A name that would read as something else goes in double quotes: \"%s\"",
+                            hc_show_name(name).text);
+    }
+    hc_names_free(&names);
+    return status;
+}
+
+hc_status hc_advise_on_missing_column(const hc_open_input *input, const hc_expression *column, hc_error *message,
+                                      hc_error *error)
+{
+    bool advised = false;
+    HC_TRY(advise_on_quotes(input, column, &advised, message, error));
+    if (advised)
+        return HC_OK;
+    if (input->reader->advice)
+        hc_error_append(message, "\n  %s", input->reader->advice);
+    else if (strchr(column->text, '('))
+        hc_error_append_functions(message);
+    else if (strchr(column->text, ':'))
+        hc_error_append(message, "\n  A bucket is :hour, :day, :week, :month, :quarter or :year");
+    else if (strchr(column->text, ','))
+        hc_error_append(message, "\n  Repeat -c to count several columns, or use --key to count their combinations");
+    return HC_OK;
+}
+
+static const hc_origin *origin_named(const hc_open_input *input, const char *name)
+{
+    const hc_origin *origin = input->origins;
+    while (!origin->expression || origin->expression->kind != HC_COLUMN || strcmp(origin->expression->text, name) != 0)
+        origin++;
+    return origin;
+}
+
+static bool lacks(const hc_open_input *input, const char *name)
+{
+    const hc_reader *reader = input->reader;
+    if (hc_names_find(&input->unseen, name) == SIZE_MAX)
+        return false;
+    const hc_json_path *path = &origin_named(input, name)->json;
+    if (path->steps)
+        return path->was_sought && !path->was_found;
+    for (size_t place = 0; reader->has_met && place < input->selection.count; place++)
+        if (hc_view_equals(reader->fields[input->fields[place]].name, hc_view_of(name)))
+            return !reader->has_met(reader, place);
+    return true;
+}
+
+hc_status hc_missing_columns_add(hc_missing_columns *missing, const hc_open_input *input, hc_error *error)
+{
+    hc_names *names = &missing->names;
+    if (!missing->has_inputs && input->unseen.count) {
+        HC_TRY(hc_names_add_all(names, &input->unseen, error));
+        hc_error_set(&missing->known, "%s has:", hc_show_name(input->name).text);
+        HC_TRY(hc_open_input_append_names(input, &missing->known, error));
+        HC_TRY(advise_on_quotes(input, origin_named(input, names->items[0])->expression, &(bool){false},
+                                &missing->known, error));
+    }
+    missing->has_inputs = true;
+    missing->are_keys |= input->reader->has_met != NULL;
+    for (size_t i = 0; i < input->unseen.count; i++)
+        missing->are_keys |= origin_named(input, input->unseen.items[i])->json.steps != NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        if (lacks(input, names->items[i]))
+            names->items[kept++] = names->items[i];
+        else
+            free(names->items[i]);
+    }
+    names->count = kept;
+    return HC_OK;
+}
+
+hc_status hc_missing_columns_check(const hc_missing_columns *missing, const hc_read_options *options, hc_error *error)
+{
+    if (!missing->names.count)
+        return HC_OK;
+    /* The Spark job reads the names from this line, to find those that all its shards lack. */
+    hc_error_set(error, "no %s", missing->are_keys ? "row has the key" : "file has the column");
+    hc_error_append_names(error, &missing->names);
+    hc_error_append(error, "\n  %s", missing->known.message);
+    if (!missing->are_keys || options->shard_count < 2)
+        return HC_BAD_INPUT;
+    hc_warn(&options->warner, "missing key", "in this shard, %s", error->message);
+    return HC_OK;
+}
+
+void hc_missing_columns_free(hc_missing_columns *missing)
+{
+    hc_names_free(&missing->names);
+}
+
+bool hc_open_input_lacks_all(const hc_open_input *input)
+{
+    const hc_reader *reader = input->reader;
+    for (size_t place = 0; place < input->selection.count; place++)
+        if (!reader->has_met || input->fields[place] < reader->field_count - input->added_fields ||
+            reader->has_met(reader, place))
+            return false;
+    return reader->has_met && input->unseen.count;
+}

@@ -1,0 +1,164 @@
+"""Several metrics in one pass, each with its own filter and name, and keys that have names."""
+
+import datetime
+import random
+
+import duckdb
+import pytest
+from small_files import by_group, bytes_of, write, write_parquet, write_rows
+
+# Each as it is typed, and in SQL. A concat of a null is null here, and so is a pattern that does not match.
+TEXTS = [
+    ("mail", "mail"),
+    ("lower(mail)", "lower(mail)"),
+    ("split_part(mail, '@', 2)", "split_part(mail, '@', 2)"),
+    ("split_part(lower(mail), '.', -1)", "split_part(lower(mail), '.', -1)"),
+    ("regexp_extract(mail, '(\\d)7@', 1)", "nullif(regexp_extract(mail, '(\\d)7@', 1), '')"),
+    ("nullif(event, 'view')", "nullif(event, 'view')"),
+    ("concat(nullif(n, 2))", "nullif(n, 2)::TEXT"),
+    ("coalesce(nullif(event, 'view'), mail, 'none')", "coalesce(nullif(event, 'view'), mail, 'none')"),
+    ("concat(event, '/', n)", "event || '/' || n"),
+    ("concat(home, mail)", "home || mail"),
+]
+KEYS = [*TEXTS[2:9], ("event", "event"), ("ts:day", "ts::DATE"), ("make_date(2026, 2, n)", "make_date(2026, 2, n)")]
+COUNTED = [
+    *TEXTS,
+    ("id", "id"),
+    ("ts:hour", "date_trunc('hour', ts)"),
+    ("number(price)", "price::DECIMAL(9, 2)"),
+    ("timestamp(stamp)", "stamp::TIMESTAMP"),
+]
+TESTS = [
+    ("event = buy", "event = 'buy'"),
+    ("n > 2", "n > 2"),
+    ("id < 0", "id < 0"),
+    ("mail ILIKE 'u1%'", "mail ILIKE 'u1%'"),
+    ("mail IS NULL", "mail IS NULL"),
+    ("event != column(home)", "event != home"),
+    ("id <= column(n)", "id <= n"),
+    ("number(price) = 1.1", "price::DOUBLE = 1.1"),
+    ("timestamp(stamp) > column(ts)", "stamp::TIMESTAMP > ts"),
+    ("ts:day >= make_date(2026, 2, n)", "ts::DATE >= make_date(2026, 2, n)"),
+    ("split_part(mail, '@', 2) = x.org", "split_part(mail, '@', 2) = 'x.org'"),
+]
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    rng = random.Random(1)
+    start = datetime.datetime(2026, 2, 1)
+
+    def draw(make):
+        return [None if rng.random() < 0.15 else make() for _ in range(20_000)]
+
+    def time():
+        return start + datetime.timedelta(minutes=rng.randrange(6 * 1440))
+
+    columns = {
+        "id": draw(lambda: int(rng.random() ** 3 * 900)),
+        "mail": draw(lambda: f"{rng.choice('uU')}{rng.randrange(200)}@{rng.choice(['x.org', 'Y.com', 'z'])}"),
+        "event": draw(lambda: rng.choice(["view", "cart", "buy"])),
+        "home": draw(lambda: rng.choice(["view", "buy"])),
+        "n": draw(lambda: rng.randint(1, 5)),
+        "price": draw(lambda: rng.choice(["1.1", "1.10", "02", "2.0", "-0.5"])),
+        "ts": draw(time),
+        "stamp": draw(lambda: time().isoformat()),
+    }
+    folder = tmp_path_factory.mktemp("exports")
+    return [
+        write_parquet(folder / "dictionary.parquet", columns, row_group_size=9000),
+        write_parquet(folder / "plain.parquet", columns, use_dictionary=False),
+        write_rows(folder / "a.csv", ",".join(columns), zip(*columns.values(), strict=True)),
+    ]
+
+
+def random_test(rng):
+    (first, first_sql), (second, second_sql) = rng.sample(TESTS, 2)
+    shape = rng.choice(["{}", "NOT {}", "{} AND {}", "{} OR NOT {}"])
+    return shape.format(first, second), shape.format(first_sql, second_sql)
+
+
+def random_metric(rng, name):
+    parts = rng.sample(COUNTED, rng.choice([1, 1, 2]))
+    test, test_sql = random_test(rng) if rng.random() < 0.7 else (None, "true")
+    text = ",".join(typed for typed, _ in parts) + (f" FILTER (WHERE {test})" if test else "") + f" AS {name}"
+    complete = " AND ".join(f"{sql} IS NOT NULL" for _, sql in parts)
+    counts = [
+        f"count(DISTINCT ({', '.join(sql for _, sql in parts)})) FILTER (({test_sql}) AND {complete})",
+        f"count(*) FILTER (({test_sql}) AND {complete})",
+        f"count(*) FILTER (({test_sql}) AND NOT ({complete}))",
+    ]
+    return ["-c" if len(parts) == 1 else "--key", text], counts
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_random_metrics_agree_with_duckdb(headcount, exports, seed):
+    rng = random.Random(seed)
+    keys = rng.sample(KEYS, rng.randrange(3))
+    where, where_sql = random_test(rng) if rng.random() < 0.5 else (None, "true")
+    flags = ["--sketch", "exact"] if seed % 2 else ["-p", 18]
+    flags += ["--where", where] if where else []
+    flags += [word for place, (typed, _) in enumerate(keys) for word in ("--by", f"{typed} AS k{place}")]
+    wanted = {}
+    for name in "abc"[: rng.randint(1, 3)]:
+        metric, counts = random_metric(rng, name)
+        flags += metric
+        fields = [f"({sql})::TEXT" for _, sql in keys] + counts
+        query = f"SELECT {', '.join(fields)} FROM '{exports[0]}' WHERE {where_sql} GROUP BY ALL"
+        wanted |= {(name, *row[:-3]): row[-3:] for row in duckdb.sql(query).fetchall()}
+    rows = headcount.json("count", exports[seed % 3], *flags)
+    found = {(row["column"], *row.get("group", {}).values()): row for row in rows}
+    assert found.keys() == wanted.keys(), flags
+    for group, (distinct, values, nulls) in wanted.items():
+        row = found[group]
+        assert (row["values"], row["nulls"]) == (values, nulls), (flags, group)
+        assert row["estimate"] == pytest.approx(distinct, rel=0 if row["method"] == "exact" else 0.02), (flags, group)
+
+
+METRICS = ["-c", "id FILTER (WHERE event = buy) AS buyers", "--key", "id,mail FILTER (WHERE n = 1) AS pairs", "-p", 8]
+
+
+@pytest.mark.parametrize("keys", [[], ["--by", "ts:day AS day,event"]])
+def test_back_ends_and_shards_give_the_same_bytes(headcount, exports, backend, keys):
+    arguments = "count", exports[0], *METRICS, "-c", "mail FILTER (WHERE n > 9)", *keys
+    headcount.json(*arguments, "--backend", "cpu", "--threads", 1, "-o", "whole.hcs")
+    for shard in range(2):
+        headcount.json(*arguments, "--backend", backend, "--shard", f"{shard}/2", "-o", f"{shard}.hcs")
+    headcount.json("merge", "0.hcs", "1.hcs", "-o", "merged.hcs")
+    assert bytes_of("merged.hcs") == bytes_of("whole.hcs")
+
+
+VISITS = "id,ts,cc\n1,2026-01-31,de\n2,2026-02-01,DE\n3,2026-02-02,fr\n"
+
+
+def test_a_metric_without_a_name_goes_by_its_text_and_no_name_comes_twice(headcount):
+    file = write("a.csv", VISITS)
+    rows = headcount.json("count", file, "-c", "id FILTER (WHERE cc = fr)", "-c", "id", "-c", 'id as "all ids"')
+    assert {row["column"]: row["estimate"] for row in rows} == {"id FILTER (WHERE cc = fr)": 1, "id": 3, "all ids": 3}
+    assert "named twice" in headcount.refusal("count", file, "-c", "id", "-c", "cc AS id", status=2)
+    assert "named twice" in headcount.refusal("count", file, "-c", "id", "--by", "cc,ts:day AS cc", status=2)
+
+
+def test_a_named_key_is_asked_by_its_name_or_a_coarser_bucket(headcount):
+    keys = "ts:day AS day,lower(cc) AS country,ts:quarter AS q"
+    rows = headcount.json("count", write("a.csv", VISITS), "-c", "id", "--by", keys, "-o", "a.hcs")
+    assert rows[0]["group"] == {"day": "2026-01-31", "country": "de", "q": "2026-Q1"}
+    assert headcount.json("report", "a.hcs", "--by", keys) == rows
+    weeks = headcount.json("report", "a.hcs", "--by", "day:week AS week,q:year")
+    assert [row["group"] for row in weeks] == [{"week": week, "q:year": "2026"} for week in ("2026-W05", "2026-W06")]
+    asked = headcount.json("report", "a.hcs", "--by", "day,country", "--where", "day > 2026-01-31 AND q = 2026-Q1")
+    assert by_group(asked) == {("2026-02-01", "de"): 1, ("2026-02-02", "fr"): 1}
+    windows = headcount.json("report", "a.hcs", "--window", "day:2")
+    assert [(row["group"]["day"], row["estimate"]) for row in windows][1:] == [("2026-02-01", 2), ("2026-02-02", 2)]
+
+
+def test_a_bad_value_matters_only_where_a_metric_needs_it(headcount):
+    file = write("a.csv", "id,kind,v\n1,n,1\n2,t,abc\n3,n,1.0\n")
+    for keys in ([], ["--by", "kind"]):
+        rows = headcount.json("count", file, "-c", "number(v) FILTER (WHERE kind = 'n')", "-c", "v", *keys)
+        assert rows[0]["estimate"] == 1
+    assert headcount.count(file, "-c", "id", "--where", "number(v) = 1 OR kind = t")["estimate"] == 3
+    for flags in (["-c", "number(v)"], ["-c", "id FILTER (WHERE number(v) IS NULL)"], ["--key", "id,lower(number(v))"]):
+        message = headcount.refusal("count", file, *flags)
+        assert "a.csv:3" in message and "'abc'" in message and flags[1] in message
+        assert headcount.count(file, *flags, "--on-bad-row", "skip")["nulls"] == 0
