@@ -83,6 +83,18 @@ def test_a_partition_that_now_reads_differently_needs_a_word(headcount, flag, is
     assert estimates(headcount.json(*PLAIN, flag))["2026-01-30", ISLANDS] == islanders
 
 
+@pytest.mark.parametrize("where", [["--store", "s"], ["-o", "a.hcs", "--update"]], ids=["store", "update"])
+def test_a_condition_that_no_longer_parses_is_replaced_once(headcount, where):
+    shutil.copytree(GOLDEN / "old-condition", "s"), shutil.copyfile(GOLDEN / "old-condition.hcs", "a.hcs")
+    write_new_day()
+    night = "count", "events", "-c", "id", "--by", "day", *where, "--where"
+    headcount.refusal(*night, f"land = {ISLANDS}", status=2)
+    assert "--replace" in headcount.refusal(*night, f"land = '{ISLANDS}'")
+    for more in ["--replace"], []:
+        assert list(estimates(headcount.json(*night, f"land = '{ISLANDS}'", *more)).values()) == [2, 1, 1]
+    assert "as before" in headcount.refusal(*night, "land = DE", "--replace")
+
+
 def test_a_store_made_without_a_data_zone_had_utc(headcount):
     restore_with_its_exports("zone")
     shutil.rmtree("events/day=2026-01-31")

@@ -1,6 +1,7 @@
 """A sketch file or a store is no more readable than the most private of its local inputs."""
 
 import os
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,11 @@ def test_imported_sketches_are_as_private_as_their_source(headcount):
     os.chmod("redis.bin", 0o600)
     headcount.json("import", "redis.bin", "--from", "redis", "-o", "b.hcs")
     assert mode_of("b.hcs") == 0o600
+
+
+def test_an_archive_speaks_for_its_members(headcount):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.write(write_ids("a.csv", [1]))
+    os.chmod("a.zip", 0o600)
+    headcount.json("count", "a.zip", "-o", "a.hcs")
+    assert mode_of("a.hcs") == 0o600

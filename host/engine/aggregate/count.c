@@ -166,6 +166,7 @@ static hc_status run_count(count_run *run, hc_scan *scan, hc_stats *stats, hc_er
 {
     hc_scan_job job = {.aligned = run->aligned, .sinks = {start_thread, finish_thread, run, .timed = stats != NULL}};
     HC_TRY(hc_scan_run(scan, &job, error));
+    memcpy(run->plan.sketches->key_types, hc_scan_key_types(scan), sizeof run->plan.sketches->key_types);
     double merge_start = hc_now();
     HC_TRY(gather(run, error));
     warn_of_findings(run, scan);
@@ -213,11 +214,15 @@ hc_privacy hc_listing_privacy(const hc_listing *listing)
 {
     hc_privacy privacy = {0};
     const char *previous = NULL;
-    for (const hc_listed_file *file = listing->files; file < listing->files + listing->count; file++)
-        if (!file->remote && privacy.anywhere.kind != HC_ONLY_OWNER) {
+    for (size_t i = 0; i < listing->count && privacy.anywhere.kind != HC_ONLY_OWNER; i++) {
+        const hc_listed_file *file = &listing->files[i];
+        while (file->archive)
+            file = file->archive;
+        if (!file->remote) {
             hc_privacy_add_file(&privacy, file->path, previous);
             previous = file->path;
         }
+    }
     return privacy;
 }
 

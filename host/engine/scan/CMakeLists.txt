@@ -3,6 +3,7 @@ target_sources(headcount_objects PRIVATE
     columns/calls.c
     columns/compaction.c
     columns/field_index.c
+    columns/key_types.c
     columns/missing_columns.c
     columns/operands.c
     filter/column_test.c

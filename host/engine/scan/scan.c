@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/scan/columns/key_types.h"
 #include "engine/scan/columns/missing_columns.h"
 #include "input/tables/table_reader.h"
 #include "time/time_format.h"
@@ -18,6 +19,7 @@ struct hc_scan {
 
     /* What the inputs have shown so far. */
     hc_missing_columns missing;
+    hc_key_type key_types[HC_MOST_KEYS];
     bool has_text;
     bool warned_of_doubled_test;
 };
@@ -112,6 +114,7 @@ static hc_status create(const hc_listing *listing, hc_open_input *first, hc_plan
         return hc_fail_no_memory(error);
     }
     **scan = (hc_scan){.listing = listing, .plan = plan, .first = first};
+    hc_key_types_start(plan, (*scan)->key_types);
     hc_status status = start(*scan, plan, error);
     if (status != HC_OK) {
         hc_scan_destroy(*scan);
@@ -178,6 +181,7 @@ static hc_status take_stock(void *context, const hc_open_input *input, hc_error 
         hc_warn(&scan->plan->reading.warner, "other file",
                 "%s: no row has any of the keys that are read\n  If it is no export, pass over it with --exclude",
                 hc_show_name(input->name).text);
+    HC_TRY(hc_key_types_add(scan->plan, input, scan->key_types, error));
     return hc_missing_columns_add(&scan->missing, input, error);
 }
 
@@ -250,6 +254,11 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
 const hc_plan *hc_scan_plan(const hc_scan *scan)
 {
     return scan->plan;
+}
+
+const hc_key_type *hc_scan_key_types(const hc_scan *scan)
+{
+    return scan->key_types;
 }
 
 hc_tally hc_scan_tally(const hc_scan *scan)

@@ -4,6 +4,7 @@
 #ifndef HC_ENGINE_SCAN_SCAN_H
 #define HC_ENGINE_SCAN_SCAN_H
 
+#include "engine/query/key_type.h"
 #include "engine/scan/workers.h"
 
 typedef struct hc_scan hc_scan;
@@ -26,6 +27,8 @@ void hc_scan_destroy(hc_scan *scan);
 hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error);
 
 const hc_plan *hc_scan_plan(const hc_scan *scan);
+/* HC_MOST_KEYS of them, after the run. */
+const hc_key_type *hc_scan_key_types(const hc_scan *scan);
 /* The sum over all threads, after the run. */
 hc_tally hc_scan_tally(const hc_scan *scan);
 /* One warning for each hc_damage in `damage`. */

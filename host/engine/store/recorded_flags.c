@@ -158,7 +158,8 @@ static bool stop_at_once(void *context, uint64_t done, uint64_t total)
     return false;
 }
 
-/* Some mistakes in a query show only beside a file's columns, so the recorded flags are tried on the first input. */
+/* Some mistakes in a query show only beside a file's columns or values, so the recorded flags are tried on the inputs.
+ * Without --replace only the advice depends on it, which is not worth a long wait. */
 static bool no_longer_parses(hc_view record, const hc_later_run *run, hc_error *why)
 {
     hc_options *old;
@@ -168,14 +169,15 @@ static bool no_longer_parses(hc_view record, const hc_later_run *run, hc_error *
     old->profile = run->options->profile;
     old->id_rule = run->options->id_rule;
     old->backend = HC_BACKEND_CPU;
-    hc_options_on_progress(old, stop_at_once, NULL);
-    hc_listing first = *run->inputs;
-    first.count = HC_MIN(first.count, 1);
+    old->threads = run->options->threads;
+    old->memory = run->options->memory;
+    hc_options_on_progress(old, run->options->replace ? run->options->on_progress : stop_at_once,
+                           run->options->progress_context);
     hc_names texts = {0};
     hc_sketches *sketches = NULL;
     hc_status status = set_flags(record, old, &texts, why);
     if (status == HC_OK)
-        status = hc_count_listing(&first, old, &sketches, NULL, why);
+        status = hc_count_listing(run->inputs, old, &sketches, NULL, why);
     hc_sketches_destroy(sketches);
     hc_names_free(&texts);
     hc_options_destroy(old);

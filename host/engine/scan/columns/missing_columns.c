@@ -46,7 +46,7 @@ static const hc_origin *origin_named(const hc_open_input *input, const char *nam
     return origin;
 }
 
-static bool lacks(const hc_open_input *input, const char *name)
+bool hc_open_input_lacks(const hc_open_input *input, const char *name)
 {
     const hc_reader *reader = input->reader;
     if (hc_names_find(&input->unseen, name) == SIZE_MAX)
@@ -76,7 +76,7 @@ hc_status hc_missing_columns_add(hc_missing_columns *missing, const hc_open_inpu
         missing->are_keys |= origin_named(input, input->unseen.items[i])->json.steps != NULL;
     size_t kept = 0;
     for (size_t i = 0; i < names->count; i++) {
-        if (lacks(input, names->items[i]))
+        if (hc_open_input_lacks(input, names->items[i]))
             names->items[kept++] = names->items[i];
         else
             free(names->items[i]);

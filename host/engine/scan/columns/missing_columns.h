@@ -22,6 +22,8 @@ void hc_missing_columns_free(hc_missing_columns *missing);
 hc_status hc_advise_on_missing_column(const hc_open_input *input, const hc_expression *column, hc_error *message,
                                       hc_error *error);
 
+/* After its last row. */
+bool hc_open_input_lacks(const hc_open_input *input, const char *name);
 /* Whether no row of the input had any of the selected fields. */
 bool hc_open_input_lacks_all(const hc_open_input *input);
 
