@@ -107,4 +107,4 @@ def test_a_value_of_the_wrong_type_is_a_mistake_in_the_query(headcount, values, 
     message = headcount.refusal(
         "count", "a.parquet", "-c", "id", "--where", condition, "--on-bad-row", "skip", status=2
     )
-    assert "'v' holds" in message and "row 1" not in message
+    assert "'v' holds" in message and "row" not in message

@@ -194,7 +194,9 @@ static hc_status give_batch(const hc_pq_step *step, hc_pq_row_memory *memory, ui
     if (status == HC_OK || batch.named_a_page)
         return status;
     hc_shown name = hc_show_name(step->file->source->name);
-    if (failed_row == SIZE_MAX)
+    if (failed_row == SIZE_MAX && status == HC_BAD_USAGE)
+        hc_error_prepend(error, "%s: ", name.text);
+    else if (failed_row == SIZE_MAX)
         hc_error_prepend(error, "%s: row group %zu: ", name.text, chunk->row_group);
     else
         hc_error_prepend(error, "%s: row %" PRIu64 ": ", name.text, chunk->first_row + row + failed_row + 1);
