@@ -239,6 +239,15 @@ def test_a_flag_that_says_how_to_read_may_be_added_and_is_then_recorded(headcoun
     assert night(headcount, *NIGHT, *flag.split(), "--replace")[0] == 0
 
 
+def test_flags_that_gain_quotes_are_taken_under_replace(headcount):
+    write("t/day=1/a.csv", "id,month\n1,1\n"), write("t/day=2/a.csv", "id,month\n2,1\n9,01\n")
+    night(headcount, "count", "t/day=1", *NIGHT[2:], "--where", "month = 1")
+    shutil.rmtree("t/day=1")
+    assert "--replace" in headcount.refusal(*NIGHT, "--where", "month = '1'")
+    assert night(headcount, *NIGHT, "--where", "month = '1'", "--replace") == (1, {"1": 1, "2": 1})
+    assert night(headcount, *NIGHT, "--where", "month = '1'") == (0, {"1": 1, "2": 1})
+
+
 def test_partitions_that_are_counted_side_by_side_give_the_same_bytes(headcount):
     for day in range(40):
         write_rows(f"t/day={day}/a.csv", "z,id,k", [(n % 5, n * day, n % 7) for n in range(100 * day + 1)])

@@ -160,10 +160,11 @@ static bool stop_at_once(void *context, uint64_t done, uint64_t total)
 
 /* Some mistakes in a query show only beside a file's columns or values, so the recorded flags are tried on the inputs.
  * Without --replace only the advice depends on it, which is not worth a long wait. */
-static bool no_longer_parses(hc_view record, const hc_later_run *run, hc_error *why)
+static bool no_longer_parses(hc_view record, const hc_later_run *run)
 {
+    hc_error ignored;
     hc_options *old;
-    if (hc_options_create(&old, why) != HC_OK)
+    if (hc_options_create(&old, &ignored) != HC_OK)
         return false;
     old->kind = run->options->kind;
     old->profile = run->options->profile;
@@ -175,13 +176,34 @@ static bool no_longer_parses(hc_view record, const hc_later_run *run, hc_error *
                            run->options->progress_context);
     hc_names texts = {0};
     hc_sketches *sketches = NULL;
-    hc_status status = set_flags(record, old, &texts, why);
+    hc_status status = set_flags(record, old, &texts, &ignored);
     if (status == HC_OK)
-        status = hc_count_listing(run->inputs, old, &sketches, NULL, why);
+        status = hc_count_listing(run->inputs, old, &sketches, NULL, &ignored);
     hc_sketches_destroy(sketches);
     hc_names_free(&texts);
     hc_options_destroy(old);
     return status == HC_BAD_USAGE;
+}
+
+static bool is_same_but_for_quotes(hc_view a, hc_view b)
+{
+    for (size_t i = 0, j = 0;; i++, j++) {
+        while (i < a.size && (a.data[i] == '"' || a.data[i] == '\''))
+            i++;
+        while (j < b.size && (b.data[j] == '"' || b.data[j] == '\''))
+            j++;
+        if (i == a.size || j == b.size || a.data[i] != b.data[j])
+            return i == a.size && j == b.size;
+    }
+}
+
+/* A name such as `a AS b` still parses, but needs quotes to mean what it did. */
+static bool has_only_other_quotes(hc_view before, hc_view now)
+{
+    for (flag old, next; take_flag(&before, &old);)
+        if (!take_flag(&now, &next) || !have_same_name(old, next) || !is_same_but_for_quotes(old.value, next.value))
+            return false;
+    return !now.size;
 }
 
 static hc_error describe_flags(hc_view record)
@@ -201,8 +223,8 @@ hc_status hc_check_recorded_flags(hc_view before, const hc_later_run *run, hc_er
     unsigned differences = hc_compare_flags(before, run->record) & ~run->allowed;
     if (!differences)
         return HC_OK;
-    hc_error why;
-    bool is_outdated = differences & HC_CHANGES_FLAG && no_longer_parses(before, run, &why);
+    bool is_outdated =
+        differences & HC_CHANGES_FLAG && (has_only_other_quotes(before, run->record) || no_longer_parses(before, run));
     bool may_replace = is_outdated || !(differences & ~run->allowed_by_replace);
     if (may_replace && run->options->replace)
         return HC_OK;
@@ -210,7 +232,7 @@ hc_status hc_check_recorded_flags(hc_view before, const hc_later_run *run, hc_er
                  describe_flags(run->record).message);
     if (is_outdated)
         hc_error_append(error,
-                        "The earlier ones no longer parse. If the new ones mean the same, run once with --replace");
+                        "If the new ones are only the earlier ones in today's spelling, run once with --replace");
     else if (differences == HC_ADDS_DATA_ZONE)
         hc_error_append(error,
                         "Its times without an offset were read as UTC: give --data-zone UTC, or start a new one%s",
