@@ -133,8 +133,11 @@ def test_retention_says_what_it_lacks(headcount):
     assert "--sketch kmv" in headcount.refusal(*ask, "--by", "day", "--sketch", "hll", "-p", 6)
     assert "a key of time" in headcount.refusal(*ask, status=2)
     assert "not a date" in headcount.refusal(*ask, "--by", "country")
-    warnings = warnings_of(headcount.run(*ask, "--by", "day", "--where", f"day > {DAYS[0]}"))
-    assert "count as new" in warnings and f"no data: {GAP}" in warnings
+    warnings = warnings_of(headcount.run(*ask, "--by", "day"))
+    assert f"no data: {GAP}" in warnings
+    test = ["--where", f"day > {DAYS[0]} AND country != XX"]
+    later = [row for row in headcount.json(*ask, "--by", "day") if row["cohort"] > str(DAYS[0])]
+    assert later and headcount.json(*ask, "--by", "day", *test) == later
 
 
 @pytest.mark.parametrize(

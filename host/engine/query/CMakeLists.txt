@@ -22,5 +22,6 @@ target_sources(headcount_objects PRIVATE
     predicate/pattern.c
     predicate/predicate.c
     readings.c
+    time_tests.c
     warnings.c
 )

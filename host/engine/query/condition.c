@@ -83,7 +83,7 @@ hc_status hc_condition_prepare(hc_condition *condition, const hc_options *option
         hc_predicate *predicate = condition->predicates[i];
         hc_key *key = &predicate->key;
         key->reading = hc_reading_of(&condition->readings, key->column);
-        bool holds_times = hc_has_own_format(&condition->readings, key->column) ||
+        bool holds_times = condition->holds_times || hc_has_own_format(&condition->readings, key->column) ||
                            (key->reading.format && is_time_column(condition, options, key->column));
         HC_TRY(hc_name_flag(predicate->typed_in, hc_predicate_prepare(predicate, condition->rule, holds_times, error),
                             error));

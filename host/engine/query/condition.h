@@ -37,6 +37,7 @@ typedef struct {
     hc_names columns;                  /* the texts of what it tests, */
     const hc_expression **expressions; /* and those expressions */
     hc_id_rule rule;
+    bool holds_times; /* all that it tests are known to be times */
     hc_readings readings;
 } hc_condition;
 

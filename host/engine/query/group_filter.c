@@ -8,6 +8,8 @@
 struct hc_group_filter {
     hc_expressions expressions;
     hc_condition condition;
+    hc_time_tests split; /* --where; without a key of time, all its tests are among the others */
+    hc_flag_text metric; /* whose FILTER it is, or zeros */
     const hc_options *options;
     hc_names keys;
     bool regroups; /* the stored zone is UTC, and another is asked for */
@@ -90,9 +92,8 @@ static hc_status find_part_for(const hc_group_filter *filter, hc_key *wanted, si
     return HC_OK;
 }
 
-hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error)
+static hc_status find_asked(hc_group_filter *filter, const char *text, hc_key *key, size_t *part, hc_error *error)
 {
-    hc_key *key = &source->key;
     size_t same = hc_names_find(&filter->keys, text);
     if (same != SIZE_MAX) {
         *key = hc_parse_key(hc_view_of(filter->keys.items[same]));
@@ -101,7 +102,13 @@ hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key
         HC_TRY(hc_expressions_keep(&filter->expressions, hc_view_of(text), &text, error));
         HC_TRY(hc_key_parse(text, &filter->expressions, key, error));
     }
-    HC_TRY(find_part_for(filter, key, &source->part, error));
+    return find_part_for(filter, key, part, error);
+}
+
+hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error)
+{
+    hc_key *key = &source->key;
+    HC_TRY(find_asked(filter, text, key, &source->part, error));
     key->reading = hc_reading_of(&filter->condition.readings, key->column);
     source->stored = filter->times[source->part];
     return HC_OK;
@@ -126,6 +133,45 @@ static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
     return HC_OK;
 }
 
+/* The stored keys that are buckets of the same column as the asked one, or that column itself. */
+static hc_status split_at_time(hc_group_filter *filter, hc_view asked, const char *asker, hc_error *error)
+{
+    const char *text;
+    hc_key_source source;
+    HC_TRY(hc_expressions_keep(&filter->expressions, asked, &text, error));
+    HC_TRY(find_asked(filter, text, &source.key, &source.part, error));
+    hc_key times[HC_MOST_KEYS + 1] = {source.key};
+    size_t count = 1;
+    for (size_t i = 0; i < filter->keys.count; i++)
+        if (hc_view_equals(key_at(filter, i).column, key_at(filter, source.part).column))
+            times[count++] = key_at(filter, i);
+    return hc_time_tests_split(&filter->options->where, times, count, asker, &filter->split, error);
+}
+
+static hc_status split_where(hc_group_filter *filter, hc_error *error)
+{
+    const hc_options *options = filter->options;
+    if (options->where.count && options->cohort_key) {
+        HC_TRY(split_at_time(filter, hc_view_of(options->cohort_key), "retention", error));
+        if (!filter->split.texts.count)
+            return HC_OK;
+        return hc_fail(error, HC_BAD_USAGE, "--where '%s': name the time as --by does, which has '%s'",
+                       hc_show_name(filter->split.texts.items[0]).text, hc_show_name(options->cohort_key).text);
+    }
+    if (!options->where.count || !options->window.count)
+        return hc_names_add_all(&filter->split.others, &options->where, error);
+    hc_window window;
+    HC_TRY(hc_window_parse(options->window.items[0], &window, error));
+    /* The step may be a name that --by gives. */
+    for (size_t i = 0; i < options->by.count; i++) {
+        hc_key key;
+        HC_TRY(hc_key_parse(options->by.items[i], &filter->expressions, &key, error));
+        if (key.is_named && hc_loosely_equals(key.name, window.step))
+            return split_at_time(filter, hc_view_of(options->by.items[i]), "--window", error);
+    }
+    return split_at_time(filter, window.step, "--window", error);
+}
+
 static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_error *error)
 {
     const hc_options *options = filter->options;
@@ -141,19 +187,27 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
         hc_bucket bucket = hc_parse_key(hc_view_of(keys.names->items[i])).bucket;
         filter->times[i] = (hc_stored_time){bucket, filter->regroups && bucket == HC_BUCKET_HOUR};
     }
-    HC_TRY(hc_condition_parse(&options->where, keys.rule, &filter->expressions, &filter->condition, error));
+    if (!filter->metric.text)
+        HC_TRY(split_where(filter, error));
+    HC_TRY(hc_time_tests_prepare(&filter->split, options, zone, error));
+    HC_TRY(hc_condition_parse(&filter->split.others, keys.rule, &filter->expressions, &filter->condition, error));
+    for (size_t i = 0; filter->metric.text && i < filter->condition.predicate_count; i++)
+        filter->condition.predicates[i]->typed_in = filter->metric;
     HC_TRY(bind_predicates(filter, error));
     return hc_condition_prepare(&filter->condition, options, zone, error);
 }
 
-hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, hc_group_filter **filter,
-                               hc_error *error)
+hc_status hc_group_filter_bind_metric(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
+                                      hc_group_filter **filter, hc_error *error)
 {
     *filter = calloc(1, sizeof **filter);
     if (!*filter)
         return hc_fail_no_memory(error);
     (*filter)->options = options;
-    hc_status status = bind_keys(*filter, keys, error);
+    (*filter)->metric = metric;
+    hc_status status = metric.text ? hc_names_add(&(*filter)->split.others, test, error) : HC_OK;
+    if (status == HC_OK)
+        status = bind_keys(*filter, keys, error);
     if (status != HC_OK) {
         hc_group_filter_destroy(*filter);
         *filter = NULL;
@@ -161,11 +215,28 @@ hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, h
     return status;
 }
 
+hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, hc_group_filter **filter,
+                               hc_error *error)
+{
+    return hc_group_filter_bind_metric(options, (hc_flag_text){0}, (hc_view){0}, keys, filter, error);
+}
+
+const hc_time_tests *hc_group_filter_time_tests(const hc_group_filter *filter)
+{
+    return &filter->split;
+}
+
+bool hc_group_filter_is_empty(const hc_group_filter *filter)
+{
+    return !filter->condition.root;
+}
+
 void hc_group_filter_destroy(hc_group_filter *filter)
 {
     if (!filter)
         return;
     hc_condition_free(&filter->condition);
+    hc_time_tests_free(&filter->split);
     hc_names_free(&filter->keys);
     hc_expressions_free(&filter->expressions);
     free(filter->parts);

@@ -4,6 +4,7 @@
 
 #include "engine/query/keys.h"
 #include "engine/query/options.h"
+#include "engine/query/time_tests.h"
 
 typedef struct hc_group_filter hc_group_filter;
 
@@ -14,9 +15,17 @@ typedef struct {
     const char *zone; /* empty for UTC */
 } hc_stored_keys;
 
-/* Fails if a tested key is not stored. Without --where, every group passes. The options are borrowed. */
+/* Fails if a tested key is not stored. Without --where, every group passes, and so does each under the tests of
+ * a --window's key. The options are borrowed. */
 hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, hc_group_filter **filter,
                                hc_error *error);
+/* The same for a metric's FILTER, in place of --where. `test` is a part of `metric`'s text. */
+hc_status hc_group_filter_bind_metric(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
+                                      hc_group_filter **filter, hc_error *error);
+/* Those tests of a --window's key. */
+const hc_time_tests *hc_group_filter_time_tests(const hc_group_filter *filter);
+/* Whether no group can fail. */
+bool hc_group_filter_is_empty(const hc_group_filter *filter);
 void hc_group_filter_destroy(hc_group_filter *filter);
 
 /* Where an asked key comes from. */

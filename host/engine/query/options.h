@@ -85,7 +85,9 @@ struct hc_options {
     hc_pool *pool;       /* only a sum sets it, so that it can take over groups; borrowed */
     bool saves_nothing;  /* only the command sets it, to spare the look at who may read the inputs */
     bool may_map;
-    bool columns_exist; /* only hc_store sets it: other partitions have had them, so this one may lack some */
+    const char *cohort_key; /* only hc_retention sets these two: its key of time, and the tests of it, which */
+    hc_names cohort_tests;  /* it has taken out of `where` */
+    bool columns_exist;     /* only hc_store sets it: other partitions have had them, so this one may lack some */
 
     hc_names excluded;
     bool as_files;

@@ -1,6 +1,7 @@
 target_sources(headcount_objects PRIVATE
     group_lists.c
     level.c
+    metrics.c
     overlap.c
     question.c
     report.c

@@ -18,7 +18,7 @@ static hc_status take_all_columns(hc_question *self, hc_error *error)
     if (!self->metrics)
         return hc_fail_no_memory(error);
     for (size_t column = 0; column < columns->count; column++)
-        self->metrics[column] = (hc_stored_metric){columns->items[column], column, NULL};
+        self->metrics[column] = (hc_stored_metric){.name = columns->items[column], .column = column};
     self->source.metrics = self->metrics;
     self->source.metric_count = columns->count;
     return HC_OK;
@@ -37,8 +37,9 @@ hc_status hc_question_start(hc_question *question, const hc_sketches *sketches, 
     size_t threads = options->threads != HC_UNSET ? options->threads : is_large ? sketches->threads : 1;
     question->source = (hc_level_source){sketches, &question->shape, .threads = threads};
     question->root = hc_root_level(&question->source);
-    question->filters_groups = options->where.count && !was_filtered;
     HC_TRY(hc_group_filter_bind(options, hc_keys_of(sketches), &question->filter, error));
+    question->filters_groups = !was_filtered && !hc_group_filter_is_empty(question->filter);
+    question->time_tests = hc_group_filter_time_tests(question->filter);
     return take_all_columns(question, error);
 }
 
@@ -46,7 +47,8 @@ void hc_question_free(hc_question *question)
 {
     hc_group_filter_destroy(question->filter);
     hc_names_free(&question->keys);
-    free(question->metrics);
+    hc_question_free_metrics(question);
+    hc_expressions_free(&question->expressions);
     free(question->windows);
     hc_budget_close(&question->budget);
 }
@@ -109,55 +111,46 @@ hc_status hc_question_ask_keys(hc_question *question, const hc_names *keys, size
     return bind_keys(question, asker, error);
 }
 
-/* `*step` becomes the text of its key. */
-static hc_status parse_window(const char *text, hc_window *window, hc_view *step, hc_error *error)
-{
-    const char *colon = strrchr(text, ':');
-    *window = (hc_window){text, colon ? colon + 1 : "", HC_CUMULATIVE};
-    if (!colon || colon == text ||
-        (strcmp(window->suffix, "all") != 0 &&
-         (!hc_parse_count(hc_view_of(window->suffix), &window->length) || !window->length)))
-        return hc_fail(error, HC_BAD_USAGE, "--window cannot be '%s': it takes KEY:N or KEY:all, such as ts:day:30",
-                       hc_show_name(text).text);
-    hc_view key = {(const uint8_t *)text, (size_t)(colon - text)};
-    if (step->size && !hc_loosely_equals(key, *step))
-        return hc_fail(error, HC_BAD_USAGE,
-                       "the windows of one report step by one key, and these have '%s' and '%s'\n"
-                       "  For daily, weekly and monthly counts, give windows of 1, 7 and 30 days",
-                       hc_show(*step).text, hc_show(key).text);
-    *step = key;
-    return HC_OK;
-}
-
-/* Finds the windows' key among those of --by, or adds it after them. */
+/* Finds the windows' key among those of --by, under whichever name, or adds it after them. */
 static hc_status place_step(hc_question *self, hc_view step, hc_error *error)
 {
-    hc_key key = hc_parse_labelled_key(step);
-    for (self->time_place = 0; self->time_place < self->keys.count; self->time_place++) {
+    size_t by_count = self->keys.count;
+    HC_TRY(hc_names_add(&self->keys, step, error));
+    hc_key_source stepped = {0};
+    for (self->time_place = 0; self->time_place < by_count; self->time_place++) {
         const char *text = self->keys.items[self->time_place];
-        hc_key other = hc_parse_labelled_key(hc_view_of(text));
-        if (other.is_named && hc_loosely_equals(other.name, step))
-            return HC_OK;
-        if (!hc_loosely_equals(other.column, key.column))
+        hc_key_source other;
+        HC_TRY(hc_group_filter_find(self->filter, text, &other, error));
+        if (other.key.is_named && hc_loosely_equals(other.key.name, step))
+            break;
+        hc_status status = hc_group_filter_find(self->filter, self->keys.items[by_count], &stepped, error);
+        if (status != HC_OK || (other.part != stepped.part && !hc_loosely_equals(other.key.column, stepped.key.column)))
             continue;
-        if (other.bucket != key.bucket)
+        if (other.key.bucket != stepped.key.bucket)
             return hc_fail(error, HC_BAD_USAGE, "--window steps by '%s', but the rows are grouped by '%s'",
                            hc_show(step).text, hc_show_name(text).text);
-        return HC_OK;
+        break;
     }
-    return hc_names_add(&self->keys, step, error);
+    if (self->time_place < by_count)
+        free(self->keys.items[--self->keys.count]);
+    return HC_OK;
 }
 
 static hc_status take_windows(hc_question *self, hc_error *error)
 {
     const hc_names *texts = &self->options->window;
-    self->windows = calloc(texts->count, sizeof *self->windows);
-    if (!self->windows)
+    hc_window *windows = self->windows = calloc(texts->count, sizeof *self->windows);
+    if (!windows)
         return hc_fail_no_memory(error);
-    hc_view step = {0};
-    for (; self->window_count < texts->count; self->window_count++)
-        HC_TRY(parse_window(texts->items[self->window_count], &self->windows[self->window_count], &step, error));
-    return place_step(self, step, error);
+    for (size_t i = 0; i < texts->count; i++, self->window_count++) {
+        HC_TRY(hc_window_parse(texts->items[i], &windows[i], error));
+        if (!hc_loosely_equals(windows[i].step, windows[0].step))
+            return hc_fail(error, HC_BAD_USAGE,
+                           "the windows of one report step by one key, and these have '%s' and '%s'\n"
+                           "  For daily, weekly and monthly counts, give windows of 1, 7 and 30 days",
+                           hc_show(windows[0].step).text, hc_show(windows[i].step).text);
+    }
+    return place_step(self, windows[0].step, error);
 }
 
 /* A stored quarter or year is a label already, so its groups need no new keys. */
@@ -177,6 +170,7 @@ hc_status hc_question_ask_report(hc_question *question, hc_error *error)
     if (options->all_keys && options->by.count)
         return hc_fail(error, HC_BAD_USAGE, "give --by or --all-keys, not both");
     HC_TRY(hc_names_add_all(&question->keys, options->all_keys ? &question->sketches->keys : &options->by, error));
+    HC_TRY(hc_question_pick_metrics(question, error));
     if (options->window.count)
         HC_TRY(take_windows(question, error));
     if (options->window.count || options->time_zone.count ||

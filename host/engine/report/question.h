@@ -4,14 +4,7 @@
 
 #include "engine/report/level.h"
 
-#define HC_CUMULATIVE UINT64_MAX
 #define HC_NO_TIME SIZE_MAX
-
-typedef struct {
-    const char *text; /* as typed, such as "day:30" */
-    const char *suffix;
-    uint64_t length; /* in buckets, or HC_CUMULATIVE */
-} hc_window;
 
 /* All zeros at first. It must not move, and hc_question_free must follow, even after a failure. */
 typedef struct {
@@ -22,9 +15,11 @@ typedef struct {
     hc_level_source source;
     hc_level root;
     hc_stored_metric *metrics;
+    hc_expressions expressions; /* of the metrics */
 
     hc_group_filter *filter;
     bool filters_groups;
+    const hc_time_tests *time_tests; /* which choose the buckets that get rows */
 
     hc_names keys;     /* as asked, in the order of the result's fields */
     size_t time_place; /* among them, of the key that windows and cohorts step by; or HC_NO_TIME */
@@ -38,7 +33,10 @@ typedef struct {
 /* Every stored column becomes a metric. `was_filtered` says that hc_sketches_load_where has applied --where. */
 hc_status hc_question_start(hc_question *question, const hc_sketches *sketches, const hc_options *options,
                             bool was_filtered, hc_error *error);
-/* The keys and windows of a report. */
+/* Those of -c take their place. */
+hc_status hc_question_pick_metrics(hc_question *question, hc_error *error);
+void hc_question_free_metrics(hc_question *question);
+/* The metrics, keys and windows of a report. */
 hc_status hc_question_ask_report(hc_question *question, hc_error *error);
 /* In its place: these keys, of which the one at `time_place` steps through a calendar for `asker`, a flag or command.
  */

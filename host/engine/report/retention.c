@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "engine/aggregate/answer.h"
 #include "engine/output/keys.h"
+#include "engine/query/parser/parser.h"
 #include "engine/query/warnings.h"
 #include "engine/report/sets.h"
 #include "engine/report/timeline.h"
@@ -13,6 +14,7 @@ typedef struct {
     const hc_set *set;
     hc_question question;
     hc_level level;
+    hc_time_tests time_tests;
     hc_timeline timeline;
     hc_buffer series;    /* of hc_series: one for each value of the further keys */
     hc_samples *samples; /* for each thread, of the series that it is at */
@@ -99,7 +101,8 @@ static hc_status put_series(void *context, size_t index, size_t thread, hc_error
     const cohort_run *self = context;
     hc_series series = ((const hc_series *)self->series.data)[index];
     for (size_t cohort = series.first; cohort < series.end; cohort++)
-        put_cohort(self, &self->samples[thread], series, cohort);
+        if (hc_is_printed(&self->timeline, hc_group_bucket(&self->timeline, &self->level, cohort)))
+            put_cohort(self, &self->samples[thread], series, cohort);
     hc_samples_free(&self->samples[thread]);
     return HC_OK;
 }
@@ -113,11 +116,23 @@ static size_t find_time(const hc_names *keys)
     return 0;
 }
 
+/* A test may name the time as --by does, or as the sketches know it. */
+static hc_status bind_time_tests(cohort_run *self, const hc_options *options, hc_error *error)
+{
+    hc_question *question = &self->question;
+    hc_key keys[2] = {hc_parse_labelled_key(hc_view_of(question->keys.items[question->time_place]))};
+    HC_TRY(hc_key_parse(options->cohort_key, &question->expressions, &keys[1], error));
+    HC_TRY(hc_time_tests_split(&options->cohort_tests, keys, HC_LENGTH(keys), "retention", &self->time_tests, error));
+    question->time_tests = &self->time_tests;
+    return hc_time_tests_prepare(&self->time_tests, options, self->set->sketches->zone, error);
+}
+
 static hc_status put_cohorts(cohort_run *self, const hc_options *options, hc_table *table, hc_error *error)
 {
     hc_timeline *timeline = &self->timeline;
     HC_TRY(hc_question_start(&self->question, self->set->sketches, options, true, error));
     HC_TRY(hc_question_ask_keys(&self->question, &options->by, find_time(&options->by), "retention", error));
+    HC_TRY(bind_time_tests(self, options, error));
     HC_TRY(hc_question_first_level(&self->question, &self->level, error));
     HC_TRY(hc_timeline_create(&self->question, &self->level, HC_CUMULATIVE, timeline, error));
     if (timeline->has_null_times)
@@ -152,33 +167,40 @@ static hc_status answer(const hc_set *set, const hc_options *options, hc_table *
     free(self.samples);
     hc_buffer_free(&self.series);
     hc_timeline_free(&self.timeline);
+    hc_time_tests_free(&self.time_tests);
     hc_level_free(&self.level);
     hc_question_free(&self.question);
     return status;
 }
 
-static hc_status check_question(const hc_options *options, hc_error *error)
+/* Takes the tests of the time out of --where, so that the set is read with all its history. */
+static hc_status set_time_aside(hc_options *options, hc_time_tests *split, hc_error *error)
 {
     if (!options->by.count)
         return hc_fail(error, HC_BAD_USAGE, "retention needs --by with a key of time, such as ts:week");
-    hc_shown bound;
-    HC_TRY(hc_find_lower_bound(options, options->by.items[find_time(&options->by)], &bound, error));
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, options);
-    if (*bound.text)
-        hc_warn(&warner, "cut history", "--where '%s' applies first, so IDs that were seen earlier count as new",
-                bound.text);
-    return HC_OK;
+    options->cohort_key = options->by.items[find_time(&options->by)];
+    hc_expressions expressions = {0};
+    hc_key key;
+    hc_status status = hc_key_parse(options->cohort_key, &expressions, &key, error);
+    if (status == HC_OK)
+        status = hc_time_tests_split(&options->where, &key, 1, "retention", split, error);
+    hc_expressions_free(&expressions);
+    options->where = split->others;
+    options->cohort_tests = split->texts;
+    return status;
 }
 
 hc_status hc_retention_of(const hc_set_source *source, const hc_options *options, hc_table **cohorts, hc_table **stats,
                           hc_error *error)
 {
     *cohorts = NULL;
-    hc_status status = check_question(options, error);
-    if (status != HC_OK)
-        return hc_stats_conclude(status, NULL, cohorts, stats, error);
-    return hc_ask_set(source, options, answer, cohorts, stats, error);
+    hc_options with_history = *options;
+    hc_time_tests split = {0};
+    hc_status status = set_time_aside(&with_history, &split, error);
+    status = status == HC_OK ? hc_ask_set(source, &with_history, answer, cohorts, stats, error)
+                             : hc_stats_conclude(status, NULL, cohorts, stats, error);
+    hc_time_tests_free(&split);
+    return status;
 }
 
 hc_status hc_retention(const char *set, const hc_options *options, hc_table **cohorts, hc_table **stats,

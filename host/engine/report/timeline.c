@@ -1,11 +1,13 @@
 #include "engine/report/timeline.h"
 
+#include <stdlib.h>
+
 #include "base/memory/states.h"
-#include "engine/query/parser/parser.h"
 #include "engine/query/warnings.h"
 
 enum {
-    GAPS_NAMED = 10
+    GAPS_NAMED = 10,
+    MOST_TESTED_BUCKETS = 10000000 /* more than the days up to the year 9999 */
 };
 
 /* Returns the parts that name the group's series. */
@@ -107,12 +109,50 @@ static hc_status warn_of_gaps(const hc_timeline *self, const uint8_t *has_data, 
     return status;
 }
 
+static hc_status choose_buckets(hc_timeline *self, const hc_question *question, hc_error *error)
+{
+    self->printed_count = self->span;
+    if (!question->time_tests->texts.count || !self->span)
+        return HC_OK;
+    if (self->span > MOST_TESTED_BUCKETS)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "the data spans %zu %ss, and a test of the time chooses among at most %d\n"
+                       "  Choose a coarser bucket, or drop the stray times with forget",
+                       self->span, hc_bucket_name(self->bucket), MOST_TESTED_BUCKETS);
+    hc_buffer scratch[2] = {0};
+    hc_status status = HC_OK;
+    for (int64_t at = self->first; at < self->first + (int64_t)self->span && status == HC_OK; at++) {
+        bool is_chosen;
+        status = hc_time_tests_choose(question->time_tests, self->bucket, at, scratch, &is_chosen, error);
+        if (status == HC_OK && is_chosen)
+            status = hc_buffer_append(&self->chosen, &at, sizeof at, error);
+    }
+    hc_buffer_free(&scratch[0]);
+    hc_buffer_free(&scratch[1]);
+    self->printed_count = self->chosen.size / sizeof(int64_t);
+    if (status == HC_OK && !self->printed_count)
+        hc_warn_once(question->options, "no bucket from the first in the data to the last passes --where");
+    return status;
+}
+
+static int compare_buckets(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+bool hc_is_printed(const hc_timeline *timeline, int64_t bucket)
+{
+    if (!timeline->chosen.size)
+        return timeline->printed_count > 0;
+    return bsearch(&bucket, timeline->chosen.data, timeline->printed_count, sizeof bucket, compare_buckets) != NULL;
+}
+
 hc_status hc_timeline_create(hc_question *question, const hc_level *level, uint64_t reach, hc_timeline *timeline,
                              hc_error *error)
 {
     *timeline = (hc_timeline){.bucket = question->buckets[question->time_place]};
     measure(timeline, level);
-    timeline->printed_count = timeline->span;
+    HC_TRY(choose_buckets(timeline, question, error));
     void *has_data;
     if (hc_state_alloc(&question->budget, timeline->span, &has_data, error) != HC_OK)
         return hc_fail_too_long(timeline, error);
@@ -135,21 +175,4 @@ hc_status hc_fail_too_long(const hc_timeline *timeline, hc_error *error)
                    "the data spans %zu %ss, and the rows for them need more than --memory allows\n"
                    "  Narrow it with --where, choose a coarser bucket, or raise --memory",
                    timeline->span, hc_bucket_name(timeline->bucket));
-}
-
-hc_status hc_find_lower_bound(const hc_options *options, const char *key, hc_shown *bound, hc_error *error)
-{
-    hc_expressions expressions = {0};
-    hc_condition condition;
-    hc_status status = hc_condition_parse(&options->where, HC_ID_AUTO, &expressions, &condition, error);
-    hc_view column = hc_parse_labelled_key(hc_view_of(key)).column;
-    bound->text[0] = '\0';
-    for (size_t i = 0; status == HC_OK && i < condition.predicate_count; i++) {
-        const hc_predicate *predicate = condition.predicates[i];
-        if (hc_loosely_equals(predicate->key.column, column) && !(predicate->outcomes & HC_LESS))
-            *bound = hc_show_name(predicate->typed_in.text);
-    }
-    hc_condition_free(&condition);
-    hc_expressions_free(&expressions);
-    return status;
 }

@@ -20,6 +20,8 @@ static inline int64_t hc_printed_bucket(const hc_timeline *timeline, size_t plac
     return timeline->chosen.size ? ((const int64_t *)timeline->chosen.data)[place] : timeline->first + (int64_t)place;
 }
 
+bool hc_is_printed(const hc_timeline *timeline, int64_t bucket);
+
 /* For the question's first level. Warns of empty buckets among the printed ones and the `reach` before each. */
 hc_status hc_timeline_create(hc_question *question, const hc_level *level, uint64_t reach, hc_timeline *timeline,
                              hc_error *error);
@@ -37,8 +39,5 @@ typedef struct {
 bool hc_next_series(const hc_level *level, hc_series *series);
 /* For a group of a series. */
 int64_t hc_group_bucket(const hc_timeline *timeline, const hc_level *level, size_t group);
-
-/* `bound` becomes a --where that drops the earlier values of the key's column, or empty. */
-hc_status hc_find_lower_bound(const hc_options *options, const char *key, hc_shown *bound, hc_error *error);
 
 #endif
