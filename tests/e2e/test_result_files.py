@@ -131,10 +131,11 @@ def test_an_export_or_an_input_is_never_replaced(headcount):
 
 
 @pytest.mark.parametrize("words", ["count a.csv", "retention a.csv --by day", "overlap a.csv a.csv"])
-def test_a_result_is_as_private_as_its_input(headcount, words):
-    os.chmod(write("a.csv", "id,day\n1,2026-01-01\n"), 0o600)
+@pytest.mark.parametrize("mode", [0o600, 0o644])
+def test_a_result_is_as_private_as_its_input(headcount, words, mode):
+    os.chmod(write("a.csv", "id,day\n1,2026-01-01\n"), mode)
     assert headcount.run(*words.split(), "-c", "id", "-o", "out.csv", umask=0o022).returncode == 0
-    assert stat.S_IMODE(os.stat("out.csv").st_mode) == 0o600
+    assert stat.S_IMODE(os.stat("out.csv").st_mode) == mode
 
 
 def test_a_result_goes_to_s3_and_replaces_only_a_result(headcount, monkeypatch):

@@ -26,7 +26,7 @@ static hc_status run(invocation *call, hc_error *error)
     hc_last_step print = {print_sketches, call};
     hc_sketches *sketches = NULL;
     hc_sketches **shown = shows_result(call) ? &sketches : NULL;
-    call->options->saves_nothing = !path;
+    call->options->saves_nothing = !path && !call->result_path_count && !flag_value(call, "plot");
     hc_table *stats = NULL;
     hc_table **wanted = flag_value(call, "stats") ? &stats : NULL;
     HC_TRY(store    ? hc_store(store, call->operands, call->operand_count, call->options, shown, wanted, error)
