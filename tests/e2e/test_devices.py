@@ -43,6 +43,11 @@ def uuids(count):
     return [str(uuid.UUID(int=rng.getrandbits(128))) for _ in range(count)]
 
 
+def cookies(count):
+    """Snappy shrinks even a few of them, so `auto` finds that they repay a device."""
+    return [f"visitor-cookie-{text}" for text in uuids(count)]
+
+
 @on_devices
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_random_parquet_gives_the_cpus_bytes(headcount, backend, seed):
@@ -227,7 +232,7 @@ def test_auto_starts_the_gpu_where_the_cpu_would_take_long_however_small_the_inp
 
 @on_the_stand_in
 def test_auto_gives_the_gpu_only_work_that_repays_it(headcount, backend):
-    write_parquet("slow.parquet", {"id": uuids(500)})
+    write_parquet("slow.parquet", {"id": cookies(500)})
     write_parquet("quick.parquet", {"id": range(5000)})
     write("text.csv.gz", pa.compress(b"id\n1\n2\n3\n", "gzip", asbytes=True))
     inputs = ["slow.parquet", "quick.parquet", "text.csv.gz"]
@@ -238,7 +243,7 @@ def test_auto_gives_the_gpu_only_work_that_repays_it(headcount, backend):
 
 
 def write_pieces():
-    columns = {"id": uuids(20_000), "key": [row % 7 for row in range(20_000)], "order": range(20_000)}
+    columns = {"id": cookies(20_000), "key": [row % 7 for row in range(20_000)], "order": range(20_000)}
     return write_parquet("t.parquet", columns, row_group_size=100, use_dictionary=False)
 
 
@@ -300,7 +305,7 @@ def test_however_cpu_threads_and_the_gpu_share_a_file_the_bytes_are_the_same(hea
 )
 def test_auto_says_so_when_the_gpu_does_not_start(headcount, backend, monkeypatch, setting, value, words):
     monkeypatch.setenv(setting, value)
-    name = write_parquet("t.parquet", {"id": uuids(100)})
+    name = write_parquet("t.parquet", {"id": cookies(100)})
     done = headcount.run("count", name, "--device", 0, "--threads", 1, "--format", "plain")
     assert f"the GPU did not start: {words}" in warnings_of(done) if words else not warnings_of(done)
     assert done.stdout == b"100\n"
@@ -311,5 +316,5 @@ def test_auto_never_takes_an_opencl_device_that_is_the_cpu(headcount):
     assert {"backend": "opencl", "type": "cpu"} in [{key: row[key] for key in ("backend", "type")} for row in devices]
     if any(row["type"] == "gpu" for row in devices):
         pytest.skip("this machine has a GPU")
-    stats = stats_of(headcount, write_parquet("t.parquet", {"id": uuids(100)}), "--device", 0)
+    stats = stats_of(headcount, write_parquet("t.parquet", {"id": cookies(100)}), "--device", 0)
     assert stats["hashed"] == {"cpu": 100, "cuda": 0, "opencl": 0}

@@ -17,6 +17,7 @@ target_sources(headcount_objects PRIVATE
     repeats.c
     router.c
     row_sink.c
+    sink.c
     sketches.c
     value_sink.c
 )

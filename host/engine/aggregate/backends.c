@@ -24,13 +24,15 @@ static hc_backend_request request_of(const hc_options *options)
                                            .tuning = options->tuning ? *options->tuning : (hc_device_tuning){0}}};
 }
 
-hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
+hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, hc_workload workload,
                              hc_backends **backends, hc_error *error)
 {
     if (shape->profile != HC_HASH_PHILOX && all_backends[options->backend] != &hc_cpu_backend)
         return hc_fail(error, HC_BAD_USAGE, "--hash %s runs only on --backend cpu", hc_profile_name(shape->profile));
     hc_backend_request request = request_of(options);
-    request.input_bytes = input_bytes;
+    request.input_bytes = workload.input_bytes;
+    request.device.metrics = workload.metrics;
+    request.device.most_targets = workload.most_targets;
     request.device.shape = *shape;
     return hc_backends_open(&request, backends, error);
 }

@@ -9,8 +9,14 @@
 /* The CPU's, for `auto`. */
 const hc_backend *hc_backend_of(hc_backend_choice choice);
 
-/* `input_bytes` is 0 if unknown. */
-hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, uint64_t input_bytes,
+/* Zeros for what is unknown. */
+typedef struct {
+    uint64_t input_bytes;
+    size_t metrics;
+    size_t most_targets;
+} hc_workload;
+
+hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, hc_workload workload,
                              hc_backends **backends, hc_error *error);
 /* For channels that take `increment`. The array outlives them. */
 hc_status hc_backends_create_for_morris(const hc_options *options, const hc_morris_array *array, hc_backends **backends,

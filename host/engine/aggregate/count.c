@@ -8,11 +8,11 @@
 typedef struct {
     hc_count_plan plan;
     bool aligned;
+    bool offers_decoder;
     hc_count_sink **sinks;
     hc_router **routers;
     size_t threads;
     hc_partitioned_groups *partitions; /* NULL if no sink has a router */
-    hc_device_groups *device_groups;   /* NULL on the CPU */
 } count_run;
 
 static hc_status prepare_groups(count_run *run, hc_error *error)
@@ -28,8 +28,8 @@ static hc_status prepare_groups(count_run *run, hc_error *error)
                                &sketches->budget, error));
     HC_TRY(
         hc_partitioned_groups_create(sketches, &plan->codes, hc_options_isa(plan->options), &run->partitions, error));
-    bool is_on_cpu = hc_backend_of((hc_backend_choice)plan->options->backend) == &hc_cpu_backend;
-    return is_on_cpu ? HC_OK : hc_device_groups_create(sketches, &run->device_groups, error);
+    return hc_backends_may_decode(plan->backends) ? hc_device_groups_create(sketches, &plan->device_groups, error)
+                                                  : HC_OK;
 }
 
 static hc_status prepare(count_run *run, uint64_t input_bytes, hc_error *error)
@@ -58,8 +58,13 @@ static hc_status prepare(count_run *run, uint64_t input_bytes, hc_error *error)
     HC_TRY(hc_sketches_create(&layout, &plan->sketches, error));
     if (options->shard_count > 1)
         plan->sketches->shard = (hc_shard){options->shard_index, options->shard_count};
-    HC_TRY(prepare_groups(run, error));
-    return hc_backends_create(options, &plan->sketches->shape, input_bytes, &plan->backends, error);
+    /* Without keys, each thread has at most one target for each metric. */
+    hc_workload workload = {input_bytes, query->metric_count,
+                            query->key_count ? 0 : query->metric_count * run->threads};
+    HC_TRY(hc_backends_create(options, &plan->sketches->shape, workload, &plan->backends, error));
+    /* `exact` needs the texts themselves, which a decoder does not keep. */
+    run->offers_decoder = hc_backends_may_decode(plan->backends) && layout.shape.kind != HC_KIND_EXACT;
+    return prepare_groups(run, error);
 }
 
 static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_sink **sink, hc_error *error)
@@ -72,11 +77,14 @@ static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_
     HC_TRY(hc_backends_channel(run->plan.backends, thread, &common.channel, error));
     if (run->partitions) {
         hc_scatter scatter = {.groups = run->partitions, .cell_bits = run->plan.codes.cell_bits, .thread = thread};
-        HC_TRY(hc_router_create(run->plan.sketches, &scatter, common.channel, run->device_groups, &run->routers[thread],
+        HC_TRY(hc_router_create(run->plan.sketches, &scatter, common.channel,
+                                common.channel->decoder ? run->plan.device_groups : NULL, &run->routers[thread],
                                 error));
         common.router = run->routers[thread];
     }
     HC_TRY((run->aligned ? hc_row_sink_create : hc_value_sink_create)(&common, &run->sinks[thread], error));
+    if (run->offers_decoder)
+        hc_count_sink_offer_decoder(run->sinks[thread]);
     *sink = &run->sinks[thread]->base;
     return HC_OK;
 }
@@ -88,6 +96,8 @@ static hc_status finish_thread(void *context, size_t thread, hc_error *error)
     if (sink->router)
         HC_TRY(hc_router_flush(sink->router, error));
     hc_tally_enter(sink->tally, HC_STAGE_HASH);
+    if (sink->decoding_channel && sink->decoding_channel != sink->channel)
+        HC_TRY(sink->decoding_channel->flush(sink->decoding_channel, error));
     return sink->channel->flush(sink->channel, error);
 }
 
@@ -119,8 +129,8 @@ static hc_status gather_groups(count_run *run, hc_error *error)
 {
     hc_sketches *sketches = run->plan.sketches;
     hc_router *first = run->routers[0];
-    if (run->device_groups) {
-        HC_TRY(hc_device_groups_hand_in(run->device_groups, &first->scatter, error));
+    if (run->plan.device_groups) {
+        HC_TRY(hc_device_groups_hand_in(run->plan.device_groups, &first->scatter, error));
         hc_scatter_close(&first->scatter);
     }
     HC_TRY(hc_partitioned_groups_finish(run->partitions, &first->channel->hashed, error));
@@ -188,7 +198,7 @@ static void clean_up(count_run *run)
     for (size_t i = 0; run->routers && i < run->threads; i++)
         hc_router_destroy(run->routers[i]);
     free(run->routers);
-    hc_device_groups_destroy(run->device_groups);
+    hc_device_groups_destroy(run->plan.device_groups);
     hc_partitioned_groups_destroy(run->partitions);
     hc_group_codes_free(&run->plan.codes);
     for (size_t i = 0; run->plan.shared_targets && i < run->plan.query->metric_count; i++)

@@ -19,6 +19,7 @@ typedef struct {
     size_t charged; /* for the channel's own lists */
     uint64_t codes[HC_BATCH_ROWS];
     uint32_t numbers[HC_BATCH_ROWS];
+    uint32_t numbers_of_pairs[HC_BATCH_ROWS];
 } thread_groups;
 
 struct hc_device_groups {
@@ -123,15 +124,21 @@ static hc_status find_own(hc_device_groups *groups, size_t thread, thread_groups
     return HC_OK;
 }
 
+static hc_status number_codes(hc_device_groups *groups, thread_groups *own, hc_channel *channel, const uint64_t *codes,
+                              size_t count, uint32_t *numbers, hc_error *error)
+{
+    size_t known = own->table.count;
+    HC_TRY(hc_number_groups(&own->table, codes, count, numbers, error));
+    return own->table.count > known ? introduce_groups(groups, own, channel, known, error) : HC_OK;
+}
+
 hc_status hc_device_groups_number(hc_device_groups *groups, size_t thread, hc_channel *channel, const uint64_t *codes,
                                   size_t count, const uint32_t **numbers, hc_error *error)
 {
     thread_groups *own;
     HC_TRY(find_own(groups, thread, &own, error));
-    size_t known = own->table.count;
     *numbers = own->numbers;
-    HC_TRY(hc_number_groups(&own->table, codes, count, own->numbers, error));
-    return own->table.count > known ? introduce_groups(groups, own, channel, known, error) : HC_OK;
+    return number_codes(groups, own, channel, codes, count, own->numbers, error);
 }
 
 hc_status hc_device_groups_add(hc_device_groups *groups, size_t thread, hc_channel *channel, const uint64_t *codes,
@@ -142,8 +149,9 @@ hc_status hc_device_groups_add(hc_device_groups *groups, size_t thread, hc_chann
     uint64_t cell_mask = (UINT64_C(1) << hc_cell_bits(groups->sketches->columns.count)) - 1;
     for (size_t i = 0; i < count; i++)
         own->codes[i] = codes[i] & ~cell_mask;
-    hc_row_groups rows = {.metric = (uint32_t)((codes[0] & cell_mask) >> HC_KIND_BITS)};
-    HC_TRY(hc_device_groups_number(groups, thread, channel, own->codes, count, &rows.groups, error));
+    hc_row_groups rows = {.metric = (uint32_t)((codes[0] & cell_mask) >> HC_KIND_BITS),
+                          .groups = own->numbers_of_pairs};
+    HC_TRY(number_codes(groups, own, channel, own->codes, count, own->numbers_of_pairs, error));
     return channel->add_pairs(channel, rows, counters, count, error);
 }
 

@@ -14,7 +14,7 @@ void hc_device_groups_destroy(hc_device_groups *groups);
 
 /* These three are safe on any thread, which must always bring the same channel. */
 
-/* Gives up to a batch of group codes the channel's numbers, which last until the thread's next call. */
+/* Gives up to a batch of group codes the channel's numbers, which last until the thread calls this again. */
 hc_status hc_device_groups_number(hc_device_groups *groups, size_t thread, hc_channel *channel, const uint64_t *codes,
                                   size_t count, const uint32_t **numbers, hc_error *error);
 /* Up to a batch of counters of one metric, each with its cell code. */

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     hc_count_sink common;
     hc_group_coder groups;
+    const uint32_t *numbers; /* of the batch's groups in the decoding channel; NULL until they are needed */
     hc_buffer *dictionaries; /* for each counted column's part: the counters of its entries, or empty */
     hc_buffer form;
     hc_staged_forms forms;
@@ -41,6 +42,7 @@ typedef struct {
     uint64_t (*parts)[HC_BATCH_ROWS];
     uint64_t counters[HC_BATCH_ROWS];
     uint64_t cell_codes[HC_BATCH_ROWS];
+    uint32_t selected_numbers[HC_BATCH_ROWS];
 } row_sink;
 
 static hc_status copy_counters(row_sink *sink, const hc_values *values, uint64_t *into, hc_error *error)
@@ -239,10 +241,33 @@ static hc_status select_rows(row_sink *sink, const uint8_t *selection, metric_ro
     return HC_OK;
 }
 
+/* The device has the IDs, and gets a group's number for each row that the metric counts. All metrics share those. */
+static hc_status count_on_device(row_sink *sink, const hc_values *rows, const uint8_t *selection, size_t metric,
+                                 hc_error *error)
+{
+    hc_count_sink *common = &sink->common;
+    hc_channel *channel = common->decoding_channel;
+    bool is_constant = sink->groups.is_constant;
+    if (!sink->numbers)
+        HC_TRY(hc_device_groups_number(common->plan->device_groups, common->thread, channel, sink->groups.codes,
+                                       is_constant ? 1 : rows->count, &sink->numbers, error));
+    const uint32_t *numbers = sink->numbers;
+    hc_row_groups groups = {(uint32_t)metric, is_constant ? NULL : numbers, numbers[0]};
+    if (selection) {
+        for (size_t row = 0; row < rows->count; row++)
+            sink->selected_numbers[row] = selection[row] ? numbers[is_constant ? 0 : row] : HC_NO_GROUP;
+        groups.groups = sink->selected_numbers;
+    }
+    return channel->decoder->count_rows(channel->decoder, rows, groups, error);
+}
+
 static hc_status route_metric(row_sink *sink, const hc_batch *batch, size_t index, hc_error *error)
 {
     const hc_metric *metric = &sink->common.plan->query->metrics[index];
     const uint8_t *selection = batch->selections ? batch->selections[index] : NULL;
+    const hc_values *ids = &batch->columns[metric->first_column].values;
+    if (hc_is_on_device(ids))
+        return count_on_device(sink, ids, selection, index, error);
     metric_rows rows = {batch->rows, batch->columns + metric->first_column, metric->part_count,
                         sink->dictionaries + metric->first_column, sink->groups.codes};
     if (selection)
@@ -275,6 +300,7 @@ static hc_status take_rows(hc_sink *base, const hc_batch *batch, size_t *failed_
     row_sink *sink = (row_sink *)base;
     const hc_plan *plan = sink->common.plan->query;
     sink->failed_row = failed_row;
+    sink->numbers = NULL;
     hc_stage stage = hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
     HC_TRY(hc_group_coder_code(&sink->groups, batch->columns + plan->first_key, batch->rows, failed_row, error));
     sink->common.tally->skipped_rows += sink->groups.skipped;

@@ -13,6 +13,7 @@ typedef struct {
     hc_backends *backends;
     _Atomic unsigned *damage; /* for each metric */
     hc_group_codes codes;
+    hc_device_groups *device_groups; /* NULL unless there are partitions, and a device may count */
     hc_target *shared_targets; /* one for each metric, for a value sink whose sketches are too large to have its own */
 } hc_count_plan;
 
@@ -23,7 +24,8 @@ struct hc_count_sink {
     hc_count_plan *plan;
     size_t thread;
     hc_channel *channel;
-    hc_router *router; /* NULL for a value sink, unless it counts exactly */
+    hc_channel *decoding_channel; /* whose decoder the reader has; or NULL. Under `auto` it is another */
+    hc_router *router;            /* NULL for a value sink, unless it counts exactly */
     hc_tally *tally;
     hc_identifier identifier;
     /* Adds what it kept for itself to the sketches' one group, after all else; may be NULL. */
@@ -34,6 +36,9 @@ struct hc_count_sink {
 /* Each starts from `common`. On failure, a sink that is not NULL must still be destroyed. */
 hc_status hc_value_sink_create(const hc_count_sink *common, hc_count_sink **created, hc_error *error);
 hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **created, hc_error *error);
+
+/* Lets the sink's readers give the IDs to a device. Its creator must then take HC_TYPE_DEVICE_ROWS. */
+void hc_count_sink_offer_decoder(hc_count_sink *sink);
 
 /* The identifier, set up for the input that the sink is reading. */
 static inline hc_identifier *hc_count_sink_identifier(hc_count_sink *sink)

@@ -21,6 +21,7 @@ typedef struct {
     hc_count_sink common;
     own_cell *cells; /* one for each column */
     bool owns_sketches;
+    bool has_numbered_targets; /* in the decoding channel, as its group 0 */
     hc_staged_forms forms;
     uint64_t new_numbers[HC_BATCH_ROWS + HC_PADDING / sizeof(uint64_t)];
     uint64_t counters[HC_BATCH_ROWS];
@@ -89,10 +90,21 @@ static hc_status add_batch(value_sink *sink, hc_values *values, size_t column, h
     return sink->common.channel->add(sink->common.channel, counters, &run, 1, error);
 }
 
+static hc_status count_on_device(value_sink *sink, size_t column, const hc_values *rows, hc_error *error)
+{
+    hc_channel *channel = sink->common.decoding_channel;
+    for (size_t i = 0; !sink->has_numbered_targets && i < sink->common.plan->sketches->columns.count; i++)
+        HC_TRY(channel->add_target(channel, target_of(sink, i), error));
+    sink->has_numbered_targets = true;
+    return channel->decoder->count_rows(channel->decoder, rows, (hc_row_groups){.metric = (uint32_t)column}, error);
+}
+
 static hc_status take_values(hc_sink *base, size_t column, const hc_values *values, uint64_t value_count,
                              uint64_t null_count, hc_error *error)
 {
     value_sink *sink = (value_sink *)base;
+    if (hc_is_on_device(values))
+        return count_on_device(sink, column, values, error);
     hc_stage stage = sink->common.tally->stage;
     sink->cells[column].values += value_count;
     sink->cells[column].nulls += null_count;
@@ -114,9 +126,10 @@ static hc_status hand_in(hc_count_sink *common, hc_error *error)
     hc_sketches *sketches = common->plan->sketches;
     for (size_t column = 0; column < sketches->columns.count; column++) {
         hc_cell *cell = &sketches->groups[0]->cells[column];
-        hc_sketch *sketch = &target_of(sink, column)->sketch;
-        hc_cell own = {*sketch, sink->cells[column].values, sink->cells[column].nulls};
-        *sketch = (hc_sketch){0};
+        hc_target *target = target_of(sink, column);
+        hc_cell own = {target->sketch, target->values + sink->cells[column].values,
+                       target->nulls + sink->cells[column].nulls};
+        *target = (hc_target){0};
         HC_TRY(hc_cell_absorb(&sketches->shape, cell, &own, error));
     }
     return HC_OK;

@@ -212,6 +212,12 @@ static hc_status take_values(hc_sink *sink, size_t place, const hc_values *value
     return HC_OK;
 }
 
+static hc_status find_decoder(hc_sink *sink, double saved_per_byte, hc_decoder **decoder, hc_error *error)
+{
+    hc_sink *next = ((hc_executor *)sink)->next;
+    return next->find_decoder(next, saved_per_byte, decoder, error);
+}
+
 hc_status hc_executor_bare_rows(hc_executor *executor, uint64_t first_row, size_t rows, hc_error *error)
 {
     const hc_open_input *input = executor->input;
@@ -240,6 +246,7 @@ hc_status hc_executor_create(hc_executor_job *job, hc_sink *next, hc_tally *tall
         return hc_fail_no_memory(error);
     const hc_plan *plan = self->plan = job->request.plan;
     self->base = (hc_sink){.take_values = take_values, .take_rows = take_rows};
+    self->base.find_decoder = next->find_decoder ? find_decoder : NULL;
     self->next = next;
     self->job = job;
     self->operands = (hc_operands){.plan = plan, .has_warned = &job->has_warned};

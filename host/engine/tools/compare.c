@@ -61,7 +61,7 @@ static hc_status enter_kinds(comparison *run, hc_error *error)
             each->shape.precision = (unsigned)((int)precision + entrants[i].more_precision);
         if (entrants[i].state_of != kind)
             continue;
-        HC_TRY(hc_backends_create(options, &each->shape, 0, &each->backends, error));
+        HC_TRY(hc_backends_create(options, &each->shape, (hc_workload){0}, &each->backends, error));
         HC_TRY(hc_backends_channel(each->backends, 0, &each->channel, error));
     }
     return HC_OK;

@@ -4,6 +4,7 @@
 
 /* What one core takes, as measured on random UUIDs. */
 #define SNAPPY_SECONDS_PER_BYTE 0.7e-9 /* that it makes */
+#define SHRUNK_AT_FULL_COST 0.1        /* by Snappy, as those are */
 #define TEXT_SECONDS_PER_BYTE 0.25e-9  /* to find and hash plain texts */
 #define FEED_SECONDS_PER_BYTE 0.15e-9  /* to copy it for a device */
 #define FEED_SECONDS_PER_ROW 1.5e-9
@@ -28,7 +29,8 @@ double hc_pq_device_saving(const hc_pq_file *file, const hc_pq_chunk *chunk)
     bool is_snappy = chunk->codec == HC_PQ_SNAPPY;
     /* Indices into a dictionary take up to 4 bytes, and the host is quick at those. */
     double values = HC_MAX(expanded - 4.0 * (double)chunk->entries, 0);
-    double on_host = (is_snappy && stored < 0.95 * expanded ? values * SNAPPY_SECONDS_PER_BYTE : 0) +
+    double shrunk = is_snappy && stored < expanded ? 1 - stored / expanded : 0;
+    double on_host = values * SNAPPY_SECONDS_PER_BYTE * HC_MIN(shrunk / SHRUNK_AT_FULL_COST, 1) +
                      (chunk->leaf->type.storage == HC_STORED_VIEW ? values * TEXT_SECONDS_PER_BYTE : 0);
     double feeding =
         (is_snappy ? stored : expanded) * FEED_SECONDS_PER_BYTE + (double)chunk->entries * FEED_SECONDS_PER_ROW;

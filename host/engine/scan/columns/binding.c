@@ -282,6 +282,37 @@ static void link_users(hc_open_input *input, const hc_plan *plan, size_t row_cou
     }
 }
 
+static void set_only_to_hash(hc_open_input *input, const hc_origin *origin, bool is_so)
+{
+    if (origin->kind == HC_FROM_FIELD)
+        input->uses[origin->place] =
+            (input->uses[origin->place] & ~HC_USE_ONLY_TO_HASH) | (is_so ? HC_USE_ONLY_TO_HASH : 0);
+}
+
+static void note_tested(hc_open_input *input, const hc_condition *condition)
+{
+    for (size_t i = 0; i < condition->columns.count; i++)
+        set_only_to_hash(input, hc_origin_of(input, condition->expressions[i]), false);
+}
+
+/* Marks the fields that metrics count as they are, and that no tuple, key, test or function looks at. */
+static void find_fields_only_to_hash(hc_open_input *input, const hc_plan *plan)
+{
+    for (size_t i = 0; i < plan->metric_count; i++)
+        set_only_to_hash(input, hc_origin_of(input, plan->metrics[i].parts[0]), true);
+    for (const hc_metric *metric = plan->metrics; metric < plan->metrics + plan->metric_count; metric++)
+        for (size_t i = 0; metric->is_tuple && i < metric->part_count; i++)
+            set_only_to_hash(input, hc_origin_of(input, metric->parts[i]), false);
+    for (size_t i = plan->first_key; i < plan->column_count; i++)
+        set_only_to_hash(input, hc_origin_of(input, plan->columns[i].expression), false);
+    note_tested(input, &plan->filter);
+    for (size_t i = 0; i < plan->selection_count; i++)
+        note_tested(input, plan->selections[i]);
+    for (const hc_origin *origin = input->origins; origin < input->origins + input->origin_count; origin++)
+        for (size_t i = 0; i < origin->argument_count; i++)
+            set_only_to_hash(input, origin->arguments[i], false);
+}
+
 static bool selects_a_list(const hc_open_input *input)
 {
     for (size_t place = 0; place < input->selection.count; place++)
@@ -330,6 +361,7 @@ static hc_status bind_plan(binder *self, hc_error *error)
     for (size_t i = 0; i < plan->selection_count; i++)
         HC_TRY(bind_condition(self, plan->selections[i], error));
     link_users(input, plan, row_counter);
+    find_fields_only_to_hash(input, plan);
     return align_rows(self, error);
 }
 
