@@ -17,7 +17,8 @@ enum {
     /* A partition is counted by itself, on all threads, if it is large enough to keep them busy, or would keep one busy
      * after the others have ended. The rest are counted side by side, each on one thread. */
     LARGE_PARTITION_SIZE = 64 << 20,
-    PARTITIONS_PER_THREAD = 2
+    PARTITIONS_PER_THREAD = 2,
+    MEMORY_OF_SMALL_COUNT = 4 << 20
 };
 
 typedef struct {
@@ -240,6 +241,15 @@ static hc_status count_beside_others(void *context, size_t index, size_t thread,
     return status == HC_OUT_OF_MEMORY && !self->is_done[index] ? HC_OK : status;
 }
 
+/* glibc's malloc hands free memory back to the system at once, until it has seen a block as large freed (see
+ * mallopt(3)). Each small count would then fault all its buffers in again, which takes a quarter of a first run's time.
+ */
+static void have_malloc_keep_buffers(void)
+{
+    void *volatile block = malloc(MEMORY_OF_SMALL_COUNT);
+    free(block);
+}
+
 static hc_status count_parts(walker *self, hc_error *error)
 {
     hc_store_work *work = self->work;
@@ -248,6 +258,7 @@ static hc_status count_parts(walker *self, hc_error *error)
     if (has_new_metric(work))
         HC_TRY(count_first_part(self, error));
     self->options.columns_exist = true;
+    have_malloc_keep_buffers();
     HC_TRY(hc_parallel_for(self->options.threads, work->step_count, count_beside_others, self, error));
     for (size_t i = 0; i < work->step_count; i++)
         if (is_to_count(self, i))
