@@ -4,9 +4,11 @@ import csv
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
+import pytest
 from small_files import bytes_of, write
 
 ROOT = Path(__file__).parents[2]
@@ -44,6 +46,29 @@ def test_the_recipe_prints_what_it_shows_and_agrees_with_duckdb(headcount):
         duckdb.sql(f"SELECT day, count(*) FROM ({firsts}) GROUP BY day").fetchall()
     )
     assert headcount.json("report", "users", "--by", "ts:day")[0]["group"] == {"ts:day": "2026-01-03"}
+
+
+@pytest.mark.parametrize(
+    ("page", "heading"),
+    [("tutorial.md", ""), ("recipes.md", "The nightly KPI table"), ("recipes.md", "A Python notebook")],
+)
+def test_a_page_prints_what_it_shows(headcount, page, heading):
+    os.symlink(ROOT / "data", "data")
+    folder = headcount.binary.parent
+    environment = os.environ | {"PATH": f"{folder}:{os.environ['PATH']}", "PYTHONPATH": str(folder / "python")}
+    text = "".join(part for part in (ROOT / "docs" / page).read_text().split("\n## ") if part.startswith(heading))
+    printed, cells = "", ""
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
+        cells += block * (language == "python")
+        if language == "text":
+            assert printed == block
+            printed = ""
+            continue
+        words = ["bash", "-euo", "pipefail", "-c", block] if language == "sh" else [sys.executable, "-c", cells]
+        done = subprocess.run(words, capture_output=True, text=True, env=environment)
+        assert (done.returncode, done.stderr) == (0, "")
+        printed += done.stdout
+    assert "```text" in text and not printed
 
 
 def test_the_example_of_a_sketch_file_is_real(headcount):
