@@ -127,6 +127,11 @@ def test_a_line_that_the_question_does_not_fit_is_never_skipped(headcount, line,
     assert "a.jsonl:5001: " in message and cause in message
 
 
+def test_coalesce_passes_over_an_object(headcount):
+    lines = write("a.jsonl", '{"u": "a"}\n{"u": {"$oid": "a"}}\n{"u": {"$oid": "b"}}\n{"u": {"x": 1}}')
+    assert counts(headcount.count(lines, "-c", "coalesce(u, u.$oid)")) == (2, 3, 1)
+
+
 def test_a_long_first_line_gives_its_columns(headcount):
     lines = write("a.jsonl", json.dumps({"text": "x" * 3_000_000, "id": 5}))
     assert counts(headcount.count(lines, "-c", "ID")) == (1, 1, 0)

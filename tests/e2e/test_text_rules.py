@@ -156,6 +156,7 @@ def test_a_cut_or_ragged_file_is_refused(headcount, text):
         ("md5 5d41402abc4b2a76b9719d911017c592", "md5", 1),
         ("id1 17", "id1", 1),
         ("user NULL user7", "user", 1),
+        (r"customer 2 3 \N", "customer", 2),
         ("user_id alice bob", "user_id", 2),
     ],
 )
@@ -180,11 +181,23 @@ def test_words_for_null(headcount):
     assert counts(headcount, column("NA", "NA"), "-c", "id") == (1, 2, 0)
 
 
+def test_na_is_null_where_a_number_or_a_time_is_needed(headcount):
+    text = "id,amount,ts\n1,NA,None\n"
+    assert counts(headcount, text, "-c", "id", "--where", "amount > 1 OR amount IS NULL") == (1, 1, 0)
+    assert by_group(headcount.json("count", "t", "-c", "id", "--by", "ts:day")) == {None: 1}
+
+
+def test_a_header_is_found_by_the_columns_of_keys_tests_and_functions(headcount):
+    flags = ["-c", "lower(name)", "--where", "city != x"]
+    assert counts(headcount, "People\nname,city\nAl,Oslo\n", *flags) == (1, 1, 0)
+
+
 def test_bytes_that_are_not_utf_8_are_ids_but_no_labels(headcount):
     name = write("t", "id,city\n1,Paris\n2,München\n".encode("cp1252"))
     assert headcount.count(name, "-c", "city")["estimate"] == 2
     message = headcount.refusal("count", name, "-c", "id", "--by", "city")
     assert "t:3: " in message and "--encoding cp1252" in message
+    assert "--encoding" in headcount.refusal("count", name, "-c", "id", "--where", "city != 'München'")
     assert "München" in by_group(headcount.json("count", name, "-c", "id", "--by", "city", "--encoding", "cp1252"))
     assert by_group(headcount.json("count", name, "-c", "id", "--by", "city", "--where", "id = 1")) == {"Paris": 1}
 

@@ -158,7 +158,7 @@ static comparison compare_first_rows(const hc_csv_dialect *dialect, const table_
     hc_view written;
     for (hc_csv_row row; seen.rows < SAMPLED_ROWS && hc_csv_next_row(dialect, &text, &written, &row);) {
         hc_view first = start->written;
-        if (!row.filled || hc_is_remark(written) || hc_is_null_word(written) || hc_may_be_null_word(written))
+        if (!row.filled || hc_is_remark(written) || hc_is_any_null_word(written))
             continue;
         for (hc_view name, value;
              hc_csv_next_field(dialect, &first, &name) && hc_csv_next_field(dialect, &written, &value);) {
@@ -169,8 +169,8 @@ static comparison compare_first_rows(const hc_csv_dialect *dialect, const table_
             if (seen.rows)
                 continue;
             seen.has_same_make |= above != HC_LOOKS_LIKE_WORDS && hc_tokens_are_alike(name, value);
-            seen.has_word_above_data |= name.size && above <= HC_LOOKS_LIKE_TOKEN && look > HC_LOOKS_LIKE_TOKEN &&
-                                        !hc_is_null_word(name) && !hc_may_be_null_word(name);
+            seen.has_word_above_data |=
+                name.size && above <= HC_LOOKS_LIKE_TOKEN && look > HC_LOOKS_LIKE_TOKEN && !hc_is_any_null_word(name);
             seen.next_is_coded |= look != HC_LOOKS_LIKE_WORDS;
             seen.next_is_token |= look == HC_LOOKS_LIKE_TOKEN && value.size < 2 * name.size;
         }

@@ -16,15 +16,10 @@ typedef struct {
     hc_csv_looks looks;
 } head_columns;
 
-static bool is_null_word(hc_view value)
-{
-    return hc_is_null_word(value) || hc_may_be_null_word(value) || hc_view_equals(value, hc_view_of("\\N"));
-}
-
 void hc_csv_looks_add(hc_csv_looks *looks, hc_view value)
 {
     hc_look look = hc_look_of(value);
-    if (look == HC_LOOKS_LIKE_WORDS && (!value.size || is_null_word(value) || hc_is_total_word(value) ||
+    if (look == HC_LOOKS_LIKE_WORDS && (!value.size || hc_is_any_null_word(value) || hc_is_total_word(value) ||
                                         (strchr("#(", value.data[0]) && hc_is_remark(value))))
         return;
     looks->values++;
@@ -38,7 +33,7 @@ static bool is_text(hc_view value)
     bool has_letter = false;
     for (size_t i = 0; i < value.size; i++)
         has_letter |= hc_is_letter(value.data[i]) || value.data[i] >= 0x80;
-    return has_letter && hc_look_of(value) != HC_LOOKS_TYPED && !is_null_word(value);
+    return has_letter && hc_look_of(value) != HC_LOOKS_TYPED && !hc_is_any_null_word(value);
 }
 
 /* The field that holds the row's only text; or HC_NOWHERE. `values` counts the fields that are not empty. */
@@ -124,7 +119,7 @@ static bool are_units(head_columns *below, hc_view row)
         if (!value.size)
             continue;
         bool is_unit = (value.size <= LONGEST_UNIT || strchr("([", value.data[0])) && !hc_has_digit(value);
-        if (!field || !is_unit || is_null_word(value) || !is_typed(below, field))
+        if (!field || !is_unit || hc_is_any_null_word(value) || !is_typed(below, field))
             return false;
         units++;
     }

@@ -11,6 +11,7 @@
 enum {
     PREFETCH_DISTANCE = 2048,
     KNOWN_KEYS = 256,
+    TRUSTED_REPEATS = 16,
     /* A byte of the text may be part of a value at each depth of strings, and a walk needs its own room on top. */
     ROOM_FOR_WALKS = 2 * HC_JSON_WALK_ROOM + 1
 };
@@ -23,11 +24,14 @@ typedef struct {
 
 /* Rows tend to have the same keys in the same order. Comparing with the last one's spares checking and looking up. */
 typedef struct {
-    hc_view written;   /* with its quotes and colon */
-    uint64_t masks[2]; /* its part of the words that start with it */
+    hc_view written;   /* with its quotes, its colon and the spaces around them */
+    uint64_t words[2]; /* its first bytes */
+    uint64_t masks[2]; /* its part of those */
     const hc_json_node *from;
     const hc_json_node *to; /* NULL if it is not wanted */
     bool is_in_other_case;
+    uint32_t size;    /* of the whole member, in the last row */
+    uint32_t repeats; /* how many rows on end have had that size */
 } known_key;
 
 typedef struct {
@@ -41,8 +45,8 @@ typedef struct {
     hc_json_fault *fault;
     hc_status status; /* of growing a column */
     hc_error *error;
-    size_t key_number; /* in this row */
-    known_key known_keys[KNOWN_KEYS];
+    known_key *next_key;
+    known_key known_keys[KNOWN_KEYS + 1]; /* the last stays empty, which ends a run of plain members */
 } scan;
 
 HC_ALWAYS_INLINE hc_json_cursor cursor_at(const scan *self, const uint8_t *at)
@@ -174,7 +178,8 @@ static const uint8_t *learn_key(scan *self, const uint8_t *at, const hc_json_nod
     bool escaped = false;
     if (!hc_json_pass_key(&cursor, &key, &escaped))
         return fail(self, HC_JSON_MALFORMED, cursor.at, node);
-    *known = (known_key){.written = {at, (size_t)(cursor.at - at)}, .from = node};
+    hc_json_next_token(&cursor);
+    *known = (known_key){{at, (size_t)(cursor.at - at)}, {hc_load_le64(at), hc_load_le64(at + 8)}, .from = node};
     follow_key(node, escaped ? hc_json_unescape(key, self->staging->spare) : key, known);
     for (size_t i = 0; i < HC_LENGTH(known->masks) && 8 * i < known->written.size; i++)
         known->masks[i] = UINT64_MAX >> 8 * (8 - HC_MIN(known->written.size - 8 * i, 8));
@@ -183,12 +188,43 @@ static const uint8_t *learn_key(scan *self, const uint8_t *at, const hc_json_nod
 
 HC_ALWAYS_INLINE bool comes_again(const known_key *known, const hc_json_cursor *cursor)
 {
-    const uint8_t *old = known->written.data;
     size_t size = known->written.size;
-    uint64_t differences = ((hc_load_le64(old) ^ hc_load_le64(cursor->at)) & known->masks[0]) |
-                           ((hc_load_le64(old + 8) ^ hc_load_le64(cursor->at + 8)) & known->masks[1]);
+    uint64_t differences = ((known->words[0] ^ hc_load_le64(cursor->at)) & known->masks[0]) |
+                           ((known->words[1] ^ hc_load_le64(cursor->at + 8)) & known->masks[1]);
     return !differences && size <= (size_t)(cursor->end - cursor->at) &&
-           (size <= sizeof known->masks || memcmp(old, cursor->at, size) == 0);
+           (size <= sizeof known->masks || memcmp(known->written.data, cursor->at, size) == 0);
+}
+
+/* Returns `end`. Finding it takes some twenty cycles, which the next key would have to wait for. Where a key's values
+ * keep one size, as times and UUIDs do, the end comes from that size behind a branch, so the processor runs on. */
+HC_ALWAYS_INLINE const uint8_t *predict_end(known_key *known, const uint8_t *start, const uint8_t *end)
+{
+    uint32_t size = (uint32_t)(end - start);
+    size_t predicted = known->size;
+    __asm__("" : "+r"(predicted)); /* or the compiler would see that both are the same */
+    if (known->repeats >= TRUSTED_REPEATS && size == known->size)
+        return start + predicted;
+    known->repeats = (known->repeats + 1) * (size == known->size);
+    known->size = size;
+    return end;
+}
+
+/* Most members are not wanted, have the key of the last row, and are a string without escapes and then a comma. This
+ * passes those in a third of the instructions, and returns what is known of the next member. */
+HC_ALWAYS_INLINE known_key *pass_plain_members(hc_json_cursor *cursor, known_key *known, const hc_json_node *node)
+{
+    for (;; known++) {
+        __builtin_prefetch(cursor->at + PREFETCH_DISTANCE);
+        if (known->to || known->from != node || !comes_again(known, cursor))
+            return known;
+        hc_json_cursor value = {cursor->at + known->written.size + 1, cursor->end};
+        if (value.at >= value.end || value.at[-1] != '"')
+            return known;
+        hc_json_pass_plain_text(&value);
+        if (value.end - value.at < 2 || memcmp(value.at, "\",", 2) != 0)
+            return known;
+        cursor->at = predict_end(known, cursor->at, value.at + 2);
+    }
 }
 
 static const uint8_t *take_container(scan *self, const uint8_t *at, const hc_json_node *node, uint64_t scope,
@@ -229,8 +265,9 @@ HC_ALWAYS_INLINE const uint8_t *take_members(scan *self, const uint8_t *at, cons
     if (node->column != HC_NOWHERE && !is_in_coalesce(self, node))
         return fail(self, HC_JSON_OBJECT_AS_VALUE, cursor.at, node);
     do {
-        __builtin_prefetch(cursor.at + PREFETCH_DISTANCE);
-        known_key *known = &self->known_keys[self->key_number++ % KNOWN_KEYS];
+        known_key *known = pass_plain_members(&cursor, self->next_key, node);
+        known = known < self->known_keys + KNOWN_KEYS ? known : self->known_keys;
+        self->next_key = known + 1;
         if (__builtin_expect(known->from == node && comes_again(known, &cursor), 1))
             cursor.at += known->written.size;
         else if (hc_json_next_token(&(hc_json_cursor){cursor.at, cursor.end, cursor.within_line}) == '}')
@@ -293,7 +330,7 @@ static const uint8_t *take_container(scan *self, const uint8_t *at, const hc_jso
 HC_ALWAYS_INLINE const uint8_t *take_row(scan *self, const uint8_t *at)
 {
     uint64_t scope = ++self->newest_scope;
-    self->key_number = 0;
+    self->next_key = self->known_keys;
     const uint8_t *end = take_members(self, at, self->scanner->paths.nodes, scope, 1);
     for (size_t i = 0; end && i < self->staging->column_count; i++)
         if (self->notes[i].scope < scope)

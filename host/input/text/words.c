@@ -98,6 +98,11 @@ bool hc_may_be_null_word(hc_view value)
     return IS_ANY_OF(value, hc_view_equals, "NA", "None", "nan");
 }
 
+bool hc_is_any_null_word(hc_view value)
+{
+    return hc_is_null_word(value) || hc_may_be_null_word(value) || hc_view_equals(value, hc_view_of("\\N"));
+}
+
 /* scanner.c knows the first and last letters of these and of the null words. */
 bool hc_is_total_word(hc_view value)
 {

@@ -21,6 +21,8 @@ bool hc_tokens_are_alike(hc_view a, hc_view b);
 bool hc_is_null_word(hc_view value);
 /* NA, None and nan, which may be a country, a plan or a grandmother. */
 bool hc_may_be_null_word(hc_view value);
+/* Any of those, or \N. */
+bool hc_is_any_null_word(hc_view value);
 /* "Total", "Sum:", "DE Total". */
 bool hc_is_total_word(hc_view value);
 /* "UInt64", "Nullable(String)", "varchar". */
