@@ -43,6 +43,7 @@ typedef struct {
     size_t count;
     size_t capacity;
     bool filtered;           /* some folders were left out */
+    hc_names doubled_keys;   /* but none by these keys, which are the files' columns too */
     bool found_no_file;      /* so only its tables' schemas can tell of a wrong column */
     hc_remote *remote;       /* the connections, which open sources use; NULL without a URL */
     hc_archives *archives;   /* NULL without one */

@@ -214,12 +214,6 @@ def test_a_test_that_nothing_passes_gets_a_warning(headcount):
     assert warnings_of(headcount.run("count", "in", "-c", "id", "--where", "month = 01")) == ""
 
 
-def test_passing_over_folders_for_a_column_that_files_have_too_gets_a_warning(headcount):
-    for day in (1, 2):
-        write_rows(f"in/day={day}/a.csv", "day,id", [(1, day)])
-    assert "trusting that the two agree" in warnings_of(headcount.run("count", "in", "-c", "id", "--where", "day = 1"))
-
-
 def test_past_the_memory_limit_a_run_stops_and_says_what_to_change(headcount):
     write_ids("a.csv", range(200_000))
     write("out.hcs", "as it was")

@@ -151,3 +151,64 @@ def test_a_file_that_shrinks_gives_an_error_and_no_signal(headcount, members):
         os.truncate("a.gz", 100)
         assert run.finish() == (1, b"")
         assert b"a.gz: the file shrank while it was read" in run.shown
+
+
+COMPANIONS = {
+    "README": "Exports of users\n",
+    "readme.md": "# Users\n\n| id | what |\n",
+    "a.csv.md5": "0" * 32 + "\n",
+    "SHA256SUMS": "0" * 64 + "  a.csv\n",
+    "manifest": '{\n  "entries": []\n}\n',
+    "0_manifest.json": '{"files": ["a.csv"]}\n',
+    "manifest.checksum": "1" * 32,
+}
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [("id\n", ["-c", "id"]), ("id\n", []), ("id\n", ["--all-columns"]), ("", ["--no-header"]), ("", [])],
+)
+def test_manifests_checksums_and_readmes_hold_no_rows(headcount, header, flags):
+    write("in/a.csv", header + "11\n12\n13\n")
+    for name, text in COMPANIONS.items():
+        write(f"in/{name}", text)
+    headcount.count("in/a.csv", "-o", "in/a.hcs")
+    for inputs in (["in"], [f"in/{name}" for name in os.listdir("in")]):
+        done = headcount.run("count", *inputs, *flags, "--format", "plain")
+        assert (done.stdout, done.stderr) == (b"3\n", b"")
+
+
+def test_an_export_may_be_named_like_a_manifest(headcount):
+    write_ids("in/a.csv", [1])
+    write_ids("in/manifest_2026.csv", [2])
+    write("in/query-manifest.csv", "s3://bucket/a.csv\n")
+    assert headcount.count("in", "-c", "id")["estimate"] == 2
+    assert "--exclude" in headcount.refusal("count", "in", "--no-header")
+    assert headcount.count("in", "in/manifest_2026.csv", "--no-header", "--exclude", "query*")["values"] == 4
+    write("in/manifest_2027.csv.gz", gzip.compress(b"id\n3\n")[:-9])
+    assert "manifest_2027" in headcount.refusal("count", "in", "-c", "id")
+
+
+def test_a_key_that_is_a_column_too_rules_out_no_folder(headcount):
+    write_rows("in/day=1/os=a/a.csv", "id,Day", [(1, 1), (2, 2), (3, 3)])
+    write_rows("in/day=2/os=a/a.csv", "id,Day", [(4, 2)])
+    assert headcount.count("in", "-c", "id", "--where", "Day = 3")["estimate"] == 1
+    write("in/day=2/os=b/a.parquet", "PAR1\0 never opened")
+    assert headcount.count("in", "-c", "id", "--where", "Day = 2 AND os = a")["estimate"] == 2
+
+
+def test_a_key_that_only_one_of_many_files_has_as_a_column_stops_the_run(headcount):
+    for number in range(50):
+        write_ids(f"in/day=2/{number:02}.csv", [number])
+    for day in (1, 2):
+        write_rows(f"in/day={day}/01.csv", "id,day", [(100 + day, 2)])
+    assert "FILTER" in headcount.refusal("count", "in", "-c", "id", "--where", "day = 2")
+    assert headcount.count("in", "-c", "id FILTER (WHERE day = 2)")["estimate"] == 51
+
+
+def test_all_columns_are_those_of_every_file(headcount):
+    write_ids("in/a.csv", [1])
+    write_parquet("in/k=1/b.parquet", {"x": [5], "ID": [2]})
+    rows = headcount.json("count", "in", "--all-columns", "--missing-column", "null")
+    assert [(row["column"], row["estimate"]) for row in rows] == [("id", 2), ("x", 1), ("k", 1)]
+    assert "--missing-column" in headcount.refusal("count", "in", "--all-columns")

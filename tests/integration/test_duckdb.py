@@ -285,3 +285,31 @@ def test_hc_read_refuses_what_it_cannot_or_may_not_read(headcount, sql, extensio
         database.load_extension(extension)
         with pytest.raises(duckdb.Error, match="enable_external_access"):
             database.execute(f"set enable_external_access = false; from hc_read({shard})")
+
+
+KEYS = {
+    "(i % 2 = 0)": "BOOLEAN",
+    "nullif(i % 3, 0)": "BIGINT",
+    "hash(i % 3)": "UBIGINT",
+    "i % 3 / 2": "DOUBLE",
+    "(i % 3 / 4 - 1)::decimal(9, 2)": "DECIMAL(38,2)",
+    "date '2026-01-30' + (i % 3)::integer": "DATE",
+    "time '08:00' + to_microseconds(i % 3)": "TIME",
+    "timestamptz '2026-01-30 08:00:00+00' + to_microseconds(i % 3)": "TIMESTAMP WITH TIME ZONE",
+    "'é' || i % 3": "VARCHAR",
+}
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_hc_read_gives_typed_keys_and_the_sketch_of_each_group(headcount, sql, key):
+    rows = f"select {key} as k, i // 2 as id from range(20000) rows(i)"
+    sketch_of_file(headcount, sql, rows, "--by", "k")
+    read = f"hc_read('{Path('counted.hcs').absolute()}')"
+    assert [column[:2] for column in sql(f"describe from {read}")] == [
+        ("k", KEYS[key]),
+        ("metric", "VARCHAR"),
+        ("sketch", "BLOB"),
+    ]
+    direct = f"select k, 'id', hc_sketch(id) from ({rows}) group by k"
+    assert sql(f"select count(*) from (from {read} intersect {direct})") == sql(f"select count(*) from ({direct})")
+    assert sql(f"select count(*) from {read}") == sql(f"select count(*) from ({direct})")

@@ -156,6 +156,8 @@ static hc_status build(hc_plan *plan, const hc_options *options, hc_error *error
     HC_TRY(prepare_conditions(plan, options, error));
     HC_TRY(prepare_expressions(plan, error));
     plan->reading.wanted = hc_plan_lacks_columns(plan) ? NULL : &plan->named_columns;
+    plan->quiet_reading = plan->reading;
+    plan->quiet_reading.warner = (hc_warner){0};
     HC_TRY(lay_out(plan, error));
     return hc_names_refuse_repeats(&plan->metric_names, "column", error);
 }

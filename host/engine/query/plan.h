@@ -72,8 +72,9 @@ typedef struct {
     /* How the inputs are found and read. */
     hc_listing_options listing;
     hc_read_options reading;
-    hc_identifier identifier; /* for each thread to copy */
-    hc_names named_columns;   /* all that the flags name */
+    hc_read_options quiet_reading; /* for a look at a file's columns */
+    hc_identifier identifier;      /* for each thread to copy */
+    hc_names named_columns;        /* all that the flags name */
     hc_readings readings;
     hc_names time_formats;
     bool may_map;

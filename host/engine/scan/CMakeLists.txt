@@ -22,6 +22,7 @@ target_sources(headcount_objects PRIVATE
     scan.c
     selector.c
     stats.c
+    survey.c
     workers.c
 )
 hc_use_packages(libutf8proc)

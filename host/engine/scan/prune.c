@@ -6,6 +6,7 @@
 #include "engine/query/functions/constants.h"
 #include "engine/scan/columns/binding.h"
 #include "engine/scan/filter/row_test.h"
+#include "engine/scan/survey.h"
 
 typedef struct {
     const hc_plan *plan;
@@ -15,6 +16,7 @@ typedef struct {
     hc_constants constants;
     const hc_expression *filename; /* if the filter reads it */
     hc_partitions partitions;
+    hc_names doubled_keys; /* which are the files' columns too, so that a row may differ from its folder */
     hc_buffer path;
 } pruner;
 
@@ -84,6 +86,8 @@ static hc_status wants_keys(pruner *self, const hc_view *path, bool *wanted, hc_
         HC_TRY(hc_refuse_bare_word(&self->plan->expressions, partitions->names[i], error));
         bounds[i] = hc_bounds_of_constant(
             (hc_values){HC_TYPE_TEXT, (const uint8_t *)value, !hc_folder_value_is_null(&self->plan->reading, *value)});
+        if (hc_is_among(partitions->names[i], &self->doubled_keys))
+            bounds[i] = (hc_bounds){0};
     }
     return can_pass(self, (known_columns){partitions->names, bounds, partitions->count}, path, wanted, error);
 }
@@ -139,42 +143,63 @@ static hc_status wants_first_folder(void *context, hc_view folder, bool *wanted,
     return hc_buffer_append(deepest, folder.data, folder.size, error);
 }
 
-/* `country = home` rules out every folder, and only a file can tell that home is a column. */
-static hc_status refuse_bare_columns(const char *const *inputs, size_t input_count, const hc_plan *plan,
-                                     hc_listing_options how, hc_error *error)
+/* When every folder is ruled out, only a file can tell that a key is a column too, or that home is one in
+ * `country = home`. */
+static hc_status look_at_any_file(pruner *self, const char *const *inputs, size_t input_count, hc_listing_options how,
+                                  hc_error *error)
 {
     hc_buffer deepest = {0};
     hc_listing sample = {0};
-    hc_open_input *input = NULL;
     hc_error ignored;
     how.filter = &(hc_folder_filter){.wants = wants_first_folder, .context = &deepest};
     how.warner = (hc_warner){0};
-    bool is_open = hc_listing_search(inputs, input_count, &how, &sample, &ignored) == HC_OK && sample.count &&
-                   hc_open_input_create(sample.files, false, &plan->reading, &input, &ignored) == HC_OK;
-    hc_status status = is_open ? hc_refuse_bare_columns(input, plan, error) : HC_OK;
+    bool has_file = hc_listing_search(inputs, input_count, &how, &sample, &ignored) == HC_OK &&
+                    hc_drop_companions(&sample, self->plan, &ignored) == HC_OK && sample.count;
+    hc_open_input *input = has_file ? hc_look_into(sample.files, self->plan) : NULL;
+    hc_status status = input ? hc_refuse_bare_columns(input, self->plan, error) : HC_OK;
+    if (status == HC_OK)
+        status = hc_survey_doubled_keys(&sample, self->plan, &self->doubled_keys, error);
     hc_open_input_destroy(input);
     hc_listing_destroy(&sample);
     hc_buffer_free(&deepest);
     return status;
 }
 
-static hc_status list(pruner *self, const char *const *inputs, size_t input_count, hc_listing *listing, hc_error *error)
+/* `*listed` is the number of files before those are dropped that their own paths rule out. */
+static hc_status list_once(pruner *self, const char *const *inputs, size_t input_count, hc_listing *listing,
+                           size_t *listed, hc_error *error)
 {
-    const hc_plan *plan = self->plan;
     hc_folder_filter filter = {wants_folder, self, wants_rows, &self->tested};
-    hc_listing_options how = plan->listing;
+    hc_listing_options how = self->plan->listing;
     how.of_rows = true;
     how.filter = self->test ? &filter : NULL;
     HC_TRY(hc_listing_search(inputs, input_count, &how, listing, error));
-    size_t listed = listing->count;
+    HC_TRY(hc_drop_companions(listing, self->plan, error));
+    *listed = listing->count;
     if (self->filename)
         hc_listing_drop(listing, 0, is_ruled_out, self);
-    listing->filtered |= listing->count < listed;
+    listing->filtered |= listing->count < *listed;
+    if (!listing->filtered)
+        return HC_OK;
+    return listing->count || listing->tables.count
+               ? hc_survey_doubled_keys(listing, self->plan, &self->doubled_keys, error)
+               : look_at_any_file(self, inputs, input_count, how, error);
+}
+
+static hc_status list(pruner *self, const char *const *inputs, size_t input_count, hc_listing *listing, hc_error *error)
+{
+    const hc_plan *plan = self->plan;
+    size_t listed;
+    size_t doubled;
+    do {
+        doubled = self->doubled_keys.count;
+        hc_listing_destroy(listing);
+        HC_TRY(list_once(self, inputs, input_count, listing, &listed, error));
+    } while (self->doubled_keys.count > doubled);
+    HC_TRY(hc_names_add_all(&listing->doubled_keys, &self->doubled_keys, error));
     listing->found_no_file = !listing->count;
     if (listing->count || !listing->filtered)
         return HC_OK;
-    if (plan->expressions.bare_word_count && !listing->tables.count)
-        HC_TRY(refuse_bare_columns(inputs, input_count, plan, how, error));
     hc_warn(&plan->reading.warner, "nothing passes", "no %s passes --where",
             listing->tables.count ? "folder or file of a table"
             : listed              ? "file's name"
@@ -194,6 +219,7 @@ hc_status hc_list_planned_inputs(const char *const *inputs, size_t input_count, 
         hc_listing_destroy(listing);
     hc_row_test_destroy(self.test);
     hc_names_free(&self.tested);
+    hc_names_free(&self.doubled_keys);
     free(self.bounds);
     hc_constants_free(&self.constants);
     hc_partitions_free(&self.partitions);

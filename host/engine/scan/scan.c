@@ -5,6 +5,7 @@
 
 #include "engine/scan/columns/key_types.h"
 #include "engine/scan/columns/missing_columns.h"
+#include "engine/scan/survey.h"
 #include "input/tables/table_reader.h"
 #include "time/time_format.h"
 
@@ -21,7 +22,6 @@ struct hc_scan {
     hc_missing_columns missing;
     hc_key_type key_types[HC_MOST_KEYS];
     bool has_text;
-    bool warned_of_doubled_test;
 };
 
 /* Without any file, each table is an input that has no rows. */
@@ -80,8 +80,10 @@ static hc_status choose_columns(const hc_scan *scan, hc_names *columns, hc_error
         return hc_names_add(columns, hc_view_of("1"), error);
     if (!scan->first)
         return hc_fail(error, HC_BAD_INPUT, "no file is left to take the columns from\n  Name them with -c");
-    if (scan->plan->all_columns && scan->first->reader->field_count)
-        return hc_open_input_names(scan->first, columns, error);
+    if (scan->plan->all_columns && scan->first->reader->field_count) {
+        HC_TRY(hc_open_input_names(scan->first, columns, error));
+        return hc_survey_columns(scan->listing, scan->first_ordinal + 1, scan->plan, columns, error);
+    }
     if (scan->first->reader->field_count != 1)
         return fail_several_columns(scan->first, error);
     return hc_names_add(columns, scan->first->reader->fields[0].name, error);
@@ -161,21 +163,24 @@ static hc_status open_bound(void *context, size_t ordinal, hc_open_input **input
     return status;
 }
 
-static void warn_of_doubled_test(hc_scan *scan, const hc_open_input *input)
+/* The files that were looked into before the scan had no such column. */
+static hc_status refuse_doubled_key(const hc_scan *scan, const hc_open_input *input, hc_error *error)
 {
-    const char *name = scan->listing->filtered && !scan->warned_of_doubled_test ? input->doubled_test : NULL;
-    if (!name)
-        return;
-    scan->warned_of_doubled_test = true;
-    hc_warn(&scan->plan->reading.warner, "doubled test",
-            "%s: '%s' is a column and a folder's key; --where passed over folders, trusting that the two agree",
-            hc_show_name(input->name).text, hc_show_name(name).text);
+    const hc_view *key =
+        scan->listing->filtered ? hc_find_doubled_key(input, scan->plan, &scan->listing->doubled_keys) : NULL;
+    if (!key)
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: '%s' is a folder's key, and in only some files a column too, so the folders that --where has "
+                   "ruled out may hold rows that pass\n  Give the test as -c \"COLUMN FILTER (WHERE TEST)\", which "
+                   "reads every folder",
+                   hc_show_name(input->name).text, hc_show(*key).text);
 }
 
 static hc_status take_stock(void *context, const hc_open_input *input, hc_error *error)
 {
     hc_scan *scan = context;
-    warn_of_doubled_test(scan, input);
+    HC_TRY(refuse_doubled_key(scan, input, error));
     scan->has_text |= input->reader->is_text;
     if (scan->listing->count > 1 && !scan->plan->reading.shard_count && hc_open_input_lacks_all(input))
         hc_warn(&scan->plan->reading.warner, "other file",

@@ -197,6 +197,7 @@ void hc_listing_destroy(hc_listing *listing)
         hc_snapshot_destroy(listing->snapshots[i]);
     free(listing->snapshots);
     hc_names_free(&listing->tables);
+    hc_names_free(&listing->doubled_keys);
     hc_archives_destroy(listing->archives);
     hc_remote_destroy(listing->remote);
     *listing = (hc_listing){0};

@@ -102,8 +102,10 @@ static hc_status clear_repeats(hc_listed_file **files, size_t count, hc_partitio
         for (size_t later = first + 1; later < end; later++) {
             bool same = false;
             for (size_t i = first; i < later && !same; i++)
-                if (files[i]->path)
+                if (files[i]->path) {
                     HC_TRY(share_partition(files[i], files[later], keys, &same, error));
+                    files[i]->found &= !same || files[later]->found;
+                }
             if (same) {
                 hc_listed_file_free(files[later]);
                 *files[later] = (hc_listed_file){0};
