@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "input/csv/header.h"
-#include "input/csv/non_rows.h"
-#include "input/csv/staging.h"
+#include "input/csv/rows/non_rows.h"
+#include "input/csv/rows/scan.h"
 
 enum {
     MOST_THREADS = 8
@@ -279,7 +279,7 @@ outcome read_plainly(hc_view text, const reading *how)
     seen.status = hc_text_top_open(source, (hc_view){0}, &options, &top, &seen.error);
     if (seen.status == HC_OK)
         seen.status = hc_csv_header_read(&top, &header, &seen.error);
-    if (seen.status == HC_OK && header.is_ambiguous)
+    if (seen.status == HC_OK && header.verdict.is_ambiguous)
         seen.status = hc_fail(&seen.error, HC_BAD_INPUT, "t.csv:%ju: ", (uintmax_t)header.line);
     if (seen.status == HC_OK && header.field_count)
         scan_body((hc_view){text.data, top.end}, top.place.offset, &header, how, &seen);

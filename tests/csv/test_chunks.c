@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "check_main.h"
-#include "input/csv/grammar.h"
+#include "input/csv/rows/grammar.h"
 #include "reading.h"
 
 static void append(hc_buffer *text, const char *piece, size_t times)

@@ -1,6 +1,6 @@
 /* What each way of writing a row means. */
 #include "check_main.h"
-#include "input/csv/grammar.h"
+#include "input/csv/rows/grammar.h"
 #include "reading.h"
 
 static const char *const null_texts[] = {"NULL", "n/a"};

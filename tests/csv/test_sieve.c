@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "check_main.h"
-#include "input/csv/scanner.h"
-#include "input/csv/sieve.h"
+#include "input/csv/rows/scanner.h"
+#include "input/csv/rows/sieve.h"
 
 enum {
     TIDY_FIELDS = 9,
@@ -46,8 +46,8 @@ static bool sieves_as_the_index_does(uint64_t *random, size_t variety)
     ck_assert_int_eq(hc_csv_scanner_init(&scanner, &layout, &selection, &options, &error), HC_OK);
     hc_csv_index sieved = {.marks = sieved_marks};
     hc_csv_index indexed = {.marks = indexed_marks};
-    bool accepted = hc_csv_sieve_text(hc_best_isa(), &layout.dialect, scanner.rhythm, text, &sieved);
-    hc_csv_index_text(HC_ISA_PORTABLE, &layout.dialect, scanner.rhythm, text, &indexed);
+    bool accepted = hc_csv_sieve_text(hc_best_isa(), &layout.dialect, scanner.pattern, text, &sieved);
+    hc_csv_index_text(HC_ISA_PORTABLE, &layout.dialect, scanner.pattern, text, &indexed);
     hc_csv_scanner_free(&scanner);
     if (accepted) {
         ck_assert_uint_eq(sieved.mark_count, indexed.mark_count);

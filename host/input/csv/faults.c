@@ -1,7 +1,7 @@
 #include "input/csv/faults.h"
 
 #include "input/csv/quoting.h"
-#include "input/csv/scanner.h"
+#include "input/csv/rows/scanner.h"
 #include "input/text/footer.h"
 
 enum {
@@ -139,7 +139,7 @@ hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_text_top *to
     bool swallows_rows = hc_csv_lines_look_like_rows(layout, written);
     if (hc_find_zero_run(written) < written.size)
         return hc_fail_zero_run(error);
-    if (hc_csv_is_echo(&layout->echoes, written))
+    if (hc_csv_repeats_header(&layout->header, written))
         return fail_moved_header(top->options, written, error);
     if (hc_csv_row_fits(layout, &row) && swallows_rows)
         return hc_fail(error, HC_BAD_INPUT,

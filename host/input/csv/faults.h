@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_CSV_FAULTS_H
 #define HC_INPUT_CSV_FAULTS_H
 
-#include "input/csv/layout.h"
+#include "input/csv/rows/layout.h"
 
 /* These two are as in hc_text_format. */
 hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_text_top *top, hc_view text, size_t last_lines,

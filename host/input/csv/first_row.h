@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_CSV_FIRST_ROW_H
 #define HC_INPUT_CSV_FIRST_ROW_H
 
-#include "input/csv/grammar.h"
+#include "input/csv/rows/grammar.h"
 
 typedef struct {
     size_t offset;

@@ -2,18 +2,15 @@
 #ifndef HC_INPUT_CSV_HEADER_H
 #define HC_INPUT_CSV_HEADER_H
 
-#include "input/csv/layout.h"
+#include "input/csv/header_or_data.h"
+#include "input/csv/rows/layout.h"
 
 typedef struct {
     hc_csv_layout layout;
     hc_field *fields;
     size_t field_count;
-    uint64_t line;   /* of the first row */
-    bool is_in_file; /* the first row is the names */
-
-    hc_error advice;   /* how else the first row could be read; or empty */
-    bool is_ambiguous; /* no row may be counted until the advice is followed */
-
+    uint64_t line; /* of the first row */
+    hc_csv_verdict verdict;
     hc_buffer names;
 } hc_csv_header;
 

@@ -1,6 +1,6 @@
 #include "input/csv/quoting.h"
 
-#include "input/csv/scan.h"
+#include "input/csv/rows/scan.h"
 #include "input/text/words.h"
 
 hc_csv_census hc_csv_take_census(const hc_csv_layout *layout, hc_view text)

@@ -2,7 +2,7 @@
 #ifndef HC_INPUT_CSV_QUOTING_H
 #define HC_INPUT_CSV_QUOTING_H
 
-#include "input/csv/layout.h"
+#include "input/csv/rows/layout.h"
 
 /* How the rows of a text fare under a layout. Empty rows and remarks are neither good nor bad. */
 typedef struct {

@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
+#include "input/csv/borders.h"
 #include "input/csv/faults.h"
-#include "input/csv/guess.h"
 #include "input/csv/header.h"
-#include "input/csv/non_rows.h"
-#include "input/csv/scan.h"
-#include "input/csv/seek.h"
+#include "input/csv/rows/non_rows.h"
+#include "input/csv/rows/scan.h"
 #include "input/text/reader.h"
 
 enum {
@@ -85,8 +84,8 @@ static hc_status select_fields(hc_reader *reader, const hc_selection *selection,
     csv_reader *csv = (csv_reader *)reader;
     const hc_text_top *top = &csv->text.top;
     const hc_csv_header *header = &csv->header;
-    if (header->is_ambiguous) {
-        *error = header->advice;
+    if (header->verdict.is_ambiguous) {
+        *error = header->verdict.advice;
         error->message[0] = (char)(error->message[0] | 0x20); /* it starts with a word, and now follows the place */
         hc_name_place(top->source->name, header->line, error);
         return HC_BAD_INPUT;
@@ -114,14 +113,14 @@ static void describe(csv_reader *csv)
     csv->facts[0] = (hc_fact){"format", "csv", 0};
     csv->facts[1] = (hc_fact){"compression", csv->text.top.compression, 0};
     csv->facts[2] = (hc_fact){"separator", csv->separator.text, 0};
-    csv->facts[3] = (hc_fact){"header_line", NULL, header->is_in_file ? header->line : 0};
+    csv->facts[3] = (hc_fact){"header_line", NULL, header->verdict.is_header ? header->line : 0};
     hc_reader *base = &csv->text.base;
     base->facts = csv->facts;
     base->fact_count = FACT_COUNT;
     base->fields = header->fields;
     base->field_count = header->field_count;
-    base->advice = header->advice.message[0] ? header->advice.message : NULL;
-    base->doubts_header = header->is_ambiguous;
+    base->advice = header->verdict.advice.message[0] ? header->verdict.advice.message : NULL;
+    base->doubts_header = header->verdict.is_ambiguous;
 }
 
 hc_status hc_csv_reader_create(hc_text_top *top, hc_reader **reader, hc_error *error)

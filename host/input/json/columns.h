@@ -1,4 +1,4 @@
-/* The columns of JSON Lines: the dotted paths that its first lines show, and those that are asked for by name. */
+/* The columns of JSON: the dotted paths that its first rows show, and those that are asked for by name. */
 #ifndef HC_INPUT_JSON_COLUMNS_H
 #define HC_INPUT_JSON_COLUMNS_H
 

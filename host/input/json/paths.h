@@ -25,7 +25,7 @@ struct hc_json_node {
 };
 
 typedef struct {
-    hc_json_node *nodes; /* the first is a line's object */
+    hc_json_node *nodes; /* the first is a row's object */
     size_t node_count;
     bool are_nested; /* some path has several steps */
 } hc_json_paths;

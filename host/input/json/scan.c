@@ -150,6 +150,7 @@ static const uint8_t *walk_into(scan *self, hc_view written, const hc_json_node 
         hc_view path = hc_view_from(to->path, node->path.size);
         if (written.data[0] != '"' && path.data[0] != '[')
             continue;
+        /* Only a key that is wanted in many letter cases can use up the room. */
         if (HC_JSON_WALK_ROOM * written.size + staging->text.size >
             staging->rewritten.capacity - (size_t)(staging->spare - staging->rewritten.data))
             return fail(self, HC_JSON_DOUBLED_KEY, written.data, to);

@@ -175,6 +175,7 @@ static hc_status take_turn(hc_text_body *body, workspace *work, bool is_first, h
     hc_view tail = hc_view_from(chunk->text, chunk->staging.end);
     if (!tail.size)
         return HC_OK;
+    assert(!body->open_row.size); /* the seam has taken it */
     body->state = work->end_state;
     body->open_row_place = (hc_text_place){.offset = chunk->place.offset + chunk->staging.end};
     if (body->chunks.stream)

@@ -198,6 +198,7 @@ bool hc_await_turn(hc_chunks *chunks, const hc_chunk *chunk)
 
 void hc_end_turn(hc_chunks *chunks, const hc_chunk *chunk, bool failed)
 {
+    assert(chunks->turn == chunk->number);
     pthread_mutex_lock(&chunks->turn_lock);
     chunks->turn = failed ? FAILED : chunk->number + 1;
     pthread_mutex_unlock(&chunks->turn_lock);

@@ -1,4 +1,4 @@
-/* What differs between CSV and JSON Lines, once the top of a file has been read. */
+/* What differs between CSV and JSON, once the top of a file has been read. */
 #ifndef HC_INPUT_TEXT_FORMAT_H
 #define HC_INPUT_TEXT_FORMAT_H
 

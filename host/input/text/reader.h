@@ -1,4 +1,4 @@
-/* What the readers of CSV and of JSON Lines have in common. Each starts with an hc_text_reader. */
+/* What the readers of CSV and of JSON have in common. Each starts with an hc_text_reader. */
 #ifndef HC_INPUT_TEXT_READER_H
 #define HC_INPUT_TEXT_READER_H
 

@@ -1,5 +1,6 @@
 #include "input/text/staging.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/text/utf8.h"
@@ -100,8 +101,10 @@ static hc_status deliver_rows(const hc_staging *staging, const hc_type *types, h
     size_t rows = staging->columns[0].cells;
     for (size_t first = 0; first < rows; first += HC_BATCH_ROWS) {
         hc_batch batch = {.rows = HC_MIN(rows - first, (size_t)HC_BATCH_ROWS), .columns = columns};
-        for (size_t i = 0; i < staging->column_count; i++)
+        for (size_t i = 0; i < staging->column_count; i++) {
+            assert(staging->columns[i].cells == rows);
             slice_column(&staging->columns[i], types[i], first, batch.rows, &columns[i]);
+        }
         size_t failed_row = SIZE_MAX;
         hc_status status = sink->take_rows(sink, &batch, &failed_row, error);
         if (status != HC_OK && failed_row < batch.rows)
@@ -127,6 +130,7 @@ static hc_status check_utf8(const hc_staging *staging, size_t place, hc_cell_pla
 hc_status hc_staging_deliver(const hc_staging *staging, const hc_selection *selection, const hc_type *types,
                              hc_sink *sink, hc_buffer *scratch, hc_cell_place *refused, hc_error *error)
 {
+    assert(!staging->met_bad_row && staging->column_count == selection->count);
     *refused = (hc_cell_place){0, HC_NOWHERE};
     for (size_t place = 0; selection->uses && place < selection->count; place++)
         if (selection->uses[place] & HC_USE_AS_UTF8)

@@ -42,6 +42,7 @@ uint64_t hc_top_line_at(const hc_text_top *top, size_t offset)
 
 void hc_top_pass(hc_text_top *top, size_t size)
 {
+    assert(size <= top->rest.size);
     if (!size)
         return;
     top->place = (hc_text_place){top->place.offset + size, hc_top_line_at(top, size), top->rest.data[size - 1] == '\r'};

@@ -1,13 +1,16 @@
-/* The top of a text file: its stream is opened, and what comes before the first row is passed over. */
+/* The top of a text file: its stream is opened, and what comes before the first row is passed over. The rows from
+ * there on are its body, whose first 64 KiB are its head. */
 #ifndef HC_INPUT_TEXT_TOP_H
 #define HC_INPUT_TEXT_TOP_H
+
+#include <assert.h>
 
 #include "input/reader.h"
 #include "input/text/lines.h"
 #include "input/text/streams/stream.h"
 
 enum {
-    HC_TEXT_HEAD_SIZE = 64 << 10, /* the first rows, which settle how all are read */
+    HC_TEXT_HEAD_SIZE = 64 << 10, /* the first rows, which decide how all are read */
     HC_TEXT_TAIL_SIZE = 4 << 10   /* the last lines, in which a footer is looked for */
 };
 
@@ -44,6 +47,7 @@ uint64_t hc_top_line_at(const hc_text_top *top, size_t offset);
 /* The first 64 KiB from that offset in `rest`. */
 static inline hc_view hc_top_head(const hc_text_top *top, size_t offset)
 {
+    assert(offset <= top->rest.size);
     return (hc_view){top->rest.data + offset, HC_MIN(top->rest.size - offset, (size_t)HC_TEXT_HEAD_SIZE)};
 }
 

@@ -1,4 +1,4 @@
-#include "input/csv/non_rows.h"
+#include "input/csv/rows/non_rows.h"
 
 #include "base/text/text_cursor.h"
 #include "input/text/footer.h"

@@ -1,9 +1,9 @@
 /* Lines that are no rows: what spreadsheets and database shells put below the header, between the rows and at the end.
  */
-#ifndef HC_INPUT_CSV_NON_ROWS_H
-#define HC_INPUT_CSV_NON_ROWS_H
+#ifndef HC_INPUT_CSV_ROWS_NON_ROWS_H
+#define HC_INPUT_CSV_ROWS_NON_ROWS_H
 
-#include "input/csv/layout.h"
+#include "input/csv/rows/layout.h"
 
 /* What the values of a column look like. Words for null and for totals have no say. */
 typedef struct {

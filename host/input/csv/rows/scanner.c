@@ -1,8 +1,8 @@
-#include "input/csv/scanner.h"
+#include "input/csv/rows/scanner.h"
 
 #include <stdlib.h>
 
-#include "input/csv/non_rows.h"
+#include "input/csv/rows/non_rows.h"
 
 static void number_marks(hc_csv_scanner *scanner)
 {
@@ -20,17 +20,17 @@ static void number_marks(hc_csv_scanner *scanner)
         marks[field] = marks[field] ? (uint32_t)scanner->marks_in_row++ : UINT32_MAX;
 }
 
-static void compose_rhythm(hc_csv_scanner *scanner)
+static void make_pattern(hc_csv_scanner *scanner)
 {
     size_t fields = scanner->layout->usual_fields;
-    hc_csv_rhythm next = {0};
+    hc_csv_pattern next = {0};
     for (size_t place = fields + (size_t)2 * HC_MASK_BYTES; place-- > 0;) {
         size_t field = place % fields;
         next.row_ends = next.row_ends << 1 | (field == fields - 1);
         next.wanted = next.wanted << 1 | (scanner->mark_of_field[field] != UINT32_MAX);
-        next.first = scanner->rhythm + field;
+        next.first = scanner->pattern + field;
         if (place < fields + HC_MASK_BYTES)
-            scanner->rhythm[place] = next;
+            scanner->pattern[place] = next;
     }
 }
 
@@ -73,14 +73,15 @@ static void note_signs(hc_csv_scanner *scanner)
 hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layout, const hc_selection *selection,
                               const hc_read_options *options, hc_error *error)
 {
+    assert(layout->least_fields && layout->least_fields <= HC_MIN(layout->most_fields, layout->usual_fields));
     *scanner = (hc_csv_scanner){.layout = layout, .selection = selection, .options = options};
-    scanner->rhythm = calloc(layout->usual_fields + HC_MASK_BYTES, sizeof *scanner->rhythm);
+    scanner->pattern = calloc(layout->usual_fields + HC_MASK_BYTES, sizeof *scanner->pattern);
     scanner->mark_of_field = calloc(layout->usual_fields, sizeof *scanner->mark_of_field);
     scanner->signs_of_column = malloc(selection->count);
-    if (!scanner->rhythm || !scanner->mark_of_field || !scanner->signs_of_column)
+    if (!scanner->pattern || !scanner->mark_of_field || !scanner->signs_of_column)
         return hc_fail_no_memory(error);
     number_marks(scanner);
-    compose_rhythm(scanner);
+    make_pattern(scanner);
     note_signs(scanner);
     scanner->distrusts_quotes = layout->dialect.delimiter == '\t' && layout->least_fields > 1 && !options->quote;
     return HC_OK;
@@ -88,7 +89,7 @@ hc_status hc_csv_scanner_init(hc_csv_scanner *scanner, const hc_csv_layout *layo
 
 void hc_csv_scanner_free(hc_csv_scanner *scanner)
 {
-    free(scanner->rhythm);
+    free(scanner->pattern);
     free(scanner->signs_of_column);
     free(scanner->mark_of_field);
 }

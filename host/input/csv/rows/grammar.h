@@ -1,6 +1,6 @@
 /* The state machine that defines CSV. Everything faster in this folder is tested against it. */
-#ifndef HC_INPUT_CSV_GRAMMAR_H
-#define HC_INPUT_CSV_GRAMMAR_H
+#ifndef HC_INPUT_CSV_ROWS_GRAMMAR_H
+#define HC_INPUT_CSV_ROWS_GRAMMAR_H
 
 #include "input/text/top.h"
 

@@ -2,11 +2,11 @@
  * Lemire, "Parsing gigabytes of JSON per second", 2019). That alone would take the quote of 12" for an opening one, so
  * each opening quote is checked against its place, and a stray one is taken out of the mask.
  *
- * Depositing the rhythm's bits onto a block's separators tells which of them must be line ends, and which are wanted.
+ * Depositing the pattern's bits onto a block's separators tells which of them must be line ends, and which are wanted.
  * So one comparison checks the field count of every row in the block, and unwanted fields cost nothing.
  *
  * Bytes past the end of the text are read like any others: they bear only on bits above their own. */
-#include "input/csv/index.h"
+#include "input/csv/rows/index.h"
 
 enum {
     BLOCK = HC_MASK_BYTES
@@ -46,7 +46,7 @@ typedef struct {
 } quote_carry;
 
 typedef struct {
-    const hc_csv_rhythm *next;
+    const hc_csv_pattern *next;
     uint32_t *mark;
     uint64_t after_line_end;
     size_t fault; /* its offset */
@@ -127,7 +127,7 @@ HC_ALWAYS_INLINE bool are_quotes_plain(const block_masks *masks, const quote_car
 }
 
 /* Sorts out doubled and stray quotes, and spaces around quotes. Adding a mark to a run of spaces carries it past. */
-HC_ALWAYS_INLINE void settle_quotes(block_masks *masks, uint64_t spaces, bool at_field_start, quote_carry *carry)
+HC_ALWAYS_INLINE void resolve_quotes(block_masks *masks, uint64_t spaces, bool at_field_start, quote_carry *carry)
 {
     uint64_t field_starts = (spaces + (masks->separators << 1 | at_field_start)) & ~spaces;
     uint64_t after_closing;
@@ -164,13 +164,13 @@ HC_ALWAYS_INLINE size_t index_unquoted(uint8_t delimiter, uint8_t quote, hc_view
     return text.size;
 }
 
-HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, const hc_csv_pattern *pattern, hc_view text,
                                  hc_csv_index *index, primitives cpu)
 {
     const uint8_t delimiter = dialect->delimiter ? dialect->delimiter : '\n';
     const uint8_t escape = dialect->escape;
     const uint8_t quote = dialect->quote;
-    index_writer writer = {rhythm, index->marks, .after_line_end = 1, .fault = SIZE_MAX};
+    index_writer writer = {pattern, index->marks, .after_line_end = 1, .fault = SIZE_MAX};
     size_t at = escape ? 0 : index_unquoted(delimiter, quote, text, &writer, cpu);
 
     quote_carry carry = {0};
@@ -188,8 +188,8 @@ HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, const hc_csv_rhy
         }
         masks.inside = cpu.prefix_xor(masks.quotes) ^ carry.inside;
         if (__builtin_expect(!are_quotes_plain(&masks, &carry), 0))
-            settle_quotes(&masks, delimiter == ' ' ? 0 : cpu.match(block, ' '),
-                          masks.quotes && follows_separator(dialect, text.data, at), &carry);
+            resolve_quotes(&masks, delimiter == ' ' ? 0 : cpu.match(block, ' '),
+                           masks.quotes && follows_separator(dialect, text.data, at), &carry);
         carry.separator = masks.separators >> 63;
         carry.closing = (masks.quotes & ~masks.inside) >> 63;
         carry.inside = -(masks.inside >> 63);
@@ -277,40 +277,40 @@ HC_TARGET_AVX2 static inline uint64_t deposit_bmi(uint64_t bits, uint64_t places
     return _pdep_u64(bits, places);
 }
 
-HC_TARGET_AVX2 static void index_text_avx2(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+HC_TARGET_AVX2 static void index_text_avx2(const hc_csv_dialect *dialect, const hc_csv_pattern *pattern, hc_view text,
                                            hc_csv_index *index)
 {
     /* Zen and Zen 2 run PDEP in microcode. */
     if (__builtin_cpu_is("amdfam17h"))
         index_text(
-            dialect, rhythm, text, index,
+            dialect, pattern, text, index,
             (primitives){hc_match_avx2, line_ends_avx2, holds_avx2, prefix_xor_clmul, deposit_portable, lowest_bmi});
     else
-        index_text(dialect, rhythm, text, index,
+        index_text(dialect, pattern, text, index,
                    (primitives){hc_match_avx2, line_ends_avx2, holds_avx2, prefix_xor_clmul, deposit_bmi, lowest_bmi});
 }
 
-HC_TARGET_AVX512 static void index_text_avx512(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
-                                               hc_csv_index *index)
+HC_TARGET_AVX512 static void index_text_avx512(const hc_csv_dialect *dialect, const hc_csv_pattern *pattern,
+                                               hc_view text, hc_csv_index *index)
 {
     index_text(
-        dialect, rhythm, text, index,
+        dialect, pattern, text, index,
         (primitives){hc_match_avx512, line_ends_avx512, holds_avx512, prefix_xor_clmul, deposit_bmi, lowest_bmi});
 }
 
 #endif
 
-void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+void hc_csv_index_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_pattern *pattern, hc_view text,
                        hc_csv_index *index)
 {
 #ifdef HC_X86
     if (isa != HC_ISA_PORTABLE) {
-        (isa == HC_ISA_AVX512 ? index_text_avx512 : index_text_avx2)(dialect, rhythm, text, index);
+        (isa == HC_ISA_AVX512 ? index_text_avx512 : index_text_avx2)(dialect, pattern, text, index);
         return;
     }
 #endif
     (void)isa;
-    index_text(dialect, rhythm, text, index,
+    index_text(dialect, pattern, text, index,
                (primitives){hc_match_portable, line_ends_portable, holds_portable, prefix_xor_portable,
                             deposit_portable, lowest_portable});
 }

@@ -1,8 +1,8 @@
-/* The text is indexed in strips that stay in the first-level cache. The index alone settles an ordinary row; any other
- * goes before the state machine. */
-#include "input/csv/scan.h"
+/* The text is indexed in strips that stay in the first-level cache. The index alone is enough for an ordinary row; any
+ * other goes before the state machine. */
+#include "input/csv/rows/scan.h"
 
-#include "input/csv/sieve.h"
+#include "input/csv/rows/sieve.h"
 
 enum {
     SHORTEST_STRIP = HC_CSV_LONGEST_SIEVED,
@@ -27,12 +27,13 @@ static hc_view row_ending_at(const hc_csv_scanner *scanner, const uint8_t *strip
 }
 
 /* Not inlined, since few rows come here. */
-__attribute__((noinline)) static bool is_echo(const hc_csv_scanner *scanner, const uint8_t *strip, const uint32_t *end)
+__attribute__((noinline)) static bool repeats_header(const hc_csv_scanner *scanner, const uint8_t *strip,
+                                                     const uint32_t *end)
 {
-    return hc_csv_is_echo(&scanner->layout->echoes, row_ending_at(scanner, strip, end));
+    return hc_csv_repeats_header(&scanner->layout->header, row_ending_at(scanner, strip, end));
 }
 
-/* How many of the run's first rows surely count. A row is in doubt if it echoes the header, may be blank, or has
+/* How many of the run's first rows surely count. A row is in doubt if it repeats the header, may be blank, or has
  * something in the fields past the header's. */
 static size_t count_sure_rows(const hc_csv_scanner *scanner, const hc_staging *staging, const row_run *run)
 {
@@ -49,13 +50,13 @@ static size_t count_sure_rows(const hc_csv_scanner *scanner, const hc_staging *s
     if (!extra_fields && !is_list) {
 #pragma GCC unroll 4
         for (; row < run->count; row++, ends += stride)
-            if (__builtin_expect(hc_csv_may_end_echo(&layout->echoes, strip + *ends), 0) &&
-                is_echo(scanner, strip, ends))
+            if (__builtin_expect(hc_csv_may_end_header(&layout->header, strip + *ends), 0) &&
+                repeats_header(scanner, strip, ends))
                 break;
         return row;
     }
     for (; row < run->count; row++, ends += stride)
-        if ((hc_csv_may_end_echo(&layout->echoes, strip + *ends) && is_echo(scanner, strip, ends)) ||
+        if ((hc_csv_may_end_header(&layout->header, strip + *ends) && repeats_header(scanner, strip, ends)) ||
             (is_list ? *(strip + *ends - 1) == ' ' : ends[0] - ends[-1] != extra_fields))
             break;
     return row;
@@ -246,13 +247,15 @@ static hc_status scan_strip(const hc_csv_scanner *scanner, hc_staging *staging, 
     HC_TRY(hc_buffer_reserve(&staging->marks, (1 + size + HC_CSV_INDEX_SLACK) * sizeof(uint32_t), error));
     index->marks = (uint32_t *)staging->marks.data + 1;
     index->marks[-1] = UINT32_MAX; /* one before offset 0 */
-    *tidy = *tidy && hc_csv_sieve_text(scanner->options->isa, &scanner->layout->dialect, scanner->rhythm, strip, index);
+    *tidy =
+        *tidy && hc_csv_sieve_text(scanner->options->isa, &scanner->layout->dialect, scanner->pattern, strip, index);
     if (!*tidy)
-        hc_csv_index_text(scanner->options->isa, &scanner->layout->dialect, scanner->rhythm, strip, index);
+        hc_csv_index_text(scanner->options->isa, &scanner->layout->dialect, scanner->pattern, strip, index);
     size_t stop = hc_find_zero_run(strip); /* only now, when the strip is in the cache */
     while (index->mark_count && index->marks[index->mark_count - 1] >= stop)
         index->mark_count--;
     index->stopped |= stop < size;
+    assert(index->mark_count <= size);
     size_t rows = index->mark_count / scanner->marks_in_row;
     return stage_rows(scanner, staging,
                       (row_run){strip.data, index->marks, rows, index->has_escapes, index->has_quoted_line_end}, error);

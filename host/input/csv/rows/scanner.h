@@ -1,9 +1,9 @@
-/* All that is settled before the first row is scanned. */
-#ifndef HC_INPUT_CSV_SCANNER_H
-#define HC_INPUT_CSV_SCANNER_H
+/* All that is worked out before the first row is scanned. */
+#ifndef HC_INPUT_CSV_ROWS_SCANNER_H
+#define HC_INPUT_CSV_ROWS_SCANNER_H
 
-#include "input/csv/index.h"
-#include "input/csv/layout.h"
+#include "input/csv/rows/index.h"
+#include "input/csv/rows/layout.h"
 
 /* Most fields are their own value. The others are told from their first and last byte: a field shows the signs that
  * both of those have, and then gets a closer look. */
@@ -24,7 +24,7 @@ typedef struct {
     const hc_csv_layout *layout;
     const hc_selection *selection;
     const hc_read_options *options;
-    hc_csv_rhythm *rhythm;
+    hc_csv_pattern *pattern;
     uint32_t *mark_of_field; /* which of a row's marks ends the field, if one does */
     size_t marks_in_row;     /* the last is the row's end */
     uint8_t signs_of_first[256];

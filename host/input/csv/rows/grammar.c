@@ -1,4 +1,4 @@
-#include "input/csv/grammar.h"
+#include "input/csv/rows/grammar.h"
 
 #include "base/text/text.h"
 

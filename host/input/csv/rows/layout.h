@@ -1,8 +1,8 @@
-/* What a file's head settles for all its rows. */
-#ifndef HC_INPUT_CSV_LAYOUT_H
-#define HC_INPUT_CSV_LAYOUT_H
+/* What a file's head decides for all its rows. */
+#ifndef HC_INPUT_CSV_ROWS_LAYOUT_H
+#define HC_INPUT_CSV_ROWS_LAYOUT_H
 
-#include "input/csv/echo.h"
+#include "input/csv/rows/repeated_header.h"
 #include "input/text/staging.h"
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     size_t least_fields;
     size_t most_fields;  /* more than the least if the header ends in separators; any after these must be empty */
     size_t usual_fields; /* those of the first rows; the vector scan takes only rows that have as many */
-    hc_csv_echo_finder echoes;
+    hc_csv_header_matcher header;
 } hc_csv_layout;
 
 static inline bool hc_csv_row_fits(const hc_csv_layout *layout, const hc_csv_row *row)

@@ -1,6 +1,6 @@
-#include "input/csv/staging.h"
+#include "input/csv/rows/scan.h"
 
-#include "input/csv/non_rows.h"
+#include "input/csv/rows/non_rows.h"
 #include "input/text/words.h"
 
 hc_view hc_csv_staged_value(const hc_csv_scanner *scanner, hc_staging *staging, size_t selected, hc_view raw_field)
@@ -59,13 +59,13 @@ static bool admit_row(const hc_csv_scanner *scanner, hc_staging *staging, size_t
     bool is_zeroed = hc_find_zero_run(written) < written.size;
     if (row->blank && !is_zeroed)
         return false;
-    bool is_echo = hc_csv_is_echo(&layout->echoes, written);
-    if (is_echo &&
-        !hc_csv_echo_moves(&layout->echoes, written, scanner->selection->fields, scanner->selection->count)) {
+    bool repeats_header = hc_csv_repeats_header(&layout->header, written);
+    if (repeats_header &&
+        !hc_csv_repeat_moves_field(&layout->header, written, scanner->selection->fields, scanner->selection->count)) {
         hc_staging_note(staging, HC_PASSED_HEADER, start);
         return false;
     }
-    hc_csv_row_kind kind = is_echo || is_zeroed ? HC_CSV_BAD_ROW : hc_csv_kind_of_row(scanner, written, row);
+    hc_csv_row_kind kind = repeats_header || is_zeroed ? HC_CSV_BAD_ROW : hc_csv_kind_of_row(scanner, written, row);
     if (kind == HC_CSV_REMARK)
         hc_staging_note(staging, HC_PASSED_REMARK, start);
     if (kind == HC_CSV_REMARK || kind == HC_CSV_EMPTY_ROW)
@@ -75,7 +75,7 @@ static bool admit_row(const hc_csv_scanner *scanner, hc_staging *staging, size_t
     if (kind == HC_CSV_DATA_ROW && !swallows_rows)
         return true;
     /* Skipping a header that moves a wanted column would count another column below it. */
-    if (is_echo || swallows_rows || !scanner->options->skip_bad_rows) {
+    if (repeats_header || swallows_rows || !scanner->options->skip_bad_rows) {
         staging->met_bad_row = true;
         staging->end = start;
         return false;

@@ -1,6 +1,6 @@
 /* Most bytes are mere text. One pass keeps the others, and where they stand, in a few instructions a block. The masks
  * of index.c are then made from what is left, so that each covers many rows. */
-#include "input/csv/sieve.h"
+#include "input/csv/rows/sieve.h"
 
 #ifdef HC_X86
 #include <immintrin.h>
@@ -126,7 +126,8 @@ TARGET_VBMI2 HC_ALWAYS_INLINE uint32_t *write_marks(uint32_t *mark, __m512i code
     return mark + _mm_popcnt_u64(wanted);
 }
 
-TARGET_VBMI2 HC_ALWAYS_INLINE bool pick_marks(const kept_bytes *kept, const hc_csv_rhythm *rhythm, hc_csv_index *index)
+TARGET_VBMI2 HC_ALWAYS_INLINE bool pick_marks(const kept_bytes *kept, const hc_csv_pattern *pattern,
+                                              hc_csv_index *index)
 {
     uint32_t *mark = index->marks;
     uint64_t inside = 0;  /* carried from one round to the next: all ones within quotes */
@@ -156,17 +157,17 @@ TARGET_VBMI2 HC_ALWAYS_INLINE bool pick_marks(const kept_bytes *kept, const hc_c
             inside = -(inside >> 63);
         }
         ended = line_ends >> 63;
-        if (_pdep_u64(rhythm->row_ends, separators) != (line_ends & separators))
+        if (_pdep_u64(pattern->row_ends, separators) != (line_ends & separators))
             return false;
-        mark = write_marks(mark, codes, _mm512_loadu_si512(kept->blocks + at), _pdep_u64(rhythm->wanted, separators));
-        rhythm = rhythm->first + _mm_popcnt_u64(separators);
+        mark = write_marks(mark, codes, _mm512_loadu_si512(kept->blocks + at), _pdep_u64(pattern->wanted, separators));
+        pattern = pattern->first + _mm_popcnt_u64(separators);
     }
     *index = (hc_csv_index){index->marks, (size_t)(mark - index->marks), .has_escapes = doubled != 0,
                             .has_quoted_line_end = quoted_line_ends != 0};
     return true;
 }
 
-TARGET_VBMI2 static bool sieve_text(const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+TARGET_VBMI2 static bool sieve_text(const hc_csv_dialect *dialect, const hc_csv_pattern *pattern, hc_view text,
                                     hc_csv_index *index)
 {
     sieve mesh;
@@ -174,7 +175,7 @@ TARGET_VBMI2 static bool sieve_text(const hc_csv_dialect *dialect, const hc_csv_
         return false;
     kept_bytes kept;
     sift(text, mesh, &kept);
-    return pick_marks(&kept, rhythm, index);
+    return pick_marks(&kept, pattern, index);
 }
 #endif
 
@@ -188,13 +189,13 @@ bool hc_csv_can_sieve(hc_isa isa)
 #endif
 }
 
-bool hc_csv_sieve_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_rhythm *rhythm, hc_view text,
+bool hc_csv_sieve_text(hc_isa isa, const hc_csv_dialect *dialect, const hc_csv_pattern *pattern, hc_view text,
                        hc_csv_index *index)
 {
 #ifdef HC_X86
-    return hc_csv_can_sieve(isa) && text.size <= HC_CSV_LONGEST_SIEVED && sieve_text(dialect, rhythm, text, index);
+    return hc_csv_can_sieve(isa) && text.size <= HC_CSV_LONGEST_SIEVED && sieve_text(dialect, pattern, text, index);
 #else
-    (void)isa, (void)dialect, (void)rhythm, (void)text, (void)index;
+    (void)isa, (void)dialect, (void)pattern, (void)text, (void)index;
     return false;
 #endif
 }
