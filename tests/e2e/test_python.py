@@ -142,6 +142,12 @@ def test_numpy_arrays_hold_the_ids_of_their_values(array, same):
     assert hc.count(array, "user", sketch="exact") == hc.count(pa.table({"user": same}), sketch="exact")
 
 
+@pytest.mark.parametrize("kind", ["float32", "float64"])
+def test_numpys_nan_is_null(kind):
+    counted = hc.count(np.array([1, np.nan, 2, 1] * 5000, kind), "user")
+    assert counted == hc.count(pa.table({"user": [1, None, 2, 1] * 5000})) and counted.estimate == 2
+
+
 def test_numbers_are_not_copied():
     ids = np.arange(1_000_000)
     tracemalloc.start()

@@ -172,7 +172,11 @@ def of_array(values: Any) -> object:
     is_plain = isinstance(values, numpy.ndarray) and not hasattr(values, "mask")
     if is_plain and (arrow_format := _FORMATS.get(values.dtype.str[1:])):
         numbers = numpy.ascontiguousarray(values, values.dtype.newbyteorder("="))
-        return _native.stream_numbers(numbers, numbers.ctypes.data, len(numbers), arrow_format)
+        lent = numbers, numbers.ctypes.data, len(numbers), arrow_format
+        # The least of any numbers is NaN if one of them is.
+        if numbers.dtype.kind == "f" and numpy.isnan(numbers.min(initial=0)):
+            return _native.stream_numbers(*lent, numpy.packbits(~numpy.isnan(numbers), bitorder="little").tobytes())
+        return _native.stream_numbers(*lent)
     column = _column(values, "id")
     if isinstance(column, numpy.ndarray):
         import pyarrow

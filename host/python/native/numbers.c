@@ -5,7 +5,7 @@
 
 typedef struct {
     struct ArrowArrayStream stream;
-    PyObject *arguments; /* which own the array and its format */
+    PyObject *arguments; /* which own the array, its format and its bitmap of values that are not null */
     const char *format;
     const void *buffers[2];
     Py_ssize_t length;
@@ -37,6 +37,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array)
 {
     numbers *source = stream->private_data;
     *array = (struct ArrowArray){.length = source->length,
+                                 .null_count = source->buffers[0] ? -1 : 0,
                                  .n_buffers = 2,
                                  .buffers = source->buffers,
                                  .release = source->sent ? NULL : release_array};
@@ -62,8 +63,10 @@ PyObject *stream_numbers(PyObject *Py_UNUSED(module), PyObject *arguments)
     numbers draft = {.arguments = arguments};
     PyObject *array;
     PyObject *address;
-    if (!PyArg_ParseTuple(arguments, "OOns", &array, &address, &draft.length, &draft.format))
+    PyObject *validity = NULL;
+    if (!PyArg_ParseTuple(arguments, "OOns|S", &array, &address, &draft.length, &draft.format, &validity))
         return NULL;
+    draft.buffers[0] = validity ? PyBytes_AsString(validity) : NULL;
     draft.buffers[1] = PyLong_AsVoidPtr(address);
     if (PyErr_Occurred())
         return NULL;
