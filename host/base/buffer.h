@@ -35,6 +35,15 @@ static inline hc_status hc_buffer_append(hc_buffer *buffer, const void *bytes, s
     return HC_OK;
 }
 
+/* To `size` bytes, unless it has more. */
+static inline hc_status hc_buffer_extend_with_zeros(hc_buffer *buffer, size_t size, hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(buffer, size, error));
+    memset(buffer->data + buffer->size, 0, size - HC_MIN(buffer->size, size));
+    buffer->size = HC_MAX(buffer->size, size);
+    return HC_OK;
+}
+
 /* The low `size` bytes of `value`, little-endian. */
 static inline hc_status hc_buffer_append_le(hc_buffer *buffer, uint64_t value, size_t size, hc_error *error)
 {

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "backend/cpu/philox.h"
+#include "base/counting_sort.h"
+
 /* Not HC_SPREAD: the tables within a piece go by that. */
 #define PIECE_SPREAD UINT64_C(0xd6e8feb86659fd93)
 
@@ -76,10 +79,30 @@ hc_status hc_router_add(hc_router *router, const uint64_t *codes, const void *va
     return hc_row_sort_add(&router->sort, router->codes, values, count, error);
 }
 
+static hc_status split_into_pieces(hc_router *router, uint64_t code, const uint8_t *counters, size_t count,
+                                   hc_error *error)
+{
+    uint32_t *pieces = (uint32_t *)router->codes;
+    uint64_t piece_count = router->pieces;
+    for (size_t row = 0; row < count; row++) {
+        hc_prefetch_counters(counters + row * sizeof(uint64_t));
+        pieces[row] = (uint32_t)piece_of(hc_load_le64(counters + row * sizeof(uint64_t)), piece_count);
+    }
+    size_t ends[HC_PARTITIONS] = {0};
+    hc_count_buckets((hc_sort_key){pieces}, NULL, count, ends);
+    hc_sizes_to_starts(ends, piece_count);
+    hc_move_to_buckets((hc_sort_key){pieces}, counters, count, ends, router->counters);
+    for (size_t piece = 0, start = 0; piece < piece_count; start = ends[piece++])
+        HC_TRY(hc_scatter_run(&router->scatter, code | piece << router->scatter.cell_bits, router->counters + start,
+                              ends[piece] - start, error));
+    return HC_OK;
+}
+
 hc_status hc_router_add_run(hc_router *router, uint64_t code, const void *counters, size_t count, hc_error *error)
 {
-    if (!router->device && !router->pieces)
-        return hc_scatter_run(&router->scatter, code, counters, count, error);
+    if (!router->device)
+        return router->pieces ? split_into_pieces(router, code, counters, count, error)
+                              : hc_scatter_run(&router->scatter, code, counters, count, error);
     for (size_t row = 0; row < count; row++)
         router->codes[row] = code;
     return hc_router_add(router, router->codes, counters, count, error);

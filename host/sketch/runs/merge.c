@@ -12,6 +12,8 @@ enum {
     LEAST_BUFFER = 256,
     LARGEST_BUFFER = 64 << 10,
     LONGEST_VARINT = 10,
+    USUAL_SHARE = 64, /* hashes from each run, in a round of merge_by_sorting */
+    LEAST_SHARE = 16,
     /* A sketch may have a run for so many of its bytes, within these bounds. */
     BYTES_PER_RUN = 16 << 10,
     RUNS_ALWAYS_ALLOWED = 4,
@@ -44,7 +46,7 @@ typedef struct {
     node *tree; /* the root is at 1, and the leaves from `count` on */
     run_reader *readers;
     hc_holder *holders;
-    hc_buffer text;
+    hc_buffer scratch;
 } merger;
 
 /* Makes at least `size` bytes ready, or all that are left. */
@@ -129,17 +131,21 @@ HC_ALWAYS_INLINE hc_status advance(merger *self, bool of_texts, size_t run, hc_e
     return HC_OK;
 }
 
-static hc_status start_readers(merger *self, bool of_texts, hc_error *error)
+static void start_reader(merger *self, bool of_texts, size_t index)
+{
+    const hc_sorted_run *run = &self->runs[index];
+    run_reader *reader = &self->readers[index];
+    const uint8_t *memory = hc_spool_memory(run->spool);
+    uint64_t size = of_texts ? run->counts.text_bytes : hc_run_size(self->shape, (hc_id_counts){run->counts.hashes});
+    reader->offset = of_texts ? run->texts_at : run->hashes_at;
+    reader->ready = memory ? (hc_view){memory + reader->offset, size} : (hc_view){0};
+    reader->unread = size - reader->ready.size;
+}
+
+static hc_status plant_tree(merger *self, bool of_texts, hc_error *error)
 {
     for (size_t i = 0; i < self->count; i++) {
-        const hc_sorted_run *run = &self->runs[i];
-        run_reader *reader = &self->readers[i];
-        const uint8_t *memory = hc_spool_memory(run->spool);
-        uint64_t size =
-            of_texts ? run->counts.text_bytes : hc_run_size(self->shape, (hc_id_counts){run->counts.hashes});
-        reader->offset = of_texts ? run->texts_at : run->hashes_at;
-        reader->ready = memory ? (hc_view){memory + reader->offset, size} : (hc_view){0};
-        reader->unread = size - reader->ready.size;
+        start_reader(self, of_texts, i);
         HC_TRY(take_id(self, of_texts, i, &self->tree[self->count + i], error));
     }
     for (size_t at = self->count - 1; at > 0; at--)
@@ -156,15 +162,15 @@ HC_ALWAYS_INLINE bool is_next(const merger *self, bool of_texts, const hc_walked
 
 HC_ALWAYS_INLINE hc_status merge_all(merger *self, bool of_texts, hc_error *error)
 {
-    HC_TRY(start_readers(self, of_texts, error));
+    HC_TRY(plant_tree(self, of_texts, error));
     for (; self->ids_left && self->tree[1] != NO_ID; self->ids_left--) {
         hc_walked_id id = {(uint64_t)(self->tree[1] >> 64), .holders = self->holders};
         if (of_texts) {
             /* Its reader is about to move on. */
             hc_view text = self->readers[(size_t)self->tree[1]].text;
-            self->text.size = 0;
-            HC_TRY(hc_buffer_append(&self->text, text.data, text.size, error));
-            id.text = hc_buffer_view(&self->text);
+            self->scratch.size = 0;
+            HC_TRY(hc_buffer_append(&self->scratch, text.data, text.size, error));
+            id.text = hc_buffer_view(&self->scratch);
         }
         do {
             size_t run = (size_t)self->tree[1];
@@ -178,11 +184,64 @@ HC_ALWAYS_INLINE hc_status merge_all(merger *self, bool of_texts, hc_error *erro
     return HC_OK;
 }
 
+/* How far every run can go, if each gives no more than its share of a round. */
+static hc_status find_bound(merger *self, uint64_t total, uint64_t *bound, size_t *most, hc_error *error)
+{
+    *bound = UINT64_MAX;
+    *most = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        const run_reader *reader = &self->readers[i];
+        size_t share = LEAST_SHARE + self->runs[i].counts.hashes / (1 + total / (USUAL_SHARE * self->count));
+        HC_TRY(have_ready(self, i, HC_MIN(share * sizeof *bound, self->buffer_size), error));
+        share = HC_MIN(share, reader->ready.size / sizeof *bound);
+        *most += share;
+        if (share * sizeof *bound < reader->ready.size + reader->unread)
+            *bound = HC_MIN(*bound, hc_load_le64(reader->ready.data + (share - 1) * sizeof *bound));
+    }
+    return HC_OK;
+}
+
+static size_t take_up_to(run_reader *reader, uint64_t bound, uint64_t *hashes)
+{
+    hc_view ready = reader->ready;
+    size_t count = 0;
+    for (; count < ready.size / sizeof bound && hc_load_le64(ready.data + count * sizeof bound) <= bound; count++)
+        hashes[count] = hc_load_le64(ready.data + count * sizeof bound);
+    reader->ready = count ? hc_view_from(ready, count * sizeof bound) : ready;
+    return count;
+}
+
+/* If it does not matter which run a hash came from, a radix sort of the next few thousand is quicker than the tree. */
+static hc_status merge_by_sorting(merger *self, uint64_t total, hc_error *error)
+{
+    for (size_t i = 0; i < self->count; i++)
+        start_reader(self, false, i);
+    hc_walked_id id = {.holders = &(hc_holder){self->runs->owner, 0}, .holder_count = 1};
+    for (uint64_t bound = 0; bound != UINT64_MAX && self->ids_left;) {
+        size_t most;
+        HC_TRY(find_bound(self, total, &bound, &most, error));
+        HC_TRY(hc_buffer_reserve(&self->scratch, 2 * most * sizeof bound, error));
+        uint64_t *hashes = (uint64_t *)self->scratch.data;
+        size_t count = 0;
+        for (size_t i = 0; i < self->count; i++)
+            count += take_up_to(&self->readers[i], bound, hashes + count);
+        hc_sort_hashes(hashes, hashes + count, count);
+        count = hc_drop_repeats(hashes, count);
+        for (size_t i = 0; i < count && self->ids_left; i++, self->ids_left--) {
+            id.hash = hashes[i];
+            HC_TRY(self->visit(self->context, &id, error));
+        }
+    }
+    return HC_OK;
+}
+
 static hc_status merge_hashes_and_texts(merger *self, hc_error *error)
 {
     hc_id_counts counts = hc_run_list_counts(self->runs, self->count);
+    bool are_alike = !self->shape->counts_rows && self->runs->owner == self->runs[self->count - 1].owner;
     if (counts.hashes)
-        HC_TRY(merge_all(self, false, error));
+        HC_TRY(are_alike && self->count > 2 ? merge_by_sorting(self, counts.hashes, error)
+                                            : merge_all(self, false, error));
     return counts.texts ? merge_all(self, true, error) : HC_OK;
 }
 
@@ -206,7 +265,7 @@ hc_status hc_walk_runs(const hc_shape *shape, const hc_sorted_run *runs, size_t 
     hc_budget_give_back(shape->budget, size);
     for (size_t i = 0; i < count; i++)
         hc_buffer_free(&self.readers[i].buffer);
-    hc_buffer_free(&self.text);
+    hc_buffer_free(&self.scratch);
     free(self.tree);
     return status;
 }

@@ -195,12 +195,7 @@ static hc_status run_of_slice(const hc_shape *shape, uint64_t *hashes, size_t co
     hc_sort_hashes(hashes, hashes + count, count);
     if (shape->counts_rows)
         return run_of_repeats(shape, hashes, count, to_disk, list, error);
-    size_t distinct = 1;
-    for (size_t i = 1; i < count; i++) {
-        bool is_new = hashes[i] != hashes[i - 1];
-        hashes[distinct] = hashes[i];
-        distinct += is_new;
-    }
+    size_t distinct = hc_drop_repeats(hashes, count);
     return hc_run_of_sorted(shape, (hc_view){(uint8_t *)hashes, distinct * sizeof *hashes}, to_disk, list, error);
 }
 

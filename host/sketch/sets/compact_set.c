@@ -47,9 +47,14 @@ static inline size_t append_new(hc_set_builder *builder, unsigned slot_bits, siz
     size_t most = builder->most;
     size_t size = *list_size;
     size_t at = 0;
+    /* Slots are found well before they are stored to, for the reason that base/counting_sort.h gives. */
+    size_t next_slot = count ? hashes[0] * HC_SPREAD >> (64 - slot_bits) : 0;
+    size_t later_slot = count > 1 ? hashes[1] * HC_SPREAD >> (64 - slot_bits) : 0;
     for (; at < count && size <= most; at++) {
         uint64_t hash = hashes[at];
-        size_t slot = hash * HC_SPREAD >> (64 - slot_bits);
+        size_t slot = next_slot;
+        next_slot = later_slot;
+        later_slot = hashes[HC_MIN(at + 2, count - 1)] * HC_SPREAD >> (64 - slot_bits);
         while (__builtin_expect(builder->places[slot] >= first, 0) &&
                builder->list[builder->places[slot] - first] != hash)
             slot = (slot + 1) & (((size_t)1 << slot_bits) - 1);

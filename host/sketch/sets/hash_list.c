@@ -1,23 +1,32 @@
 /* A set of hashes in ascending order, which is how files store it. */
+#include "base/counting_sort.h"
 #include "base/cursor.h"
 #include "base/memory/states.h"
 #include "sketch/sets/hash_set.h"
 
 enum {
-    FEWEST_FOR_RADIX = 8,
-    MOST_FOR_INSERTION = 31, /* all ones, so that the OR of sizes exceeds it only if a size does */
-    MOST_DIGIT_BITS = 11
+    MOST_FOR_INSERTION = 24,
+    MOST_IN_CACHE = 4096,
+    MOST_DIGIT_BITS = 9,
+    SPARE_BITS = 5, /* sorting by so many more bits than the count has leaves few hashes out of place */
+    MOVES_PER_HASH = 8
 };
 
-static void insertion_sort(uint64_t *hashes, size_t count)
+/* Gives up after `most_moves`, and returns whether it has finished. */
+static bool insertion_sort(uint64_t *hashes, size_t count, size_t most_moves)
 {
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1, moves = 0; i < count; i++) {
         uint64_t hash = hashes[i];
+        if (hashes[i - 1] <= hash)
+            continue;
         size_t at = i;
         for (; at > 0 && hashes[at - 1] > hash; at--)
             hashes[at] = hashes[at - 1];
         hashes[at] = hash;
+        if ((moves += i - at) > most_moves)
+            return false;
     }
+    return true;
 }
 
 static unsigned bit_length(uint64_t value)
@@ -25,46 +34,62 @@ static unsigned bit_length(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-/* Copies by one pass of a bubble sort, which has no branch to mispredict, and leaves few neighbours out of order. */
-static void copy_nearly_sorted(const uint64_t *from, uint64_t *to, size_t count)
+/* The hashes of a sample, or of one bucket, share their highest bits. */
+typedef struct {
+    uint64_t least;
+    unsigned bits; /* of the greatest less the least */
+} hash_range;
+
+static hash_range range_of(const uint64_t *hashes, size_t count)
 {
-    uint64_t greatest = from[0];
-    for (size_t i = 1; i < count; i++) {
-        to[i - 1] = HC_MIN(from[i], greatest);
-        greatest = HC_MAX(from[i], greatest);
+    uint64_t least = UINT64_MAX;
+    uint64_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = HC_MIN(least, hashes[i]);
+        greatest = HC_MAX(greatest, hashes[i]);
     }
-    to[count - 1] = greatest;
+    return (hash_range){least, bit_length(greatest - least)};
 }
 
-/* Radix sort from the highest bit in which the hashes differ. They are evenly spread, so one pass usually leaves
- * each next to its place. Every level that goes deeper takes at least 6 bits, which bounds the recursion. */
+/* A stable counting sort by `bits` bits, at least one, from `shift` up. `ends` gets the end of each digit's hashes. */
+static void sort_by_digit(const uint64_t *restrict from, uint64_t *restrict into, size_t count, uint64_t least,
+                          unsigned shift, unsigned bits, size_t *restrict ends)
+{
+    hc_sort_key by = {NULL, least, shift, (UINT64_C(1) << bits) - 1};
+    if (!by.mask)
+        __builtin_unreachable();
+    memset(ends, 0, sizeof *ends << bits);
+    hc_count_buckets(by, from, count, ends);
+    hc_sizes_to_starts(ends, by.mask + 1);
+    hc_move_to_buckets(by, from, count, ends, into);
+}
+
+/* Hashes are evenly spread. So they are split by their highest digit until they fit the cache, and two digits then
+ * leave each next to its place. Each split takes some bits, which bounds the recursion. */
 // NOLINTNEXTLINE(misc-no-recursion)
 void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
 {
-    uint64_t differing = 0;
-    for (size_t i = 0; count >= FEWEST_FOR_RADIX && i < count; i++)
-        differing |= hashes[i] ^ hashes[0];
-    if (differing) {
-        unsigned digit_bits = HC_MIN(HC_MIN(bit_length(count), MOST_DIGIT_BITS), bit_length(differing));
-        unsigned shift = bit_length(differing) - digit_bits;
-        size_t digits = (size_t)1 << digit_bits;
-        size_t starts[(1 << MOST_DIGIT_BITS) + 1];
-        memset(starts, 0, (digits + 1) * sizeof *starts);
-        for (size_t i = 0; i < count; i++)
-            starts[hashes[i] >> shift & (digits - 1)]++;
-        size_t any_size = 0;
-        for (size_t digit = 0, end = 0; digit <= digits; digit++) {
-            any_size |= starts[digit];
-            starts[digit] = end += starts[digit];
-        }
-        for (size_t i = 0; i < count; i++)
-            spare[--starts[hashes[i] >> shift & (digits - 1)]] = hashes[i];
-        for (size_t digit = 0; any_size > MOST_FOR_INSERTION && digit < digits; digit++)
-            if (starts[digit + 1] - starts[digit] > MOST_FOR_INSERTION)
-                hc_sort_hashes(spare + starts[digit], hashes, starts[digit + 1] - starts[digit]);
-        copy_nearly_sorted(spare, hashes, count);
+    if (count <= MOST_FOR_INSERTION) {
+        insertion_sort(hashes, count, SIZE_MAX);
+        return;
     }
-    insertion_sort(hashes, count);
+    hash_range range = range_of(hashes, count);
+    size_t ends[1 << MOST_DIGIT_BITS];
+    if (count <= MOST_IN_CACHE && range.bits > 1) {
+        unsigned bits = HC_MIN((bit_length(count) + SPARE_BITS) / 2, range.bits / 2);
+        sort_by_digit(hashes, spare, count, range.least, range.bits - 2 * bits, bits, ends);
+        sort_by_digit(spare, hashes, count, range.least, range.bits - bits, bits, ends);
+        if (insertion_sort(hashes, count, MOVES_PER_HASH * count))
+            return;
+    }
+    unsigned bits = HC_MIN(HC_MIN(bit_length(count / MOST_IN_CACHE) + 2, MOST_DIGIT_BITS), range.bits);
+    if (!bits)
+        return;
+    sort_by_digit(hashes, spare, count, range.least, range.bits - bits, bits, ends);
+    for (size_t digit = 0, start = 0; digit < (size_t)1 << bits; start = ends[digit++]) {
+        memcpy(hashes + start, spare + start, (ends[digit] - start) * sizeof *hashes);
+        hc_sort_hashes(hashes + start, spare + start, ends[digit] - start);
+    }
 }
 
 hc_status hc_hash_set_sort(hc_budget *budget, const hc_hash_set *set, hc_sorted_hashes *sorted, hc_error *error)

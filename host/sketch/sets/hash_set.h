@@ -60,6 +60,18 @@ bool hc_hash_set_next(const hc_hash_set *set, hc_hash_block *block);
 /* `spare` has room for as many. */
 void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count);
 
+/* From sorted hashes. Returns how many are left. */
+static inline size_t hc_drop_repeats(uint64_t *hashes, size_t count)
+{
+    size_t distinct = count > 0;
+    for (uint64_t i = 1, previous = count ? hashes[0] : 0; i < count; i++) {
+        uint64_t hash = hashes[distinct] = hashes[i];
+        distinct += hash != previous;
+        previous = hash;
+    }
+    return distinct;
+}
+
 /* A set's hashes in ascending order. */
 typedef struct {
     uint64_t *hashes;

@@ -1,5 +1,6 @@
 #include "engine/aggregate/codes/group_numbers.h"
 
+#include "base/isa.h"
 #include "base/memory/states.h"
 #include "engine/aggregate/codes/group_codes.h"
 
@@ -28,7 +29,26 @@ static size_t block_size(unsigned slot_bits)
     return slots_size(slot_bits) + capacity_of(slot_bits) * sizeof(uint64_t);
 }
 
-hc_status hc_group_numbers_grow(hc_group_numbers *table, hc_error *error)
+/* HC_NO_GROUP for a new code if the table must grow first, and for HC_CODE_FAULT. */
+HC_ALWAYS_INLINE uint32_t number_if_room(hc_group_numbers *table, uint64_t code)
+{
+    /* Not HC_SPREAD, whose top bits are alike within a partition. */
+    const uint64_t spread = UINT64_C(0xc2b2ae3d27d4eb4f);
+    unsigned shift = 64 - table->slot_bits;
+    for (size_t slot = (code ^ code >> 29) * spread >> shift;; slot = (slot + 1) & (SIZE_MAX >> shift)) {
+        uint32_t found = table->slots[slot];
+        if (__builtin_expect(found && table->codes[found - 1] == code, 1))
+            return found - 1;
+        if (found)
+            continue;
+        if (table->count == table->capacity || code == HC_CODE_FAULT)
+            return HC_NO_GROUP;
+        table->codes[table->count++] = code;
+        return (table->slots[slot] = (uint32_t)table->count) - 1;
+    }
+}
+
+static hc_status grow(hc_group_numbers *table, hc_error *error)
 {
     if (table->slot_bits == MOST_SLOT_BITS)
         return hc_fail(error, HC_OUT_OF_MEMORY, "one thread can number at most 2^31 groups");
@@ -38,7 +58,7 @@ hc_status hc_group_numbers_grow(hc_group_numbers *table, hc_error *error)
     hc_group_numbers grown = {table->budget, 0,    (uint64_t *)((uint8_t *)block + slots_size(bits)),
                               block,         bits, capacity_of(bits)};
     for (size_t number = 0; number < table->count; number++)
-        hc_number_group_if_room(&grown, table->codes[number]);
+        number_if_room(&grown, table->codes[number]);
     hc_group_numbers_free(table);
     *table = grown;
     return HC_OK;
@@ -50,9 +70,8 @@ static size_t number_while_room(hc_group_numbers *table, const uint64_t *codes, 
     hc_group_numbers local = *table; /* the compiler keeps a copy in registers */
     size_t done = 0;
     for (; done < count; done++) {
-        bool has_group = codes[done] != HC_CODE_FAULT;
-        numbers[done] = has_group ? hc_number_group_if_room(&local, codes[done]) : HC_NO_GROUP;
-        if (numbers[done] == HC_NO_GROUP && has_group)
+        numbers[done] = number_if_room(&local, codes[done]);
+        if (__builtin_expect(numbers[done] == HC_NO_GROUP, 0) && codes[done] != HC_CODE_FAULT)
             break;
     }
     table->count = local.count;
@@ -64,7 +83,7 @@ hc_status hc_number_groups(hc_group_numbers *table, const uint64_t *codes, size_
 {
     size_t done = 0;
     while (!table->slots || (done += number_while_room(table, codes + done, count - done, numbers + done)) < count)
-        HC_TRY(hc_group_numbers_grow(table, error));
+        HC_TRY(grow(table, error));
     return HC_OK;
 }
 

@@ -3,7 +3,6 @@
 #ifndef HC_ENGINE_AGGREGATE_CODES_GROUP_NUMBERS_H
 #define HC_ENGINE_AGGREGATE_CODES_GROUP_NUMBERS_H
 
-#include "base/isa.h"
 #include "base/memory/budget.h"
 
 /* The number of HC_CODE_FAULT: the row is in no group. */
@@ -25,27 +24,5 @@ hc_status hc_number_groups(hc_group_numbers *table, const uint64_t *codes, size_
 /* Forgets every code, and keeps the memory. */
 void hc_group_numbers_clear(hc_group_numbers *table);
 void hc_group_numbers_free(hc_group_numbers *table);
-
-/* These two are for a caller's own loop, over a table that has grown at least once. */
-hc_status hc_group_numbers_grow(hc_group_numbers *table, hc_error *error);
-
-/* HC_NO_GROUP for a new code if the table must grow first. The code is not HC_CODE_FAULT. */
-HC_ALWAYS_INLINE uint32_t hc_number_group_if_room(hc_group_numbers *table, uint64_t code)
-{
-    /* Not HC_SPREAD, whose top bits are alike within a partition. */
-    const uint64_t spread = UINT64_C(0xc2b2ae3d27d4eb4f);
-    unsigned shift = 64 - table->slot_bits;
-    for (size_t slot = (code ^ code >> 29) * spread >> shift;; slot = (slot + 1) & (SIZE_MAX >> shift)) {
-        uint32_t found = table->slots[slot];
-        if (__builtin_expect(found && table->codes[found - 1] == code, 1))
-            return found - 1;
-        if (found)
-            continue;
-        if (table->count == table->capacity)
-            return HC_NO_GROUP;
-        table->codes[table->count++] = code;
-        return (table->slots[slot] = (uint32_t)table->count) - 1;
-    }
-}
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/cpu/philox.h"
+#include "base/counting_sort.h"
 #include "engine/aggregate/codes/group_numbers.h"
 #include "id/foreign/foreign.h"
 #include "id/packed_uuid.h"
@@ -11,7 +12,6 @@
 
 enum {
     GROUPS_AHEAD = 8,
-    BYTES_AHEAD = 1024,
     MOST_CACHED_BYTES = 512 << 10 /* a larger sketch misses the cache however many IDs come at once */
 };
 
@@ -23,8 +23,10 @@ struct hc_combiner {
 
     hc_group_numbers numbers; /* a group's number is its place in the partition */
     hc_buffer ends;           /* for each cell: its number of items, then where they start, then where they end */
+    hc_buffer counters;       /* those that have come in a record each */
+    hc_buffer cells;          /* of those */
+    hc_buffer others;         /* the other records, each with its cell's number in place of the code */
     hc_buffer hashes;
-    hc_buffer others; /* the records that hold no counters */
     hc_buffer forms;
     hc_buffer key;
     hc_set_builder builder;
@@ -40,15 +42,15 @@ hc_status hc_combiner_create(hc_sketches *sketches, const hc_group_codes *codes,
     made->codes = codes;
     made->isa = isa;
     hc_set_builder_init(&made->builder, &sketches->shape);
-    return hc_group_numbers_grow(&made->numbers, error);
+    return HC_OK;
 }
 
 void hc_combiner_destroy(hc_combiner *combiner)
 {
     if (!combiner)
         return;
-    hc_buffer *const buffers[] = {&combiner->ends, &combiner->hashes, &combiner->others, &combiner->forms,
-                                  &combiner->key};
+    hc_buffer *const buffers[] = {&combiner->ends,   &combiner->counters, &combiner->cells, &combiner->hashes,
+                                  &combiner->others, &combiner->forms,    &combiner->key};
     for (size_t i = 0; i < HC_LENGTH(buffers); i++)
         hc_buffer_free(buffers[i]);
     hc_group_numbers_free(&combiner->numbers);
@@ -69,75 +71,64 @@ void hc_partition_groups_free(hc_sketches *sketches, hc_partition_groups *partit
     *partition = (hc_partition_groups){0};
 }
 
-/* Each group has a cell even if there are no columns. */
-static size_t cells_per_group(const hc_combiner *self)
-{
-    return HC_MAX(self->sketches->columns.count, 1);
-}
-
-/* Gives `ends` zeros for some more groups than have numbers, and says for how many in all. */
-static hc_status cover_groups(hc_combiner *self, size_t *covered, hc_error *error)
-{
-    hc_buffer *ends = &self->ends;
-    *covered = self->numbers.count + self->numbers.count / 4 + 1;
-    size_t size = *covered * cells_per_group(self) * sizeof(size_t);
-    HC_TRY(hc_buffer_reserve(ends, size, error));
-    memset(ends->data + ends->size, 0, size - ends->size);
-    ends->size = size;
-    return HC_OK;
-}
-
 static hc_status number_known_groups(hc_combiner *self, const hc_partition_groups *partition, hc_error *error)
 {
     hc_group_numbers_clear(&self->numbers);
-    self->ends.size = self->others.size = 0;
-    HC_TRY(hc_buffer_reserve(&self->hashes, partition->count * sizeof(uint32_t), error));
-    return hc_number_groups(&self->numbers, partition->codes, partition->count, (uint32_t *)self->hashes.data, error);
+    self->ends.size = self->counters.size = self->cells.size = self->others.size = 0;
+    HC_TRY(hc_buffer_reserve(&self->cells, partition->count * sizeof(uint32_t), error));
+    return hc_number_groups(&self->numbers, partition->codes, partition->count, (uint32_t *)self->cells.data, error);
 }
 
-/* After number_cells. */
+typedef struct {
+    size_t count;
+    uint64_t codes[HC_MOST_IN_BLOCK];
+    uint32_t groups[HC_MOST_IN_BLOCK];
+} numbered_block;
+
+static hc_status number_block(hc_combiner *self, hc_block *block, numbered_block *numbered, hc_error *error)
+{
+    for (size_t at = 0; block->next && at < HC_MOST_IN_BLOCK * sizeof(hc_record); at += HC_CACHE_LINE)
+        __builtin_prefetch((const uint8_t *)block->next + at);
+    uint64_t group_mask = UINT64_MAX << self->codes->cell_bits;
+    size_t count = 0;
+    for (hc_record *record = block->records; hc_block_holds(block, record); record = hc_next_record(record))
+        numbered->codes[count++] = record->code & group_mask;
+    numbered->count = count;
+    return hc_number_groups(&self->numbers, numbered->codes, count, numbered->groups, error);
+}
+
+/* Of one of the other records. */
 static size_t cell_number(const hc_record *record)
 {
     return record->code >> HC_KIND_BITS;
 }
 
-/* Replaces each record's cell code by the cell's number in the partition, and counts each cell's counters; or, for
- * `sums_rows`, adds up its values. */
-HC_ALWAYS_INLINE hc_status number_cells(hc_combiner *self, hc_block *blocks, bool sums_rows, hc_error *error)
+static hc_status take_block(hc_combiner *self, hc_block *block, hc_error *error)
 {
-    size_t columns = cells_per_group(self);
+    numbered_block numbered;
+    HC_TRY(number_block(self, block, &numbered, error));
+    size_t columns = self->sketches->columns.count;
+    if (self->numbers.count * columns > UINT32_MAX)
+        return hc_fail(error, HC_OUT_OF_MEMORY, "there are too many groups for so many columns");
+    HC_TRY(hc_buffer_reserve(&self->counters, self->counters.size + numbered.count * sizeof(uint64_t), error));
+    HC_TRY(hc_buffer_reserve(&self->cells, self->cells.size + numbered.count * sizeof(uint32_t), error));
+    uint64_t *counters = (uint64_t *)(self->counters.data + self->counters.size);
+    uint32_t *cells = (uint32_t *)(self->cells.data + self->cells.size);
     uint64_t cell_mask = (UINT64_C(1) << self->codes->cell_bits) - 1;
-    size_t covered;
-    HC_TRY(cover_groups(self, &covered, error));
-    hc_group_numbers table = self->numbers; /* the compiler keeps copies in registers */
-    size_t *sizes = (size_t *)self->ends.data;
-    for (hc_block *block = blocks; block; block = block->next)
-        for (hc_record *record = block->records; hc_block_holds(block, record); record = hc_next_record(record)) {
-            __builtin_prefetch((const uint8_t *)record + BYTES_AHEAD, 1);
-            uint64_t code = record->code;
-            size_t group = hc_number_group_if_room(&table, code & ~cell_mask);
-            if (__builtin_expect(group >= covered, 0)) {
-                uint32_t number;
-                self->numbers = table;
-                HC_TRY(hc_number_groups(&self->numbers, &(uint64_t){code & ~cell_mask}, 1, &number, error));
-                HC_TRY(cover_groups(self, &covered, error));
-                table = self->numbers;
-                sizes = (size_t *)self->ends.data;
-                group = number;
-            }
-            if (sums_rows) {
-                sizes[group] += record->value;
-                continue;
-            }
-            record->code = (group * columns << HC_KIND_BITS) + (code & cell_mask);
-            if (__builtin_expect(hc_kind_of_code(code) == HC_RECORD_COUNTER, 1))
-                sizes[cell_number(record)]++;
-            else if (hc_record_holds(record, HC_CONTENT_COUNTERS))
-                sizes[cell_number(record)] += hc_record_bytes(record).size / sizeof(uint64_t);
-            else
-                HC_TRY(hc_buffer_append(&self->others, &record, sizeof(hc_record *), error));
+    size_t taken = 0;
+    hc_record *record = block->records;
+    for (size_t i = 0; i < numbered.count; i++, record = hc_next_record(record)) {
+        size_t cell = numbered.groups[i] * columns + ((record->code & cell_mask) >> HC_KIND_BITS);
+        if (__builtin_expect(hc_kind_of_code(record->code) == HC_RECORD_COUNTER, 1)) {
+            cells[taken] = (uint32_t)cell;
+            counters[taken++] = record->value;
+            continue;
         }
-    self->numbers = table;
+        record->code = cell << HC_KIND_BITS | hc_kind_of_code(record->code);
+        HC_TRY(hc_buffer_append(&self->others, &record, sizeof(hc_record *), error));
+    }
+    self->counters.size += taken * sizeof *counters;
+    self->cells.size += taken * sizeof *cells;
     return HC_OK;
 }
 
@@ -165,7 +156,14 @@ static hc_status keep_codes(hc_combiner *self, hc_partition_groups *partition, h
 static hc_status sum_rows(hc_combiner *self, hc_partition_groups *partition, hc_block *blocks, hc_error *error)
 {
     HC_TRY(hc_buffer_append(&self->ends, partition->rows, partition->count * sizeof *partition->rows, error));
-    HC_TRY(number_cells(self, blocks, true, error));
+    for (hc_block *block = blocks; block; block = block->next) {
+        numbered_block numbered;
+        HC_TRY(number_block(self, block, &numbered, error));
+        HC_TRY(hc_buffer_extend_with_zeros(&self->ends, self->numbers.count * sizeof(uint64_t), error));
+        uint64_t *sums = (uint64_t *)self->ends.data;
+        for (size_t i = 0; i < numbered.count; i++)
+            sums[numbered.groups[i]] += block->records[i].value;
+    }
     HC_TRY(resize_words(&partition->rows, self->numbers.count, error));
     HC_TRY(keep_codes(self, partition, error));
     memcpy(partition->rows, self->ends.data, partition->count * sizeof *partition->rows);
@@ -173,21 +171,27 @@ static hc_status sum_rows(hc_combiner *self, hc_partition_groups *partition, hc_
     return HC_OK;
 }
 
-static hc_status sort_and_hash(hc_combiner *self, hc_block *blocks, size_t cells, hc_error *error)
+static hc_status sort_and_hash(hc_combiner *self, size_t cells, hc_error *error)
 {
+    HC_TRY(hc_buffer_extend_with_zeros(&self->ends, cells * sizeof(size_t), error));
     size_t *next = (size_t *)self->ends.data;
+    hc_sort_key by_cell = {(const uint32_t *)self->cells.data};
+    size_t count = self->counters.size / sizeof(uint64_t);
+    hc_record *const *others = (hc_record *const *)self->others.data;
+    size_t other_count = self->others.size / sizeof(hc_record *);
+    hc_count_buckets(by_cell, NULL, count, next);
+    for (size_t i = 0; i < other_count; i++)
+        if (hc_record_holds(others[i], HC_CONTENT_COUNTERS))
+            next[cell_number(others[i])] += hc_record_bytes(others[i]).size / sizeof(uint64_t);
     size_t total = hc_sizes_to_starts(next, cells);
     HC_TRY(hc_buffer_reserve(&self->hashes, total * sizeof(uint64_t), error));
     uint64_t *sorted = (uint64_t *)self->hashes.data;
-    for (hc_block *block = blocks; block && total; block = block->next)
-        for (hc_record *record = block->records; hc_block_holds(block, record); record = hc_next_record(record)) {
-            if (__builtin_expect(hc_kind_of_code(record->code) == HC_RECORD_COUNTER, 1)) {
-                sorted[next[cell_number(record)]++] = record->value;
-            } else if (hc_record_holds(record, HC_CONTENT_COUNTERS)) {
-                hc_view run = hc_record_bytes(record);
-                memcpy(sorted + next[cell_number(record)], run.data, run.size);
-                next[cell_number(record)] += run.size / sizeof *sorted;
-            }
+    hc_move_to_buckets(by_cell, self->counters.data, count, next, sorted);
+    for (size_t i = 0; total > count && i < other_count; i++)
+        if (hc_record_holds(others[i], HC_CONTENT_COUNTERS)) {
+            hc_view run = hc_record_bytes(others[i]);
+            memcpy(sorted + next[cell_number(others[i])], run.data, run.size);
+            next[cell_number(others[i])] += run.size / sizeof *sorted;
         }
     /* Under another system's profile, the counter is the finished hash. */
     if (self->sketches->shape.profile == HC_HASH_PHILOX)
@@ -304,6 +308,8 @@ static hc_status add_other_records(hc_combiner *self, hc_partition_groups *parti
     size_t form_count = 0;
     for (size_t i = 0; i < self->others.size / sizeof(hc_record *); i++) {
         hc_record *record = records[i];
+        if (hc_record_holds(record, HC_CONTENT_COUNTERS))
+            continue;
         if (hc_record_holds(record, HC_CONTENT_FORM)) {
             records[form_count++] = record;
             continue;
@@ -339,9 +345,10 @@ hc_status hc_combine(hc_combiner *combiner, hc_partition_groups *partition, hc_b
     HC_TRY(number_known_groups(combiner, partition, error));
     if (!combiner->sketches->columns.count)
         return sum_rows(combiner, partition, blocks, error);
-    HC_TRY(number_cells(combiner, blocks, false, error));
+    for (hc_block *block = blocks; block; block = block->next)
+        HC_TRY(take_block(combiner, block, error));
     HC_TRY(keep_codes(combiner, partition, error));
-    HC_TRY(sort_and_hash(combiner, blocks, partition->count * combiner->sketches->columns.count, error));
+    HC_TRY(sort_and_hash(combiner, partition->count * combiner->sketches->columns.count, error));
     hc_arena old = partition->groups.arena;
     partition->groups.arena = (hc_arena){0};
     partition->size = 0;

@@ -126,11 +126,17 @@ void hc_partitioned_groups_destroy(hc_partitioned_groups *groups)
 
 /* Waiting wastes only the memory that combining would free. So records wait until that is likely to be half the size
  * of the groups, judging by how much the last ones made them grow. */
-static size_t wanted_size(size_t before, size_t after, size_t records)
+static size_t wanted_size(const hc_sketches *sketches, const hc_partition_groups *combined, size_t before,
+                          size_t records)
 {
+    size_t after = combined->size;
     size_t freed = records - HC_MIN(after - HC_MIN(before, after), records);
     double per_byte = (double)records / 2 / (double)(freed + 1);
-    return LEAST_DUE + (size_t)((double)after * HC_MIN(per_byte, MOST_DUE_PER_BYTE));
+    size_t wanted = (size_t)((double)after * HC_MIN(per_byte, MOST_DUE_PER_BYTE));
+    /* Sketches of most kinds stop growing at some size. */
+    uint64_t full =
+        combined->count * sketches->columns.count * hc_kind_full_size(sketches->shape.kind, sketches->shape.precision);
+    return LEAST_DUE + (full ? HC_MIN(wanted, HC_MAX(after / 2, full - HC_MIN(after, full))) : wanted);
 }
 
 /* As its owner. */
@@ -153,7 +159,7 @@ static hc_status combine(hc_partitioned_groups *groups, partition *part, size_t 
     if (status != HC_OK)
         clear_cells_in(groups, blocks);
     hc_arena_free(&groups->sketches->budget, &records);
-    part->wanted_size = wanted_size(part->groups_size, part->combined.size, records_size);
+    part->wanted_size = wanted_size(groups->sketches, &part->combined, part->groups_size, records_size);
     part->groups_size = part->combined.size;
     return status;
 }

@@ -27,6 +27,7 @@ typedef enum {
 } hc_record_content;
 
 enum {
+    HC_MOST_IN_BLOCK = 124, /* records */
     HC_KIND_BITS = 2,
     HC_CONTENT_SHIFT = 62
 };

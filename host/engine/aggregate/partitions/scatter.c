@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 
+#include "base/counting_sort.h"
+
 enum {
     /* An odd number of cache lines, or buffers that fill at one pace would compete for the cache's sets. */
-    BUFFER_SIZE = 31 * HC_CACHE_LINE,
-    MOST_BUFFERED = BUFFER_SIZE / 4, /* bytes of one record */
-    MOST_IN_RECORD = 4 << 10,        /* a longer run is split, so that it leaves no large gap in a partition's arena */
-    LEAST_RUN = 3                    /* fewer counters take less room as records of their own */
+    BUFFER_SIZE = HC_MOST_IN_BLOCK * sizeof(hc_record),
+    FULL_SIZE = BUFFER_SIZE - HC_SORT_STEP * sizeof(hc_record), /* there is always room for a step of rows */
+    MOST_BUFFERED = BUFFER_SIZE / 4,                            /* bytes of one record */
+    MOST_IN_RECORD = 4 << 10, /* a longer run is split, so that it leaves no large gap in a partition's arena */
+    LEAST_RUN = 3             /* fewer counters take less room as records of their own */
 };
 
 static hc_status have_buffers(hc_scatter *scatter, hc_error *error)
@@ -28,7 +31,7 @@ HC_ALWAYS_INLINE hc_status add_record(hc_scatter *scatter, uint8_t *buffers, siz
                                       hc_record **record, hc_error *error)
 {
     size_t start = scatter->sizes[partition];
-    if (__builtin_expect(start + size > BUFFER_SIZE, 0)) {
+    if (__builtin_expect(start + size > FULL_SIZE, 0)) {
         HC_TRY(hand_in(scatter, partition, error));
         start = 0;
     }
@@ -37,16 +40,40 @@ HC_ALWAYS_INLINE hc_status add_record(hc_scatter *scatter, uint8_t *buffers, siz
     return HC_OK;
 }
 
+HC_ALWAYS_INLINE hc_record record_of_row(const uint64_t *codes, const uint8_t *values, size_t row)
+{
+    return (hc_record){codes[row], values ? hc_load_le64(values + row * sizeof(uint64_t)) : 1};
+}
+
+/* In steps, for the reason that base/counting_sort.h gives. */
 hc_status hc_scatter_rows(hc_scatter *scatter, const uint64_t *codes, const void *values, size_t count, hc_error *error)
 {
     HC_TRY(have_buffers(scatter, error));
     unsigned cell_bits = scatter->cell_bits;
     uint8_t *buffers = scatter->buffers;
-    for (size_t row = 0; row < count; row++) {
-        uint64_t code = codes[row];
+    size_t row = 0;
+    for (; row + HC_SORT_STEP <= count; row += HC_SORT_STEP) {
+        hc_record records[HC_SORT_STEP];
+        size_t partitions[HC_SORT_STEP];
+        size_t starts[HC_SORT_STEP];
+        HC_FOR_STEP (i) {
+            records[i] = record_of_row(codes, values, row + i);
+            partitions[i] = hc_partition_of(records[i].code, cell_bits);
+        }
+        HC_FOR_STEP (i) {
+            starts[i] = scatter->sizes[partitions[i]];
+            scatter->sizes[partitions[i]] = (uint32_t)(starts[i] + sizeof *records);
+        }
+        HC_FOR_STEP (i)
+            *(hc_record *)(buffers + partitions[i] * BUFFER_SIZE + starts[i]) = records[i];
+        HC_FOR_STEP (i)
+            if (__builtin_expect(starts[i] + sizeof *records > FULL_SIZE, 0) && scatter->sizes[partitions[i]])
+                HC_TRY(hand_in(scatter, partitions[i], error));
+    }
+    for (; row < count; row++) {
         hc_record *record;
-        HC_TRY(add_record(scatter, buffers, hc_partition_of(code, cell_bits), sizeof *record, &record, error));
-        *record = (hc_record){code, values ? hc_load_le64((const uint8_t *)values + row * sizeof(uint64_t)) : 1};
+        HC_TRY(add_record(scatter, buffers, hc_partition_of(codes[row], cell_bits), sizeof *record, &record, error));
+        *record = record_of_row(codes, values, row);
     }
     return HC_OK;
 }
