@@ -49,6 +49,14 @@ LANES_FUNCTION lanes multiply_low_half(lanes a, uint32_t b)
     return (lanes)_mm256_mul_epu32((__m256i)a, _mm256_set1_epi64x(b));
 }
 
+/* One multiply of 32-bit lanes gives both cross products. The compiler would use two, and more shifts. */
+LANES_FUNCTION lanes multiply(lanes a, uint64_t b)
+{
+    __m256i crossed = _mm256_mullo_epi32((__m256i)a, _mm256_set1_epi64x((long long)(b << 32 | b >> 32)));
+    lanes high = ((lanes)crossed & ~(uint64_t)UINT32_MAX) + ((lanes)crossed << 32);
+    return multiply_low_half(a, (uint32_t)b) + high;
+}
+
 LANES_FUNCTION lanes bytes_excess(lanes bytes, uint8_t limit)
 {
     return (lanes)_mm256_subs_epu8((__m256i)bytes, _mm256_set1_epi8((char)limit));

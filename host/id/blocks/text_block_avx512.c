@@ -41,6 +41,11 @@ LANES_FUNCTION lanes shift_right(lanes bits, lanes by)
     return (lanes)_mm512_srlv_epi64((__m512i)bits, (__m512i)by);
 }
 
+LANES_FUNCTION lanes multiply(lanes a, uint64_t b)
+{
+    return a * b;
+}
+
 LANES_FUNCTION lanes multiply_low_half(lanes a, uint32_t b)
 {
     return (lanes)_mm512_mul_epu32((__m512i)a, _mm512_set1_epi64(b));

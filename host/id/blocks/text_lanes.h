@@ -5,6 +5,7 @@
  *   choose                      by such bits
  *   choose_above                by lanes_above, without the way through the bits
  *   shift_left, shift_right     each lane by its own count; 0 for a count outside 0 to 63
+ *   multiply                    by a 64-bit number
  *   multiply_low_half           the low 32 bits of each lane, to a 64-bit product
  *   bytes_excess, bytes_outside nonzero in each byte that is above a limit, or outside a range
  *   bytes_least                 the lower of each two bytes
@@ -217,9 +218,15 @@ LANES_FUNCTION lanes rotate(lanes bits, unsigned by)
     return bits << by | bits >> (64 - by);
 }
 
+/* Of the low 32 bits of each lane. */
+LANES_FUNCTION lanes multiply_short(lanes a, uint64_t b)
+{
+    return multiply_low_half(a, (uint32_t)b) + (multiply_low_half(a, (uint32_t)(b >> 32)) << 32);
+}
+
 LANES_FUNCTION lanes xxh_round(lanes accumulator, lanes word)
 {
-    return rotate(accumulator + word * PRIME2, 31) * PRIME1;
+    return multiply(rotate(accumulator + multiply(word, PRIME2), 31), PRIME1);
 }
 
 LANES_FUNCTION void load_tails(text_block *block)
@@ -268,7 +275,7 @@ LANES_FUNCTION void hash_stripes(const text_block *block, lanes hashes[VECTORS])
     }
     for (size_t i = 0; i < 4; i++)
         for (size_t v = 0; v < VECTORS; v++)
-            hashes[v] = (hashes[v] ^ xxh_round(all_lanes(0), accumulators[v][i])) * PRIME1 + PRIME4;
+            hashes[v] = multiply(hashes[v] ^ xxh_round(all_lanes(0), accumulators[v][i]), PRIME1) + PRIME4;
 }
 
 /* Uses the tails up: each step moves what is left of them to the front. */
@@ -277,19 +284,19 @@ LANES_FUNCTION void hash_tails(const text_block *block, lanes tails[VECTORS][4],
     for (uint32_t word = 0; word < (block->size_bits & 31) / 8; word++)
         for (size_t v = 0; v < VECTORS; v++) {
             lanes left = block->sizes[v] & 31;
-            lanes mixed = rotate(hashes[v] ^ xxh_round(all_lanes(0), tails[v][0]), 27) * PRIME1 + PRIME4;
+            lanes mixed = multiply(rotate(hashes[v] ^ xxh_round(all_lanes(0), tails[v][0]), 27), PRIME1) + PRIME4;
             hashes[v] = choose_above(left, 8 * word + 7, mixed, hashes[v]);
             tails[v][0] = choose_above(left, 8 * word + 7, tails[v][word + 1], tails[v][0]);
         }
     for (size_t v = 0; v < VECTORS && block->size_bits & 4; v++) {
         lanes left = block->sizes[v] & 7;
-        lanes mixed = rotate(hashes[v] ^ (tails[v][0] & UINT32_MAX) * PRIME1, 23) * PRIME2 + PRIME3;
+        lanes mixed = multiply(rotate(hashes[v] ^ multiply_short(tails[v][0], PRIME1), 23), PRIME2) + PRIME3;
         hashes[v] = choose_above(left, 3, mixed, hashes[v]);
         tails[v][0] = choose_above(left, 3, tails[v][0] >> 32, tails[v][0]);
     }
     for (uint32_t byte = 0; byte < (block->size_bits & 3); byte++)
         for (size_t v = 0; v < VECTORS; v++) {
-            lanes mixed = rotate(hashes[v] ^ (tails[v][0] & 0xff) * PRIME5, 11) * PRIME1;
+            lanes mixed = multiply(rotate(hashes[v] ^ multiply_short(tails[v][0] & 0xff, PRIME5), 11), PRIME1);
             hashes[v] = choose_above(block->sizes[v] & 3, byte, mixed, hashes[v]);
             tails[v][0] >>= 8;
         }
@@ -312,8 +319,8 @@ LANES_FUNCTION void hash_block(text_block *block, hc_id_rule rule, lanes hashes[
     }
     hash_tails(block, has_stripes ? block->tails : block->heads, hashes);
     for (size_t v = 0; v < VECTORS; v++) {
-        lanes hash = (hashes[v] ^ hashes[v] >> 33) * PRIME2;
-        hash = (hash ^ hash >> 29) * PRIME3;
+        lanes hash = multiply(hashes[v] ^ hashes[v] >> 33, PRIME2);
+        hash = multiply(hash ^ hash >> 29, PRIME3);
         hashes[v] = hash ^ hash >> 32;
     }
 }
@@ -327,8 +334,12 @@ LANES_FUNCTION uint64_t count_text_block(const hc_view *texts, hc_id_rule rule, 
     uint64_t number_starts = find_number_starts(&block);
     uint64_t integers = 0;
     lanes numbers[VECTORS];
-    for (size_t v = 0; v < VECTORS && number_starts; v++)
-        integers |= texts_of(parse_integers(block.heads[v], block.sizes[v], &numbers[v]), v);
+    for (size_t v = 0; v < VECTORS && number_starts; v++) {
+        /* Hexadecimal digests often start with a digit, but are longer than any integer. */
+        numbers[v] = all_lanes(0);
+        if (lanes_above(block.sizes[v], HC_MOST_INT64_DIGITS + 1) != EVERY_LANE)
+            integers |= texts_of(parse_integers(block.heads[v], block.sizes[v], &numbers[v]), v);
+    }
     if (number_starts & ~integers)
         left |= look_at_number_ends(&block, rule, number_starts & ~integers, &integers, numbers);
     if (integers == UINT64_MAX) {

@@ -5,6 +5,7 @@
 
 enum {
     LENGTH_SIZE = 4,
+    START_SIZE = 16,
     /* Shared prefixes let a small page stand for gigabytes, so long values come a few at a time. */
     MOST_TEXT_AT_ONCE = 1 << 20
 };
@@ -102,6 +103,42 @@ static void copy_loosely(uint8_t *to, const uint8_t *from, size_t size)
     }
 }
 
+typedef uint64_t value_start __attribute__((vector_size(START_SIZE)));
+
+static value_start load_start(const uint8_t *bytes)
+{
+    value_start start;
+    memcpy(&start, bytes, sizeof start);
+    return start;
+}
+
+/* Turns the suffixes into whole values, and returns the last. To load a prefix that two stores have just written makes
+ * a CPU wait, so each value's start is also kept in a register, which serves the usual short prefixes. */
+static hc_view join_values(hc_view previous, const uint64_t *prefixes, hc_view *views, size_t count, uint8_t *at)
+{
+    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const uint8_t *first_suffix = count ? views[0].data : NULL;
+    value_start start = {0};
+    for (size_t i = 0; i < count; i++, at += previous.size) {
+        size_t shared = (uint32_t)prefixes[i];
+        hc_view suffix = views[i];
+        if (shared <= START_SIZE && suffix.data - first_suffix >= START_SIZE) {
+            value_start is_shared = load_start((const uint8_t *)ones_then_zeros + START_SIZE - shared);
+            start = (start & is_shared) | (load_start(suffix.data - shared) & ~is_shared);
+            memcpy(at, &start, sizeof start);
+            copy_loosely(at + shared, suffix.data, suffix.size);
+        } else {
+            if (shared)
+                copy_loosely(at, previous.data, shared);
+            copy_loosely(at + shared, suffix.data, suffix.size);
+            if (!i || shared < START_SIZE)
+                start = load_start(at);
+        }
+        previous = views[i] = (hc_view){at, shared + suffix.size};
+    }
+    return previous;
+}
+
 static hc_status read_by_prefixes(hc_pq_decoder *decoder, size_t count, const uint8_t **data, hc_error *error)
 {
     HC_TRY(read_by_lengths(decoder, count, data, error));
@@ -112,15 +149,7 @@ static hc_status read_by_prefixes(hc_pq_decoder *decoder, size_t count, const ui
     HC_TRY(measure_joined(decoder, prefixes, views, count, &total, error));
     HC_TRY(hc_buffer_reserve(&decoder->text, total, error));
 
-    hc_view previous = hc_buffer_view(&decoder->previous);
-    uint8_t *at = decoder->text.data;
-    for (size_t i = 0; i < count; i++, at += previous.size) {
-        size_t shared = (uint32_t)prefixes[i];
-        if (shared)
-            copy_loosely(at, previous.data, shared);
-        copy_loosely(at + shared, views[i].data, views[i].size);
-        previous = views[i] = (hc_view){at, shared + views[i].size};
-    }
+    hc_view previous = join_values(hc_buffer_view(&decoder->previous), prefixes, views, count, decoder->text.data);
     if (decoder->type.storage == HC_STORED_FIXED)
         *data = decoder->text.data;
     decoder->previous.size = 0;

@@ -25,6 +25,7 @@ enum {
 _Static_assert(STRETCH / 2 * BLOCK + 2 * BLOCK <= HC_PQ_SNAPPY_SLACK, "a stretch may overrun the output");
 
 typedef uint8_t byte_vector __attribute__((vector_size(16)));
+typedef uint8_t wide_vector __attribute__((vector_size(BLOCK)));
 
 #define KIND(tag) ((tag)&3)
 #define LENGTH(tag) (KIND(tag) == COPY_1 ? 4 + ((tag) >> 2 & 7) : 1 + ((tag) >> 2))
@@ -60,14 +61,11 @@ typedef struct {
 static const place fault = {SIZE_MAX, SIZE_MAX};
 
 /* Reads the whole block before it writes any. */
-static inline void move_block(uint8_t *to, const uint8_t *from)
+HC_ALWAYS_INLINE void move_block(uint8_t *to, const uint8_t *from)
 {
-    byte_vector first;
-    byte_vector second;
-    memcpy(&first, from, sizeof first);
-    memcpy(&second, from + sizeof first, sizeof second);
-    memcpy(to, &first, sizeof first);
-    memcpy(to + sizeof first, &second, sizeof second);
+    typedef wide_vector unaligned_block __attribute__((aligned(1), may_alias));
+    unaligned_block block = *(const unaligned_block *)from;
+    *(unaligned_block *)to = block;
 }
 
 /* A copy may overlap what it makes. Each move then doubles the part that repeats, until that fills a block. */
@@ -130,7 +128,7 @@ static inline void size_elements(const uint8_t *in, size_t count, uint8_t *sizes
     }
 }
 
-static inline place expand_stretch(const stream *data, place at)
+HC_ALWAYS_INLINE place expand_stretch(const stream *data, place at)
 {
     const uint8_t *in = data->in + at.read;
     size_t count = HC_MIN(data->in_size - at.read, STRETCH);
@@ -168,8 +166,6 @@ enum {
     MOST_OTHER_ELEMENTS = 40,
     STRETCHES_BETWEEN_TRIES = 64
 };
-
-typedef uint8_t wide_vector __attribute__((vector_size(32)));
 
 /* For each byte, the size of the literal and the copy that would begin there and make one word together; or 0. */
 HC_TARGET_AVX2 static inline void size_pairs(const uint8_t *in, size_t count, uint8_t *sizes)
@@ -228,7 +224,7 @@ HC_TARGET_AVX2 static place expand_words(const stream *data, place at, bool *sui
     return (place){at.read + i, made};
 }
 
-static place expand_mostly_words(const stream *data, place at)
+HC_TARGET_AVX2 static place expand_mostly_words(const stream *data, place at)
 {
     for (unsigned wait = 0; at.read < data->in_size && at.made <= data->out_size;) {
         bool suits = true;
