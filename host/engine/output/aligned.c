@@ -93,11 +93,29 @@ static void print_aligned_row(hc_printer *printer, const hc_table *table, size_t
     hc_print_byte(printer, '\n');
 }
 
+static bool holds_counts(const hc_table_field *field)
+{
+    return field->type == HC_CELL_INTEGER && !field->label;
+}
+
+/* The largest count is the widest. */
+static size_t width_of_counts(const hc_table_field *field)
+{
+    uint64_t largest = 0;
+    for (size_t row = 0; row < field->length; row++)
+        largest = HC_MAX(largest, ((const uint64_t *)field->cells.data)[row]);
+    uint8_t space[HC_NUMBER_SPACE];
+    size_t digits = (size_t)(hc_spell_count(space, largest) - space);
+    return digits + (digits - 1) / 3;
+}
+
 /* It leaves no text, and only widens the columns. */
 static void measure_row(hc_printer *printer, const hc_table *table, size_t row, const void *style)
 {
     _Atomic size_t *widths = (_Atomic size_t *)style;
     for (size_t field = 0; field < table->field_count; field++) {
+        if (row != HEADING && holds_counts(&table->fields[field]))
+            continue;
         print_entry(printer, table, row, field);
         size_t width = width_from(printer, 0);
         width = HC_MIN(width, WIDEST_COLUMN);
@@ -107,14 +125,17 @@ static void measure_row(hc_printer *printer, const hc_table *table, size_t row, 
     }
 }
 
-static hc_status write_with_widths(const hc_table *table, const void *widths, hc_replacement *file, hc_error *error)
+static hc_status write_with_widths(const hc_table *table, _Atomic size_t *widths, hc_replacement *file, hc_error *error)
 {
-    HC_TRY(hc_print_rows(table, measure_row, widths, file, error));
+    for (size_t field = 0; field < table->field_count; field++)
+        if (holds_counts(&table->fields[field]))
+            widths[field] = width_of_counts(&table->fields[field]);
+    HC_TRY(hc_print_rows(table, measure_row, (const void *)widths, file, error));
     hc_printer heading = {0};
-    measure_row(&heading, table, HEADING, widths);
-    print_aligned_row(&heading, table, HEADING, widths);
+    measure_row(&heading, table, HEADING, (const void *)widths);
+    print_aligned_row(&heading, table, HEADING, (const void *)widths);
     HC_TRY(hc_printer_end(&heading, file, error));
-    return hc_print_rows(table, print_aligned_row, widths, file, error);
+    return hc_print_rows(table, print_aligned_row, (const void *)widths, file, error);
 }
 
 hc_status hc_write_aligned(const hc_table *table, hc_replacement *file, hc_error *error)

@@ -21,7 +21,7 @@ bool hc_looks_like_formula(hc_view text)
     return starts_one && !hc_parse_real(text, &number);
 }
 
-/* An empty text has quotes, and a null has none. */
+/* An empty text has quotes, and a null has none. The text has padding. */
 static bool needs_quotes(hc_view text)
 {
     if (!text.size || text.data[0] == ' ' || text.data[text.size - 1] == ' ' || hc_view_equals(text, hc_view_of("\\N")))
@@ -35,6 +35,16 @@ static bool needs_quotes(hc_view text)
         found |= (byte == '"') | (byte == ',') | (byte == ';') | (byte == '\t') | (byte == '\n') | (byte == '\r');
     }
     return found;
+}
+
+/* Whether a text of one block is surely printed as it is, which nearly all are. */
+static bool is_short_and_plain(hc_view text)
+{
+    hc_text_block bytes = *(const hc_text_block *)text.data;
+    return text.size - 1 < sizeof bytes && text.data[0] != '-' &&
+           !hc_any_within((bytes <= ',') | (bytes == ';') | (bytes == '=') | (bytes == '@') | (bytes == '\\') |
+                              (bytes == 0x7f),
+                          text.size);
 }
 
 static void print_text(hc_printer *printer, hc_view text, const csv_style *style)
@@ -56,17 +66,43 @@ static void print_text(hc_printer *printer, hc_view text, const csv_style *style
         hc_print_byte(printer, '"');
 }
 
+/* Counts and short plain texts are nearly all cells, and go straight to `at`. Returns their end, or NULL for others. */
+static inline uint8_t *spell_usual_cell(hc_printer *printer, const hc_table_field *field, size_t row, uint8_t *at)
+{
+    if (hc_field_is_null(field, row))
+        return at;
+    if (field->type == HC_CELL_INTEGER && !field->misfits.size) {
+        int64_t whole = ((const int64_t *)field->cells.data)[row];
+        return whole >= 0 ? hc_spell_count(at, (uint64_t)whole) : NULL;
+    }
+    if (!hc_field_shows_text(field))
+        return NULL;
+    hc_view text = field->label ? hc_printer_label(printer, field, row) : hc_field_text(field, row);
+    return is_short_and_plain(text) ? (uint8_t *)memcpy(at, text.data, sizeof(hc_text_block)) + text.size : NULL;
+}
+
 static void print_row(hc_printer *printer, const hc_table *table, size_t row, const void *style)
 {
-    const hc_table_field *end = table->fields + table->field_count;
-    for (const hc_table_field *field = table->fields; field < end; field++) {
-        bool is_null = hc_field_is_null(field, row);
-        if (!is_null && hc_field_shows_text(field))
-            print_text(printer, hc_printer_label(printer, field, row), style);
-        else if (!is_null)
-            hc_print_value(printer, field, row);
-        hc_print_byte(printer, field + 1 < end ? ',' : '\n');
+    size_t room = table->field_count * HC_NUMBER_SPACE;
+    uint8_t *at = hc_printer_reserve(printer, room) ? printer->text.data + printer->text.size : NULL;
+    for (const hc_table_field *field = table->fields, *last = field + table->field_count - 1; at && field <= last;
+         field++) {
+        uint8_t *end = spell_usual_cell(printer, field, row, at);
+        if (!end) {
+            printer->text.size = (size_t)(at - printer->text.data);
+            if (hc_field_shows_text(field))
+                print_text(printer, hc_printer_label(printer, field, row), style);
+            else
+                hc_print_value(printer, field, row);
+            if (!hc_printer_reserve(printer, room))
+                return;
+            end = printer->text.data + printer->text.size;
+        }
+        *end = field < last ? ',' : '\n';
+        at = end + 1;
     }
+    if (at)
+        printer->text.size = (size_t)(at - printer->text.data);
 }
 
 static hc_status write_csv(const hc_table *table, bool keeps_formulas, hc_replacement *file, hc_error *error)
@@ -74,7 +110,10 @@ static hc_status write_csv(const hc_table *table, bool keeps_formulas, hc_replac
     csv_style style = {isatty(file->descriptor), keeps_formulas};
     hc_printer header = {0};
     for (size_t field = 0; field < table->field_count; field++) {
-        print_text(&header, hc_view_of(hc_table_heading(table, field)), &style);
+        const char *heading = hc_table_heading(table, field);
+        header.label.size = 0;
+        header.failed |= hc_buffer_append(&header.label, heading, strlen(heading), error) != HC_OK;
+        print_text(&header, hc_buffer_view(&header.label), &style);
         hc_print_byte(&header, field + 1 < table->field_count ? ',' : '\n');
     }
     HC_TRY(hc_printer_end(&header, file, error));

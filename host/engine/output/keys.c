@@ -10,11 +10,15 @@ enum {
     MICROSECOND_SCALE = 6,
     NANOSECOND_SCALE = 9,
     MICROSECONDS_PER_SECOND = 1000000,
-    MOST_DECIMAL_DIGITS = 38
+    MOST_DECIMAL_DIGITS = 38,
+    DAYS_BEFORE_YEAR_10000 = 2932897
 };
 
 static hc_status label_bucket(const hc_table_field *field, const uint8_t *cell, hc_buffer *label, hc_error *error)
 {
+    /* Days are the usual bucket, and these are the ones up to the year 9999. */
+    if (field->bucket == HC_BUCKET_DAY && hc_load_le32(cell) < DAYS_BEFORE_YEAR_10000)
+        return hc_append_date(hc_load_le32(cell), label, error);
     int64_t seconds = field->type == HC_CELL_DATE ? (int64_t)(int32_t)hc_load_le32(cell) * HC_SECONDS_PER_DAY
                                                   : (int64_t)hc_load_le64(cell) / MICROSECONDS_PER_SECOND;
     return hc_bucket_append_label(field->bucket, hc_bucket_of(field->bucket, seconds), label, error);
@@ -124,6 +128,10 @@ static bool parse_decimal(hc_view text, unsigned scale, __int128_t *value)
 static bool value_of_bucket(const hc_table_field *field, hc_view form, __int128_t *value)
 {
     int64_t number;
+    if (field->bucket == HC_BUCKET_DAY) {
+        *value = hc_id_form_integer(form);
+        return true;
+    }
     if (!hc_bucket_of_part(field->bucket, form, &number) || !hc_bucket_exists(field->bucket, number))
         return false;
     __int128_t seconds = hc_bucket_start(field->bucket, number);

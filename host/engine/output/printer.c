@@ -7,11 +7,9 @@
 #include "base/isa.h"
 #include "base/parallel.h"
 #include "base/text/utf8.h"
-#include "id/text.h"
 
 enum {
-    BYTES_PER_TASK = 1 << 18,
-    NUMBER_SPACE = 32
+    BYTES_PER_TASK = 1 << 18
 };
 
 static hc_status flush(hc_printer *printer, hc_replacement *file, hc_error *error)
@@ -34,28 +32,9 @@ hc_status hc_printer_end(hc_printer *printer, hc_replacement *file, hc_error *er
     return status;
 }
 
-void hc_print_count(hc_printer *printer, uint64_t count)
-{
-    if (!hc_printer_reserve(printer, NUMBER_SPACE))
-        return;
-    uint8_t *end = printer->text.data + printer->text.size;
-    if (count < 100000000) {
-        /* The first digit is the lowest byte, so a shift drops the zeros in front. The last digit always stays. */
-        uint64_t digits = hc_spell_eight_digits(count);
-        unsigned zeros = (unsigned)__builtin_ctzll((digits & UINT64_C(0x0f0f0f0f0f0f0f0f)) | UINT64_C(1) << 56) / 8;
-        digits >>= 8 * zeros;
-        memcpy(end, &digits, sizeof digits);
-        printer->text.size += sizeof digits - zeros;
-        return;
-    }
-    uint8_t space[NUMBER_SPACE];
-    const uint8_t *digits = hc_spell_unsigned(count, space + sizeof space);
-    hc_print_bytes(printer, (hc_view){digits, (size_t)(space + sizeof space - digits)});
-}
-
 void hc_print_real(hc_printer *printer, double real, int digits)
 {
-    char spelled[NUMBER_SPACE];
+    char spelled[HC_NUMBER_SPACE];
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
         printer->failed = true;
@@ -99,7 +78,8 @@ hc_view hc_printer_label(hc_printer *printer, const hc_table_field *field, size_
 {
     if (!field->label)
         return hc_field_text(field, row);
-    hc_view label = hc_view_of("");
+    static const uint8_t nothing[HC_PADDING];
+    hc_view label = {nothing, 0};
     hc_error ignored;
     printer->failed |= hc_field_label(field, row, &printer->label, &label, &ignored) != HC_OK;
     return label;

@@ -4,6 +4,7 @@
 
 #include "base/replace_file.h"
 #include "base/table.h"
+#include "id/text.h"
 
 /* All zeros is an empty one. Running out of memory is remembered, and reported by hc_printer_end. */
 typedef struct {
@@ -43,14 +44,55 @@ static inline void hc_print_byte(hc_printer *printer, uint8_t byte)
         printer->text.data[printer->text.size++] = byte;
 }
 
-void hc_print_count(hc_printer *printer, uint64_t count);
+enum {
+    HC_NUMBER_SPACE = 32
+};
+
+/* Writes at most HC_NUMBER_SPACE bytes, and returns the end of the digits. */
+static inline uint8_t *hc_spell_count(uint8_t *at, uint64_t count)
+{
+    if (count < 10) {
+        *at = (uint8_t)('0' + count);
+        return at + 1;
+    }
+    if (count < 100000000) {
+        /* The first digit is the lowest byte, so a shift drops the zeros in front. */
+        uint64_t digits = hc_spell_eight_digits(count);
+        unsigned zeros = (unsigned)__builtin_ctzll(digits & UINT64_C(0x0f0f0f0f0f0f0f0f)) / 8;
+        digits >>= 8 * zeros;
+        memcpy(at, &digits, sizeof digits);
+        return at + sizeof digits - zeros;
+    }
+    const uint8_t *digits = hc_spell_unsigned(count, at + HC_NUMBER_SPACE);
+    size_t size = (size_t)(at + HC_NUMBER_SPACE - digits);
+    return (uint8_t *)memmove(at, digits, size) + size;
+}
+
+static inline void hc_print_count(hc_printer *printer, uint64_t count)
+{
+    if (hc_printer_reserve(printer, HC_NUMBER_SPACE))
+        printer->text.size =
+            (size_t)(hc_spell_count(printer->text.data + printer->text.size, count) - printer->text.data);
+}
+
+/* Texts are looked at in blocks, which may reach into their padding. */
+typedef int8_t hc_text_block __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* Whether any of the first `size` bytes of a comparison's result is set. */
+static inline bool hc_any_within(hc_text_block found, size_t size)
+{
+    static const hc_text_block places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    found &= places < (int8_t)HC_MIN(size, sizeof found);
+    return hc_load_le64(&found) | hc_load_le64((const uint8_t *)&found + sizeof(uint64_t));
+}
+
 /* A cell that is not null and shows no text, as CSV and JSON spell it. */
 void hc_print_value(hc_printer *printer, const hc_table_field *field, size_t row);
 /* With so many significant digits, and a decimal point whatever the program's locale. */
 void hc_print_real(hc_printer *printer, double real, int digits);
 /* Control codes, and bytes that are not UTF-8, become \xNN. */
 void hc_print_escaped(hc_printer *printer, hc_view text);
-/* The text of a cell that is not null, in a field that shows text. It lasts until the next call. */
+/* The text of a cell that is not null, in a field that shows text. It has padding, and lasts until the next call. */
 hc_view hc_printer_label(hc_printer *printer, const hc_table_field *field, size_t row);
 
 /* A key's field goes without its "group.", unless another field has that name. */
