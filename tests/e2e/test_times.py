@@ -237,11 +237,13 @@ def test_no_pattern_is_offered_that_would_misread_the_value(headcount, value, ad
     assert advice in message and "If it is on" not in message
 
 
-def test_a_format_for_a_column_that_is_not_read_gets_a_warning(headcount):
-    write_rows("a.csv", "id,ts", [(1, "03.04.2026")])
+def test_a_format_for_a_column_that_does_not_exist_is_a_usage_error(headcount):
+    write_rows("a.csv", "id,ts,other", [(1, "03.04.2026", "")])
     arguments = "count", "a.csv", "-c", "id", "--by", "ts:day", "--time-format"
-    assert "'tss=%m.%d.%Y' is not used" in warnings_of(headcount.run(*arguments, "tss=%m.%d.%Y"))
-    assert not warnings_of(headcount.run(*arguments, "TS=%m.%d.%Y"))
+    assert "'tss=%m.%d.%Y' names no column" in headcount.refusal(*arguments, "tss=%m.%d.%Y", status=2)
+    assert counts(headcount, *arguments, "TS=%m.%d.%Y", "--time-format", "other=ms") == {"2026-03-04": 1}
+    flags = "--by", "coalesce(other, ts):day", "--where", "coalesce(other, ts) < 2026-04-01"
+    assert counts(headcount, "count", "a.csv", "-c", "id", *flags, "--time-format", "ts=%m.%d.%Y") == {"2026-03-04": 1}
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import re
 
 import pyarrow as pa
 import pytest
@@ -53,7 +54,7 @@ def test_rows_folders_and_stored_groups_give_one_verdict(headcount, values, cond
         (["1,200", "5"], "v > 1000", "If it is 1200: --decimal .\n  If it is 1.2: --decimal ,"),
         (["1,200", "5"], "v = 1200", "--decimal"),
         (["5"], "v > '1,200.50'", "Write a number as"),
-        (["2026-01-31"], "v < today", "holds dates"),
+        (["2026-01-31"], "v < soon", "holds dates"),
     ],
 )
 def test_rows_folders_and_stored_groups_stop_alike(headcount, values, condition, advice):
@@ -108,3 +109,59 @@ def test_a_value_of_the_wrong_type_is_a_mistake_in_the_query(headcount, values, 
         "count", "a.parquet", "-c", "id", "--where", condition, "--on-bad-row", "skip", status=2
     )
     assert "'v' holds" in message and "row" not in message
+
+
+@pytest.mark.parametrize("use", [("-c", "v"), ("-c", "id", "--by", "v"), ("--key", "id,v")])
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("1.5", 1.5),
+        ("1.50", decimal.Decimal("1.50")),
+        ("True", True),
+        ("2026-01-31T08:15:00Z", datetime.datetime(2026, 1, 31, 8, 15)),
+    ],
+)
+def test_one_value_in_two_types_stops_the_run_until_the_hint_is_followed(headcount, text, typed, use):
+    write_rows("a.csv", "id,v", [(1, text)])
+    write_parquet("b.parquet", {"id": [1], "v": [typed]})
+    message = headcount.refusal("count", "a.csv", "b.parquet", *use)
+    assert "in a.csv" in message and "in b.parquet" in message
+    call = message.split("make them alike: ")[1].strip()
+    rows = headcount.json("count", "a.csv", "b.parquet", *(re.sub(r"\bv\b", call, word) for word in use))
+    assert [row["estimate"] for row in rows] == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [("7", 7.0), ("7.00", decimal.Decimal("7.00")), ("1.5", decimal.Decimal("1.50")), ("true", True), ("", 1.5)],
+)
+def test_types_that_agree_on_a_value_need_nothing(headcount, text, typed):
+    write_rows("a.csv", "id,v", [(1, text)])
+    write_parquet("b.parquet", {"id": [1], "v": [typed]})
+    assert headcount.count("a.csv", "b.parquet", "-c", "v")["estimate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ("v ILIKE '%école%'", 2),
+        ("v NOT ILIKE 'k_lo%'", 4),
+        ("v ILIKE 'KILO'", 2),
+        ("v ~ '^[a-z]+[0-9]{2}$'", 1),
+        ("v ~ '(?i)ÉCOLE'", 2),
+        ("v !~ 'l'", 3),
+        ("v ~ '^4.$' OR v LIKE 'k%' OR v = x OR v = ab12 OR v = y", 3),
+        ("v != ab12 AND v != 42 AND NOT (v = kilo OR id = 0)", 2),
+    ],
+)
+def test_patterns_match_characters_in_rows_folders_and_stored_groups(headcount, condition, count):
+    commands = write_everywhere(headcount, ["École 1", "UNE ÉCOLE", "kilo", "\u212ailo", "ab12", "42"])
+    for command in commands[1:] if "id" in condition else commands:
+        assert headcount.json(*command, "--where", condition)[0]["estimate"] == count, command
+
+
+def test_a_regular_expression_that_is_faulty_or_endless_is_a_usage_error(headcount):
+    write_rows("a.csv", "id,v", [(1, "a" * 60 + "b!")])
+    for pattern, cause in (("(a", "missing closing parenthesis"), ("^(a+)+b$", "limit on backtracking")):
+        flags = "-c", "id", "--where", f"v ~ '{pattern}'", "--on-bad-row", "skip"
+        assert cause in headcount.refusal("count", "a.csv", *flags, status=2)

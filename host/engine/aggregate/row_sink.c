@@ -275,7 +275,6 @@ static hc_status route_metric(row_sink *sink, const hc_batch *batch, size_t inde
     hc_status status = route_column(sink, &rows, index, error);
     if (status != HC_OK && *sink->failed_row < rows.rows)
         *sink->failed_row = hc_row_of_value(selection, *sink->failed_row);
-    hc_count_sink_note_damage(&sink->common, index);
     return status;
 }
 

@@ -3,6 +3,7 @@
 static hc_status identify(void *context, size_t metric, const hc_values *values, uint64_t *counters,
                           size_t *failed_index, hc_error *error)
 {
+    (void)metric;
     hc_count_sink *sink = context;
     const void *found;
     hc_status status = hc_id_counters(hc_count_sink_identifier(sink), values, counters, &found, error);
@@ -10,7 +11,6 @@ static hc_status identify(void *context, size_t metric, const hc_values *values,
         *failed_index = sink->identifier.failed_index;
     HC_TRY(status);
     memmove(counters, found, values->count * sizeof *counters);
-    hc_count_sink_note_damage(sink, metric);
     return HC_OK;
 }
 

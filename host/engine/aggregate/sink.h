@@ -48,14 +48,6 @@ static inline hc_identifier *hc_count_sink_identifier(hc_count_sink *sink)
     return &sink->identifier;
 }
 
-/* Notes the damage that the identifier has seen since the last call. */
-static inline void hc_count_sink_note_damage(hc_count_sink *sink, size_t column)
-{
-    if (sink->identifier.damage)
-        sink->plan->damage[column] |= sink->identifier.damage;
-    sink->identifier.damage = 0;
-}
-
 /* Whether `exact` must have these values as forms, because different ones could share a counter. */
 static inline bool hc_needs_forms(const hc_shape *shape, hc_type type)
 {

@@ -115,7 +115,6 @@ static hc_status take_values(hc_sink *base, size_t column, const hc_values *valu
             base->failed_value = done + sink->common.identifier.failed_index;
         HC_TRY(status);
     }
-    hc_count_sink_note_damage(&sink->common, column);
     hc_tally_enter(sink->common.tally, stage);
     return HC_OK;
 }

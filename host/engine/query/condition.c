@@ -49,8 +49,58 @@ static hc_status add_predicates(hc_condition *condition, hc_node *node, hc_error
     return HC_OK;
 }
 
+static bool is_list_of(const hc_node *node, unsigned outcomes)
+{
+    return node->kind == HC_NODE_PREDICATE && node->predicate.kind == HC_COMPARISON &&
+           node->predicate.outcomes == outcomes;
+}
+
+static bool can_join(const hc_node *a, const hc_node *b)
+{
+    return a->predicate.key.expression == b->predicate.key.expression &&
+           a->predicate.key.bucket == b->predicate.key.bucket &&
+           a->predicate.typed_in.text == b->predicate.typed_in.text && !a->text.data == !b->text.data;
+}
+
+static hc_status move_constants(hc_predicate *from, hc_predicate *to, hc_error *error)
+{
+    while (from->count) {
+        HC_TRY(hc_grow_array(&to->constants, to->count, sizeof *to->constants, error));
+        memcpy(&to->constants[to->count++], &from->constants[--from->count], sizeof *to->constants);
+    }
+    return HC_OK;
+}
+
+/* a = 1 OR a = 2 becomes a IN (1, 2), and a != 1 AND a != 2 becomes a NOT IN (1, 2). The parts of an AND may be taken
+ * apart again by their texts, so only neighbours are joined there. */
+static hc_status join_lists(hc_node *parent, hc_error *error)
+{
+    bool needs_all = parent->kind == HC_NODE_ALL;
+    unsigned outcomes = needs_all ? HC_DIFFERENT : HC_EQUAL;
+    for (hc_node *list = parent->children; list; list = list->next) {
+        HC_TRY(join_lists(list, error));
+        for (hc_node **link = &list->next; *link && is_list_of(list, outcomes);) {
+            hc_node *other = *link;
+            if (!is_list_of(other, outcomes) || !can_join(list, other)) {
+                if (needs_all)
+                    break;
+                link = &other->next;
+                continue;
+            }
+            HC_TRY(move_constants(&other->predicate, &list->predicate, error));
+            if (needs_all && list->text.data)
+                list->text.size = (size_t)(other->text.data - list->text.data) + other->text.size;
+            *link = other->next;
+            other->next = NULL;
+            hc_node_destroy(other);
+        }
+    }
+    return HC_OK;
+}
+
 hc_status hc_condition_index(hc_condition *condition, hc_error *error)
 {
+    HC_TRY(join_lists(condition->root, error));
     return add_predicates(condition, condition->root, error);
 }
 
@@ -82,7 +132,7 @@ hc_status hc_condition_prepare(hc_condition *condition, const hc_options *option
     for (size_t i = 0; i < condition->predicate_count; i++) {
         hc_predicate *predicate = condition->predicates[i];
         hc_key *key = &predicate->key;
-        key->reading = hc_reading_of(&condition->readings, key->column);
+        key->reading = hc_reading_of_expression(&condition->readings, key->expression);
         bool holds_times = condition->holds_times || hc_has_own_format(&condition->readings, key->column) ||
                            (key->reading.format && is_time_column(condition, options, key->column));
         HC_TRY(hc_name_flag(predicate->typed_in, hc_predicate_prepare(predicate, condition->rule, holds_times, error),

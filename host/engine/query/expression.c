@@ -89,11 +89,29 @@ hc_status hc_expressions_note_word(hc_expressions *all, hc_view word, hc_flag_te
     return HC_OK;
 }
 
+static const hc_expression *find_formatted(const hc_readings *readings, const hc_expression *expression)
+{
+    const hc_expression *found =
+        expression->kind != HC_LITERAL && hc_has_own_format(readings, expression->value) ? expression : NULL;
+    for (size_t i = 0; !found && i < expression->argument_count; i++)
+        found = find_formatted(readings, expression->arguments[i]);
+    return found;
+}
+
+hc_reading hc_reading_of_expression(const hc_readings *readings, const hc_expression *expression)
+{
+    const hc_expression *formatted = find_formatted(readings, expression);
+    hc_reading reading = hc_reading_of(readings, expression->value);
+    if (formatted)
+        reading.format = hc_reading_of(readings, formatted->value).format;
+    return reading;
+}
+
 void hc_give_readings(hc_expression *expression, const hc_readings *readings)
 {
     for (size_t i = 0; i < HC_LENGTH(expression->readings); i++)
         expression->readings[i] =
-            hc_reading_of(readings, (i < expression->argument_count ? expression->arguments[i] : expression)->value);
+            hc_reading_of_expression(readings, i < expression->argument_count ? expression->arguments[i] : expression);
 }
 
 bool hc_expression_reads(const hc_expression *expression, const hc_expression *part)

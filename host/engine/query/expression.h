@@ -65,6 +65,8 @@ hc_status hc_expressions_append(hc_expressions *all, hc_expression draft, hc_vie
 hc_expression *hc_expressions_find(const hc_expressions *all, const hc_expression *draft, hc_view text);
 hc_status hc_expressions_note_word(hc_expressions *all, hc_view word, hc_flag_text typed_in, hc_error *error);
 
+/* A call without a --time-format of its own has that of its first argument with one. */
+hc_reading hc_reading_of_expression(const hc_readings *readings, const hc_expression *expression);
 void hc_give_readings(hc_expression *expression, const hc_readings *readings);
 /* Whether the first is the second, or has it among its arguments at any depth. */
 bool hc_expression_reads(const hc_expression *expression, const hc_expression *part);

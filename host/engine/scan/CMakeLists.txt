@@ -15,6 +15,7 @@ target_sources(headcount_objects PRIVATE
     filter/selection.c
     filter/text_order.c
     filter/vector_test.c
+    mixed_types.c
     occurrences.c
     open_input.c
     executor.c

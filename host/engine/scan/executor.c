@@ -16,7 +16,9 @@ typedef struct {
 struct hc_executor {
     hc_sink base;
     hc_row_filter filter;
-    hc_sink *next;
+    hc_sink *sink;
+    hc_type_watcher watcher;
+    hc_sink *next; /* the one or the other */
     hc_executor_job *job;
     const hc_plan *plan;
 
@@ -247,7 +249,7 @@ hc_status hc_executor_create(hc_executor_job *job, hc_sink *next, hc_tally *tall
     const hc_plan *plan = self->plan = job->request.plan;
     self->base = (hc_sink){.take_values = take_values, .take_rows = take_rows};
     self->base.find_decoder = next->find_decoder ? find_decoder : NULL;
-    self->next = next;
+    self->sink = next;
     self->job = job;
     self->operands = (hc_operands){.plan = plan, .has_warned = &job->has_warned};
     self->selector = (hc_selector){.operands = &self->operands, .tally = tally};
@@ -282,7 +284,9 @@ hc_status hc_executor_start(hc_executor *executor, const hc_open_input *input, h
 {
     bool filters = executor->selector.has_tests || input->reader->deleted_rows;
     executor->input = input;
-    executor->next->from_text = input->reader->is_text;
+    executor->sink->from_text = input->reader->is_text;
+    hc_mixed_types *mixed = executor->job->mixed_types;
+    executor->next = mixed ? hc_watch_types(&executor->watcher, mixed, input, executor->sink) : executor->sink;
     executor->base.filter = filters ? &executor->filter : NULL;
     bool is_direct = input->is_direct && input->selection.aligned == executor->job->request.aligned;
     *sink = filters || !is_direct ? &executor->base : executor->next;

@@ -6,14 +6,16 @@
 #include <stdatomic.h>
 
 #include "engine/scan/columns/binding.h"
+#include "engine/scan/mixed_types.h"
 
 typedef struct hc_executor hc_executor;
 
 /* What the executors of a run share. */
 typedef struct {
     hc_request request;
-    atomic_bool has_warned; /* of a function's odd value */
-    atomic_bool saw_a_row;  /* under a filter */
+    hc_mixed_types *mixed_types; /* NULL if there is only one input */
+    atomic_bool has_warned;      /* of a function's odd value */
+    atomic_bool saw_a_row;       /* under a filter */
     atomic_bool kept_a_row;
 } hc_executor_job;
 

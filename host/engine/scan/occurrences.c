@@ -154,9 +154,7 @@ static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, 
     hc_scan_job job = {
         .aligned = true, .elements_as_rows = true, .sinks = {.start = start_thread, .context = run, .timed = true}};
     hc_status status = hc_scan_run(scan, &job, error);
-    unsigned damage = 0;
     for (occurrence_sink *sink = run->sinks; sink < run->sinks + threads; sink++) {
-        damage |= sink->identifier.damage;
         stats->ids += sink->ids;
         hc_identifier_free(&sink->identifier);
         hc_buffer_free(&sink->meanings);
@@ -165,7 +163,6 @@ static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, 
         hc_staged_forms_free(&sink->staged);
     }
     HC_TRY(status);
-    hc_scan_warn_of_damage(scan, run->plan->metrics->name, damage);
     hc_tally tally = hc_scan_tally(scan);
     hc_tally_add(&stats->tally, &tally);
     return HC_OK;

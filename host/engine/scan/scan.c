@@ -144,6 +144,7 @@ void hc_scan_destroy(hc_scan *scan)
         return;
     hc_open_input_destroy(scan->first);
     hc_names_free(&scan->first_fields);
+    hc_mixed_types_destroy(scan->executors.mixed_types);
     hc_missing_columns_free(&scan->missing);
     free(scan);
 }
@@ -208,17 +209,21 @@ static bool has_expression(const hc_plan *plan, hc_view text)
 }
 
 /* Under a mistyped name, 03.04.2026 would be read in the usual order, and not in the declared one. */
-static void warn_of_stray_formats(const hc_scan *scan)
+static hc_status check_formats(const hc_scan *scan, hc_error *error)
 {
     const hc_names *formats = &scan->plan->time_formats;
-    for (size_t i = 0; i < formats->count && (scan->plan->key_count || scan->plan->filter.root); i++) {
+    const hc_reader *first = scan->first ? scan->first->reader : NULL;
+    for (size_t i = 0; first && i < formats->count && (scan->plan->key_count || scan->plan->filter.root); i++) {
         hc_view column;
         hc_time_format_split(formats->items[i], &column);
-        if (column.size && !has_expression(scan->plan, column))
-            hc_warn(&scan->plan->reading.warner, "stray format",
-                    "--time-format '%s' is not used, since no key of --by or --where has that column",
-                    hc_show_name(formats->items[i]).text);
+        bool is_known = !column.size || has_expression(scan->plan, column);
+        for (size_t field = 0; field < first->field_count && !is_known; field++)
+            is_known = hc_loosely_equals(first->fields[field].name, column);
+        if (!is_known)
+            return hc_fail(error, HC_BAD_USAGE, "--time-format '%s' names no column that the run reads, and none of %s",
+                           hc_show_name(formats->items[i]).text, hc_show_name(scan->first->name).text);
     }
+    return HC_OK;
 }
 
 static void warn_of_findings(const hc_scan *scan)
@@ -229,7 +234,6 @@ static void warn_of_findings(const hc_scan *scan)
                 skipped == 1 ? "row was" : "rows were");
     if (scan->missing.has_inputs && !scan->has_text)
         warn_of_flags_for_text(scan);
-    warn_of_stray_formats(scan);
     if (scan->plan->filter.root && scan->executors.saw_a_row && !scan->executors.kept_a_row &&
         !scan->plan->reading.shard_count)
         hc_warn(&scan->plan->reading.warner, "nothing passes", "no row passes --where");
@@ -246,6 +250,9 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
                              .open = open_bound,
                              .take_stock = take_stock,
                              .context = scan};
+    HC_TRY(check_formats(scan, error));
+    if (input_count(scan) > 1)
+        HC_TRY(hc_mixed_types_create(plan, &scan->executors.mixed_types, error));
     HC_TRY(hc_run_workers(&inputs, &scan->executors, &job->sinks, &scan->tally, error));
     hc_status lacking = hc_missing_columns_check(&scan->missing, &plan->reading, error);
     if (lacking != HC_OK && !plan->columns_exist)

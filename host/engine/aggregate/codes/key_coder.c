@@ -51,7 +51,7 @@ hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, 
     if (key.bucket == HC_BUCKET_NONE)
         return HC_OK;
     HC_TRY(hc_readings_load(options, NULL, &(*coder)->readings, error));
-    (*coder)->key.reading = hc_reading_of(&(*coder)->readings, key.column);
+    (*coder)->key.reading = hc_reading_of_expression(&(*coder)->readings, key.expression);
     return HC_OK;
 }
 

@@ -1,0 +1,230 @@
+#include "engine/scan/mixed_types.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "id/canonical.h"
+#include "id/text.h"
+
+enum {
+    /* A writer spells a column one way throughout, so a few texts of each input tell enough. */
+    TEXTS_OF_AN_INPUT = 4096,
+    TEXTS_OF_A_BATCH = 256
+};
+
+typedef enum {
+    TEXT,
+    CAPITAL_BOOLEAN, /* True or FALSE, which is not a boolean's ID, */
+    OTHER_BOOLEAN,   /* and nor is t, yes or 1 */
+    ODD_FRACTION,    /* a text such as 1.50, which is not a decimal's ID */
+    BOOLEAN,
+    DECIMAL_FRACTION,
+    FLOAT_FRACTION,
+    DATE,
+    TIME,
+    MAKE_COUNT
+} make;
+
+static const char *const make_names[] = {
+    "text",     "text such as True", "text such as t, yes or 1", "text such as 1.50",
+    "booleans", "decimals",          "floats with fractions",    "dates",
+    "times"};
+
+static const struct {
+    make one;
+    make other;
+    const char *before; /* and after the column, in a call that makes them alike; or NULL */
+    const char *after;
+} clashes[] = {{TEXT, TIME, "timestamp(", ")"},
+               {DATE, TIME, "timestamp(", ")"},
+               {TEXT, FLOAT_FRACTION, "number(concat(", ", ''))"},
+               {DECIMAL_FRACTION, FLOAT_FRACTION, "number(concat(", ", ''))"},
+               {ODD_FRACTION, DECIMAL_FRACTION, "number(", ")"},
+               {CAPITAL_BOOLEAN, BOOLEAN, "lower(", ")"},
+               {OTHER_BOOLEAN, BOOLEAN, NULL}};
+
+typedef struct {
+    _Atomic unsigned makes;        /* a bit for each that was shown, or that does not matter */
+    char *input_names[MAKE_COUNT]; /* of the first to show it */
+} column_record;
+
+struct hc_mixed_types {
+    const hc_plan *plan;
+    size_t column_count;
+    pthread_mutex_t mutex; /* guards all changes */
+    column_record columns[];
+};
+
+hc_status hc_mixed_types_create(const hc_plan *plan, hc_mixed_types **mixed, hc_error *error)
+{
+    *mixed = calloc(1, sizeof **mixed + plan->column_count * sizeof(column_record));
+    if (!*mixed)
+        return hc_fail_no_memory(error);
+    (*mixed)->plan = plan;
+    (*mixed)->column_count = plan->column_count;
+    (*mixed)->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for (size_t i = 0; i < plan->key_count; i++)
+        if (plan->keys[i].bucket != HC_BUCKET_NONE)
+            (*mixed)->columns[plan->first_key + i].makes = ~0U;
+    return HC_OK;
+}
+
+void hc_mixed_types_destroy(hc_mixed_types *mixed)
+{
+    for (size_t i = 0; mixed && i < mixed->column_count; i++)
+        for (size_t shown = 0; shown < MAKE_COUNT; shown++)
+            free(mixed->columns[i].input_names[shown]);
+    free(mixed);
+}
+
+static hc_status check_clashes(const column_record *record, const char *column, hc_error *error)
+{
+    for (size_t i = 0; i < HC_LENGTH(clashes); i++) {
+        const char *one = record->input_names[clashes[i].one];
+        const char *other = record->input_names[clashes[i].other];
+        if (!one || !other)
+            continue;
+        hc_error_set(error, "'%s' holds %s in %s, but %s in %s, so one value would count as two\n  Export both alike",
+                     hc_show_name(column).text, make_names[clashes[i].one], hc_show_name(one).text,
+                     make_names[clashes[i].other], hc_show_name(other).text);
+        if (clashes[i].before)
+            hc_error_append(error, ", or make them alike: %s%s%s", clashes[i].before, hc_show_name(column).text,
+                            clashes[i].after);
+        return HC_BAD_INPUT;
+    }
+    return HC_OK;
+}
+
+static bool is_new(const hc_type_watcher *self, size_t column, make shown)
+{
+    return !(atomic_load_explicit(&self->mixed->columns[column].makes, memory_order_relaxed) >> shown & 1);
+}
+
+static hc_status note(hc_type_watcher *self, size_t column, make shown, hc_error *error)
+{
+    hc_mixed_types *mixed = self->mixed;
+    column_record *record = &mixed->columns[column];
+    if (!is_new(self, column, shown))
+        return HC_OK;
+    pthread_mutex_lock(&mixed->mutex);
+    if (!record->input_names[shown])
+        record->input_names[shown] = strdup(self->input->name);
+    record->makes |= 1U << shown;
+    hc_status status = record->input_names[shown]
+                           ? check_clashes(record, mixed->plan->columns[column].expression->text, error)
+                           : hc_fail_no_memory(error);
+    pthread_mutex_unlock(&mixed->mutex);
+    return status;
+}
+
+static bool is_odd_boolean(hc_view text)
+{
+    bool truth;
+    return text.size <= strlen("false") && text.size && strchr("01tTfFyYnN", text.data[0]) &&
+           hc_parse_boolean(text, &truth) && !hc_view_equals(text, hc_view_of(truth ? "true" : "false"));
+}
+
+static bool is_odd_fraction(hc_view text)
+{
+    hc_number number;
+    __int128 whole;
+    if (!text.size || (text.data[text.size - 1] != '0' && text.data[0] != '.' && !memchr(text.data, ',', text.size)))
+        return false;
+    return hc_parse_number(text, 0, 0, &number) != HC_NO_NUMBER && !hc_number_to_scaled(&number, 0, &whole);
+}
+
+static hc_status watch_texts(hc_type_watcher *self, size_t column, const hc_values *texts, hc_error *error)
+{
+    HC_TRY(note(self, column, TEXT, error));
+    size_t count = HC_MIN(HC_MIN(texts->count, TEXTS_OF_A_BATCH), self->texts_left);
+    self->texts_left -= count;
+    for (size_t i = 0; i < count; i++) {
+        hc_view text = ((const hc_view *)texts->data)[i];
+        make spelled = text.size >= strlen("true") ? CAPITAL_BOOLEAN : OTHER_BOOLEAN;
+        if (is_new(self, column, spelled) && is_odd_boolean(text))
+            HC_TRY(note(self, column, spelled, error));
+        if (is_new(self, column, ODD_FRACTION) && is_odd_fraction(text))
+            HC_TRY(note(self, column, ODD_FRACTION, error));
+    }
+    return HC_OK;
+}
+
+/* Whole numbers are one ID in every type. */
+static bool has_a_fraction(const hc_values *values)
+{
+    hc_type type = values->type;
+    int64_t unit = type.scale > 0 && type.scale < HC_MOST_INT64_DIGITS ? hc_power_of_ten(type.scale) : 0;
+    bool has = false;
+    for (size_t i = 0; i < values->count && !has; i++) {
+        const uint8_t *value = values->data + i * type.width;
+        int64_t unscaled;
+        if (type.meaning == HC_MEANS_DECIMAL) {
+            has = !unit || !hc_unscaled_of_value(type, value, &unscaled) || unscaled % unit;
+        } else {
+            double real = type.meaning == HC_MEANS_FLOAT16 ? 0.5 : hc_real_of_value(type, value);
+            has = fabs(real) < 0x1p53 && (double)(int64_t)real != real;
+        }
+    }
+    return has;
+}
+
+/* A device holds only whole numbers and texts. */
+static bool is_text_on_device(const hc_type_watcher *self, size_t column)
+{
+    const hc_open_input *input = self->input;
+    const hc_origin *origin = hc_origin_of(input, self->mixed->plan->columns[column].expression);
+    return hc_type_is_text(input->reader->fields[input->fields[origin->place]].type);
+}
+
+static hc_status watch(hc_type_watcher *self, size_t column, const hc_values *values, hc_error *error)
+{
+    hc_type type = values->type;
+    if (hc_is_on_device(values))
+        return is_text_on_device(self, column) ? note(self, column, TEXT, error) : HC_OK;
+    if (hc_type_is_text(type))
+        return watch_texts(self, column, values, error);
+    if (hc_type_is_real(type) || (type.meaning == HC_MEANS_DECIMAL && type.scale > 0)) {
+        make shown = type.meaning == HC_MEANS_DECIMAL ? DECIMAL_FRACTION : FLOAT_FRACTION;
+        return is_new(self, column, shown) && has_a_fraction(values) ? note(self, column, shown, error) : HC_OK;
+    }
+    if (type.meaning == HC_MEANS_TIMESTAMP || type.meaning == HC_MEANS_TIME || type.meaning == HC_MEANS_DATE)
+        return note(self, column, type.meaning == HC_MEANS_DATE ? DATE : TIME, error);
+    return type.storage == HC_STORED_BOOLEAN ? note(self, column, BOOLEAN, error) : HC_OK;
+}
+
+static hc_status take_values(hc_sink *sink, size_t column, const hc_values *values, uint64_t value_count,
+                             uint64_t null_count, hc_error *error)
+{
+    hc_type_watcher *self = (hc_type_watcher *)sink;
+    if (value_count)
+        HC_TRY(watch(self, column, values, error));
+    self->next->failed_value = sink->failed_value;
+    hc_status status = self->next->take_values(self->next, column, values, value_count, null_count, error);
+    sink->failed_value = self->next->failed_value;
+    return status;
+}
+
+static hc_status take_rows(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error)
+{
+    hc_type_watcher *self = (hc_type_watcher *)sink;
+    for (size_t i = 0; i < self->mixed->column_count; i++) {
+        const hc_column *column = &batch->columns[i];
+        if (column->new_dictionary ? column->values.count : column->present && !column->indices)
+            HC_TRY(watch(self, i, &column->values, error));
+    }
+    return self->next->take_rows(self->next, batch, failed_row, error);
+}
+
+static hc_status find_decoder(hc_sink *sink, double saved_per_byte, hc_decoder **decoder, hc_error *error)
+{
+    hc_sink *next = ((hc_type_watcher *)sink)->next;
+    return next->find_decoder(next, saved_per_byte, decoder, error);
+}
+
+hc_sink *hc_watch_types(hc_type_watcher *watcher, hc_mixed_types *mixed, const hc_open_input *input, hc_sink *next)
+{
+    hc_sink base = {
+        .take_values = take_values, .take_rows = take_rows, .find_decoder = next->find_decoder ? find_decoder : NULL};
+    *watcher = (hc_type_watcher){base, next, mixed, input, TEXTS_OF_AN_INPUT};
+    return &watcher->base;
+}

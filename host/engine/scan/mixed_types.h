@@ -1,0 +1,31 @@
+/* Stops a run in which one value would become two IDs or groups, as 1.5 would if it is a float in one file and text in
+ * another. docs/identity.md lists the pairs of types.
+ *
+ * Each thread's values pass through a watcher on their way to its sink, which notes what makes of value each column has
+ * shown. Only values count, so a file in which a column is all null has no say. */
+#ifndef HC_ENGINE_SCAN_MIXED_TYPES_H
+#define HC_ENGINE_SCAN_MIXED_TYPES_H
+
+#include <stdatomic.h>
+
+#include "engine/query/plan.h"
+#include "engine/scan/open_input.h"
+
+/* What the threads of a run share. */
+typedef struct hc_mixed_types hc_mixed_types;
+
+hc_status hc_mixed_types_create(const hc_plan *plan, hc_mixed_types **mixed, hc_error *error);
+void hc_mixed_types_destroy(hc_mixed_types *mixed);
+
+typedef struct {
+    hc_sink base;
+    hc_sink *next;
+    hc_mixed_types *mixed;
+    const hc_open_input *input;
+    size_t texts_left; /* whose spelling is still looked at */
+} hc_type_watcher;
+
+/* Gives the sink for one input's values. */
+hc_sink *hc_watch_types(hc_type_watcher *watcher, hc_mixed_types *mixed, const hc_open_input *input, hc_sink *next);
+
+#endif
