@@ -37,23 +37,29 @@ static hc_status fail_changed(const hc_source *source, const char *change, hc_er
                    hc_show_name(source->name).text, change);
 }
 
+static hc_status read_at(hc_source *source, uint64_t offset, size_t size, uint8_t *into, hc_error *error)
+{
+    HC_TRY(hc_source_check_range(source, offset, size, error));
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(((file_source *)source)->descriptor, into + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return hc_fail_errno(error, source->name, "read");
+        if (got == 0)
+            return fail_changed(source, "shrank", error);
+        done += (size_t)got;
+    }
+    return HC_OK;
+}
+
 static hc_status view_by_reading(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
                                  hc_error *error)
 {
     HC_TRY(hc_source_check_range(source, offset, size, error));
     HC_TRY(hc_buffer_reserve(scratch, size, error));
-    for (scratch->size = 0; scratch->size < size;) {
-        size_t done = scratch->size;
-        ssize_t got = TEMP_FAILURE_RETRY(
-            pread(((file_source *)source)->descriptor, scratch->data + done, size - done, (off_t)(offset + done)));
-        if (got < 0)
-            return hc_fail_errno(error, source->name, "read");
-        if (got == 0)
-            return fail_changed(source, "shrank", error);
-        scratch->size += (size_t)got;
-    }
+    scratch->size = size;
     *view = hc_buffer_view(scratch);
-    return HC_OK;
+    return read_at(source, offset, size, scratch->data, error);
 }
 
 static hc_status view_of_mapping(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
@@ -165,6 +171,7 @@ hc_status hc_file_source_create(const char *path, bool may_map, hc_source **sour
     if (S_ISREG(facts.st_mode) && (!standard_input || lseek(file->descriptor, 0, SEEK_CUR) == 0)) {
         file->base.size = (uint64_t)facts.st_size;
         file->base.view = view_by_reading;
+        file->base.read_at = read_at;
         file->base.check_unchanged = check_file_unchanged;
         file->modified = facts.st_mtim;
         if (may_map && facts.st_size >= LEAST_MAPPED_SIZE)

@@ -19,6 +19,8 @@ struct hc_source {
     /* As `view`, but by a copy, which for a few bytes is quicker than a page fault. NULL unless the file is mapped. */
     hc_status (*copy)(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
                       hc_error *error);
+    /* Fills the caller's memory with a range, which is quicker than copying a view. NULL unless it is a local file. */
+    hc_status (*read_at)(hc_source *source, uint64_t offset, size_t size, uint8_t *into, hc_error *error);
     /* Says that a range will not be needed again, which keeps a mapped file's resident memory flat. It costs a system
      * call, so name ranges of a few megabytes. Views of the range stay valid. May be NULL. */
     void (*release)(hc_source *source, uint64_t offset, uint64_t size);

@@ -43,6 +43,22 @@ hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const
     return fetch(step, column->chunk, window, page, stored, error);
 }
 
+hc_status hc_pq_column_fetch_into(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, uint8_t *into,
+                                  hc_error *error)
+{
+    hc_source *source = step->file->source;
+    hc_view stored = {into, (size_t)page->stored_size};
+    if (!source->read_at || stored.size < LEAST_READ) {
+        HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
+        memcpy(into, stored.data, stored.size);
+        return HC_OK;
+    }
+    hc_tally_enter(step->tally, HC_STAGE_READ);
+    HC_TRY(source->read_at(source, page->body_offset, stored.size, into, error));
+    step->tally->bytes_read += hc_pq_page_end(page) - page->offset;
+    return hc_pq_at_page(verify_checksum(page, stored, error), step->file, column->chunk, page->offset, error);
+}
+
 static hc_status decompress(const hc_pq_step *step, hc_pq_codec codec, hc_view stored, size_t size, hc_buffer *memory,
                             hc_view *bytes, hc_error *error)
 {

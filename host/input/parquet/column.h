@@ -55,13 +55,16 @@ static inline void hc_pq_column_start(hc_pq_column *column, const hc_pq_chunk *c
 
 void hc_pq_column_free(hc_pq_column *column);
 
-/* These three name the place in their errors. The first does nothing if the dictionary is loaded, or if `page` is
+/* These four name the place in their errors. The first does nothing if the dictionary is loaded, or if `page` is
  * a finder's sign that there is none. */
 hc_status hc_pq_column_load_dictionary(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page,
                                        hc_error *error);
 /* Lends a page's body as it is stored, with its checksum verified. */
 hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view *stored,
                              hc_error *error);
+/* The same, as a copy in the caller's memory. */
+hc_status hc_pq_column_fetch_into(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, uint8_t *into,
+                                  hc_error *error);
 hc_status hc_pq_column_open_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view stored,
                                  hc_error *error);
 

@@ -114,10 +114,16 @@ static hc_batch_need need_of(hc_pq_column *column, const hc_pq_page *dictionary,
                         has_indices(page) ? need_of(column, dictionary, dictionary, batch) : (hc_batch_need){0});
 }
 
-static hc_status fill_room(const hc_pq_step *step, const hc_pq_chunk *chunk, const hc_pq_page *page, hc_view stored,
-                           uint8_t *room, hc_error *error)
+static hc_status fill_room(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, uint8_t *room,
+                           hc_error *error)
 {
+    const hc_pq_chunk *chunk = column->chunk;
     hc_encoded_page encoded = describe(chunk, page);
+    bool is_plain = codec_of(chunk, page) == HC_PQ_UNCOMPRESSED && page->stored_size == page->size;
+    if (!page->repetition_size && (encoded.snappy_size || is_plain))
+        return hc_pq_column_fetch_into(step, column, page, room, error);
+    hc_view stored;
+    HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
     stored = hc_view_from(stored, (size_t)page->repetition_size);
     memcpy(room, stored.data, encoded.levels_size + encoded.snappy_size);
     if (encoded.snappy_size)
@@ -142,12 +148,10 @@ static hc_status send(const hc_pq_step *step, hc_pq_column *column, const hc_pq_
     hc_encoded_page encoded = describe(column->chunk, page);
     encoded.dictionary = column->sent_dictionary.number;
     encoded.fallback = hc_pq_note_page(&note, step->file, column->chunk, dictionary, page, first_row);
-    hc_view stored;
     hc_added_page added;
-    HC_TRY(hc_pq_column_fetch(step, column, page, &stored, error));
     HC_TRY(decoder->add_page(decoder, &encoded, &added, error));
     *record_of(column, page) = (hc_pq_sent_page){decoder->batch, page->offset, added.number, added.first_position};
-    HC_TRY(fill_room(step, column->chunk, page, stored, added.room, error));
+    HC_TRY(fill_room(step, column, page, added.room, error));
     hc_tally_enter(step->tally, HC_STAGE_DECODE);
     return HC_OK;
 }
