@@ -65,7 +65,7 @@ def conditions(setting: Setting, engines: Engines) -> Iterator[Case]:
         "`IN` with 5,000 integers": f"user_id IN ({users})",
         "`IN` with 1,000 UUIDs": f"device_id IN ({devices})",
         "five `LIKE`s on UUIDs": " OR ".join(
-            f"device_id LIKE '%{word}%'" for word in "beef cafe f00d 1234 abba".split()
+            f"device_id LIKE '%{word}%'" for word in ["beef", "cafe", "f00d", "1234", "abba"]
         ),
     }
     for name, test in tests.items():

@@ -139,7 +139,7 @@ static hc_status answer_of(const hc_sketches *sketches, const hc_options *option
                        sketches->columns.count);
     hc_sketches *total = NULL;
     if (sketches->keys.count)
-        HC_TRY(hc_roll_up(sketches, &(hc_names){0}, options, &total, error));
+        HC_TRY(hc_roll_up(sketches, &(hc_names){0}, options, false, &total, error));
     const hc_sketches *whole = total ? total : sketches;
     hc_status status = hc_answer_of_cell(whole, whole->groups[0]->cells, options, answer, error);
     hc_sketches_destroy(total);

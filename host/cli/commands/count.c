@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "engine/query/plan.h"
 #include "engine/store/save.h"
 
 static hc_status check_flags(const invocation *call, hc_error *error)
@@ -16,11 +17,23 @@ static hc_status check_flags(const invocation *call, hc_error *error)
     return HC_OK;
 }
 
+/* Before the inputs are read, and not when the sketches are written. */
+static hc_status check_can_save(const hc_options *options, hc_error *error)
+{
+    hc_plan *plan;
+    HC_TRY(hc_plan_create(options, &plan, error));
+    hc_status status = hc_plan_refuse_having(plan, error);
+    hc_plan_destroy(plan);
+    return status;
+}
+
 static hc_status run(invocation *call, hc_error *error)
 {
     HC_TRY(check_flags(call, error));
     HC_TRY(check_output(call, error));
     const char *path = call->sketch_path;
+    if (path)
+        HC_TRY(check_can_save(call->options, error));
     const char *store = flag_value(call, "store");
     bool update = flag_value(call, "update") != NULL;
     hc_last_step print = {print_sketches, call};

@@ -1,4 +1,5 @@
 target_sources(headcount_objects PRIVATE
+    aggregation.c
     answer.c
     backends.c
     codes/group_coder.c
@@ -10,6 +11,7 @@ target_sources(headcount_objects PRIVATE
     count_arrow.c
     count_device.c
     device_groups.c
+    following.c
     partitions/combine.c
     partitions/partitions.c
     partitions/row_sort.c

@@ -18,6 +18,7 @@ hc_privacy hc_listing_privacy(const hc_listing *listing);
 /* `device` is NULL for data in the host's memory. The caller releases the stream. */
 hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, const hc_options *options,
                           hc_sketches **sketches, hc_stats *stats, hc_error *error);
+/* For sketches that are to be stored, so it refuses HAVING. */
 hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
                            hc_stats *stats, hc_error *error);
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,

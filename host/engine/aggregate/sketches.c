@@ -7,6 +7,7 @@
 #include "base/key_order.h"
 #include "base/memory/states.h"
 #include "base/parallel.h"
+#include "engine/query/plan.h"
 
 enum {
     MOST_GROUPS_PER_TASK = 1 << 13,
@@ -180,7 +181,7 @@ hc_sketches_layout hc_sketches_layout_of(const hc_sketches *sketches)
                                 sketches->privacy, sketches->key_types,    sketches->budget.account, NULL};
 }
 
-static hc_status add_counts(hc_cell *cell, const hc_cell *from, hc_error *error)
+hc_status hc_cell_add_counts(hc_cell *cell, const hc_cell *from, hc_error *error)
 {
     uint64_t values;
     uint64_t nulls = HC_UNCOUNTED;
@@ -196,7 +197,7 @@ static hc_status add_counts(hc_cell *cell, const hc_cell *from, hc_error *error)
 hc_status hc_cell_merge(const hc_shape *shape, hc_cell *cell, const hc_shape *from_shape, const hc_cell *from,
                         hc_error *error)
 {
-    HC_TRY(add_counts(cell, from, error));
+    HC_TRY(hc_cell_add_counts(cell, from, error));
     return hc_sketch_merge(shape, &cell->sketch, from_shape, &from->sketch, error);
 }
 
@@ -209,7 +210,7 @@ hc_status hc_cell_absorb(const hc_shape *shape, hc_cell *cell, hc_cell *from, hc
         *from = smaller;
     }
     hc_status status =
-        from->sketch.state ? hc_cell_merge(shape, cell, shape, from, error) : add_counts(cell, from, error);
+        from->sketch.state ? hc_cell_merge(shape, cell, shape, from, error) : hc_cell_add_counts(cell, from, error);
     hc_cell_clear(shape, from);
     return status;
 }
@@ -226,10 +227,23 @@ void hc_group_clear(const hc_sketches *sketches, hc_group *group)
         hc_cell_clear(&sketches->shape, &group->cells[column]);
 }
 
+hc_status hc_refuse_followed(const hc_sketches *sketches, hc_error *error)
+{
+    for (size_t i = 0; sketches->followed && i < sketches->columns.count; i++)
+        if (sketches->followed[i].ids)
+            return hc_fail_having(sketches->followed[i].metric, error);
+    return HC_OK;
+}
+
 void hc_sketches_destroy(hc_sketches *sketches)
 {
     if (!sketches)
         return;
+    for (size_t i = 0; sketches->followed && i < sketches->columns.count; i++) {
+        hc_sketches_destroy(sketches->followed[i].ids);
+        free(sketches->followed[i].metric);
+    }
+    free(sketches->followed);
     for (size_t i = 0; i < sketches->group_count; i++)
         hc_group_clear(sketches, (hc_group *)hc_walk_to_group(sketches, i));
     hc_state_free(&sketches->budget, sketches->groups, sketches->group_capacity * sizeof(hc_group *));

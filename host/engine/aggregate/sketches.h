@@ -34,6 +34,13 @@ typedef struct {
     uint64_t count;
 } hc_shard;
 
+/* The IDs of a metric with HAVING, as following.h counts them. Its own cells stay empty. */
+typedef struct {
+    hc_sketches *ids; /* NULL for any other metric */
+    char *metric;     /* as typed */
+    bool is_tuple;
+} hc_followed;
+
 struct hc_sketches {
     hc_shape shape; /* its budget is the one below */
     hc_id_rule id_rule;
@@ -44,7 +51,8 @@ struct hc_sketches {
     hc_shard shard; /* which part of a split input this is; zeros for a whole one, and after a merge */
     size_t threads; /* for work on all groups */
     hc_key_type key_types[HC_MOST_KEYS];
-    hc_privacy privacy; /* of the inputs, which a saved file gets too */
+    hc_privacy privacy;    /* of the inputs, which a saved file gets too */
+    hc_followed *followed; /* for each column; NULL if none has a HAVING */
 
     hc_group **groups; /* sorted by key whenever a user holds the sketches */
     size_t group_count;
@@ -139,6 +147,8 @@ HC_ALWAYS_INLINE const hc_group *hc_walk_to_sets(const hc_sketches *sketches, si
     return hc_walk_to_group(sketches, index);
 }
 
+/* Adds the values and nulls alone. */
+hc_status hc_cell_add_counts(hc_cell *cell, const hc_cell *from, hc_error *error);
 /* `from_shape` may have a higher precision. */
 hc_status hc_cell_merge(const hc_shape *shape, hc_cell *cell, const hc_shape *from_shape, const hc_cell *from,
                         hc_error *error);
@@ -146,5 +156,8 @@ hc_status hc_cell_merge(const hc_shape *shape, hc_cell *cell, const hc_shape *fr
 hc_status hc_cell_absorb(const hc_shape *shape, hc_cell *cell, hc_cell *from, hc_error *error);
 void hc_cell_clear(const hc_shape *shape, hc_cell *cell);
 void hc_group_clear(const hc_sketches *sketches, hc_group *group);
+
+/* Sketches with a HAVING can only be reported. */
+hc_status hc_refuse_followed(const hc_sketches *sketches, hc_error *error);
 
 #endif

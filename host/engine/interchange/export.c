@@ -160,6 +160,7 @@ hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_op
 {
     *exported = NULL;
     options = hc_options_or_defaults(options);
+    HC_TRY(hc_refuse_followed(sketches, error));
     hc_hash_profile profile;
     HC_TRY(hc_parse_system(system, &profile, error));
     if (sketches->shape.profile != profile)

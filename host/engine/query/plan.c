@@ -229,11 +229,25 @@ const char *hc_plan_default_column(const hc_plan *plan)
                                                                                        : "id";
 }
 
-hc_status hc_plan_refuse_having(const hc_plan *plan, hc_error *error)
+const hc_metric *hc_plan_having(const hc_plan *plan)
 {
     for (const hc_metric *metric = plan->metrics; metric < plan->metrics + plan->metric_count; metric++)
         if (metric->having)
-            return hc_name_flag((hc_flag_text){metric->flag, metric->text},
-                                hc_fail(error, HC_BAD_USAGE, "HAVING cannot be used here"), error);
-    return HC_OK;
+            return metric;
+    return NULL;
+}
+
+hc_status hc_fail_having(const char *metric, hc_error *error)
+{
+    return hc_fail(
+        error, HC_BAD_USAGE,
+        "'%s': HAVING needs all of an ID's rows at once, so such a metric can be counted and reported, but not saved, "
+        "sharded, merged or compared\n"
+        "  Store the plain metric with --sketch kmv -p 16, --by the keys that it tests, and give the HAVING to report",
+        hc_show_name(metric).text);
+}
+
+hc_status hc_plan_refuse_having(const hc_plan *plan, hc_error *error)
+{
+    return hc_plan_having(plan) ? hc_fail_having(hc_plan_having(plan)->text, error) : HC_OK;
 }

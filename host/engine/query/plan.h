@@ -8,6 +8,11 @@
 #include "engine/query/condition.h"
 #include "engine/query/warnings.h"
 
+/* docs/having.md states it. */
+enum {
+    HC_MOST_TERMS = 30
+};
+
 typedef enum {
     HC_COUNT_ROWS,     /* count(*) */
     HC_COUNT_DISTINCT, /* count(DISTINCT KEY) */
@@ -17,6 +22,7 @@ typedef enum {
 /* A count over one ID's rows, compared with a number. */
 typedef struct {
     hc_term_kind kind;
+    const char *key_text;         /* as typed */
     hc_key key;                   /* of HC_COUNT_DISTINCT, */
     const hc_expression *counted; /* and the same with its bucket applied */
     hc_condition filter;          /* its root is NULL if all rows count */
@@ -98,6 +104,10 @@ static inline bool hc_plan_lacks_columns(const hc_plan *plan)
 /* Completes such a plan, before any thread has it: a metric for each of the columns, ahead of the tuples. */
 hc_status hc_plan_add_columns(hc_plan *plan, const hc_names *columns, hc_error *error);
 
+/* The first metric that has a HAVING, or NULL. */
+const hc_metric *hc_plan_having(const hc_plan *plan);
+/* For a use other than a report. They say what to store in its place. */
+hc_status hc_fail_having(const char *metric, hc_error *error);
 hc_status hc_plan_refuse_having(const hc_plan *plan, hc_error *error);
 bool hc_plan_has_tuples(const hc_plan *plan);
 /* A name for an input's only column if it has none, as a bare array has not. */

@@ -1,5 +1,6 @@
 target_sources(headcount_objects PRIVATE
     group_lists.c
+    having.c
     level.c
     metrics.c
     overlap.c

@@ -10,12 +10,15 @@
 #include "engine/query/group_filter.h"
 #include "engine/query/plan.h"
 
+typedef struct hc_having hc_having;
+
 /* A stored column, as a report reads it. */
 typedef struct {
     const char *name;
     size_t column;
     hc_metric *parsed; /* NULL if it is just a stored name */
     uint8_t *passes;   /* for each stored group, whether it passes the metric's FILTER; NULL without one */
+    hc_having *having; /* or NULL */
 } hc_stored_metric;
 
 /* What all levels of one question share. */

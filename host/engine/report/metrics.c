@@ -1,10 +1,11 @@
-/* A report's metrics: the stored ones that -c picks, each perhaps with a FILTER on stored keys and a new name. */
+/* A report's metrics: the stored ones that -c picks, each perhaps with a FILTER on stored keys, a HAVING and a new
+ * name. */
 #include <stdlib.h>
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
 #include "engine/query/parser/parser.h"
-#include "engine/report/question.h"
+#include "engine/report/having.h"
 #include "engine/store/sketch_file.h"
 
 enum {
@@ -86,13 +87,12 @@ static hc_status pick(hc_question *question, const char *text, hc_stored_metric 
     HC_TRY(status);
     HC_TRY(find_column(&sketches->columns, parsed->source, &metric->column, error));
     metric->name = parsed->name;
-    if (parsed->having)
-        return hc_fail(error, HC_BAD_USAGE, "-c '%s': report takes no HAVING", hc_show_name(text).text);
     return parsed->filter.root ? apply_filter(question, metric, error) : HC_OK;
 }
 
 static void free_metric(hc_question *question, hc_stored_metric *metric)
 {
+    hc_having_destroy(metric->having);
     if (metric->parsed)
         hc_metric_free(metric->parsed);
     free(metric->parsed);
@@ -106,12 +106,17 @@ void hc_question_free_metrics(hc_question *question)
     free(question->metrics);
 }
 
+hc_status hc_question_metric_names(const hc_question *question, hc_names *names, hc_error *error)
+{
+    for (size_t i = 0; i < question->source.metric_count; i++)
+        HC_TRY(hc_names_add(names, hc_view_of(question->metrics[i].name), error));
+    return HC_OK;
+}
+
 static hc_status refuse_repeats(const hc_question *question, hc_error *error)
 {
     hc_names names = {0};
-    hc_status status = HC_OK;
-    for (size_t i = 0; i < question->source.metric_count && status == HC_OK; i++)
-        status = hc_names_add(&names, hc_view_of(question->metrics[i].name), error);
+    hc_status status = hc_question_metric_names(question, &names, error);
     if (status == HC_OK)
         status = hc_names_refuse_repeats(&names, "metric", error);
     hc_names_free(&names);

@@ -35,6 +35,7 @@ hc_status hc_question_start(hc_question *question, const hc_sketches *sketches, 
                             bool was_filtered, hc_error *error);
 /* Those of -c take their place. */
 hc_status hc_question_pick_metrics(hc_question *question, hc_error *error);
+hc_status hc_question_metric_names(const hc_question *question, hc_names *names, hc_error *error);
 void hc_question_free_metrics(hc_question *question);
 /* The metrics, keys and windows of a report. */
 hc_status hc_question_ask_report(hc_question *question, hc_error *error);

@@ -2,6 +2,7 @@
 #include "engine/report/report.h"
 
 #include "engine/query/warnings.h"
+#include "engine/report/having.h"
 #include "engine/report/window.h"
 
 /* docs/reports.md states it. */
@@ -59,6 +60,8 @@ static hc_status find_rows(reporter *self, hc_error *error)
     hc_question *question = &self->question;
     const hc_options *options = question->options;
     HC_TRY(hc_question_ask_report(question, error));
+    for (size_t i = 0; i < question->source.metric_count; i++)
+        HC_TRY(hc_having_bind(question, &question->metrics[i], error));
     if (options->cube && question->keys.count - (question->windows != NULL) > MOST_CUBE_KEYS)
         return hc_fail(error, HC_BAD_USAGE, "--cube takes at most %d keys\n  Give fewer, or --subtotals",
                        MOST_CUBE_KEYS);

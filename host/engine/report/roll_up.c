@@ -14,7 +14,13 @@ static hc_status create_sketches(const hc_question *question, hc_sketches **roll
     if (options->time_zone.count)
         layout.zone = options->time_zone.items[0];
     layout.memory = hc_options_memory(options);
-    return hc_sketches_create(&layout, rolled, error);
+    hc_names names = {0};
+    layout.columns = &names;
+    hc_status status = hc_question_metric_names(question, &names, error);
+    if (status == HC_OK)
+        status = hc_sketches_create(&layout, rolled, error);
+    hc_names_free(&names);
+    return status;
 }
 
 static hc_status move_groups(hc_level *level, hc_sketches *into, hc_error *error)
@@ -36,6 +42,7 @@ static hc_status move_groups(hc_level *level, hc_sketches *into, hc_error *error
 static hc_status roll_up(hc_question *question, const hc_names *keys, hc_level *level, hc_sketches **rolled,
                          hc_error *error)
 {
+    HC_TRY(hc_refuse_followed(question->sketches, error));
     HC_TRY(hc_question_ask_keys(question, keys, HC_NO_TIME, NULL, error));
     HC_TRY(create_sketches(question, rolled, error));
     question->source.shape = &(*rolled)->shape;
@@ -44,13 +51,15 @@ static hc_status roll_up(hc_question *question, const hc_names *keys, hc_level *
     return move_groups(level, *rolled, error);
 }
 
-hc_status hc_roll_up(const hc_sketches *sketches, const hc_names *keys, const hc_options *options, hc_sketches **rolled,
-                     hc_error *error)
+hc_status hc_roll_up(const hc_sketches *sketches, const hc_names *keys, const hc_options *options, bool picks,
+                     hc_sketches **rolled, hc_error *error)
 {
     hc_question question;
     hc_level level = {0};
     *rolled = NULL;
     hc_status status = hc_question_start(&question, sketches, options, false, error);
+    if (status == HC_OK && picks)
+        status = hc_question_pick_metrics(&question, error);
     if (status == HC_OK)
         status = roll_up(&question, keys, &level, rolled, error);
     hc_level_free(&level);

@@ -4,8 +4,9 @@
 
 #include "engine/aggregate/sketches.h"
 
-/* The groups that pass the options' tests, merged by `keys`. */
-hc_status hc_roll_up(const hc_sketches *sketches, const hc_names *keys, const hc_options *options, hc_sketches **rolled,
-                     hc_error *error);
+/* The groups that pass the options' tests, merged by `keys`. With `picks`, only the metrics of the options are kept,
+ * each under its FILTER. */
+hc_status hc_roll_up(const hc_sketches *sketches, const hc_names *keys, const hc_options *options, bool picks,
+                     hc_sketches **rolled, hc_error *error);
 
 #endif

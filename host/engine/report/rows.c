@@ -4,6 +4,7 @@
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
+#include "engine/report/having.h"
 
 enum {
     ANSWERS_PER_TASK = 1 << 11
@@ -25,6 +26,14 @@ hc_status hc_answer_of_metric(const hc_question *question, size_t metric, const 
     if (status != HC_OK)
         hc_error_prepend(error, "column '%s': ", hc_show_name(question->metrics[metric].name).text);
     return status;
+}
+
+static hc_status answer_group(const hc_question *question, const hc_level *level, size_t group, size_t metric,
+                              hc_answer *answer, hc_error *error)
+{
+    if (question->metrics[metric].having)
+        return hc_having_answer(&question->metrics[metric], level, group, group + 1, answer, error);
+    return hc_answer_of_metric(question, metric, hc_level_cell(level, group, metric), answer, error);
 }
 
 hc_status hc_rows_grow(hc_rows *rows, size_t more, hc_error *error)
@@ -87,8 +96,8 @@ static hc_status gather_groups(void *context, size_t task, size_t thread, hc_err
         HC_TRY(
             hc_rows_start_row(self->rows, place, hc_level_key(level, group), self->keys, (hc_view){0}, thread, error));
         for (size_t metric = 0; metric < level->source->metric_count; metric++)
-            HC_TRY(hc_answer_of_metric(self->rows->question, metric, hc_level_cell(level, group, metric),
-                                       &self->rows->gathered[place]->answers[metric], error));
+            HC_TRY(answer_group(self->rows->question, level, group, metric,
+                                &self->rows->gathered[place]->answers[metric], error));
     }
     return HC_OK;
 }
@@ -123,7 +132,7 @@ void hc_rows_free(hc_rows *rows)
 hc_status hc_rows_answer(const hc_rows *rows, size_t row, size_t place, hc_answer *answer, hc_error *error)
 {
     if (rows->level)
-        return hc_answer_of_metric(rows->question, place, hc_level_cell(rows->level, row, place), answer, error);
+        return answer_group(rows->question, rows->level, row, place, answer, error);
     *answer = rows->gathered[row]->answers[place];
     return HC_OK;
 }

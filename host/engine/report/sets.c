@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/aggregate/count.h"
+#include "engine/query/parser/parser.h"
 #include "engine/report/roll_up.h"
 #include "engine/store/sketch_file.h"
 #include "input/search.h"
@@ -86,7 +87,7 @@ static const char *const *inputs_of(const hc_set *set)
 
 static hc_status take_saved(hc_set *into, const hc_sketches *saved, const hc_options *options, hc_error *error)
 {
-    hc_status status = hc_roll_up(saved, &options->by, options, &into->sketches, error);
+    hc_status status = hc_roll_up(saved, &options->by, options, into->has_filter, &into->sketches, error);
     if (status != HC_OK)
         hc_error_prepend(error, "%s: ", hc_show_name(into->shown_name).text);
     return status == HC_OK ? choose_column(into, options, error) : status;
@@ -103,7 +104,7 @@ static hc_status load_if_saved(hc_set *into, const hc_options *options, hc_error
         return HC_OK;
     hc_sketches *loaded;
     HC_TRY(hc_sketches_load_where(inputs_of(into), into->source.name_count, options, &loaded, error));
-    if (!options->time_zone.count && hc_names_equal(&options->by, &loaded->keys)) {
+    if (!into->has_filter && !options->time_zone.count && hc_names_equal(&options->by, &loaded->keys)) {
         into->sketches = loaded;
         return choose_column(into, options, error);
     }
@@ -141,7 +142,8 @@ static hc_status count_raw(hc_set *into, hc_options options, hc_stats *stats, hc
     }
     if (into->source.stream)
         return hc_count_arrow(into->source.stream, &options, &into->sketches, NULL, error);
-    return hc_count_inputs(inputs_of(into), into->source.name_count, &options, &into->sketches, stats, error);
+    HC_TRY(hc_count_inputs(inputs_of(into), into->source.name_count, &options, &into->sketches, stats, error));
+    return hc_refuse_followed(into->sketches, error);
 }
 
 static hc_status name_set(hc_set *set, size_t number, hc_error *error)
@@ -156,16 +158,34 @@ static hc_status name_set(hc_set *set, size_t number, hc_error *error)
     return set->shown_name ? HC_OK : hc_fail_no_memory(error);
 }
 
+/* A text that is no metric may still be the name of a stored one, and an input gets the parser's error later. */
+static hc_status look_at_metric(const hc_options *options, bool *has_filter, hc_error *error)
+{
+    const hc_names *texts = options->columns.count ? &options->columns : &options->tuples;
+    hc_expressions expressions = {0};
+    hc_metric metric = {0};
+    bool parses = texts->count && hc_metric_parse(texts->items[0], !options->columns.count, HC_ID_AUTO, &expressions,
+                                                  &metric, error) == HC_OK;
+    *has_filter = parses && metric.filter.root;
+    hc_status status = parses && metric.having ? hc_fail_having(metric.text, error) : HC_OK;
+    hc_metric_free(&metric);
+    hc_expressions_free(&expressions);
+    return status;
+}
+
 hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *options, hc_set *sets, hc_stats *stats,
                        hc_error *error)
 {
     if (options->columns.count + options->tuples.count > 1 || options->all_columns)
         return hc_fail(error, HC_BAD_USAGE, "each set is one column\n  Name others as INPUT:COLUMN");
     options->memory = hc_options_memory(options);
+    bool has_filter;
+    HC_TRY(look_at_metric(options, &has_filter, error));
     const hc_sketches *saved = NULL;
     for (size_t i = 0; i < count; i++) {
         sets[i].source = sources[i];
         HC_TRY(name_set(&sets[i], i + 1, error));
+        sets[i].has_filter = has_filter && !sets[i].column_name;
         HC_TRY(load_if_saved(&sets[i], options, error));
         saved = saved ? saved : sets[i].sketches;
     }

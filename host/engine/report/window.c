@@ -16,6 +16,7 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
+#include "engine/report/having.h"
 
 enum {
     TASKS_PER_THREAD = 16,
@@ -114,6 +115,21 @@ static hc_status answer_windows(const window_run *run, size_t first, size_t last
     return answer_growing(run, first, last, sum, error);
 }
 
+/* HAVING needs to know which group each ID is in, so it takes no unions. */
+static hc_status answer_having(const window_run *run, size_t count, hc_error *error)
+{
+    for (size_t row = 0; row < count; row++) {
+        range groups = run->ranges[row];
+        hc_answer *answer = &run->rows[row]->answers[run->place];
+        if (row && memcmp(&groups, &run->ranges[row - 1], sizeof groups) == 0)
+            *answer = run->rows[row - 1]->answers[run->place];
+        else
+            HC_TRY(hc_having_answer(&run->question->metrics[run->metric], run->level, groups.first, groups.end, answer,
+                                    error));
+    }
+    return HC_OK;
+}
+
 /* The rows are numbered series by series, and each task has some neighbours among them. */
 typedef struct {
     const hc_rows *rows;
@@ -145,7 +161,8 @@ static hc_status answer_series(const windower *self, size_t row, size_t count, s
         find_ranges(timeline, self->level, series, window->length, first, count, ranges);
         for (run.metric = 0; run.metric < question->source.metric_count; run.metric++, run.place++) {
             partial_union sum = {0};
-            hc_status status = answer_windows(&run, 0, count - 1, &sum, error);
+            hc_status status = question->metrics[run.metric].having ? answer_having(&run, count, error)
+                                                                    : answer_windows(&run, 0, count - 1, &sum, error);
             hc_cell_clear(question->source.shape, &sum.cell);
             HC_TRY(status);
         }

@@ -325,6 +325,8 @@ hc_status hc_merge_move(hc_sketches *into, hc_sketches *other, hc_column_match m
 hc_status hc_merge(hc_sketches *into, const hc_sketches *other, const hc_options *options, hc_error *error)
 {
     options = hc_options_or_defaults(options);
+    HC_TRY(hc_refuse_followed(into, error));
+    HC_TRY(hc_refuse_followed(other, error));
     HC_TRY(hc_check_same_grouping(into, other, options->allow_downgrade, error));
     HC_TRY(hc_check_same_columns(into, other, options, error));
     if (!options->join_as.count)

@@ -298,6 +298,7 @@ static hc_status write_in_order(writer *out, const hc_sketches *sketches, const 
 /* Columns are stored sorted by name, so that the order of a merge changes no byte. */
 static hc_status write_file(writer *out, const hc_sketches *sketches, hc_view ledger, hc_error *error)
 {
+    HC_TRY(hc_refuse_followed(sketches, error));
     size_t *order = hc_names_order(&sketches->columns);
     if (!order)
         return hc_fail_no_memory(error);

@@ -24,7 +24,10 @@ static hc_status take_count(hc_parser *parser, hc_term *term)
 {
     if (hc_take_keyword(&parser->at, "DISTINCT")) {
         term->kind = HC_COUNT_DISTINCT;
+        const char *key = hc_after_spaces(parser->at);
         HC_TRY(hc_take_key(parser, HC_IN_BRACKETS, &term->key));
+        HC_TRY(
+            hc_expressions_keep(parser->expressions, hc_text_between(key, parser->at), &term->key_text, parser->error));
         HC_TRY(hc_apply_bucket(parser, term->key.expression, term->key.bucket, &term->counted));
     } else if (!hc_take_symbol(&parser->at, "*")) {
         return hc_fail_expected(parser, "* or DISTINCT");
@@ -52,6 +55,8 @@ static bool take_opening(hc_parser *parser, const char *function)
 static hc_status take_term(hc_parser *parser, void *context, bool negated, hc_node **leaf)
 {
     hc_metric *metric = context;
+    if (metric->term_count == HC_MOST_TERMS)
+        return hc_fail_at(parser, hc_after_spaces(parser->at), "HAVING takes at most %d terms", HC_MOST_TERMS);
     HC_TRY(hc_node_create(HC_NODE_PREDICATE, leaf, parser->error));
     HC_TRY(hc_grow_array(&metric->terms, metric->term_count, sizeof(hc_term), parser->error));
     (*leaf)->number = metric->term_count++;
