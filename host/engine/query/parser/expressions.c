@@ -1,6 +1,7 @@
 /* Columns, calls and keys. */
 #include <stdlib.h>
 
+#include "base/text/text_cursor.h"
 #include "engine/query/parser/syntax.h"
 
 #define BUCKETS ":hour, :day, :week, :month, :quarter or :year"
@@ -157,7 +158,9 @@ hc_status hc_apply_bucket(hc_parser *parser, const hc_expression *of, hc_bucket 
 
 const hc_function *hc_function_at(const char *at)
 {
-    size_t size = strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+    size_t size = 0;
+    while (hc_is_letter((uint8_t)at[size]) || at[size] == '_')
+        size++;
     return at[size] == '(' ? hc_function_named((hc_view){(const uint8_t *)at, size}) : NULL;
 }
 

@@ -18,6 +18,8 @@ hc_view hc_text_between(const char *start, const char *end)
 bool hc_take_symbol(const char **at, const char *symbol)
 {
     const char *start = hc_after_spaces(*at);
+    if ((*start | 0x20) != (*symbol | 0x20))
+        return false;
     size_t size = strlen(symbol);
     if (strnlen(start, size) < size || !hc_loosely_equals((hc_view){(const uint8_t *)start, size}, hc_view_of(symbol)))
         return false;

@@ -28,12 +28,16 @@ typedef enum {
 
 static inline bool hc_is_among(char letter, const char *letters)
 {
-    return letter && strchr(letters, letter);
+    while (*letters && *letters != letter)
+        letters++;
+    return *letters;
 }
 
 static inline const char *hc_after_spaces(const char *at)
 {
-    return at + strspn(at, HC_SPACES);
+    while (*at <= ' ' && hc_is_among(*at, HC_SPACES))
+        at++;
+    return at;
 }
 
 /* Without spaces at either end. */

@@ -1,4 +1,5 @@
 /* Tests, their values, and the AND, OR and NOT that join them. */
+#include "base/text/text_cursor.h"
 #include "engine/query/parser/syntax.h"
 
 #define QUOTE_IT "\n  If it is part of the value, put the value in single quotes"
@@ -57,7 +58,9 @@ static bool is_any_keyword(const char *at, const char *const *keywords)
 static bool ends_plain_words(const char *at)
 {
     static const char *const curly_quotes[] = {"\u2018", "\u2019", "\u201c", "\u201d"};
-    for (size_t i = 0; i < HC_LENGTH(curly_quotes); i++)
+    if (hc_is_digit(*at) || hc_is_letter((uint8_t)*at))
+        return false;
+    for (size_t i = 0; (uint8_t)*at >= 0x80 && i < HC_LENGTH(curly_quotes); i++)
         if (strncmp(at, curly_quotes[i], strlen(curly_quotes[i])) == 0)
             return true;
     return !*at || hc_is_among(*at, "'\"`()[],<>=!") || (hc_is_among(*at, "&|") && at[1] == *at);
@@ -118,9 +121,9 @@ static hc_status take_plain_words(hc_parser *parser, hc_predicate *predicate)
     if (hc_asks_for_order(predicate) && names_the_present(start))
         return hc_fail_at(parser, start, "the present time is no value\n  Write the date itself, such as 2026-01-31");
     parser->at = end;
-    double number;
+    hc_number number;
     hc_instant instant;
-    if (!hc_parse_real(words, &number) && !hc_parse_instant(words, &instant))
+    if (!hc_parse_plain_number(words, &number) && !hc_parse_instant(words, &instant))
         HC_TRY(hc_expressions_note_word(parser->expressions, words, parser->input, parser->error));
     return add_constant(predicate, words, false, parser->error);
 }
