@@ -84,8 +84,12 @@ bool hc_search_wants_file(const hc_search *search, const char *path, uint64_t si
 static hc_status add_path(hc_names *paths, hc_view folder, hc_view name, hc_error *error)
 {
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s%.*s", (int)folder.size, folder.data,
-             folder.size && folder.data[folder.size - 1] != '/' ? "/" : "", (int)name.size, name.data);
+    if (folder.size + name.size + sizeof "/" > sizeof path)
+        return HC_OK; /* no such path can be opened */
+    char *end = mempcpy(path, folder.data, folder.size);
+    if (folder.size && end[-1] != '/')
+        *end++ = '/';
+    *(char *)mempcpy(end, name.data, name.size) = '\0';
     for (size_t i = paths->count; i && paths->count - i < REMEMBERED_KEYS; i--)
         if (strcmp(paths->items[i - 1], path) == 0)
             return HC_OK;

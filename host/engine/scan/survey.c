@@ -24,14 +24,18 @@ static bool is_named(const hc_listed_file *file, const char *pattern)
     return fnmatch(pattern, basename(file->path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-/* This is asked of every file, so a quick search for words comes first. */
+/* This is asked of every file, so a quick search for the start of a telling word comes first. */
 static bool has_companions_name(const hc_listed_file *file)
 {
-    static const char *const words[] = {"manifest", "readme", "checksum", "md5", "sha", "crc", ".hcs"};
-    bool has_word = false;
-    for (size_t i = 0; i < HC_LENGTH(words) && !has_word && !file->table; i++)
-        has_word = strcasestr(basename(file->path), words[i]);
-    return has_word &&
+    static const char starts[][4] = {"man", "rea", "che", "md5", "sha", "crc", "hcs"};
+    bool has_start = false;
+    uint32_t last_three = 0;
+    for (const char *at = basename(file->path); *at && !file->table; at++) {
+        last_three = last_three >> 8 | (uint32_t)((uint8_t)*at | ('a' - 'A')) << 16;
+        for (size_t i = 0; i < HC_LENGTH(starts); i++)
+            has_start |= last_three == hc_load_le32(starts[i]);
+    }
+    return has_start &&
            is_named(file,
                     "@(*manifest*|*readme*|*checksum*|@(md5|sha*([0-9]))sum*|*.@(md5|sha*([0-9])|crc?(32*)|hcs))");
 }

@@ -17,14 +17,24 @@
 #include "base/parallel.h"
 
 enum {
-    FOLDERS_PER_TASK = 16,
+    FOLDERS_PER_TASK = 4,
+    VERSION_SIZE = 32,
     DIRECTORY_BUFFER_SIZE = 32 << 10
 };
 
+/* What is kept of a stat, since there may be millions. */
+typedef struct {
+    mode_t mode;
+    uint64_t size;
+    dev_t device;
+    ino_t inode;
+    char version[VERSION_SIZE];
+} file_facts;
+
 typedef struct entry {
     struct entry *next;
-    struct stat facts; /* of what a link leads to; of a folder, only the mode */
-    int failure;       /* the errno of its stat */
+    file_facts facts; /* of what a link leads to; of a folder, perhaps only the mode */
+    int failure;      /* the errno of its stat */
     bool is_link;
     bool matches;
     char name[];
@@ -40,6 +50,7 @@ typedef struct folder {
     struct stat facts;
     hc_log_kind log;
     entry *entries;
+    size_t entry_count;
     int failure;
 } folder;
 
@@ -108,14 +119,19 @@ hc_log_kind hc_disk_find_log(const char *path)
 }
 
 /* Asks the system only what the entry's `type`, which may be DT_UNKNOWN, leaves open. */
-static void examine(int directory, unsigned char type, entry *child)
+static void examine(int directory, const char *name, unsigned char type, entry *child)
 {
-    child->facts.st_mode = S_IFDIR;
-    if (type != DT_DIR && fstatat(directory, child->name, &child->facts, AT_SYMLINK_NOFOLLOW) != 0)
+    struct stat facts = {.st_mode = S_IFDIR};
+    if (type != DT_DIR && fstatat(directory, name, &facts, AT_SYMLINK_NOFOLLOW) != 0)
         child->failure = errno;
-    child->is_link = !child->failure && S_ISLNK(child->facts.st_mode);
-    if (child->is_link && fstatat(directory, child->name, &child->facts, 0) != 0)
+    child->is_link = !child->failure && S_ISLNK(facts.st_mode);
+    if (child->is_link && fstatat(directory, name, &facts, 0) != 0)
         child->failure = errno;
+    child->facts = (file_facts){facts.st_mode, S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0, facts.st_dev,
+                                facts.st_ino, ""};
+    if (S_ISREG(facts.st_mode))
+        snprintf(child->facts.version, VERSION_SIZE, "%jd.%09ld", (intmax_t)facts.st_mtim.tv_sec,
+                 facts.st_mtim.tv_nsec);
 }
 
 static hc_status add_entry(hc_arena *arena, folder *place, const char *name, entry **child, hc_error *error)
@@ -124,6 +140,7 @@ static hc_status add_entry(hc_arena *arena, folder *place, const char *name, ent
     memcpy((*child)->name, name, strlen(name));
     (*child)->next = place->entries;
     place->entries = *child;
+    place->entry_count++;
     return HC_OK;
 }
 
@@ -140,10 +157,10 @@ static hc_status take_entry(hc_arena *arena, folder *place, int directory, const
         return HC_OK;
     entry *child;
     HC_TRY(add_entry(arena, place, name, &child, error));
-    child->facts.st_mode = S_IFREG;
+    child->facts.mode = S_IFREG;
     if (may_match || found->d_type != DT_REG)
-        examine(directory, found->d_type, child);
-    child->matches = may_match && (*name != '_' || hc_name_matches(pattern, name, S_ISDIR(child->facts.st_mode)));
+        examine(directory, name, found->d_type, child);
+    child->matches = may_match && (*name != '_' || hc_name_matches(pattern, name, S_ISDIR(child->facts.mode)));
     return HC_OK;
 }
 
@@ -152,7 +169,7 @@ static hc_status read_entries(hc_arena *arena, folder *place, int directory, con
     if (first->is_fixed) {
         entry *child;
         HC_TRY(add_entry(arena, place, first->name, &child, error));
-        examine(directory, DT_UNKNOWN, child);
+        examine(directory, first->name, DT_UNKNOWN, child);
         child->matches = true;
         place->log = hc_disk_find_log(path_of(place));
         return HC_OK;
@@ -166,6 +183,30 @@ static hc_status read_entries(hc_arena *arena, folder *place, int directory, con
     return HC_OK;
 }
 
+/* A merge sort of the first `count` entries of `*rest`, which moves past them. With the names in order, the paths of an
+ * even tree need no more sorting. */
+static entry *sort_entries(entry **rest, size_t count)
+{
+    entry *first = *rest;
+    if (count == 1) {
+        *rest = first->next;
+        first->next = NULL;
+        return first;
+    }
+    entry *halves[2];
+    halves[0] = sort_entries(rest, count / 2);
+    halves[1] = sort_entries(rest, count - count / 2);
+    entry **end = &first;
+    while (halves[0] && halves[1]) {
+        entry **least = &halves[strcmp(halves[0]->name, halves[1]->name) > 0];
+        *end = *least;
+        end = &(*least)->next;
+        *least = *end;
+    }
+    *end = halves[0] ? halves[0] : halves[1];
+    return first;
+}
+
 static hc_status read_folder(hc_arena *arena, folder *place, hc_error *error)
 {
     step first = first_step(place->pattern);
@@ -174,6 +215,8 @@ static hc_status read_folder(hc_arena *arena, folder *place, hc_error *error)
     hc_status status = place->failure ? HC_OK : read_entries(arena, place, directory, &first, error);
     if (directory >= 0)
         close(directory);
+    if (place->entry_count)
+        place->entries = sort_entries(&place->entries, place->entry_count);
     return status;
 }
 
@@ -191,16 +234,14 @@ static hc_status read_some_folders(void *context, size_t task, size_t thread, hc
     return status;
 }
 
-static hc_status add_file(hc_listing *listing, const char *path, const struct stat *facts, hc_listed_file **file,
+static hc_status add_file(hc_listing *listing, const char *path, const entry *found, hc_listed_file **file,
                           hc_error *error)
 {
-    bool is_regular = S_ISREG(facts->st_mode);
-    char modified[48];
-    snprintf(modified, sizeof modified, "%jd.%09ld", (intmax_t)facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec);
-    HC_TRY(hc_listing_add(listing, path, is_regular ? modified : NULL, file, error));
-    (*file)->size = is_regular ? (uint64_t)facts->st_size : 0;
-    (*file)->device = facts->st_dev;
-    (*file)->inode = facts->st_ino;
+    HC_TRY(hc_listing_add(listing, path, S_ISREG(found->facts.mode) ? found->facts.version : NULL, file, error));
+    (*file)->size = found->facts.size;
+    (*file)->device = found->facts.device;
+    (*file)->inode = found->facts.inode;
+    (*file)->is_link = found->is_link;
     return HC_OK;
 }
 
@@ -248,18 +289,17 @@ static hc_status visit_entry(walk *self, folder *place, const entry *child, cons
     const char *path = (const char *)self->path.data;
     if (child->failure)
         return hc_search_excludes(self->search, path) ? HC_OK : fail_unless_gone(path, child->failure, "open", error);
-    if (S_ISDIR(child->facts.st_mode))
+    if (S_ISDIR(child->facts.mode))
         return enqueue_if_wanted(self, (folder){place, path, rest, place->is_below_link || child->is_link}, error);
-    bool is_regular = S_ISREG(child->facts.st_mode);
-    if (*rest || (is_regular && !hc_search_wants_file(self->search, path, (uint64_t)child->facts.st_size)))
+    bool is_regular = S_ISREG(child->facts.mode);
+    if (*rest || (is_regular && !hc_search_wants_file(self->search, path, child->facts.size)))
         return HC_OK;
     if (!is_regular && !hc_search_excludes(self->search, path))
         return hc_fail(error, HC_BAD_INPUT, "%s: not a regular file\n  A pipe is read only when it is named itself",
                        hc_show_name(path).text);
     hc_listed_file *file;
-    HC_TRY(add_file(self->search->listing, path, &child->facts, &file, error));
+    HC_TRY(add_file(self->search->listing, path, child, &file, error));
     file->found = true;
-    file->is_link = child->is_link;
     file->is_below_link = place->is_below_link;
     return HC_OK;
 }
@@ -285,7 +325,7 @@ static hc_status visit_folder(walk *self, folder *place, hc_error *error)
     step first = first_step(place->pattern);
     for (const entry *child = place->entries; child && !is_table; child = child->next) {
         HC_TRY(hc_search_meet_name(self->search, hc_view_of(place->path), hc_view_of(child->name),
-                                   S_ISDIR(child->facts.st_mode), error));
+                                   S_ISDIR(child->facts.mode), error));
         if (child->matches)
             HC_TRY(visit_entry(self, place, child, first.rest, error));
     }
@@ -327,20 +367,15 @@ static hc_status search_tree(hc_search *search, const char *input, size_t fixed,
 }
 
 /* The shell expands a glob into names, which should be read no more than if it had been quoted. */
-static hc_status add_named_file(hc_search *search, const char *path, const struct stat *facts, bool is_link,
-                                hc_error *error)
+static hc_status add_named_file(hc_search *search, const char *path, const entry *named, hc_error *error)
 {
     const char *slash = strrchr(path, '/');
     char parent[PATH_MAX];
     snprintf(parent, sizeof parent, "%.*s", slash ? (int)(slash - path) : 0, path);
     bool wanted;
     HC_TRY(hc_search_wants_folder(search, parent, &wanted, error));
-    if (!wanted)
-        return HC_OK;
     hc_listed_file *file;
-    HC_TRY(add_file(search->listing, path, facts, &file, error));
-    file->is_link = is_link;
-    return HC_OK;
+    return wanted ? add_file(search->listing, path, named, &file, error) : HC_OK;
 }
 
 hc_status hc_disk_list(hc_search *search, const char *input, hc_error *error)
@@ -348,12 +383,12 @@ hc_status hc_disk_list(hc_search *search, const char *input, hc_error *error)
     hc_listed_file *file;
     if (strcmp(input, "-") == 0)
         return hc_listing_add(search->listing, input, NULL, &file, error);
-    struct stat facts;
-    bool exists = lstat(input, &facts) == 0;
-    bool is_link = exists && S_ISLNK(facts.st_mode);
-    if (is_link ? stat(input, &facts) == 0 : exists)
-        return S_ISDIR(facts.st_mode) ? search_tree(search, input, strlen(input), error)
-                                      : add_named_file(search, input, &facts, is_link, error);
+    entry named = {0};
+    examine(AT_FDCWD, input, DT_UNKNOWN, &named);
+    if (!named.failure)
+        return S_ISDIR(named.facts.mode) ? search_tree(search, input, strlen(input), error)
+                                         : add_named_file(search, input, &named, error);
+    errno = named.failure;
     size_t fixed = strcspn(input, HC_GLOB_CHARACTERS);
     if (!input[fixed])
         return hc_fail_errno(error, input, "open");

@@ -115,9 +115,27 @@ static hc_status clear_repeats(hc_listed_file **files, size_t count, hc_partitio
     return HC_OK;
 }
 
+/* The usual case, in one pass. A member, a remote file and a table's file have the inode 0. */
+static bool inodes_differ(const hc_listing *listing)
+{
+    size_t size = 4 * listing->count;
+    ino_t *slots = calloc(size, sizeof *slots);
+    bool differ = slots != NULL;
+    for (size_t i = 0; i < listing->count && differ; i++) {
+        ino_t inode = listing->files[i].inode;
+        size_t slot = (inode * HC_SPREAD >> 32) % size;
+        while (slots[slot] && slots[slot] != inode)
+            slot = (slot + 1) % size;
+        differ = slots[slot] != inode;
+        slots[slot] = inode;
+    }
+    free(slots);
+    return differ;
+}
+
 hc_status hc_drop_repeated_files(hc_listing *listing, hc_error *error)
 {
-    if (listing->count < 2)
+    if (listing->count < 2 || inodes_differ(listing))
         return HC_OK;
     hc_listed_file **files = calloc(listing->count, sizeof(hc_listed_file *));
     if (!files)
