@@ -91,9 +91,12 @@ hc_status print_and_save(invocation *call, const hc_sketches *sketches, hc_error
 
 void leave_to_exit(hc_sketches *sketches)
 {
-    /* Still reachable, so no leak checker reports them. */
-    static hc_sketches *volatile left __attribute__((used));
-    left = sketches;
+#ifdef HC_HAS_ASAN
+    /* The leak checker cannot follow pointers through the memory of a pool. */
+    hc_sketches_destroy(sketches);
+#else
+    (void)sketches;
+#endif
 }
 
 static bool prints_json(const invocation *call)

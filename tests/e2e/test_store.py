@@ -268,6 +268,13 @@ def test_a_whole_partition_may_lack_a_column_but_not_all(headcount):
     assert by_group(headcount.json(*words, "os")) == {"x": 1, None: 2}
 
 
+def test_all_columns_are_those_of_every_partition_of_the_first_run(headcount):
+    write("t/day=1/a.csv", "id\n1\n"), write("t/day=2/a.csv", "id,os\n2,x\n")
+    words = "count", "t", "--all-columns", "--missing-column", "null"
+    assert by_metric(headcount.json(*words, "--store", "s")) == by_metric(headcount.json(*words))
+    assert ("os",) in by_metric(headcount.json("report", "s"))
+
+
 def test_in_a_table_the_snapshot_decides(headcount):
     write_deltalake("t", pa.table({"day": [1, 1, 2, 3], "id": [1, 2, 3, 4]}), partition_by=["day"])
     assert night(headcount) == (3, {"1": 2, "2": 1, "3": 1})
@@ -339,7 +346,8 @@ def test_a_store_of_utc_hours_answers_in_any_zone(headcount):
     headcount.json("count", "t", "-c", "id", "--by", "ts:hour", "--store", "s")
     local = "s", "--time-zone", "Europe/Oslo", "--where", "ts:day = 2026-03-03"
     assert by_group(headcount.json("report", *local, "--by", "ts:hour")) == {"2026-03-03T00": 1}
-    assert by_group(headcount.json("report", *local, "--window", "ts:hour:1")) == {"2026-03-03T00": 1}
+    hours = by_group(headcount.json("report", *local, "--window", "ts:hour:1"))
+    assert hours == {f"2026-03-03T{hour:02}": int(hour == 0) for hour in range(24)}
     assert [row["cohort"] for row in headcount.json("retention", *local, "--by", "ts:hour")] == ["2026-03-03T00"]
 
 
@@ -401,7 +409,7 @@ def test_a_report_opens_only_the_parts_that_can_matter(headcount, key):
     week = "--where", f"{key.partition(':')[0]}:week = 2026-W07"
     opened, (row,) = parts_opened(headcount, "report", "s", *week)
     assert (opened, row["estimate"], row["values"]) == (7, 7, 21)
-    assert parts_opened(headcount, "retention", "s", "--by", key, *week)[0] <= 8
+    assert parts_opened(headcount, "overlap", "s", "--by", key, *week)[0] <= 8
     shutil.copytree("s", "copy", copy_function=shutil.copyfile)
     assert parts_opened(headcount, "report", "copy", *week) == (28, [row])
     Path("s/.index").write_bytes(Path("s/.index").read_bytes()[:-20])

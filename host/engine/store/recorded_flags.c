@@ -298,7 +298,7 @@ hc_status hc_take_new_names(hc_sketches *earlier, hc_view before, const hc_optio
     hc_options named = *options;
     hc_names kept = {0};
     hc_sketches *now = NULL;
-    hc_status status = hc_keep_columns(earlier, &named, &kept, error);
+    hc_status status = hc_keep_columns(&earlier->columns, &named, &kept, error);
     if (status == HC_OK)
         status = hc_count_listing(&(hc_listing){0}, &named, &now, NULL, error);
     if (status == HC_OK)
@@ -310,13 +310,14 @@ hc_status hc_take_new_names(hc_sketches *earlier, hc_view before, const hc_optio
     return status;
 }
 
-hc_status hc_keep_columns(const hc_sketches *earlier, hc_options *options, hc_names *names, hc_error *error)
+hc_status hc_keep_columns(const hc_names *earlier, hc_options *options, hc_names *names, hc_error *error)
 {
     if (options->columns.count || options->tuples.count)
         return HC_OK;
-    for (size_t i = 0; i < earlier->columns.count; i++)
-        HC_TRY(hc_add_column_text(names, earlier->columns.items[i], error));
+    for (size_t i = 0; i < earlier->count; i++)
+        HC_TRY(hc_add_column_text(names, earlier->items[i], error));
     options->columns = *names;
+    options->allow_rounded |= options->all_columns;
     options->all_columns = false;
     return HC_OK;
 }

@@ -37,6 +37,6 @@ hc_status hc_check_same_shape(const hc_sketches *earlier, const hc_options *opti
 hc_status hc_take_new_names(hc_sketches *earlier, hc_view before, const hc_options *options, hc_error *error);
 /* Columns that were taken from the first file stay the same, whichever file is first tonight. Release `names` with
  * hc_names_free() once the options are no longer used. */
-hc_status hc_keep_columns(const hc_sketches *earlier, hc_options *options, hc_names *names, hc_error *error);
+hc_status hc_keep_columns(const hc_names *earlier, hc_options *options, hc_names *names, hc_error *error);
 
 #endif

@@ -165,7 +165,7 @@ static hc_status take_sample(walker *self, const hc_sketches *first, hc_error *e
 {
     hc_sketches_layout layout = hc_sketches_layout_of(first);
     HC_TRY(hc_sketches_create(&layout, &self->work->sample, error));
-    return hc_keep_columns(first, &self->options, &self->kept_columns, error);
+    return hc_keep_columns(&first->columns, &self->options, &self->kept_columns, error);
 }
 
 static hc_status count_part(walker *self, size_t index, size_t thread, size_t threads, hc_error *error)
@@ -241,6 +241,21 @@ static hc_status count_beside_others(void *context, size_t index, size_t thread,
     return status == HC_OUT_OF_MEMORY && !self->is_done[index] ? HC_OK : status;
 }
 
+/* Those of every input, of which each partition sees only its own. */
+static hc_status take_all_columns(walker *self, hc_error *error)
+{
+    hc_options asked = self->options;
+    hc_plan *plan;
+    hc_scan *scan = NULL;
+    HC_TRY(hc_plan_create(&asked, &plan, error));
+    hc_status status = hc_scan_create(self->work->inputs, plan, &scan, error);
+    if (status == HC_OK)
+        status = hc_keep_columns(&plan->metric_names, &self->options, &self->kept_columns, error);
+    hc_scan_destroy(scan);
+    hc_plan_destroy(plan);
+    return status;
+}
+
 /* glibc's malloc hands free memory back to the system at once, until it has seen a block as large freed (see
  * mallopt(3)). Each small count would then fault all its buffers in again, which takes a quarter of a first run's time.
  */
@@ -254,7 +269,9 @@ static hc_status count_parts(walker *self, hc_error *error)
 {
     hc_store_work *work = self->work;
     if (work->sample)
-        HC_TRY(hc_keep_columns(work->sample, &self->options, &self->kept_columns, error));
+        HC_TRY(hc_keep_columns(&work->sample->columns, &self->options, &self->kept_columns, error));
+    else if (self->options.all_columns && !self->options.tuples.count && work->step_count)
+        HC_TRY(take_all_columns(self, error));
     if (has_new_metric(work))
         HC_TRY(count_first_part(self, error));
     self->options.columns_exist = true;

@@ -88,7 +88,8 @@ static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
     hc_options options = self->options;
     hc_names kept_columns = {0};
     hc_sketches *added = NULL;
-    hc_status status = self->sketches ? hc_keep_columns(self->sketches, &options, &kept_columns, error) : HC_OK;
+    hc_status status =
+        self->sketches ? hc_keep_columns(&self->sketches->columns, &options, &kept_columns, error) : HC_OK;
     if (status == HC_OK)
         status = hc_count_listing(&self->listing, &options, &added, stats, error);
     hc_names_free(&kept_columns);
