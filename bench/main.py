@@ -19,6 +19,7 @@ import nightly
 import queries
 import scaling
 import speed
+import spilling
 from measure import ROOT, Headcount
 from setting import Setting, has_avx512, processor_name
 from workloads import DEFINITIONS, ID_ROWS, load_workloads
@@ -31,6 +32,8 @@ PARTS = {
         features.features,
         speed.speed,
         speed.exact,
+        spilling.spilling,
+        spilling.billion,
         scaling.rows,
         scaling.threads,
         scaling.files,

@@ -215,8 +215,8 @@ HC_API hc_status hc_morris_estimate(hc_morris *morris, uint64_t first, size_t co
 HC_API hc_status hc_morris_merge(hc_morris *into, hc_morris *other, hc_error *error);
 HC_API void hc_morris_destroy(hc_morris *morris);
 
-/* Reads one column into such counters, and gives a row for each ID, the most frequent first. The option "top" limits
- * the rows. A saturated counter brings a warning. `stats` may be NULL. */
+/* Counts how often each ID of one column occurs, and gives a row for each, the most frequent first. The option "top"
+ * limits the rows. The counts are exact, unless "base" or "counters" asks for such counters. `stats` may be NULL. */
 HC_API hc_status hc_frequency(const char *const *inputs, size_t input_count, const hc_options *options,
                               hc_table **frequencies, hc_table **stats, hc_error *error);
 /* The same for a stream, which is taken as by hc_count_arrow. */

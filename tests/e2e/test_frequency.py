@@ -1,4 +1,4 @@
-"""`headcount frequency`. At --base 1 every event is a step, so counts up to 254 are exact."""
+"""`headcount frequency`. Among Morris counters, at --base 1 every event is a step, so counts up to 254 are exact."""
 
 import json
 from collections import Counter
@@ -27,12 +27,30 @@ def estimates(rows):
     return found
 
 
-def test_rows_come_by_count_and_then_by_id(headcount):
+EXACT_OR_MORRIS = pytest.mark.parametrize("how", [[], ["--base", 1]], ids=["exact", "morris"])
+
+
+@EXACT_OR_MORRIS
+def test_rows_come_by_count_and_then_by_id(headcount, how):
     text = b"id,x\nb,1\n10,1\n,1\n9,1\n7,1\n7.0,1\na,1\n-3,1\n7,1\n"
-    rows = headcount.json("frequency", "-", "-c", "id", "--base", 1, stdin=text)
+    rows = headcount.json("frequency", "-", "-c", "id", *how, stdin=text)
     assert rows[0] == {"id": "7", "estimate": 3, "low": 3, "high": 3}
     assert [row["id"] for row in rows] == ["7", "-3", "9", "10", "a", "b"]
-    assert headcount.json("frequency", "-", stdin=b"id\n") == []
+    assert headcount.json("frequency", "-", *how, stdin=b"id\n") == []
+
+
+@pytest.mark.parametrize("ids", [1, 300, 90_000])
+@pytest.mark.parametrize("label", [int, "id-{}".format, lambda n: n * 2**46 - 2**62], ids=["dense", "text", "huge"])
+def test_counts_are_exact_by_default_and_take_a_filter(headcount, label, ids):
+    random = np.random.default_rng(ids)
+    numbers, passes = random.integers(0, ids, 120_000), random.random(120_000) < 0.8
+    column = [None if n % 7 == 3 else label(n) for n in numbers.tolist()]
+    pq.write_table(pa.table({"id": column, "paid": passes}), "a.parquet", row_group_size=50_000)
+    rows = headcount.json("frequency", "a.parquet", "-c", "id", "--where", "paid = true", "--threads", 3)
+    assert estimates(rows) == Counter(
+        str(id) for id, paid in zip(column, passes, strict=True) if paid and id is not None
+    )
+    assert all(row["low"] == row["estimate"] == row["high"] for row in rows)
 
 
 def test_the_mean_the_variance_and_the_bounds_follow_theory(headcount, backend):
@@ -74,7 +92,7 @@ def test_a_range_may_touch_the_end_of_int64(headcount, edge):
 
 def test_a_seed_repeats_a_run_on_one_thread(headcount):
     path = write([f"u{n % 50}" if n % 2 else str(n % 50) for n in range(20_000)])
-    runs = [headcount.json("frequency", path, "--threads", 1, "--seed", seed) for seed in (1, 1, 2)]
+    runs = [headcount.json("frequency", path, "--counters", 1, "--threads", 1, "--seed", seed) for seed in (1, 1, 2)]
     assert runs[0] == runs[1] != runs[2]
 
 
@@ -110,19 +128,21 @@ def test_sorted_numbers_with_wide_gaps_take_keys_until_other_files_fill_the_gaps
 
 @pytest.mark.parametrize("dictionary", [True, False])
 @pytest.mark.parametrize("label", [int, "id-{}".format, lambda n: n * 2**40], ids=["dense", "text", "scattered"])
-def test_the_top_is_the_head_of_the_whole_list(headcount, label, dictionary):
+@EXACT_OR_MORRIS
+def test_the_top_is_the_head_of_the_whole_list(headcount, label, dictionary, how):
     ids = [label(n) for n in np.random.default_rng(3).geometric(0.001, 20_000).tolist()]
     path = write([*ids, None], use_dictionary=dictionary, row_group_size=7000)
-    everything = headcount.json("frequency", path, "--base", 1)
+    everything = headcount.json("frequency", path, *how)
     assert estimates(everything) == Counter(map(str, ids))
-    assert headcount.json("frequency", path, "--base", 1, "--top", 25) == everything[:25]
+    assert headcount.json("frequency", path, *how, "--top", 25) == everything[:25]
 
 
 @pytest.mark.parametrize("dictionary", [True, False])
-def test_each_element_of_a_list_is_an_event(headcount, dictionary):
+@EXACT_OR_MORRIS
+def test_each_element_of_a_list_is_an_event(headcount, dictionary, how):
     lists = [["a", "b", "a"], [], ["c"]] * 50 + [None, [None, "a"]]
     path = write(lists, use_dictionary=dictionary, data_page_size=64, write_batch_size=16)
-    rows = headcount.json("frequency", path, "--base", 1, "--chunk-size", 256)
+    rows = headcount.json("frequency", path, *how, "--chunk-size", 256)
     assert estimates(rows) == {"a": 101, "b": 50, "c": 50}
 
 
@@ -130,7 +150,7 @@ def test_a_folder_key_occurs_in_each_row(headcount):
     for day, rows in (("mon", 3), ("tue", 5)):
         Path(f"t/day={day}").mkdir(parents=True)
         write(range(rows), f"t/day={day}/part.parquet")
-    assert estimates(headcount.json("frequency", "t", "-c", "day", "--base", 1)) == {"mon": 3, "tue": 5}
+    assert estimates(headcount.json("frequency", "t", "-c", "day")) == {"mon": 3, "tue": 5}
 
 
 def test_the_median_is_one_of_the_counters(headcount):
@@ -140,17 +160,24 @@ def test_the_median_is_one_of_the_counters(headcount):
     assert len(set(estimates(headcount.json(*arguments)).values())) > 3
 
 
-def test_saturation_is_reported_and_the_bounds_still_hold(headcount):
-    done = headcount.run("frequency", write([1] * 1000 + [2] * 20), "--base", 1, "--format", "json")
-    assert json.loads(done.stdout)[0] == {"id": "1", "estimate": 255, "low": 255, "high": 1020}
-    assert b"1 ID has saturated" in done.stderr and b"--base" in done.stderr
+def test_a_saturated_counter_stops_the_run(headcount):
+    assert "Raise --base" in headcount.refusal("frequency", write([1] * 1000 + [2] * 20), "--base", 1)
 
 
-def test_running_out_of_memory_says_what_to_change(headcount):
+@EXACT_OR_MORRIS
+def test_rounded_ids_stop_the_run(headcount, how):
+    text = b"id\n5\n1.23457E+11\n"
+    assert "--allow-rounded" in headcount.refusal("frequency", "-", "-c", "id", *how, stdin=text)
+    assert len(headcount.json("frequency", "-", "-c", "id", *how, "--allow-rounded", stdin=text)) == 2
+
+
+@EXACT_OR_MORRIS
+def test_running_out_of_memory_says_what_to_change(headcount, how):
     path = write([f"user{n}" for n in range(50_000)])
-    assert "table of keys" in headcount.refusal("frequency", path, "--memory", "500K")
-    assert "--top" in headcount.refusal("frequency", path, "--memory", "4M")
-    assert len(headcount.json("frequency", path, "--memory", "4M", "--top", 3)) == 3
+    memory = "5M" if how else "8M"
+    assert "Raise --memory" in headcount.refusal("frequency", path, *how, "--memory", "500K", "--top", 3)
+    assert "--top" in headcount.refusal("frequency", path, *how, "--memory", memory)
+    assert len(headcount.json("frequency", path, *how, "--memory", memory, "--top", 3)) == 3
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,12 @@ def test_the_recipe_prints_what_it_shows_and_agrees_with_duckdb(headcount):
 
 @pytest.mark.parametrize(
     ("page", "heading"),
-    [("tutorial.md", ""), ("recipes.md", "The nightly KPI table"), ("recipes.md", "A Python notebook")],
+    [
+        ("tutorial.md", ""),
+        ("recipes.md", "The nightly KPI table"),
+        ("recipes.md", "A billing audit"),
+        ("recipes.md", "A Python notebook"),
+    ],
 )
 def test_a_page_prints_what_it_shows(headcount, page, heading):
     os.symlink(ROOT / "data", "data")

@@ -130,7 +130,10 @@ def test_an_export_or_an_input_is_never_replaced(headcount):
     assert bytes_of("orders.csv") == before
 
 
-@pytest.mark.parametrize("words", ["count a.csv", "retention a.csv --by day", "overlap a.csv a.csv"])
+@pytest.mark.parametrize(
+    "words",
+    ["count a.csv", "retention a.csv --by day", "overlap a.csv a.csv", "frequency a.csv", "frequency a.csv --base 2"],
+)
 @pytest.mark.parametrize("mode", [0o600, 0o644])
 def test_a_result_is_as_private_as_its_input(headcount, words, mode):
     os.chmod(write("a.csv", "id,day\n1,2026-01-01\n"), mode)

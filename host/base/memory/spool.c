@@ -134,6 +134,22 @@ hc_status hc_spool_create(const hc_budget *budget, uint64_t capacity, bool on_di
     return status;
 }
 
+hc_status hc_spool_create_endless(hc_account *beside, hc_spool **spool, hc_error *error)
+{
+    hc_budget own;
+    HC_TRY(hc_budget_open(&own, UINT64_MAX, NULL, error));
+    hc_status status = HC_OK;
+    if (beside) {
+        pthread_mutex_lock(&beside->mutex);
+        status = hc_account_set_folder(own.account, folder_of(beside), error);
+        pthread_mutex_unlock(&beside->mutex);
+    }
+    if (status == HC_OK)
+        status = hc_spool_create(&own, INT64_MAX, true, spool, error);
+    hc_budget_close(&own);
+    return status;
+}
+
 hc_status hc_spool_append(hc_spool *spool, hc_view bytes, hc_error *error)
 {
     assert(bytes.size <= spool->capacity - spool->size);

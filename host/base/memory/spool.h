@@ -11,6 +11,8 @@ typedef struct hc_spool hc_spool;
 
 /* With room for `capacity` bytes. Only a budget that has an account can have one on disk. */
 hc_status hc_spool_create(const hc_budget *budget, uint64_t capacity, bool on_disk, hc_spool **spool, hc_error *error);
+/* For bytes whose number is not known: it has a file to itself, in the folder of `beside`, which may be NULL. */
+hc_status hc_spool_create_endless(hc_account *beside, hc_spool **spool, hc_error *error);
 hc_status hc_spool_append(hc_spool *spool, hc_view bytes, hc_error *error);
 /* After the last append: gives back the memory that was not needed. */
 void hc_spool_seal(hc_spool *spool);

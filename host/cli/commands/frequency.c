@@ -16,8 +16,8 @@ static hc_status run(invocation *call, hc_error *error)
 const command frequency_command = {
     .name = "frequency",
     .usage = "INPUT... -c COLUMN [--top N] [FLAG]...",
-    .summary = "Estimate how often each ID occurs, with one-byte Morris counters",
-    .examples = "  headcount frequency visits.parquet -c page --top 10\n"
+    .summary = "Count how often each ID occurs",
+    .examples = "  headcount frequency visits.parquet -c page --top 10 --where \"country = DE\"\n"
                 "  headcount frequency visits.parquet -c user_id --top 100 --counters 16\n",
     .least_operands = 1,
     .most_operands = SIZE_MAX,

@@ -1,6 +1,8 @@
 target_sources(headcount_objects PRIVATE
+    exact_counts.c
     frequency.c
-    frequency_table.c
     morris.c
+    morris_counts.c
     morris_store.c
+    ranking.c
 )

@@ -10,7 +10,7 @@ struct hc_morris {
     hc_budget budget;
     hc_morris_store store;
     uint64_t events;
-    uint64_t settled_events; /* those that the host's copy of the counters holds */
+    uint64_t fetched_events; /* those that the host's copy of the counters holds */
     hc_buffer seeds;         /* its own, and those of the arrays that it has merged */
 };
 
@@ -60,11 +60,11 @@ hc_status hc_morris_increment(hc_morris *morris, const uint64_t *indices, size_t
 }
 
 /* A device sends back the whole array, so only after new events. */
-static hc_status settle(hc_morris *morris, hc_error *error)
+static hc_status fetch(hc_morris *morris, hc_error *error)
 {
-    if (morris->settled_events != morris->events)
-        HC_TRY(hc_morris_store_settle(&morris->store, error));
-    morris->settled_events = morris->events;
+    if (morris->fetched_events != morris->events)
+        HC_TRY(hc_morris_store_fetch(&morris->store, error));
+    morris->fetched_events = morris->events;
     return HC_OK;
 }
 
@@ -73,7 +73,7 @@ hc_status hc_morris_estimate(hc_morris *morris, uint64_t first, size_t count, do
 {
     if (first > morris->store.ids || count > morris->store.ids - first)
         return fail_outside(morris, HC_MAX(first, morris->store.ids), error);
-    HC_TRY(settle(morris, error));
+    HC_TRY(fetch(morris, error));
     for (size_t i = 0; i < count; i++) {
         const uint8_t *counters = hc_morris_store_at(&morris->store, first + i);
         hc_estimate found = lows || highs ? hc_morris_bounds(&morris->rule, counters)
@@ -105,7 +105,7 @@ static hc_status check_mergeable(const hc_morris *into, const hc_morris *other, 
 hc_status hc_morris_merge(hc_morris *into, hc_morris *other, hc_error *error)
 {
     HC_TRY(check_mergeable(into, other, error));
-    HC_TRY(settle(other, error));
+    HC_TRY(fetch(other, error));
     HC_TRY(hc_morris_store_close(&into->store, NULL, error));
     HC_TRY(hc_buffer_append(&into->seeds, other->seeds.data, other->seeds.size, error));
     /* No array merges the same seed twice, so that can number the merge. */

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#define USUAL_BASE 1.125
+
 hc_morris_rule hc_options_morris_rule(const hc_options *options)
 {
-    return hc_morris_rule_of(options->morris_base, (uint32_t)options->morris_copies, options->takes_median != 0,
+    return hc_morris_rule_of(options->morris_base > 0 ? options->morris_base : USUAL_BASE,
+                             (uint32_t)HC_MAX(options->morris_copies, 1), options->takes_median != 0,
                              options->seed == HC_UNSET ? 0 : (uint32_t)options->seed);
 }
 
@@ -31,7 +34,7 @@ hc_status hc_morris_store_open(hc_morris_store *store, hc_error *error)
     return hc_backends_create_for_morris(store->options, &store->array, &store->backends, error);
 }
 
-hc_status hc_morris_store_settle(hc_morris_store *store, hc_error *error)
+hc_status hc_morris_store_fetch(hc_morris_store *store, hc_error *error)
 {
     if (!store->backends)
         return HC_OK;
@@ -43,7 +46,7 @@ hc_status hc_morris_store_settle(hc_morris_store *store, hc_error *error)
 
 hc_status hc_morris_store_close(hc_morris_store *store, hc_stats *stats, hc_error *error)
 {
-    HC_TRY(hc_morris_store_settle(store, error));
+    HC_TRY(hc_morris_store_fetch(store, error));
     if (store->backends && stats)
         hc_backends_add_stats(store->backends, stats);
     hc_backends_destroy(store->backends);

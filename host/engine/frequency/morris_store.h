@@ -12,7 +12,7 @@ typedef struct {
     hc_budget *budget;
 
     uint64_t ids;
-    hc_morris_array array; /* up to date only after hc_morris_store_settle */
+    hc_morris_array array; /* up to date only after hc_morris_store_fetch */
     hc_backends *backends;
     hc_channel **channels;
 } hc_morris_store;
@@ -26,7 +26,7 @@ hc_status hc_morris_store_increment(hc_morris_store *store, size_t thread, const
 /* Takes the array to the back end, if it is not there. Needed before an increment. */
 hc_status hc_morris_store_open(hc_morris_store *store, hc_error *error);
 /* Brings the array up to date for reading. */
-hc_status hc_morris_store_settle(hc_morris_store *store, hc_error *error);
+hc_status hc_morris_store_fetch(hc_morris_store *store, hc_error *error);
 /* The same for writing too: leaves the back end, and adds who did the work to `stats`, which may be NULL. */
 hc_status hc_morris_store_close(hc_morris_store *store, hc_stats *stats, hc_error *error);
 /* While it is closed: adds IDs without events. Those in front move every index up. */
@@ -41,8 +41,7 @@ static inline uint8_t *hc_morris_store_at(const hc_morris_store *store, uint64_t
 /* How many more IDs the budget has room for. */
 static inline uint64_t hc_morris_store_room(const hc_morris_store *store)
 {
-    uint64_t used = store->budget->used;
-    return (store->budget->limit - HC_MIN(used, store->budget->limit)) / store->rule->copies;
+    return hc_budget_room(store->budget) / store->rule->copies;
 }
 
 #endif

@@ -108,13 +108,9 @@ static hc_status identify(occurrence_sink *sink, const hc_column *column, size_t
     return HC_OK;
 }
 
-static hc_status take_rows(hc_sink *base, const hc_batch *rows, size_t *failed_row, hc_error *error)
+static hc_status take_occurrences(occurrence_sink *sink, const hc_column *column, hc_error *error)
 {
-    (void)failed_row;
-    occurrence_sink *sink = (occurrence_sink *)base;
     const hc_occurrence_taker *taker = sink->taker;
-    const hc_column *column = rows->columns;
-    hc_stage stage = sink->tally->stage;
     if (!column->indices || column->new_dictionary || !sink->holds_dictionary)
         HC_TRY(forget_entries(sink, column->values.count, error));
     sink->holds_dictionary = column->indices != NULL;
@@ -126,7 +122,18 @@ static hc_status take_rows(hc_sink *base, const hc_batch *rows, size_t *failed_r
         hc_tally_enter(sink->tally, HC_STAGE_HASH);
         HC_TRY(taker->take(taker->context, &batch, error));
     }
-    sink->ids += column->present;
+    return HC_OK;
+}
+
+static hc_status take_rows(hc_sink *base, const hc_batch *rows, size_t *failed_row, hc_error *error)
+{
+    occurrence_sink *sink = (occurrence_sink *)base;
+    const hc_occurrence_taker *taker = sink->taker;
+    hc_stage stage = hc_tally_enter(sink->tally, HC_STAGE_GROUP);
+    HC_TRY(taker->take_column
+               ? taker->take_column(taker->context, sink->thread, rows, &sink->identifier, failed_row, error)
+               : take_occurrences(sink, rows->columns, error));
+    sink->ids += rows->columns->present;
     hc_tally_enter(sink->tally, stage);
     return HC_OK;
 }
@@ -145,14 +152,21 @@ static hc_status start_thread(void *context, size_t thread, hc_tally *tally, hc_
     return HC_OK;
 }
 
+static hc_status finish_thread(void *context, size_t thread, hc_error *error)
+{
+    const hc_occurrence_taker *taker = ((occurrence_scan *)context)->taker;
+    return taker->finish ? taker->finish(taker->context, thread, error) : HC_OK;
+}
+
 static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, hc_error *error)
 {
     size_t threads = run->plan->reading.threads;
     run->sinks = calloc(threads, sizeof *run->sinks);
     if (!run->sinks)
         return hc_fail_no_memory(error);
-    hc_scan_job job = {
-        .aligned = true, .elements_as_rows = true, .sinks = {.start = start_thread, .context = run, .timed = true}};
+    hc_scan_job job = {.aligned = true,
+                       .elements_as_rows = true,
+                       .sinks = {.start = start_thread, .finish = finish_thread, .context = run, .timed = true}};
     hc_status status = hc_scan_run(scan, &job, error);
     for (occurrence_sink *sink = run->sinks; sink < run->sinks + threads; sink++) {
         stats->ids += sink->ids;
@@ -181,9 +195,8 @@ hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, con
                               const hc_occurrence_taker *taker, hc_stats *stats, hc_error *error)
 {
     if (options->columns.count > 1 || options->all_columns || options->tuples.count || options->by.count ||
-        options->where.count || hc_options_identifier(options).profile != HC_HASH_PHILOX)
-        return hc_fail(error, HC_BAD_USAGE,
-                       "give -c once: this reads one column, with no --key, --by, --where or --hash");
+        hc_options_identifier(options).profile != HC_HASH_PHILOX)
+        return hc_fail(error, HC_BAD_USAGE, "give -c once: this reads one column, with no --key, --by or --hash");
     occurrence_scan run = {.taker = taker};
     HC_TRY(hc_plan_create(options, &run.plan, error));
     hc_listing listing = {0};
@@ -197,6 +210,8 @@ hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, con
     if (status == HC_OK)
         status = taker->stream ? scan_stream(taker->stream, run.plan, &scan, error)
                                : hc_scan_create(&listing, run.plan, &scan, error);
+    if (status == HC_OK && taker->begin)
+        taker->begin(taker->context, run.plan, &listing);
     if (status == HC_OK)
         status = run_scan(&run, scan, stats, error);
     hc_scan_destroy(scan);

@@ -10,6 +10,7 @@
 
 enum {
     PIPE_READ_SIZE = 1 << 16,
+    MEMORY_PER_HELD_PIPE = 8,
     BYTES_PER_THREAD = 1 << 20
 };
 
@@ -316,13 +317,40 @@ static void free_readers(loader *load)
     free(load->readers);
 }
 
-static hc_status drain(hc_source *pipe, hc_buffer *bytes, hc_error *error)
+/* A pipe's bytes, which can be viewed: in memory if they are few, and otherwise in a temporary file. */
+typedef struct {
+    hc_source source;
+    hc_buffer bytes;
+    hc_spool *spool;
+} held_pipe;
+
+static hc_status view_held_pipe(hc_source *source, uint64_t offset, size_t size, hc_buffer *scratch, hc_view *view,
+                                hc_error *error)
 {
-    for (size_t got = PIPE_READ_SIZE; got == PIPE_READ_SIZE; bytes->size += got) {
+    const held_pipe *held = (const held_pipe *)source;
+    HC_TRY(hc_source_check_range(source, offset, size, error));
+    if (held->spool)
+        HC_TRY(hc_buffer_reserve(scratch, size, error));
+    *view = (hc_view){held->spool ? scratch->data : held->bytes.data + offset, size};
+    return held->spool ? hc_spool_read(held->spool, offset, size, scratch->data, error) : HC_OK;
+}
+
+static hc_status drain(const loader *load, hc_source *pipe, held_pipe *held, hc_error *error)
+{
+    hc_buffer *bytes = &held->bytes;
+    held->source = (hc_source){.name = pipe->name, .view = view_held_pipe};
+    for (size_t got = PIPE_READ_SIZE; got == PIPE_READ_SIZE; held->source.size += got) {
         HC_TRY(hc_buffer_reserve(bytes, bytes->size + PIPE_READ_SIZE, error));
         HC_TRY(pipe->read(pipe, bytes->data + bytes->size, PIPE_READ_SIZE, &got, error));
-        if (!bytes->size && !hc_view_starts_with((hc_view){bytes->data, got}, hc_view_of(HC_FILE_MAGIC)))
+        if (!held->source.size && !hc_view_starts_with((hc_view){bytes->data, got}, hc_view_of(HC_FILE_MAGIC)))
             got = HC_MIN(got, HC_MAGIC_SIZE);
+        bytes->size += got;
+        if (!held->spool && bytes->size > load->memory / MEMORY_PER_HELD_PIPE)
+            HC_TRY(hc_spool_create_endless(load->account, &held->spool, error));
+        if (held->spool) {
+            HC_TRY(hc_spool_append(held->spool, hc_buffer_view(bytes), error));
+            bytes->size = 0;
+        }
     }
     return HC_OK;
 }
@@ -336,19 +364,16 @@ hc_status hc_sketch_file_read_some(hc_source *source, const hc_options *options,
                    .pool = options->pool,
                    .threads = hc_options_threads(options),
                    .ledger = ledger};
-    hc_buffer piped = {0};
-    hc_source *held = NULL;
+    held_pipe held = {0};
     load.readers = calloc(load.threads, sizeof *load.readers);
     hc_status status = load.readers ? HC_OK : hc_fail_no_memory(error);
     if (status == HC_OK && !source->view)
-        status = drain(source, &piped, error);
-    if (status == HC_OK && !source->view)
-        status = hc_memory_source_create(source->name, hc_buffer_view(&piped), &held, error);
+        status = drain(&load, source, &held, error);
     if (status == HC_OK)
-        status = read_sections(&load, held ? held : source, error);
-    hc_source_destroy(held);
+        status = read_sections(&load, source->view ? source : &held.source, error);
     free_readers(&load);
-    hc_buffer_free(&piped);
+    hc_buffer_free(&held.bytes);
+    hc_spool_release(held.spool);
     free(load.frame.sections);
     hc_buffer_free(&load.last_key);
     hc_names_free(&load.columns);

@@ -198,7 +198,8 @@ static hc_status run_comparison(comparison *run, const char *const *inputs, size
         hc_table_add_field(run->history, HC_FIELD_REAL, "error_percent.%s",
                            hc_kind_facts_of(entrants[place].kind)->name);
     HC_TRY(enter_kinds(run, error));
-    hc_occurrence_taker taker = {encode, take, run, &run->until_checkpoint, NULL};
+    hc_occurrence_taker taker = {
+        .encode = encode, .take = take, .context = run, .most_at_once = &run->until_checkpoint};
     HC_TRY(hc_read_occurrences(inputs, input_count, &run->options, &taker, &run->stats, error));
     HC_TRY(explain_memory(run, settle(run, error), error));
     size_t points = run->history ? hc_table_rows(run->history) : 0;

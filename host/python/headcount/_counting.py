@@ -45,6 +45,6 @@ def forget(folder: Path, where: Names) -> int:
 
 
 def frequency(inputs: Data, column: str | None = None, **options: Unpack[FrequencyOptions]) -> Table:
-    """How often each ID occurs, by Morris counters: rows of id, estimate, low and high."""
+    """How often each ID occurs: rows of id, estimate, low and high. Exact, unless `base` or `counters` is given."""
     chosen = checked_settings(FrequencyOptions, options, column)
     return Table(_native.frequency(readable(inputs, chosen), chosen))

@@ -6,7 +6,8 @@
 /* Between two looks at the memory. */
 enum {
     HASHES_AT_ONCE = 8192,
-    TEXTS_AT_ONCE = 1024,
+    TEXTS_AT_ONCE = 1024, /* or more, which lets a table grow for all at once, if there is ample room */
+    SPARE_BYTES_PER_TEXT = 1 << 14,
     UUIDS_SPELLED_AT_ONCE = 256
 };
 
@@ -221,7 +222,8 @@ static hc_status change_tables(const hc_shape *shape, hc_sketch *sketch, table_c
     if (sketch->form == HC_FORM_ALL_SETS && sets_of(sketch).spilled)
         sets_of(sketch).spilled->is_counted = false;
     hc_status status = change(shape, sketch, items, count, error);
-    if (status == HC_OUT_OF_MEMORY && hc_should_spill(shape, hc_exact_memory(sketch))) {
+    if (status == HC_OUT_OF_MEMORY && shape->budget && shape->budget->account &&
+        hc_exact_memory(sketch) >= HC_LEAST_SPILLED) {
         HC_TRY(hc_exact_spill(shape, sketch, error));
         status = change(shape, sketch, items, count, error);
     }
@@ -338,8 +340,9 @@ hc_status hc_exact_add_forms(const hc_shape *shape, hc_sketch *sketch, const hc_
                              hc_error *error)
 {
     HC_TRY(join_pieces(shape, sketch, error));
-    for (size_t done = 0; done < count; done += TEXTS_AT_ONCE)
-        HC_TRY(change_tables(shape, sketch, put_texts, forms + done, HC_MIN(count - done, TEXTS_AT_ONCE), error));
+    size_t step = HC_MAX(hc_budget_spare(shape->budget) / SPARE_BYTES_PER_TEXT, TEXTS_AT_ONCE);
+    for (size_t done = 0; done < count; done += HC_MIN(count - done, step))
+        HC_TRY(change_tables(shape, sketch, put_texts, forms + done, HC_MIN(count - done, step), error));
     return HC_OK;
 }
 

@@ -4,6 +4,10 @@
 
 #include "base/memory/budget.h"
 
+enum {
+    HC_ENTRY_ALIGNMENT = 4
+};
+
 /* All zeros is empty. */
 typedef struct {
     uint64_t *slots;
@@ -17,9 +21,19 @@ typedef struct {
 } hc_text_set;
 
 void hc_text_set_free(hc_budget *budget, hc_text_set *set);
-/* `payloads` may be NULL, or gets the offset in `entries` of each text's payload, which starts as zeros. */
-hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, size_t *payloads,
-                          hc_error *error);
+/* A set goes by the high half, so the low one is free for choosing among sets. */
+uint64_t hc_hash_text(hc_view text);
+/* `hashes` is NULL, or has the texts'. `payloads` is NULL, or gets the offset in `entries` of each text's payload,
+ * which starts as zeros. */
+hc_status hc_text_set_add_hashed(hc_budget *budget, hc_text_set *set, const hc_view *texts, const uint64_t *hashes,
+                                 size_t count, size_t *payloads, hc_error *error);
+
+static inline hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count,
+                                        size_t *payloads, hc_error *error)
+{
+    return hc_text_set_add_hashed(budget, set, texts, NULL, count, payloads, error);
+}
+
 hc_status hc_text_set_merge(hc_budget *budget, hc_text_set *set, const hc_text_set *other, hc_error *error);
 
 static inline size_t hc_text_set_size(const hc_text_set *set)
@@ -27,11 +41,17 @@ static inline size_t hc_text_set_size(const hc_text_set *set)
     return set->slot_count * sizeof *set->slots + set->entries_capacity;
 }
 
+static inline size_t hc_entry_size(const hc_text_set *set, size_t text_size)
+{
+    size_t size = sizeof(uint32_t) + text_size + set->payload_size;
+    return size + -size % HC_ENTRY_ALIGNMENT;
+}
+
 /* The text at `*position`, which starts at zero, moves on, and is below `entries_size`. */
 static inline hc_view hc_text_set_next(const hc_text_set *set, size_t *position)
 {
     hc_view text = {set->entries + *position + sizeof(uint32_t), hc_load_le32(set->entries + *position)};
-    *position += sizeof(uint32_t) + text.size + set->payload_size;
+    *position += hc_entry_size(set, text.size);
     return text;
 }
 

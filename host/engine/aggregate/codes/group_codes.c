@@ -90,7 +90,7 @@ static hc_view numbered_form(const hc_group_codes *codes, size_t table, uint64_t
     return ((const hc_view *)codes->numbered[table].by_number.data)[number];
 }
 
-static hc_view form_of_code(const hc_group_codes *codes, size_t key, uint64_t code, hc_bucket_form *space)
+hc_view hc_form_of_key_code(const hc_group_codes *codes, size_t key, uint64_t code, hc_bucket_form *space)
 {
     if (code >> codes->key_bits)
         return numbered_form(codes, key, code - (UINT64_C(1) << codes->key_bits));
@@ -130,7 +130,7 @@ hc_status hc_append_key_of_code(const hc_group_codes *codes, uint64_t code, hc_b
         uint64_t part = wide ? hc_load_le64(wide + i * sizeof part)
                              : code >> hc_key_shift(codes, i) & ((UINT64_C(1) << codes->key_bits) - 1);
         hc_bucket_form space;
-        HC_TRY(hc_key_append_part(key, form_of_code(codes, i, part, &space), error));
+        HC_TRY(hc_key_append_part(key, hc_form_of_key_code(codes, i, part, &space), error));
     }
     return HC_OK;
 }

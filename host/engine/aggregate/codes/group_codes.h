@@ -62,6 +62,8 @@ hc_status hc_codes_of_wide_rows(hc_group_codes *codes, const hc_view *rows, size
 /* After the last new code, and before hc_append_key_of_code. */
 hc_status hc_group_codes_freeze(hc_group_codes *codes, hc_error *error);
 hc_status hc_append_key_of_code(const hc_group_codes *codes, uint64_t code, hc_buffer *key, hc_error *error);
+/* Empty for null. */
+hc_view hc_form_of_key_code(const hc_group_codes *codes, size_t key, uint64_t code, hc_bucket_form *space);
 /* For a loop over `count` codes that is at the first: fetches what the next few will need. */
 void hc_prefetch_keys_of_codes(const hc_group_codes *codes, const uint64_t *next, size_t count);
 

@@ -11,6 +11,9 @@
 
 enum {
     MEMO_BITS = 12,
+    /* When a batch has filled the memos and most of the next one still misses them, they rest for a while. */
+    POOR_BATCHES_TRIED = 2,
+    BATCHES_WITHOUT_MEMOS = 64,
     SHORT_MEMO_WORDS = 2,
     MEMO_WORDS = 6 /* so a memo is a cache line, and holds a UUID */
 };
@@ -33,6 +36,7 @@ struct hc_key_coder {
     hc_buffer entry_codes; /* by dictionary index; empty when they are to be worked out again */
     hc_type memo_type;     /* the width is 0 while there are no memos */
     hc_bucket memo_bucket;
+    unsigned poor_batches;
     uint64_t found[HC_BATCH_ROWS];
     int64_t buckets[HC_BATCH_ROWS + HC_PADDING / sizeof(int64_t)];
     memo memos[1 << MEMO_BITS];
@@ -65,6 +69,11 @@ void hc_key_coder_destroy(hc_key_coder *coder)
     hc_staged_forms_free(&coder->staged);
     hc_buffer_free(&coder->entry_codes);
     free(coder);
+}
+
+hc_identifier *hc_key_coder_identifier(hc_key_coder *coder)
+{
+    return &coder->identifier;
 }
 
 static hc_status name_column(const hc_key_coder *coder, hc_status status, hc_error *error)
@@ -165,7 +174,8 @@ static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t i
     HC_TRY(name_column(coder, status, error));
     if (form.data[0] != HC_TAG_INTEGER || !hc_code_of_integer(coder->shared, hc_id_form_integer(form), code))
         return hc_stage_form(&coder->staged, form, index, error);
-    remember(coder, raw_value(values, index), *code);
+    if (coder->poor_batches < POOR_BATCHES_TRIED)
+        remember(coder, raw_value(values, index), *code);
     return HC_OK;
 }
 
@@ -180,14 +190,20 @@ static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket 
     coder->memo_bucket = bucket;
     hc_staged_forms *staged = &coder->staged;
     hc_staged_forms_clear(staged);
-    for (size_t i = 0; i < values.count; i++)
+    bool uses_memos = coder->poor_batches < POOR_BATCHES_TRIED;
+    for (size_t i = 0; uses_memos && i < values.count; i++)
         if (__builtin_expect(!(codes[i] = recall(coder, raw_value(&values, i))), 0))
             HC_TRY(work_out(coder, given, i, bucket, &codes[i], error));
+    for (size_t i = 0; !uses_memos && i < values.count; i++)
+        HC_TRY(work_out(coder, given, i, bucket, &codes[i], error));
     HC_TRY(hc_codes_of_forms(coder->shared, coder->index, hc_staged_views(staged), staged->count, coder->found, error));
     for (size_t i = 0; i < staged->count; i++) {
         codes[hc_staged_place(staged, i)] = coder->found[i];
-        remember(coder, raw_value(&values, hc_staged_place(staged, i)), coder->found[i]);
+        if (uses_memos)
+            remember(coder, raw_value(&values, hc_staged_place(staged, i)), coder->found[i]);
     }
+    bool is_poor = !uses_memos || (staged->count > HC_LENGTH(coder->memos) / 4 && staged->count > values.count / 4 * 3);
+    coder->poor_batches = is_poor ? (coder->poor_batches + 1) % BATCHES_WITHOUT_MEMOS : 0;
     return HC_OK;
 }
 

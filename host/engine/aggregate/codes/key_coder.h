@@ -13,6 +13,9 @@ hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, 
                               hc_key_coder **coder, hc_error *error);
 void hc_key_coder_destroy(hc_key_coder *coder);
 
+/* For a key whose values are IDs, and so have more rules. */
+hc_identifier *hc_key_coder_identifier(hc_key_coder *coder);
+
 /* Must see every batch, to learn of new dictionaries. If all rows have one code, only the first may be written. */
 hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *column, size_t rows, uint64_t *codes,
                             bool *is_constant, hc_error *error);

@@ -1,29 +1,24 @@
 /* A key's payload is its number plus one, in 32 bits. */
 #include "engine/aggregate/codes/key_table.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum {
-    BLOCK = 1024,
+    BLOCK = 2048,
     SHARDS_PER_THREAD = 4
 };
 
-static size_t shard_of(const hc_key_table *table, hc_view form)
+static size_t shard_of(const hc_key_table *table, uint64_t hash)
 {
-    if (table->threads <= 1)
-        return 0;
-    uint64_t mixed = XXH3_64bits(form.data, form.size) * HC_SPREAD >> 32;
-    return mixed * HC_MIN(SHARDS_PER_THREAD * table->threads, HC_KEY_SHARDS) >> 32;
+    return table->threads <= 1 ? 0
+                               : (hash & UINT32_MAX) * HC_MIN(SHARDS_PER_THREAD * table->threads, HC_KEY_SHARDS) >> 32;
 }
 
 /* With the shard's lock held. `numbers` is in the order of `forms`. */
 static hc_status number_in_shard(hc_key_table *table, hc_text_set *set, hc_budget *budget, const hc_view *forms,
-                                 size_t count, size_t *numbers, hc_error *error)
+                                 const uint64_t *hashes, size_t count, size_t *numbers, hc_error *error)
 {
     size_t before = set->count;
     set->payload_size = sizeof(uint32_t);
-    HC_TRY(hc_text_set_add(budget, set, forms, count, numbers, error));
+    HC_TRY(hc_text_set_add_hashed(budget, set, forms, hashes, count, numbers, error));
     size_t added = set->count - before;
     uint64_t last = added ? atomic_fetch_add(&table->count, added) : 0;
     if (last + added > UINT32_MAX)
@@ -41,29 +36,34 @@ static hc_status number_in_shard(hc_key_table *table, hc_text_set *set, hc_budge
 static hc_status number_block(hc_key_table *table, hc_budget *budget, const hc_view *forms, size_t count,
                               uint64_t *numbers, hc_error *error)
 {
+    uint64_t hashes[BLOCK];
     uint16_t places[BLOCK];
     uint16_t starts[HC_KEY_SHARDS + 1] = {0};
     for (size_t i = 0; i < count; i++) {
-        places[i] = (uint16_t)shard_of(table, forms[i]);
+        hashes[i] = hc_hash_text(forms[i]);
+        places[i] = (uint16_t)shard_of(table, hashes[i]);
         starts[places[i]]++;
     }
     for (size_t shard = 1; shard <= HC_KEY_SHARDS; shard++)
         starts[shard] += starts[shard - 1];
     hc_view sorted[BLOCK];
+    uint64_t sorted_hashes[BLOCK];
     for (size_t i = 0; i < count; i++) {
         places[i] = --starts[places[i]];
         sorted[places[i]] = forms[i];
+        sorted_hashes[places[i]] = hashes[i];
     }
-    size_t found[BLOCK] = {0};
+    size_t found[BLOCK];
+    memset(found, 0, count * sizeof *found);
     /* Threads that all began at one shard would queue behind each other. */
-    for (size_t turn = 0, first = shard_of(table, forms[0]); turn < HC_KEY_SHARDS; turn++) {
+    for (size_t turn = 0, first = shard_of(table, hashes[0]); turn < HC_KEY_SHARDS; turn++) {
         size_t at = (first + turn) % HC_KEY_SHARDS;
         if (starts[at] == starts[at + 1])
             continue;
         hc_key_shard *shard = &table->shards[at];
         hc_lock_acquire(&shard->lock);
-        hc_status status = number_in_shard(table, &shard->set, budget, sorted + starts[at], starts[at + 1] - starts[at],
-                                           found + starts[at], error);
+        hc_status status = number_in_shard(table, &shard->set, budget, sorted + starts[at], sorted_hashes + starts[at],
+                                           starts[at + 1] - starts[at], found + starts[at], error);
         hc_lock_release(&shard->lock);
         HC_TRY(status);
     }

@@ -1,0 +1,150 @@
+/* Each ID is the key of a group that has no sketch, and only counts its rows. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "engine/aggregate/codes/key_coder.h"
+#include "engine/aggregate/count.h"
+#include "engine/aggregate/partitions/row_sort.h"
+#include "engine/frequency/frequency.h"
+
+typedef struct {
+    hc_key_coder *coder;
+    hc_scatter scatter;
+    hc_row_sort sort;
+    uint64_t codes[HC_BATCH_ROWS];
+} thread_room;
+
+typedef struct {
+    hc_frequency_job *job;
+    const hc_plan *plan;
+    hc_sketches *groups; /* without columns: they stay empty, and lend their budget */
+    hc_group_codes codes;
+    hc_partitioned_groups *partitions;
+    thread_room **threads;
+} exact_run;
+
+static void begin(void *context, const hc_plan *plan, const hc_listing *listing)
+{
+    exact_run *run = context;
+    run->plan = plan;
+    run->job->table->privacy = hc_listing_privacy(listing);
+}
+
+static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
+{
+    thread_room *room = run->threads[thread] = calloc(1, sizeof *room);
+    if (!room)
+        return hc_fail_no_memory(error);
+    room->scatter = (hc_scatter){run->partitions, run->codes.cell_bits, thread};
+    room->sort = hc_row_sort_start(run->groups, &room->scatter);
+    HC_TRY(hc_key_coder_create(&run->codes, 0, (hc_key){.column = hc_view_of(run->plan->metrics->name)},
+                               run->job->options, &room->coder, error));
+    *hc_key_coder_identifier(room->coder) = run->plan->identifier;
+    return HC_OK;
+}
+
+static hc_status take_column(void *context, size_t thread, const hc_batch *batch, hc_identifier *identifier,
+                             size_t *failed_row, hc_error *error)
+{
+    exact_run *run = context;
+    if (!run->threads[thread])
+        HC_TRY(start_thread(run, thread, error));
+    thread_room *room = run->threads[thread];
+    hc_column ids = *batch->columns; /* without the nulls */
+    ids.valid = NULL;
+    bool is_constant;
+    HC_TRY(hc_key_coder_code(room->coder, &ids, ids.present, room->codes, &is_constant, error));
+    identifier->damage |= hc_key_coder_identifier(room->coder)->damage;
+    size_t count = is_constant ? HC_MIN(ids.present, 1) : ids.present;
+    unsigned cell_bits = run->codes.cell_bits;
+    for (size_t i = 0; i < count; i++) {
+        if (__builtin_expect(room->codes[i] == HC_CODE_FAULT, 0)) {
+            *failed_row = hc_row_of_value(batch->columns->valid, i);
+            return hc_key_coder_explain(room->coder, &ids, i, error);
+        }
+        room->codes[i] <<= cell_bits;
+    }
+    return is_constant ? hc_scatter_rows(&room->scatter, room->codes, &(uint64_t){ids.present}, count, error)
+                       : hc_row_sort_add(&room->sort, room->codes, NULL, count, error);
+}
+
+static hc_status finish_thread(void *context, size_t thread, hc_error *error)
+{
+    thread_room *room = ((exact_run *)context)->threads[thread];
+    if (!room)
+        return HC_OK;
+    HC_TRY(hc_row_sort_flush(&room->sort, error));
+    return hc_scatter_flush(&room->scatter, error);
+}
+
+static hc_status count_rows(exact_run *run, hc_error *error)
+{
+    hc_frequency_job *job = run->job;
+    hc_sketches_layout layout = {.columns = &(hc_names){0},
+                                 .keys = &(hc_names){0},
+                                 .memory = hc_options_memory(job->options),
+                                 .account = job->options->account,
+                                 .threads = job->stats.threads};
+    HC_TRY(hc_sketches_create(&layout, &run->groups, error));
+    HC_TRY(hc_group_codes_init(&run->codes, 1, hc_cell_bits(0), layout.threads, &run->groups->budget, error));
+    HC_TRY(
+        hc_partitioned_groups_create(run->groups, &run->codes, hc_options_isa(job->options), &run->partitions, error));
+    hc_occurrence_taker taker = {
+        .take_column = take_column, .begin = begin, .finish = finish_thread, .context = run, .stream = job->stream};
+    HC_TRY(hc_read_occurrences(job->inputs, job->input_count, job->options, &taker, &job->stats, error));
+    return hc_partitioned_groups_finish(run->partitions, &(uint64_t){0}, error);
+}
+
+static hc_status rank_groups(const exact_run *run, hc_ranking *ranking, hc_error *error)
+{
+    for (size_t index = 0; index < HC_PARTITIONS; index++) {
+        const hc_partition_groups *groups = hc_partition_at(run->partitions, index);
+        for (size_t i = 0; i < groups->count; i++) {
+            if ((double)groups->rows[i] < ranking->least_events)
+                continue;
+            hc_bucket_form space;
+            hc_prefetch_keys_of_codes(&run->codes, groups->codes + i, groups->count - i);
+            hc_view form = hc_form_of_key_code(&run->codes, 0, groups->codes[i] >> run->codes.cell_bits, &space);
+            HC_TRY(hc_ranking_offer(ranking, (double)groups->rows[i], form, NULL, error));
+        }
+    }
+    return hc_ranking_put_rows(ranking, NULL, NULL, run->job->table, error);
+}
+
+static void clean_up(exact_run *run)
+{
+    for (size_t i = 0; i < run->job->stats.threads; i++) {
+        thread_room *room = run->threads[i];
+        if (!room)
+            continue;
+        hc_key_coder_destroy(room->coder);
+        hc_row_sort_free(&room->sort);
+        hc_scatter_close(&room->scatter);
+        free(room);
+    }
+    free((void *)run->threads);
+    hc_partitioned_groups_destroy(run->partitions);
+    hc_group_codes_free(&run->codes);
+    hc_sketches_destroy(run->groups);
+}
+
+hc_status hc_count_exact_frequencies(hc_frequency_job *job, hc_error *error)
+{
+    exact_run run = {job, .threads = (thread_room **)calloc(job->stats.threads, sizeof(thread_room *))};
+    if (!run.threads)
+        return hc_fail_no_memory(error);
+    hc_status status = count_rows(&run, error);
+    if (status == HC_OUT_OF_MEMORY && run.groups)
+        hc_error_set(
+            error,
+            "a count for each ID needs more than the %" PRIu64 " bytes that --memory allows\n"
+            "  Raise --memory. For whole numbers in one range, --counters 1 takes a byte each, and gives estimates",
+            run.groups->budget.limit);
+    if (status == HC_OK) {
+        hc_ranking ranking = {&run.groups->budget, job->options->top, job->stats.threads};
+        status = rank_groups(&run, &ranking, error);
+        hc_ranking_free(&ranking);
+    }
+    clean_up(&run);
+    return status;
+}
