@@ -5,6 +5,7 @@
 #include "base/isa.h"
 #include "base/text/text.h"
 #include "input/batch.h"
+#include "input/lookup.h"
 #include "input/source.h"
 #include "input/tally.h"
 
@@ -81,17 +82,23 @@ typedef enum {
 } hc_field_use;
 
 typedef struct {
-    const size_t *fields; /* no field twice; at least one */
+    const size_t *fields; /* at least one; none twice, but for lookups */
     size_t count;
-    const uint8_t *uses;   /* by place in the selection, the bits of hc_field_use; or NULL */
-    bool aligned;          /* whole rows through take_rows, else take_values; never with a list, unless: */
-    bool elements_as_rows; /* of the one field; a null or empty list is then a row with a null */
-    uint64_t file_ordinal; /* the input's place in the sorted listing, which spreads small files over shards */
+    const uint8_t *uses;      /* by place in the selection, the bits of hc_field_use; or NULL */
+    const hc_lookup *lookups; /* by place, if it is aligned and some are lookups; or NULL */
+    bool aligned;             /* whole rows through take_rows, else take_values; never with a list, unless: */
+    bool elements_as_rows;    /* of the one field; a null or empty list is then a row with a null */
+    uint64_t file_ordinal;    /* the input's place in the sorted listing, which spreads small files over shards */
 } hc_selection;
+
+static inline bool hc_is_lookup(const hc_selection *selection, size_t place)
+{
+    return selection->lookups && selection->lookups[place].key.data;
+}
 
 static inline bool hc_is_only_hashed(const hc_selection *selection, size_t place)
 {
-    return selection->uses && selection->uses[place] & HC_USE_ONLY_TO_HASH;
+    return selection->uses && selection->uses[place] & HC_USE_ONLY_TO_HASH && !hc_is_lookup(selection, place);
 }
 
 typedef struct hc_reader hc_reader;

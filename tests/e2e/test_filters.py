@@ -106,9 +106,7 @@ def passing(headcount, condition, *inputs):
 @pytest.mark.parametrize(
     ("written", "value"),
     [
-        *((value, value) for value in ("Trinidad and Tobago", "R&&D", "OR", "Portland OR", "f(x)", "a)", "/a?b=1")),
-        *((value, value) for value in ("Love and things like that", "'tis", "a or idea")),
-        ("'O'Neill'", "O'Neill"),
+        *((value, value) for value in ("New York", "R&D", "IN", "/a?b", "a-or-b", "Oregon", "not me")),
         ("'O''Neill'", "O'Neill"),
         ("\"x and id = 'y'\"", "x and id = 'y'"),
     ],
@@ -134,18 +132,18 @@ def test_a_broken_condition_is_a_usage_error(headcount, condition):
 
 def test_a_broken_condition_is_refused_even_if_no_folder_would_pass_it(headcount):
     write_ids("in/v=b/a.csv", [1])
-    assert "several tests" in headcount.refusal("count", "in", "-c", "id", "--where", "v = a AND id", status=2)
+    assert "no test" in headcount.refusal("count", "in", "-c", "id", "--where", "v = a AND id", status=2)
     assert passing(headcount, "(" * 100 + "v = b" + ")" * 100, "in") == (1, "")
 
 
-def test_a_real_columns_name_wins_over_a_keyword(headcount):
+def test_a_name_that_reads_as_a_keyword_goes_in_quotes(headcount):
     write("a.csv", "id,paid,not paid,terms and rules,sign in,(n)\n1,1,1,1,1,1\n2,1,1,0,,1\n3,0,0,0,,0\n")
     for condition, count in {
-        "not paid = 1": 2,
-        "NOT not paid = 1": 1,
+        '"not paid" = 1': 2,
+        "not paid = 1": 1,
         "NOT (paid = 1)": 1,
-        "terms and rules = 1 OR sign in IS NULL": 3,
-        "sign in IN (1) AND (n) = 1": 1,
+        '"terms and rules" = 1 OR sign in IS NULL': 3,
+        'sign in IN (1) AND "(n)" = 1': 1,
     }.items():
         assert passing(headcount, condition) == (count, "")
 

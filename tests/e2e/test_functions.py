@@ -148,3 +148,71 @@ def test_null_spellings_hold_for_typed_files_and_folders(headcount):
 def test_lines_that_cannot_be_skipped_get_a_warning(headcount, flag):
     done = headcount.run("count", write_parquet("a.parquet", {"id": [1]}), flag, 1)
     assert f"{flag} applies only to text files" in warnings_of(done)
+
+
+def test_coalesce_passes_over_what_stands_for_no_id(headcount):
+    blanks = ["", str(uuid.UUID(int=0)), '{"$oid": "x"}', "{ }"]
+    write_parquet("a.parquet", {"a": [*blanks, "{braced}"], "b": "vwxyz"})
+    assert list(by_group(headcount.json("count", "a.parquet", "-c", "b", "--by", "coalesce(a, b)"))) == [
+        *"vwxy",
+        "{braced}",
+    ]
+    write_parquet("b.parquet", {"a": pa.array([bytes(16), bytes(15) + b"\1"], pa.uuid())})
+    assert totals(headcount.count("b.parquet", "-c", "coalesce(a)")) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("call", "values"),
+    [
+        ("split_part(v, '::', 2)", {"b": 1, "": 2}),
+        ("split_part(v, '::', -3)", {"a": 1, "": 2}),
+        ("regexp_extract(v, '(x)|\\d+', 1)", {"x": 1, None: 2}),
+        ("regexp_extract(v, '\\d+')", {"012": 1, None: 2}),
+        ("concat(n, '-', day)", {"1-2026-01-31": 1, "2.5-2026-01-31": 1, None: 1}),
+        ("nullif(n, 2.50)", {"1": 1, None: 2}),
+        ("number(digits)", {"12345678901234567890123": 2, "1200.5": 1}),
+        ("timestamp(day)", {"2026-01-31T00:00:00Z": 3}),
+    ],
+)
+def test_what_each_function_gives(headcount, call, values):
+    columns = {
+        "id": [1, 2, 3],
+        "v": ["a::b::c", "x", "012::"],
+        "n": [1, 2.5, None],
+        "day": [NOON.date()] * 3,
+        "digits": ["012345678901234567890123", "12345678901234567890123.0", "1,200.50"],
+    }
+    assert by_group(headcount.json("count", write_parquet("a.parquet", columns), "-c", "id", "--by", call)) == values
+
+
+def test_a_pattern_that_backtracks_without_end_is_stopped(headcount):
+    message = headcount.refusal(
+        "count", write_ids("a.csv", ["a" * 60 + "bc"]), "-c", "regexp_extract(id, '^(a|aa)+c')", status=2
+    )
+    assert "regexp_extract" in message and "backtrack" in message
+
+
+def test_functions_of_folders_and_paths_rule_out_files(headcount):
+    write_ids("in/year=2026/month=01/day=31/a.csv", [1])
+    write_ids("in/year=2026/month=02/day=01/b.csv", [2, 3])
+    write("in/year=2026/month=02/day=09/c.parquet", b"PAR1 is never opened")
+    for test, count in {"make_date(year, month, day) < 2026-02-02": 3, "filename() LIKE 'in/%/b.csv'": 2}.items():
+        assert headcount.count("in", "-c", "id", "--where", test)["estimate"] == count
+    write_ids("odd/year=2026/month=02/day=30/a.csv", [1])
+    assert "no date has" in headcount.refusal(
+        "count", "odd", "--where", "make_date(year, month, day) < 2026-01-01", "-c", "id"
+    )
+
+
+def test_a_test_of_stored_groups_may_have_functions(headcount):
+    rows = [(1, "DE", "de", "2026-01-31"), (2, "US", "de", "2026-02-01"), (3, "FR", None, "2026-02-02")]
+    write_rows("a.csv", "id,land,home,ts", rows)
+    headcount.json("count", "a.csv", "-c", "id", "--by", "land,home,ts:day AS day", "-o", "a.hcs")
+    for test, count in {
+        "lower(land) != column(home)": 1,
+        "coalesce(home, land) = FR OR land = US": 2,
+        "day:month = make_date(2026, 2, 14)": 2,
+        "day > make_date(2026, 2, 1)": 1,
+    }.items():
+        assert headcount.json("report", "a.hcs", "--where", test)[0]["estimate"] == count, test
+    assert "no key 'town'" in headcount.refusal("report", "a.hcs", "--where", "land = lower(town)")

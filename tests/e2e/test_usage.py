@@ -43,7 +43,7 @@ COMMANDS += ["export", "import", "inspect", "devices", "bench"]
         ("count a.csv -c id --all-columns", "not both"),
         ("count a.csv -c id -c id", "named twice"),
         ("count a.csv --by id,id", "named twice"),
-        ("count a.csv --where id", "KEY OP VALUE"),
+        ("count a.csv --where id", "KEY = VALUE"),
         ("count a.csv --update", "needs -o"),
         ("count a.csv -o -", "local file"),
         ("count a.csv -o .", "local file"),

@@ -4,6 +4,7 @@ target_sources(headcount_objects PRIVATE
     functions/constants.c
     functions/nulls.c
     functions/quantities.c
+    functions/stored_keys.c
     functions/table.c
     functions/texts.c
     group_filter.c

@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
-#include "engine/query/functions/functions.h"
+#include "engine/query/functions/stored_keys.h"
 #include "engine/query/parser/parser.h"
+
+/* In place of a stored key's part: the predicate tests a call that reads some. */
+#define COMPUTED SIZE_MAX
 
 struct hc_group_filter {
     hc_expressions expressions;
@@ -14,12 +17,16 @@ struct hc_group_filter {
     hc_names keys;
     bool regroups; /* the stored zone is UTC, and another is asked for */
     hc_stored_time times[HC_MOST_KEYS];
-    size_t *parts; /* for each predicate, the stored key that it tests */
+    size_t *parts;                 /* for each predicate, the stored key that it tests */
+    hc_stored_argument *arguments; /* of the calls that are worked out */
+    size_t argument_count;
+    bool computes;
 };
 
 typedef struct {
     const size_t *parts;
     hc_subject subjects[HC_MOST_KEYS];
+    hc_subject *computed; /* by predicate */
 } group;
 
 static hc_key key_at(const hc_group_filter *filter, size_t index)
@@ -114,6 +121,27 @@ hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key
     return HC_OK;
 }
 
+/* A call that was itself a key of the count is read from there. Any other is worked out from its arguments. */
+static hc_status bind_arguments(hc_group_filter *filter, const hc_expression *expression, hc_error *error)
+{
+    if (expression->kind == HC_LITERAL)
+        return HC_OK;
+    bool is_call = expression->kind == HC_CALL;
+    hc_stored_argument argument = {expression, {.column = expression->value, .bucket = expression->bucket}};
+    if (!is_call || expression->function->name || expression->function == &hc_bucket_function) {
+        hc_status status = find_part_for(filter, &argument.key, &argument.part, error);
+        if (status == HC_OK) {
+            HC_TRY(hc_grow_array(&filter->arguments, filter->argument_count, sizeof argument, error));
+            filter->arguments[filter->argument_count++] = argument;
+        }
+        if (status == HC_OK || !expression->argument_count)
+            return status;
+    }
+    for (size_t i = 0; i < expression->argument_count; i++)
+        HC_TRY(bind_arguments(filter, expression->arguments[i], error));
+    return HC_OK;
+}
+
 static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
 {
     const hc_condition *condition = &filter->condition;
@@ -124,11 +152,15 @@ static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
         HC_TRY(hc_refuse_bare_word(&filter->expressions, key_at(filter, i).name, error));
     for (size_t i = 0; i < condition->predicate_count; i++) {
         hc_key *key = &condition->predicates[i]->key;
-        if (key->expression->kind == HC_CALL && !key->expression->function->name)
-            return hc_name_flag(key->expression->typed_in,
-                                hc_fail(error, HC_BAD_USAGE, "a stored key can be compared only with a constant"),
-                                error);
-        HC_TRY(find_part_for(filter, key, &filter->parts[i], error));
+        const hc_expression *tested = key->expression;
+        bool may_be_stored = tested->kind != HC_CALL || tested->function->name;
+        hc_status status = may_be_stored ? find_part_for(filter, key, &filter->parts[i], error) : HC_BAD_INPUT;
+        if (status != HC_OK && tested->argument_count) {
+            filter->parts[i] = COMPUTED;
+            filter->computes = true;
+            status = bind_arguments(filter, tested, error);
+        }
+        HC_TRY(status);
     }
     return HC_OK;
 }
@@ -194,7 +226,12 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
     for (size_t i = 0; filter->metric.text && i < filter->condition.predicate_count; i++)
         filter->condition.predicates[i]->typed_in = filter->metric;
     HC_TRY(bind_predicates(filter, error));
-    return hc_condition_prepare(&filter->condition, options, zone, error);
+    HC_TRY(hc_condition_prepare(&filter->condition, options, zone, error));
+    for (size_t i = 0; i < filter->expressions.count; i++)
+        hc_give_readings(filter->expressions.items[i], &filter->condition.readings);
+    for (size_t i = 0; i < filter->argument_count; i++)
+        filter->arguments[i].key.reading = hc_reading_of(&filter->condition.readings, filter->arguments[i].key.column);
+    return HC_OK;
 }
 
 hc_status hc_group_filter_bind_metric(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
@@ -240,6 +277,7 @@ void hc_group_filter_destroy(hc_group_filter *filter)
     hc_names_free(&filter->keys);
     hc_expressions_free(&filter->expressions);
     free(filter->parts);
+    free(filter->arguments);
     free(filter);
 }
 
@@ -247,14 +285,34 @@ uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter)
 {
     uint32_t keys = 0;
     for (size_t i = 0; i < filter->condition.predicate_count; i++)
-        keys |= UINT32_C(1) << filter->parts[i];
+        keys |= filter->parts[i] == COMPUTED ? 0 : UINT32_C(1) << filter->parts[i];
+    for (size_t i = 0; i < filter->argument_count; i++)
+        keys |= UINT32_C(1) << filter->arguments[i].part;
     return keys;
 }
 
 static const hc_subject *find_part(const void *context, const hc_node *node)
 {
     const group *tested = context;
-    return &tested->subjects[tested->parts[node->number]];
+    size_t part = tested->parts[node->number];
+    return part == COMPUTED ? &tested->computed[node->number] : &tested->subjects[part];
+}
+
+static hc_status compute(const hc_group_filter *filter, hc_constants *constants, group *tested, hc_error *error)
+{
+    const hc_condition *condition = &filter->condition;
+    tested->computed = calloc(condition->predicate_count, sizeof *tested->computed);
+    if (!tested->computed)
+        return hc_fail_no_memory(error);
+    HC_TRY(hc_constants_reset(constants, error));
+    for (size_t i = 0; i < filter->argument_count; i++)
+        HC_TRY(hc_constants_set_key(constants, &filter->arguments[i], &tested->subjects[filter->arguments[i].part],
+                                    error));
+    for (size_t i = 0; i < condition->predicate_count; i++)
+        if (filter->parts[i] == COMPUTED)
+            HC_TRY(
+                hc_constants_subject(constants, condition->predicates[i]->key.expression, &tested->computed[i], error));
+    return HC_OK;
 }
 
 hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_buffer *scratch, bool *passes,
@@ -265,14 +323,22 @@ hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_bu
         return HC_OK;
     group tested;
     tested.parts = filter->parts;
+    tested.computed = NULL;
     for (size_t i = 0; i < filter->keys.count; i++)
         tested.subjects[i] = (hc_subject){
             .form = hc_key_take_part(&key), .type = HC_TYPE_TEXT, .is_stored = true, .stored = filter->times[i]};
-    hc_verdict verdict;
-    HC_TRY(hc_node_evaluate(filter->condition.root, (hc_evaluation){HC_TO_INSIST, find_part, &tested, scratch},
-                            &verdict, error));
+    hc_constants constants = {.expressions = &filter->expressions, .identifier.rule = filter->condition.rule};
+    hc_status status = filter->computes ? compute(filter, &constants, &tested, error) : HC_OK;
+    hc_verdict verdict = HC_FAILS;
+    if (status == HC_OK)
+        status = hc_node_evaluate(filter->condition.root, (hc_evaluation){HC_TO_INSIST, find_part, &tested, scratch},
+                                  &verdict, error);
     *passes = verdict == HC_PASSES;
-    return HC_OK;
+    if (filter->computes) {
+        hc_constants_free(&constants);
+        free(tested.computed);
+    }
+    return status;
 }
 
 typedef struct {
@@ -285,7 +351,7 @@ static hc_status judge_any_value(void *context, hc_node *node, hc_verdict *verdi
 {
     const possible_groups *groups = context;
     size_t part = groups->filter->parts[node->number];
-    hc_view values = groups->values[part];
+    hc_view values = part == COMPUTED ? (hc_view){0} : groups->values[part];
     *verdict = values.data ? HC_FAILS : HC_PASSES;
     while (values.size && *verdict == HC_FAILS) {
         hc_subject subject = {.form = hc_key_take_part(&values),

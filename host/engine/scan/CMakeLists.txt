@@ -6,6 +6,7 @@ target_sources(headcount_objects PRIVATE
     columns/key_types.c
     columns/missing_columns.c
     columns/operands.c
+    columns/paths.c
     filter/column_test.c
     filter/lists.c
     filter/ordinals.c

@@ -46,6 +46,8 @@ void hc_open_input_destroy(hc_open_input *input)
     hc_partitions_free(&input->partitions);
     free(input->fields);
     free(input->uses);
+    free(input->lookups);
+    hc_expressions_free(&input->lookup_keys);
     free(input->origins);
     free(input->arguments);
     hc_buffer_free(&input->path);

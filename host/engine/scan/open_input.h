@@ -38,6 +38,8 @@ typedef struct {
     hc_selection selection;
     size_t *fields;
     uint8_t *uses;
+    hc_lookup *lookups;
+    hc_expressions lookup_keys; /* only lends their memory */
     size_t wanted_places; /* the first selected fields, which the sink's columns draw on; the rest are only tested */
     hc_origin *origins;   /* by the expressions' numbers, and then those that binding adds */
     size_t origin_count;

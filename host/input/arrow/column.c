@@ -119,6 +119,8 @@ hc_status hc_arrow_column_align(hc_arrow_column *column, int64_t first, size_t r
 {
     hc_arrow_picks picks;
     HC_TRY(pick_rows(column, first, rows, &picks, error));
+    if (column->lookup.keys)
+        HC_TRY(hc_arrow_look_up(&column->lookup, column->leaf, &picks, error));
     bool is_indexed;
     HC_TRY(descend(column, &picks, &is_indexed, error));
     *aligned = (hc_column){.valid = picks.count < rows ? column->valid : NULL, .present = picks.count};
@@ -142,6 +144,7 @@ void hc_arrow_column_free(hc_arrow_column *column)
 {
     hc_buffer_free(&column->seen);
     hc_arrow_gatherer_free(&column->gatherer);
+    hc_arrow_lookup_free(&column->lookup);
     for (size_t i = 0; i < HC_LENGTH(column->lists); i++)
         hc_buffer_free(&column->lists[i]);
 }

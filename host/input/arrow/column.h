@@ -2,7 +2,7 @@
 #ifndef HC_ARROW_COLUMN_H
 #define HC_ARROW_COLUMN_H
 
-#include "input/arrow/gather.h"
+#include "input/arrow/lookup.h"
 
 /* All zeros at first. */
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     hc_buffer seen;
     hc_values dictionary;
     hc_arrow_gatherer gatherer;
+    hc_arrow_lookup lookup;
     hc_buffer lists[HC_ARROW_MOST_LEVELS]; /* for the picks of the rows, and of each list's elements */
     uint8_t valid[HC_BATCH_ROWS + HC_PADDING];
     uint32_t indices[HC_BATCH_ROWS + HC_PADDING];

@@ -130,6 +130,11 @@ static hc_status create_thread_memory(const arrow_reader *reader, hc_scratch *sc
     for (; memory->count < selection->count; memory->count++) {
         memory->columns[memory->count].leaf = &reader->schema.leaves[selection->fields[memory->count]];
         memory->columns[memory->count].number = memory->count;
+        if (hc_is_lookup(selection, memory->count)) {
+            hc_lookup lookup = selection->lookups[memory->count];
+            memory->columns[memory->count].lookup =
+                (hc_arrow_lookup){&reader->schema.leaves[lookup.key_field], lookup.key};
+        }
     }
     memory->aligned = calloc(selection->count, sizeof *memory->aligned);
     memory->residents = reader->device ? calloc(selection->count, sizeof *memory->residents) : NULL;
@@ -279,6 +284,8 @@ static hc_status select_columns(hc_reader *base, const hc_selection *selection, 
         const char *fault = leaf->fault || !reader->device ? leaf->fault : hc_arrow_device_fault(leaf);
         if (reader->device && !fault && !(hc_is_only_hashed(selection, i) && hc_arrow_suits_a_decoder(leaf)))
             reader->slice_rows = COPIED_ROWS;
+        if (!fault && hc_is_lookup(selection, i))
+            fault = hc_arrow_lookup_fault(&reader->schema.leaves[selection->lookups[i].key_field], leaf);
         if (fault)
             return hc_fail(error, HC_BAD_INPUT, HC_ARROW_INPUT_NAME ": column '%s', of format '%s', cannot be read: %s",
                            hc_show(field->name).text, hc_show_name(field->type_name).text, fault);

@@ -1,6 +1,7 @@
 /* A Parquet file as an hc_reader. docs/parquet.md describes what is read, and how. */
 #include <stdlib.h>
 
+#include "input/parquet/lookup.h"
 #include "input/parquet/metadata/variant.h"
 #include "input/parquet/offload.h"
 #include "input/parquet/row_scan.h"
@@ -14,6 +15,7 @@ typedef struct {
     hc_reader base;
     hc_pq_file file;
     hc_buffer chunks;
+    hc_buffer lookup_chunks;
     hc_pq_value_scan *value_scan;
     hc_pq_row_scan *row_scan;
     hc_fact facts[MOST_FACTS];
@@ -63,15 +65,17 @@ static hc_status choose_chunks(parquet_reader *reader, const hc_selection *selec
     for (size_t i = 0; i < selection->count; i++) {
         const hc_pq_leaf *leaf = &file->footer.schema.leaves[selection->fields[i]];
         const hc_field *field = &file->footer.schema.fields[selection->fields[i]];
-        const char *fault = selection->aligned && field->is_list && !selection->elements_as_rows
-                                ? "a list has no one value for a row"
-                                : leaf->fault;
+        const char *fault =
+            selection->aligned && field->is_list && !selection->elements_as_rows && !hc_is_lookup(selection, i)
+                ? "a list has no one value for a row"
+                : leaf->fault;
         if (fault)
             return hc_fail(error, HC_BAD_INPUT, "column %s, of type %s, cannot be read: %s", hc_show(field->name).text,
                            field->type_name, fault);
         HC_TRY(hc_pq_check_variant(&file->footer, selection->fields[i], error));
     }
-    HC_TRY(hc_pq_footer_chunks(&file->footer, file->options, selection, &reader->chunks, error));
+    HC_TRY(selection->lookups ? hc_pq_lookup_chunks(file, selection, &reader->lookup_chunks, &reader->chunks, error)
+                              : hc_pq_footer_chunks(&file->footer, file->options, selection, &reader->chunks, error));
     file->chunks = (const hc_pq_chunk *)reader->chunks.data;
     file->chunk_count = reader->chunks.size / sizeof(hc_pq_chunk);
     file->column_count = selection->count;
@@ -130,6 +134,7 @@ static void destroy_reader(hc_reader *base)
     hc_pq_row_scan_destroy(reader->row_scan);
     hc_pq_footer_free(&reader->file.footer);
     hc_buffer_free(&reader->chunks);
+    hc_buffer_free(&reader->lookup_chunks);
     hc_buffer_free(&reader->codec_names);
     hc_buffer_free(&reader->created_by);
     free(reader);

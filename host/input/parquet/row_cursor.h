@@ -20,6 +20,7 @@ typedef struct hc_pq_row_cursor {
     uint64_t released; /* the offset up to which the chunk has been let go */
     hc_buffer indices;
     hc_buffer valid;
+    struct hc_pq_lookup_cursor *lookup; /* the row scan reads a lookup's chunk with this instead */
 } hc_pq_row_cursor;
 
 /* Starts at the page that `cursor->finder` is before. After that, `row` never goes back. */

@@ -1,6 +1,6 @@
 /* A step reads a slice of a row group, which is all of it unless the row group is large. Outside lists a page's
  * header tells its rows, so the headers alone say where each column's slice starts. A list is read only
- * alone, with each entry as a row.
+ * alone, with each entry as a row, or through a lookup.
  *
  * With a filter, statistics rule out row groups and the page index rules out stretches of rows. */
 #include "input/parquet/row_scan.h"
@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "input/parquet/lookup.h"
 #include "input/parquet/offload.h"
 
 enum {
@@ -145,7 +146,8 @@ static hc_status claim_slice(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq
     scan->slice_rows =
         choose_slice_rows(file, scan->end_row - HC_MIN(chunks->first_row + scan->next_row, scan->end_row));
     /* From a remote source, looking ahead for the headers would fetch every page twice. */
-    if (!file->source->least_fetch && chunks->entries - scan->next_row > scan->slice_rows + scan->slice_rows / 2)
+    bool can_cut = !file->source->least_fetch && !file->selection->lookups;
+    if (can_cut && chunks->entries - scan->next_row > scan->slice_rows + scan->slice_rows / 2)
         HC_TRY(cut_slice(scan, file, &cursors->column.window, claimed, error));
     scan->next_row = claimed->end_row;
     if (scan->next_row == chunks->entries) {
@@ -167,8 +169,11 @@ static hc_status decode_late(hc_candidates *candidates, size_t column, hc_column
 {
     late_batch *batch = (late_batch *)candidates;
     hc_pq_row_cursor *cursor = &batch->cursors[column];
-    hc_status status = (cursor->is_on_device ? hc_pq_offload_rows : hc_pq_row_cursor_read)(
-        batch->step, cursor, batch->row, candidates->rows, decoded, error);
+    hc_status status =
+        cursor->column.chunk->keys
+            ? hc_pq_lookup_read(batch->step, cursor->lookup, batch->row, candidates->rows, decoded, error)
+            : (cursor->is_on_device ? hc_pq_offload_rows : hc_pq_row_cursor_read)(batch->step, cursor, batch->row,
+                                                                                  candidates->rows, decoded, error);
     batch->named_a_page = status != HC_OK;
     return status;
 }
@@ -209,7 +214,7 @@ static hc_status scan_rows(const hc_pq_step *step, hc_pq_row_memory *memory, sli
     for (uint64_t row = stretch.first_row; row < stretch.end_row;) {
         size_t rows = HC_MIN(stretch.end_row - row, HC_BATCH_ROWS);
         for (size_t i = 0; i < step->file->column_count; i++)
-            if (!filter || filter->needed[i])
+            if ((!filter || filter->needed[i]) && !memory->cursors[i].column.chunk->keys)
                 HC_TRY(hc_pq_row_cursor_limit(step, &memory->cursors[i], row, &rows, error));
         HC_TRY(hc_pq_choose_sides(step, memory->cursors, filter ? filter->needed : NULL, error));
         HC_TRY(give_batch(step, memory, row, rows, error));
@@ -288,13 +293,19 @@ static hc_status scan_by_page_index(const hc_pq_step *step, hc_pq_row_memory *me
 static hc_status scan_slice(const hc_pq_step *step, hc_pq_row_memory *memory, slice rows, hc_error *error)
 {
     size_t count = step->file->column_count;
-    for (size_t i = 0; i < count; i++)
-        hc_pq_row_cursor_start(&memory->cursors[i]);
+    for (hc_pq_row_cursor *cursor = memory->cursors; cursor < memory->cursors + count; cursor++) {
+        hc_pq_row_cursor_start(cursor);
+        if (cursor->column.chunk->keys)
+            HC_TRY(hc_pq_lookup_start(&cursor->lookup, step->file, cursor->column.chunk, error));
+    }
     hc_verdict verdict;
     HC_TRY(judge_row_group(step, memory, memory->cursors->column.chunk, &verdict, error));
     HC_TRY((verdict == HC_UNDECIDED ? scan_by_page_index : scan_rows)(step, memory, rows, error));
-    for (size_t i = 0; i < count; i++)
-        hc_pq_row_cursor_finish(step, &memory->cursors[i]);
+    for (hc_pq_row_cursor *cursor = memory->cursors; cursor < memory->cursors + count; cursor++)
+        if (cursor->column.chunk->keys)
+            hc_pq_lookup_finish(step, cursor->lookup);
+        else
+            hc_pq_row_cursor_finish(step, cursor);
     note_progress(step, rows.end_row - rows.first_row);
     return HC_OK;
 }
@@ -353,8 +364,10 @@ void hc_pq_row_scan_destroy(hc_pq_row_scan *scan)
 
 void hc_pq_row_memory_free(hc_pq_row_memory *memory)
 {
-    for (size_t i = 0; i < memory->capacity; i++)
+    for (size_t i = 0; i < memory->capacity; i++) {
         hc_pq_row_cursor_free(&memory->cursors[i]);
+        hc_pq_lookup_destroy(memory->cursors[i].lookup);
+    }
     free(memory->cursors);
     free(memory->batch_columns);
     free(memory->bounds);

@@ -159,20 +159,26 @@ static hc_status select_columns(hc_reader *base, const hc_selection *selection, 
 {
     table_reader *reader = (table_reader *)base;
     size_t *fields = hc_arena_room(&reader->arena, selection->count * sizeof *fields);
-    if (!fields)
+    hc_lookup *lookups = hc_arena_room(&reader->arena, selection->count * sizeof *lookups);
+    if (!fields || !lookups)
         return hc_fail_no_memory(error);
     for (size_t i = 0; i < selection->count; i++) {
         const hc_table_column *column = &reader->columns[selection->fields[i]];
         const hc_projected *origin = &reader->origins[selection->fields[i]];
-        if (origin->fault)
+        const hc_projected *keys =
+            hc_is_lookup(selection, i) ? &reader->origins[selection->lookups[i].key_field] : origin;
+        const char *fault = origin->fault ? origin->fault : keys->fault;
+        if (fault)
             return hc_fail(error, HC_BAD_INPUT, "%s: column '%s' cannot be read: %s\n  Rewrite the table's older files",
-                           hc_show_name(reader->source->name).text, hc_show(column->field.name).text, origin->fault);
+                           hc_show_name(reader->source->name).text, hc_show(column->field.name).text, fault);
         fields[i] = origin->field;
+        lookups[i] = hc_is_lookup(selection, i) ? (hc_lookup){selection->lookups[i].key, keys->field} : (hc_lookup){0};
         reader->converts |= is_converted(&reader->parquet->fields[origin->field], column->type);
     }
     reader->wanted = selection;
     reader->selection = *selection;
     reader->selection.fields = fields;
+    reader->selection.lookups = selection->lookups ? lookups : NULL;
     return reader->parquet->select(reader->parquet, &reader->selection, error);
 }
 

@@ -18,7 +18,7 @@ static const char *const text_meanings[] = {"unsaid", "text", "int32", "int64", 
 
 // clang-format off
 const hc_option hc_option_table[] = {
-    {"column", "COLUMN", "the column of IDs; a dotted path for a nested one",
+    {"column", "METRIC", "the IDs: a column, path or function [FILTER (WHERE TEST)] [AS NAME]; repeatable",
      HC_ABOUT_QUESTION, SKETCHING " frequency compare bench", SETS(columns, texts), .letter = 'c', RECORDED},
     {"column", "COLUMN", "only the sketches of this column",
      HC_ABOUT_QUESTION, "export", .letter = 'c'},
@@ -26,7 +26,7 @@ const hc_option hc_option_table[] = {
      HC_ABOUT_QUESTION, "report", .letter = 'c'},
     {"column", "NAME", "what the sketches counted",
      HC_ABOUT_QUESTION, "import", .letter = 'c'},
-    {"key", "A,B", "count the combinations of these columns",
+    {"key", "A,B", "count the combinations of these columns; FILTER and AS as for -c",
      HC_ABOUT_QUESTION, SKETCHING, SETS(tuples, texts), RECORDED},
     {"all-columns", NULL, "count every column",
      HC_ABOUT_QUESTION, "count", SETS(all_columns, switch), RECORDED},
@@ -34,7 +34,7 @@ const hc_option hc_option_table[] = {
      HC_ABOUT_QUESTION, SKETCHING " report bench", SETS(by, keys), RECORDED},
     {"all-keys", NULL, "group by every key that the sketches have",
      HC_ABOUT_QUESTION, "report", SETS(all_keys, switch)},
-    {"where", "TEST", "only where it holds: = != < <= > >= IN BETWEEN LIKE, IS NULL, AND OR NOT",
+    {"where", "TEST", "only where it holds: = != < <= > >= ~ IN BETWEEN LIKE ILIKE, IS NULL, AND OR NOT",
      HC_ABOUT_QUESTION, SKETCHING " report bench", SETS(where, texts), RECORDED},
     {"where", "TEST", "the groups to drop, such as 'day < 2026-01-01'",
      HC_ABOUT_QUESTION, "forget"},

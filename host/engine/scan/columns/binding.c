@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "engine/scan/columns/field_index.h"
 #include "engine/scan/columns/missing_columns.h"
+#include "engine/scan/columns/paths.h"
 
 enum {
     MOST_ADDED_ORIGINS = 2, /* for one column: its field below --null, and that below a path into JSON */
@@ -98,19 +98,37 @@ static hc_origin *insert_call(binder *self, const hc_function *function, void *c
     return argument;
 }
 
+static size_t select_lookup(binder *self, size_t field, hc_lookup lookup)
+{
+    hc_open_input *input = self->input;
+    input->selection.lookups = input->lookups;
+    input->fields[input->selection.count] = field;
+    input->lookups[input->selection.count] = lookup;
+    return input->selection.count++;
+}
+
 /* The readers of text apply --null themselves, since they know what was quoted. */
-static void bind_to_field(binder *self, size_t field, uint8_t use, hc_origin *origin)
+static void bind_to_path(binder *self, hc_found_path path, hc_origin *origin)
 {
     const hc_reader *reader = self->input->reader;
     const hc_read_options *reading = &self->request->plan->reading;
+    uint8_t use = path.json_steps ? 0 : origin->expression->use;
+    if (path.json_steps) {
+        origin->json.steps = path.json_steps;
+        origin->json.objects_as_null = origin->expression->use & HC_USE_IN_COALESCE;
+        origin->json.reading = reading->null_text_count ? reading : NULL;
+        origin = insert_call(self, &hc_json_function, &origin->json, origin);
+    }
     if (reading->null_text_count && !reader->is_text)
         origin = insert_call(self, &hc_null_text_function, (void *)reading, origin);
-    if (reader->fields[field].constant) {
-        bind_to_constant(self, *reader->fields[field].constant, origin);
+    const hc_values *constant = reader->fields[path.field].constant;
+    if (constant || (path.lookup.key.data && reader->fields[path.lookup.key_field].constant)) {
+        bind_to_constant(self, constant ? *constant : text_or_null(NULL, true), origin);
         return;
     }
     origin->kind = HC_FROM_FIELD;
-    origin->place = select_field(self, field, use);
+    origin->place =
+        path.lookup.key.data ? select_lookup(self, path.field, path.lookup) : select_field(self, path.field, use);
 }
 
 static hc_status add_field(binder *self, hc_view name, hc_error *error)
@@ -121,38 +139,23 @@ static hc_status add_field(binder *self, hc_view name, hc_error *error)
     return hc_field_index_build(&self->index, reader, error);
 }
 
-/* The longest start of the path that names a field is taken for a text that holds JSON. */
-static bool bind_to_json(binder *self, hc_origin *origin)
-{
-    const hc_expression *column = origin->expression;
-    for (size_t size = column->value.size, field; size-- > 1;) {
-        const char *steps = column->text + size;
-        if ((*steps != '.' && strncmp(steps, "['", 2) != 0) ||
-            hc_match_field(&self->index, (hc_view){column->value.data, size}, &field) != 1)
-            continue;
-        origin->json.steps = steps;
-        origin->json.objects_as_null = column->use & HC_USE_IN_COALESCE;
-        if (self->request->plan->reading.null_text_count)
-            origin->json.reading = &self->request->plan->reading;
-        bind_to_field(self, field, 0, insert_call(self, &hc_json_function, &origin->json, origin));
-        return true;
-    }
-    return false;
-}
-
+/* A reader that can gain fields follows paths itself. */
 static hc_status bind_unseen(binder *self, hc_origin *origin, hc_error *error)
 {
     const hc_expression *column = origin->expression;
-    const hc_reader *reader = self->input->reader;
-    if (reader->add_field) {
-        HC_TRY(add_field(self, column->value, error));
-        bind_to_field(self, reader->field_count - 1, column->use, origin);
-    } else if (!bind_to_json(self, origin)) {
-        if (!self->request->plan->missing_as_null || may_be_misread(self))
-            return fail_missing(self, column, error);
+    hc_open_input *input = self->input;
+    const hc_reader *reader = input->reader;
+    hc_found_path path = {.is_found = true, .field = reader->field_count};
+    HC_TRY(reader->add_field ? add_field(self, column->value, error)
+                             : hc_find_path(reader, &self->index, column->text, &input->lookup_keys, &path, error));
+    if (path.is_found)
+        bind_to_path(self, path, origin);
+    else if (self->request->plan->missing_as_null && !may_be_misread(self))
         bind_to_constant(self, text_or_null(NULL, true), origin);
-    }
-    return hc_names_add(&self->input->unseen, column->value, error);
+    else
+        return fail_missing(self, column, error);
+    bool is_certain = path.is_found && !path.json_steps && !reader->add_field;
+    return is_certain ? HC_OK : hc_names_add(&input->unseen, column->value, error);
 }
 
 /* An exact name wins over one that is only alike, and a field over a folder's key. */
@@ -177,14 +180,14 @@ static hc_status bind_column(binder *self, hc_origin *origin, hc_error *error)
         input->doubled_test = column->text;
     const hc_view *value = &input->partitions.values[partition];
     if (fields)
-        bind_to_field(self, field, column->use, origin);
+        bind_to_path(self, (hc_found_path){.field = field}, origin);
     else
         bind_to_constant(self, text_or_null(value, hc_folder_value_is_null(&self->request->plan->reading, *value)),
                          origin);
     return HC_OK;
 }
 
-static hc_status bind_to_path(binder *self, hc_origin *origin, hc_error *error)
+static hc_status bind_to_filename(binder *self, hc_origin *origin, hc_error *error)
 {
     hc_open_input *input = self->input;
     size_t size = strlen(input->name);
@@ -229,7 +232,7 @@ static hc_status bind(binder *self, const hc_expression *expression, hc_error *e
     if (expression->kind == HC_COLUMN)
         return bind_column(self, origin, error);
     if (expression->kind == HC_CALL)
-        return expression->function == &hc_filename_function ? bind_to_path(self, origin, error)
+        return expression->function == &hc_filename_function ? bind_to_filename(self, origin, error)
                                                              : bind_call(self, origin, error);
     bind_to_constant(self, text_or_null(&expression->value, false), origin);
     return HC_OK;
@@ -243,12 +246,17 @@ static hc_status bind_condition(binder *self, const hc_condition *condition, hc_
     return HC_OK;
 }
 
+static bool is_list(const hc_open_input *input, size_t place)
+{
+    return input->reader->fields[input->fields[place]].is_list && !hc_is_lookup(&input->selection, place);
+}
+
 static hc_status select_row_counter(binder *self, size_t *place, hc_error *error)
 {
     hc_open_input *input = self->input;
     const hc_reader *reader = input->reader;
     for (*place = 0; *place < input->selection.count; ++*place)
-        if (!reader->fields[input->fields[*place]].is_list)
+        if (!is_list(input, *place))
             return HC_OK;
     for (size_t field = 0; field < reader->field_count; field++)
         if (!reader->fields[field].is_list && !reader->fields[field].constant) {
@@ -316,7 +324,7 @@ static void find_fields_only_to_hash(hc_open_input *input, const hc_plan *plan)
 static bool selects_a_list(const hc_open_input *input)
 {
     for (size_t place = 0; place < input->selection.count; place++)
-        if (input->reader->fields[input->fields[place]].is_list)
+        if (is_list(input, place))
             return true;
     return false;
 }
@@ -332,15 +340,15 @@ static hc_status align_rows(const binder *self, hc_error *error)
         self->has_calls && !self->has_constants && input->selection.count == 1 && !input->reader->deleted_rows;
     if (self->binds_tests || (request->aligned && !request->elements_as_rows))
         reason = "--by, --key and --where need one value in each row";
-    else if (self->has_calls && !maps_elements)
-        reason = "a count with functions needs one value in each row";
+    else if (input->selection.lookups || (self->has_calls && !maps_elements))
+        reason = "a count with functions or keys in brackets needs one value in each row";
     else if (input->reader->deleted_rows && (request->aligned || !selects_a_list(input)))
         reason = "its frequencies are not read from a file that has deleted rows\n  Compact the table first";
     input->selection.aligned = request->aligned || reason || maps_elements;
     input->selection.elements_as_rows = (request->elements_as_rows || maps_elements) && !reason;
     for (size_t place = 0; reason && place < input->selection.count; place++) {
         const hc_field *field = &input->reader->fields[input->fields[place]];
-        if (field->is_list)
+        if (is_list(input, place))
             return hc_fail(error, HC_BAD_INPUT, "column '%s' is a list, and %s", hc_show(field->name).text, reason);
     }
     return HC_OK;
@@ -376,11 +384,13 @@ static hc_status make_room(binder *self, hc_error *error)
     size_t fields = input->reader->field_count + expressions + 2;
     input->fields = calloc(fields, sizeof *input->fields);
     input->uses = calloc(fields, sizeof *input->uses);
+    input->lookups = calloc(fields, sizeof *input->lookups);
     input->first_users = calloc(fields + plan->column_count, sizeof *input->first_users);
     input->origins = calloc((1 + MOST_ADDED_ORIGINS) * expressions, sizeof *input->origins);
     input->arguments = self->spare_arguments = calloc(arguments, sizeof(void *));
     self->places = calloc(fields, sizeof *self->places);
-    if (!input->fields || !input->uses || !input->first_users || !input->origins || !input->arguments || !self->places)
+    if (!input->fields || !input->uses || !input->lookups || !input->first_users || !input->origins ||
+        !input->arguments || !self->places)
         return hc_fail_no_memory(error);
     input->next_users = input->first_users + fields;
     return HC_OK;

@@ -27,7 +27,7 @@ typedef struct {
 } hc_pq_extent;
 
 /* The pages of one column in one row group. */
-typedef struct {
+typedef struct hc_pq_chunk {
     const hc_pq_leaf *leaf;
     size_t field;  /* in the schema */
     size_t column; /* in the selection */
@@ -43,6 +43,8 @@ typedef struct {
     hc_view statistics;     /* still encoded; perhaps none */
     hc_pq_extent offset_index;
     hc_pq_extent column_index;
+    const struct hc_pq_chunk *keys; /* these two stand for the pages of a lookup (lookup.h), and are NULL otherwise */
+    const struct hc_pq_chunk *values;
 } hc_pq_chunk;
 
 /* `footer` starts as zeros, and needs freeing even after a failure. */
