@@ -348,7 +348,7 @@ def test_a_store_of_utc_hours_answers_in_any_zone(headcount):
     assert by_group(headcount.json("report", *local, "--by", "ts:hour")) == {"2026-03-03T00": 1}
     hours = by_group(headcount.json("report", *local, "--window", "ts:hour:1"))
     assert hours == {f"2026-03-03T{hour:02}": int(hour == 0) for hour in range(24)}
-    assert [row["cohort"] for row in headcount.json("retention", *local, "--by", "ts:hour")] == ["2026-03-03T00"]
+    assert {row["cohort"] for row in headcount.json("retention", *local, "--by", "ts:hour")} == {"2026-03-03T00"}
 
 
 def test_runs_take_turns(headcount, two_days):

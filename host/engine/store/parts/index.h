@@ -29,9 +29,10 @@ hc_index hc_index_read(const char *folder, const hc_options *options);
 void hc_index_parse(hc_index *index, const hc_options *options);
 void hc_index_free(hc_index *index);
 
-hc_status hc_describe_part(const hc_sketches *part, hc_buffer *description, hc_error *error);
-/* Of a part that has just been written. The ETag is empty on a disk. All three are borrowed. */
-hc_status hc_index_learn(hc_index *index, const char *name, const char *etag, hc_view description, hc_error *error);
+/* Appends its description. */
+hc_status hc_describe_part(const hc_sketches *part, hc_buffer *bytes, hc_error *error);
+/* The description of a part that has just been written. The ETag is empty on a disk. All three are borrowed. */
+hc_status hc_index_learn(hc_index *index, const char *name, const char *etag, hc_view bytes, hc_error *error);
 /* A new index of the parts. It reads those that it knows nothing of. `sample` has their keys. */
 hc_status hc_index_encode(hc_index *index, const hc_listing *parts, const hc_sketches *sample,
                           const hc_options *options, hc_buffer *bytes, hc_error *error);
