@@ -8,8 +8,9 @@
 
 enum {
     LEAST_LIST = 16,
+    GROWTH = 4, /* of the list, which is copied each time */
     LEAST_SORTED = 256,
-    WAITING_PER_SORTED = 4, /* so that a hash is seldom merged again */
+    WAITING_PER_SORTED = 16, /* so that a hash is seldom merged again */
     ADDED_AT_ONCE = 1024
 };
 
@@ -121,7 +122,7 @@ static hc_status sort_if_due(const hc_shape *shape, hc_sketch *sketch, hc_error 
     if (shape->kind == HC_KIND_EXACT && hc_should_spill(shape, unsorted_size(set)))
         return hc_multiset_spill(shape, sketch, error);
     uint64_t sorted = hc_run_list_counts(set->runs.items, set->runs.count).hashes;
-    if (set->waiting_count < HC_MAX(HC_MIN(WAITING_PER_SORTED * sorted, most_ids(shape)), LEAST_SORTED))
+    if (set->waiting_count < HC_MAX(WAITING_PER_SORTED * HC_MIN(sorted, most_ids(shape) / 8), LEAST_SORTED))
         return HC_OK;
     /* Once it has spilled, all that waits is to follow. */
     if (shape->kind == HC_KIND_EXACT && set->runs.count && !first_run_is_in_memory(set))
@@ -134,7 +135,7 @@ static hc_status sort_if_due(const hc_shape *shape, hc_sketch *sketch, hc_error 
 static hc_status add_some(const hc_shape *shape, multiset *set, const uint64_t *hashes, size_t count, hc_error *error)
 {
     if (set->waiting_count + count > set->capacity) {
-        size_t capacity = HC_MAX(HC_MAX(2 * set->capacity, set->waiting_count + count), LEAST_LIST);
+        size_t capacity = HC_MAX(HC_MAX(GROWTH * set->capacity, set->waiting_count + count), LEAST_LIST);
         void *memory = set->waiting;
         HC_TRY(hc_state_grow(shape->budget, set->capacity * sizeof *hashes, capacity * sizeof *hashes, &memory, error));
         set->waiting = memory;

@@ -22,7 +22,7 @@ typedef struct {
     struct forking_sink *sinks;
 } following;
 
-/* Hands each batch to the main aggregation's sink, and then to each follower's. */
+/* Hands each batch to each follower's sink, and then to the main aggregation's. */
 typedef struct forking_sink {
     _Alignas(HC_CACHE_LINE) hc_sink base;
     const following *run;
@@ -32,6 +32,12 @@ typedef struct forking_sink {
     int32_t term_bits[HC_BATCH_ROWS + HC_PADDING];
     uint8_t no_rows[HC_BATCH_ROWS + HC_PADDING];
 } forking_sink;
+
+/* Then the main aggregation would only find the groups, which the followers find too. */
+static bool all_follow(const following *run)
+{
+    return run->follower_count == run->plan->metric_count;
+}
 
 static const uint8_t *selection_of(const hc_batch *batch, size_t index)
 {
@@ -76,17 +82,20 @@ static hc_status take_rows(hc_sink *base, const hc_batch *batch, size_t *failed_
 {
     forking_sink *self = (forking_sink *)base;
     const following *run = self->run;
+    uint64_t skipped = self->tally->skipped_rows;
+    for (size_t i = 0; i < run->follower_count; i++) {
+        /* Every sink passes over the same bad rows, which must be reported once. */
+        self->tally->skipped_rows = skipped;
+        HC_TRY(follow_rows(self, &run->followers[i], self->sinks[1 + i], batch, failed_row, error));
+    }
+    if (all_follow(run))
+        return HC_OK;
+    self->tally->skipped_rows = skipped;
     for (size_t i = 0; i < run->plan->metric_count; i++)
         self->selections[i] = run->plan->metrics[i].having ? self->no_rows : selection_of(batch, i);
     hc_sink *main = self->sinks[0];
     main->from_text = base->from_text;
-    HC_TRY(main->take_rows(main, &(hc_batch){batch->rows, batch->columns, self->selections}, failed_row, error));
-    /* The followers pass over the same bad rows, which must be reported once. */
-    uint64_t skipped = self->tally->skipped_rows;
-    for (size_t i = 0; i < run->follower_count; i++)
-        HC_TRY(follow_rows(self, &run->followers[i], self->sinks[1 + i], batch, failed_row, error));
-    self->tally->skipped_rows = skipped;
-    return HC_OK;
+    return main->take_rows(main, &(hc_batch){batch->rows, batch->columns, self->selections}, failed_row, error);
 }
 
 static hc_aggregation *aggregation_at(const following *run, size_t index)
@@ -186,6 +195,23 @@ static hc_status hand_over(const follower *from, hc_scan *scan, hc_stats *stats,
     return hc_aggregation_end(from->aggregation, scan, &followed->ids, stats, error);
 }
 
+static hc_status add_groups_of(const hc_sketches *ids, hc_sketches *into, hc_error *error)
+{
+    for (size_t i = 0; into->keys.count && i < ids->group_count; i++) {
+        hc_view key = hc_group_key(ids, hc_walk_to_group(ids, i));
+        if (into->group_count && hc_view_starts_with(key, hc_group_key(into, into->groups[into->group_count - 1])))
+            continue;
+        hc_view rest = key;
+        for (size_t part = 0; part < into->keys.count; part++)
+            hc_key_take_part(&rest);
+        key.size -= rest.size;
+        HC_TRY(hc_sketches_reserve(into, 1, error));
+        HC_TRY(hc_group_create(into, &into->arena, key, &into->groups[into->group_count], error));
+        into->group_count++;
+    }
+    return HC_OK;
+}
+
 static hc_status count(following *run, hc_scan *scan, hc_aggregation_job job, hc_sketches **sketches, hc_stats *stats,
                        hc_error *error)
 {
@@ -207,7 +233,7 @@ static hc_status count(following *run, hc_scan *scan, hc_aggregation_job job, hc
         return hc_fail_no_memory(error);
     for (size_t i = 0; i < run->follower_count; i++)
         HC_TRY(hand_over(&run->followers[i], scan, stats, *sketches, error));
-    return HC_OK;
+    return all_follow(run) ? add_groups_of((*sketches)->followed->ids, *sketches, error) : HC_OK;
 }
 
 hc_status hc_count_following(hc_scan *scan, hc_aggregation_job job, hc_sketches **sketches, hc_stats *stats,

@@ -15,7 +15,8 @@ struct hc_having {
     const hc_sketches *sets;
     size_t column; /* of the sets */
     hc_shape shape;
-    hc_id_walk walk;
+    hc_sketch *sketches; /* of the sets; empty for those that fail the metric's FILTER */
+    hc_id_walk walk;     /* over all sets; all zeros if each row opens its own */
     /* For each term and set: 0 if the term does not count the set's rows. Otherwise, under count(DISTINCT KEY), a
      * number that stands for the set's value of KEY. */
     uint32_t *values;
@@ -116,28 +117,24 @@ static hc_status find_first_sets(hc_having *self, const hc_sketches *stored, hc_
     return HC_OK;
 }
 
-static hc_status open_walk(hc_having *self, const hc_stored_metric *metric, size_t threads, hc_error *error)
+static hc_status take_sketches(hc_having *self, const hc_stored_metric *metric, hc_error *error)
 {
     const hc_sketches *sets = self->sets;
-    hc_sketch *sketches = calloc(sets->group_count + 1, sizeof *sketches);
-    if (!sketches)
+    if (!(self->sketches = calloc(sets->group_count + 1, sizeof *self->sketches)))
         return hc_fail_no_memory(error);
-    bool keep_ids = true;
-    for (size_t set = 0; set < sets->group_count; set++)
-        if (self->first_sets || !metric->passes || metric->passes[set]) {
-            sketches[set] = hc_walk_to_group(sets, set)->cells[self->column].sketch;
-            keep_ids &= hc_sketch_keeps_ids(&sketches[set]);
-        }
-    hc_status status =
-        keep_ids ? hc_id_walk_open(&self->walk, &self->shape, sketches, sets->group_count, threads, error)
-                 : fail_metric(self,
+    for (size_t set = 0; set < sets->group_count; set++) {
+        if (!self->first_sets && metric->passes && !metric->passes[set])
+            continue;
+        self->sketches[set] = hc_walk_to_group(sets, set)->cells[self->column].sketch;
+        if (!hc_sketch_keeps_ids(&self->sketches[set]))
+            return fail_metric(self,
                                hc_fail(error, HC_BAD_INPUT,
                                        "HAVING needs to tell IDs apart, and these %s sketches are too full for that\n"
                                        "  Count with --sketch kmv -p 16, or --sketch exact",
                                        hc_kind_facts_of(self->shape.kind)->name),
                                error);
-    free(sketches);
-    return status;
+    }
+    return HC_OK;
 }
 
 static hc_status bind(hc_having *self, hc_question *question, const hc_stored_metric *metric, hc_error *error)
@@ -154,7 +151,14 @@ static hc_status bind(hc_having *self, hc_question *question, const hc_stored_me
         HC_TRY(bind_followed_terms(self, question, error));
         HC_TRY(find_first_sets(self, question->sketches, error));
     }
-    return open_walk(self, metric, question->source.threads, error);
+    HC_TRY(take_sketches(self, metric, error));
+    /* A set that is in one of many rows is sorted when that row needs it, so that few sorted copies are held at once.
+     */
+    const hc_options *options = question->options;
+    if (question->keys.count && !question->windows && !options->subtotals && !options->cube)
+        return HC_OK;
+    return hc_id_walk_open(&self->walk, &self->shape, self->sketches, self->sets->group_count, question->source.threads,
+                           error);
 }
 
 hc_status hc_having_bind(hc_question *question, hc_stored_metric *metric, hc_error *error)
@@ -188,6 +192,7 @@ void hc_having_destroy(hc_having *having)
         hc_state_free(having->budget, having->values, values_size(having));
     hc_metric_free(&having->counted);
     free(having->first_sets);
+    free(having->sketches);
     free(having);
 }
 
@@ -216,7 +221,6 @@ static hc_status add_sets(row_walk *row, const hc_level *level, size_t group, hc
     size_t end = having->first_sets ? having->first_sets[group + 1] : group + 1;
     for (size_t set = having->first_sets ? having->first_sets[group] : group; set < end; set++) {
         HC_TRY(hc_cell_add_counts(&row->sum, &having->sets->groups[set]->cells[having->column], error));
-        row->threshold = HC_MIN(row->threshold, having->walk.sketches[set].threshold);
         HC_TRY(hc_buffer_append(&row->sets, &set, sizeof set, error));
     }
     return HC_OK;
@@ -281,16 +285,39 @@ static hc_status judge_id(void *context, const hc_walked_id *id, hc_error *error
     return HC_OK;
 }
 
+/* `places` are those of the row's sets in the walk, or NULL if it has no others. */
+static hc_status walk_sets(row_walk *row, const hc_id_walk *walk, const size_t *places, size_t count, hc_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        row->threshold = HC_MIN(row->threshold, walk->sketches[places ? places[i] : i].threshold);
+    hc_walk_share share = {places, count, .last_hash = row->threshold - (row->threshold != HC_NO_THRESHOLD),
+                           .most_ids = row->ids_left};
+    return row->threshold ? hc_walk_some(walk, share, judge_id, row, error) : HC_OK;
+}
+
 static hc_status walk_row(row_walk *row, hc_error *error)
 {
-    hc_walk_share share = {(const size_t *)row->sets.data, row->sets.size / sizeof(size_t),
-                           .last_hash = row->threshold - (row->threshold != HC_NO_THRESHOLD),
-                           .most_ids = row->ids_left};
-    if (!share.sketch_count || !row->threshold)
+    const hc_having *having = row->having;
+    const size_t *sets = (const size_t *)row->sets.data;
+    size_t count = row->sets.size / sizeof *sets;
+    if (!count)
         return HC_OK;
-    if (!(row->scratch = malloc(share.sketch_count * sizeof *row->scratch)))
+    if (!(row->scratch = malloc(count * sizeof *row->scratch)))
         return hc_fail_no_memory(error);
-    return hc_walk_some(&row->having->walk, share, judge_id, row, error);
+    if (having->walk.sketches)
+        return walk_sets(row, &having->walk, sets, count, error);
+    hc_sketch *sketches = malloc(count * sizeof *sketches);
+    if (!sketches)
+        return hc_fail_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        sketches[i] = having->sketches[sets[i]];
+    hc_id_walk own;
+    hc_status status = hc_id_walk_open(&own, &having->shape, sketches, count, 1, error);
+    if (status == HC_OK)
+        status = walk_sets(row, &own, NULL, count, error);
+    hc_id_walk_close(&own);
+    free(sketches);
+    return status;
 }
 
 hc_status hc_having_answer(const hc_stored_metric *metric, const hc_level *level, size_t first, size_t end,

@@ -102,9 +102,10 @@ static hc_status write_out(hc_run_writer *writer, hc_error *error)
 hc_status hc_run_put_hash(hc_run_writer *writer, uint64_t hash, uint64_t rows, hc_error *error)
 {
     /* Both words are written, the second perhaps only into the padding. */
-    uint64_t words[] = {hash, rows};
-    HC_TRY(hc_buffer_reserve(&writer->bytes, writer->bytes.size + sizeof words, error));
-    memcpy(writer->bytes.data + writer->bytes.size, words, sizeof words);
+    HC_TRY(hc_buffer_reserve(&writer->bytes, writer->bytes.size + sizeof hash + sizeof rows, error));
+    uint8_t *at = writer->bytes.data + writer->bytes.size;
+    memcpy(at, &hash, sizeof hash);
+    memcpy(at + sizeof hash, &rows, sizeof rows);
     writer->bytes.size += sizeof hash + hc_rows_size(writer->shape);
     writer->run.counts.hashes++;
     return writer->bytes.size < WRITTEN_AT_ONCE ? HC_OK : write_out(writer, error);
@@ -181,11 +182,26 @@ static hc_status run_of_repeats(const hc_shape *shape, const uint64_t *sorted, s
     hc_run_writer writer;
     hc_status status =
         hc_run_writer_begin(&writer, shape, hc_run_size(shape, (hc_id_counts){distinct}), to_disk, error);
-    for (size_t first = 0, end = 0; first < count && status == HC_OK; first = end) {
-        while (end < count && sorted[end] == sorted[first])
-            end++;
-        status = hc_run_put_hash(&writer, sorted[first], end - first, error);
+    /* A repeat writes its pair over again, since a branch on that could not be predicted. */
+    struct {
+        uint64_t hash;
+        uint64_t rows;
+    } pairs[2048];
+    size_t filled = 0;
+    uint64_t rows = 0;
+    for (size_t i = 0; i < count && status == HC_OK; i++) {
+        bool is_last = i + 1 == count || sorted[i + 1] != sorted[i];
+        pairs[filled].hash = sorted[i];
+        pairs[filled].rows = ++rows;
+        rows &= (uint64_t)is_last - 1;
+        filled += is_last;
+        if (filled == HC_LENGTH(pairs) || i + 1 == count) {
+            status =
+                hc_spool_append(writer.run.spool, (hc_view){(const uint8_t *)pairs, filled * sizeof *pairs}, error);
+            filled = 0;
+        }
     }
+    writer.run.counts.hashes = distinct;
     return hc_run_writer_end(&writer, status, list, error);
 }
 
