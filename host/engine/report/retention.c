@@ -67,6 +67,12 @@ static uint64_t most_ids(const cohort_run *self, size_t group)
     return self->set->sketches->values_unknown ? UINT64_MAX : cell->values;
 }
 
+/* A group exists even if the metric's FILTER has left it nothing. */
+static bool has_rows(const cohort_run *self, size_t group)
+{
+    return most_ids(self, group) || hc_level_cell(&self->level, group, self->set->column)->nulls;
+}
+
 /* `cohort` is a group of the series. */
 static void put_cohort(const cohort_run *self, const hc_samples *samples, hc_series series, size_t cohort)
 {
@@ -101,7 +107,8 @@ static hc_status put_series(void *context, size_t index, size_t thread, hc_error
     const cohort_run *self = context;
     hc_series series = ((const hc_series *)self->series.data)[index];
     for (size_t cohort = series.first; cohort < series.end; cohort++)
-        if (hc_is_printed(&self->timeline, hc_group_bucket(&self->timeline, &self->level, cohort)))
+        if (has_rows(self, cohort) &&
+            hc_is_printed(&self->timeline, hc_group_bucket(&self->timeline, &self->level, cohort)))
             put_cohort(self, &self->samples[thread], series, cohort);
     hc_samples_free(&self->samples[thread]);
     return HC_OK;

@@ -206,6 +206,7 @@ hc_status hc_sum_add(hc_sum *sum, size_t thread, hc_sketches *next, hc_addend fr
 
 hc_status hc_sum_add_copy(hc_sum *sum, const hc_sketches *next, hc_error *error)
 {
+    HC_TRY(hc_refuse_followed(next, error));
     HC_TRY(admit(sum, next, (hc_addend){0}, error));
     bool is_first = !sum->total;
     if (is_first) {
