@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "engine/output/result_file.h"
 #include "engine/store/save.h"
 #include "input/listing/listing.h"
 

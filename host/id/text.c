@@ -165,13 +165,8 @@ hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error)
     if (date.year < 0 || date.year > 9999)
         return hc_buffer_print(text, error, "%+05" PRId64 "-%02d-%02d", date.year, date.month, date.day);
     /* Without printf, which would cost more than all the rest of counting a date. */
-    int digits = (int)date.year * 10000 + date.month * 100 + date.day;
-    char spelled[] = "0000-00-00";
-    for (size_t at = sizeof spelled - 1; at--;) {
-        if (spelled[at] == '-')
-            continue;
-        spelled[at] = (char)('0' + digits % 10);
-        digits /= 10;
-    }
-    return hc_buffer_append(text, spelled, sizeof spelled - 1, error);
+    uint64_t digits = hc_spell_eight_digits((uint64_t)(date.year * 100 + date.month) * 100 + (uint64_t)date.day);
+    uint64_t year_and_month = (digits & UINT32_MAX) | (digits >> 32 & 0xffff) << 40 | hc_load_le64("\0\0\0\0-\0\0-");
+    HC_TRY(hc_buffer_append_le(text, year_and_month, sizeof year_and_month, error));
+    return hc_buffer_append_le(text, digits >> 48, 2, error);
 }

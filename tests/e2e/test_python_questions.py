@@ -92,6 +92,15 @@ def test_typed_tables_have_plain_names_and_values():
     assert frame["ts:week"].dt.day.tolist() == [5, 5] and str(frame["n"].dtype) == "Int64"
 
 
+def test_a_metric_that_some_partitions_lack_has_no_total(headcount):
+    write_parquet("t/day=1/a.parquet", {"a": [1], "b": [1]}), write_parquet("t/day=2/a.parquet", {"a": [2], "b": [2]})
+    hc.store("s", "t", "a", by="day")
+    Path("t/day=1/a.parquet").unlink()
+    both = hc.store("s", "t", ["a", "b"], by="day")
+    assert "'b': unknown" in repr(both)
+    assert both.report(wide=True).to_pandas()["b"].tolist() == [pd.NA, 1]
+
+
 def test_a_table_pickles_and_shows_its_rows_as_text():
     keys = {"day": VISITS["day"], "k": ["<script>", None, "b", "b", "b", "b"]}
     table = hc.count(pa.table(VISITS | keys), "id", by=["day:week", "k"]).report(subtotals=True)

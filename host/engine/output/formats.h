@@ -22,6 +22,9 @@ const hc_output_format *hc_output_format_of_path(const char *path);
 /* Fails if the format is binary, and the descriptor a terminal. */
 hc_status hc_output_format_check(const hc_output_format *format, int descriptor, hc_error *error);
 
+/* Fails where hc_table_save would refuse to replace the file, so that a long scan need not come first. */
+hc_status hc_check_result_file(const char *path, hc_error *error);
+
 hc_table_writer hc_write_aligned;
 /* The field "estimate"; or if there is none, all fields, between tabs. */
 hc_table_writer hc_write_plain;

@@ -1,5 +1,4 @@
-#include "engine/output/result_file.h"
-
+/* Results that are saved as files, in the format that their names say. */
 #include <sys/stat.h>
 
 #include "engine/output/formats.h"

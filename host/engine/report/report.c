@@ -3,7 +3,7 @@
 
 #include "engine/query/warnings.h"
 #include "engine/report/having.h"
-#include "engine/report/window.h"
+#include "engine/report/rows.h"
 
 /* docs/reports.md states it. */
 enum {
@@ -75,7 +75,9 @@ static hc_status find_rows(reporter *self, hc_error *error)
         HC_TRY(lay_out_windows(question, &self->level, &self->timeline, error));
     HC_TRY(gather_from(&self->rows, &self->level, hc_question_all_keys(question), question->keys.count, error));
     hc_level_free(&self->level);
-    hc_rows_sort(&self->rows);
+    /* One level's windows are in order already, if their key is the last. */
+    if (options->cube || options->subtotals || question->time_place + 1 < question->keys.count)
+        hc_rows_sort(&self->rows);
     return HC_OK;
 }
 
@@ -86,8 +88,12 @@ static hc_status fill_report(reporter *self, hc_table *table, hc_error *error)
         return hc_fail_no_memory(error);
     table->privacy = self->question.sketches->privacy;
     HC_TRY(hc_budget_open(&table->budget, budget->limit, budget->account, error));
-    HC_TRY(find_rows(self, error));
-    return hc_rows_put(&self->rows, table, error);
+    hc_status status = find_rows(self, error);
+    if (status == HC_OK)
+        status = hc_rows_put(&self->rows, table, error);
+    if (status == HC_OUT_OF_MEMORY && self->rows.count > 1)
+        hc_error_append(error, "\n  The result alone has %zu groups or more, each with all its keys", self->rows.count);
+    return status;
 }
 
 static hc_status make_report(const hc_sketches *sketches, const hc_options *options, bool was_filtered,

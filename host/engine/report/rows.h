@@ -45,6 +45,8 @@ hc_status hc_rows_start_row(const hc_rows *rows, size_t place, hc_view key, hc_k
                             size_t thread, hc_error *error);
 /* Gathers a row for each group of the level. */
 hc_status hc_rows_add_level(hc_rows *rows, const hc_level *level, hc_key_set keys, hc_error *error);
+/* Gathers a row for each series of the level, and each printed bucket of the timeline. */
+hc_status hc_rows_add_windows(hc_rows *rows, const hc_level *level, hc_key_set keys, hc_error *error);
 void hc_rows_sort(hc_rows *rows);
 void hc_rows_free(hc_rows *rows);
 

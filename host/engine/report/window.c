@@ -11,12 +11,11 @@
  *     window D        = + + d
  *
  * A window costs one copy and about log2(N) groups, and no more than log2(N) unions are held at once. */
-#include "engine/report/window.h"
-
 #include <stdlib.h>
 
 #include "base/parallel.h"
 #include "engine/report/having.h"
+#include "engine/report/rows.h"
 
 enum {
     TASKS_PER_THREAD = 16,
@@ -29,27 +28,39 @@ typedef struct {
     size_t end;
 } range;
 
-/* The first step, for the windows of one length that end in `count` printed buckets, from the `first` on. */
-static void find_ranges(const hc_timeline *timeline, const hc_level *level, hc_series series, uint64_t length,
-                        size_t first, size_t count, range *ranges)
+/* Windows of one length in some neighbouring rows. Where buckets are empty, several windows have the same groups, and
+ * only the first of those is listed. */
+typedef struct {
+    range groups;
+    hc_gathered_row *const *row;
+} listed_window;
+
+/* The first step, for `count` rows that end in the printed buckets from the `first` on. Returns how many it lists. */
+static size_t list_windows(const hc_timeline *timeline, const hc_level *level, hc_series series, uint64_t length,
+                           size_t first, hc_gathered_row *const *rows, size_t count, listed_window *listed)
 {
+    size_t listed_count = 0;
     range held = {series.first, series.first};
+    int64_t oldest = hc_group_bucket(timeline, level, series.first);
+    int64_t coming = oldest;
     for (size_t i = 0; i < count; i++) {
         int64_t bucket = hc_printed_bucket(timeline, first + i);
-        while (held.end < series.end && hc_group_bucket(timeline, level, held.end) <= bucket)
-            held.end++;
-        while (held.first < held.end && (uint64_t)(bucket - hc_group_bucket(timeline, level, held.first)) >= length)
-            held.first++;
-        ranges[i] = held;
+        range before = held;
+        while (coming <= bucket)
+            coming = ++held.end < series.end ? hc_group_bucket(timeline, level, held.end) : INT64_MAX;
+        while (oldest <= bucket && (uint64_t)(bucket - oldest) >= length)
+            oldest = ++held.first < series.end ? hc_group_bucket(timeline, level, held.first) : INT64_MAX;
+        if (!i || held.first != before.first || held.end != before.end)
+            listed[listed_count++] = (listed_window){held, rows + i};
     }
+    return listed_count;
 }
 
-/* One metric's windows of one length, in some neighbouring rows. */
+/* One metric's answers for such a list. */
 typedef struct {
     const hc_question *question;
     const hc_level *level;
-    const range *ranges;
-    hc_gathered_row *const *rows;
+    const listed_window *windows;
     size_t metric;
     size_t place; /* of the answer in a row */
 } window_run;
@@ -58,6 +69,11 @@ typedef struct {
     hc_cell cell;
     range groups;
 } partial_union;
+
+static hc_answer *answer_of(const window_run *run, size_t window)
+{
+    return &(*run->windows[window].row)->answers[run->place];
+}
 
 static hc_status add_groups(const window_run *run, range groups, hc_cell *sum, hc_error *error)
 {
@@ -81,18 +97,13 @@ static hc_status widen(const window_run *run, partial_union *sum, range wanted, 
 /* For windows that all start with one group, so that one union grows through them. */
 static hc_status answer_growing(const window_run *run, size_t first, size_t last, partial_union *sum, hc_error *error)
 {
-    for (size_t row = first; row <= last; row++) {
-        range wanted = run->ranges[row];
-        hc_answer *answer = &run->rows[row]->answers[run->place];
-        if (row > first && wanted.end == run->ranges[row - 1].end) {
-            *answer = run->rows[row - 1]->answers[run->place];
-            continue;
-        }
+    for (size_t window = first; window <= last; window++) {
+        range wanted = run->windows[window].groups;
         bool is_one_group = wanted.end - wanted.first == 1;
         if (!is_one_group)
             HC_TRY(widen(run, sum, wanted, error));
         const hc_cell *cell = is_one_group ? hc_level_cell(run->level, wanted.first, run->metric) : &sum->cell;
-        HC_TRY(hc_answer_of_metric(run->question, run->metric, cell, answer, error));
+        HC_TRY(hc_answer_of_metric(run->question, run->metric, cell, answer_of(run, window), error));
     }
     return HC_OK;
 }
@@ -101,8 +112,8 @@ static hc_status answer_growing(const window_run *run, size_t first, size_t last
 static hc_status answer_windows(const window_run *run, size_t first, size_t last, partial_union *sum, hc_error *error)
 {
     const hc_shape *shape = run->level->source->shape;
-    while (run->ranges[first].first != run->ranges[last].first) {
-        HC_TRY(widen(run, sum, (range){run->ranges[last].first, run->ranges[first].end}, error));
+    while (run->windows[first].groups.first != run->windows[last].groups.first) {
+        HC_TRY(widen(run, sum, (range){run->windows[last].groups.first, run->windows[first].groups.end}, error));
         size_t middle = first + (last - first) / 2;
         partial_union copy = {.groups = sum->groups};
         hc_status status = hc_cell_merge(shape, &copy.cell, shape, &sum->cell, error);
@@ -118,14 +129,26 @@ static hc_status answer_windows(const window_run *run, size_t first, size_t last
 /* HAVING needs to know which group each ID is in, so it takes no unions. */
 static hc_status answer_having(const window_run *run, size_t count, hc_error *error)
 {
-    for (size_t row = 0; row < count; row++) {
-        range groups = run->ranges[row];
-        hc_answer *answer = &run->rows[row]->answers[run->place];
-        if (row && memcmp(&groups, &run->ranges[row - 1], sizeof groups) == 0)
-            *answer = run->rows[row - 1]->answers[run->place];
-        else
-            HC_TRY(hc_having_answer(&run->question->metrics[run->metric], run->level, groups.first, groups.end, answer,
-                                    error));
+    for (size_t window = 0; window < count; window++) {
+        range groups = run->windows[window].groups;
+        HC_TRY(hc_having_answer(&run->question->metrics[run->metric], run->level, groups.first, groups.end,
+                                answer_of(run, window), error));
+    }
+    return HC_OK;
+}
+
+/* Also for the rows, up to `end`, whose windows are not listed. */
+static hc_status answer_metric(const window_run *run, size_t count, hc_gathered_row *const *end, hc_error *error)
+{
+    partial_union sum = {0};
+    hc_status status = run->question->metrics[run->metric].having ? answer_having(run, count, error)
+                                                                  : answer_windows(run, 0, count - 1, &sum, error);
+    hc_cell_clear(run->level->source->shape, &sum.cell);
+    HC_TRY(status);
+    for (size_t window = count; window--;) {
+        for (hc_gathered_row *const *row = run->windows[window].row + 1; row < end; row++)
+            (*row)->answers[run->place] = *answer_of(run, window);
+        end = run->windows[window].row;
     }
     return HC_OK;
 }
@@ -139,7 +162,7 @@ typedef struct {
     size_t first_row;
     size_t row_count;
     size_t rows_per_task;
-    range *ranges; /* for each thread, as many as a task has rows */
+    listed_window *listed; /* for each thread, as many as a task has rows */
 } windower;
 
 /* For `count` rows of one series, from `row` on. */
@@ -155,17 +178,13 @@ static hc_status answer_series(const windower *self, size_t row, size_t count, s
         HC_TRY(hc_rows_start_row(self->rows, self->first_row + row + i, hc_level_key(self->level, series.first),
                                  self->keys, time, thread, error));
     }
-    range *ranges = self->ranges + thread * self->rows_per_task;
-    window_run run = {question, self->level, ranges, self->rows->gathered + self->first_row + row, 0, 0};
+    hc_gathered_row *const *rows = self->rows->gathered + self->first_row + row;
+    listed_window *listed = self->listed + thread * self->rows_per_task;
+    window_run run = {question, self->level, listed, 0, 0};
     for (const hc_window *window = question->windows; window < question->windows + question->window_count; window++) {
-        find_ranges(timeline, self->level, series, window->length, first, count, ranges);
-        for (run.metric = 0; run.metric < question->source.metric_count; run.metric++, run.place++) {
-            partial_union sum = {0};
-            hc_status status = question->metrics[run.metric].having ? answer_having(&run, count, error)
-                                                                    : answer_windows(&run, 0, count - 1, &sum, error);
-            hc_cell_clear(question->source.shape, &sum.cell);
-            HC_TRY(status);
-        }
+        size_t listed_count = list_windows(timeline, self->level, series, window->length, first, rows, count, listed);
+        for (run.metric = 0; run.metric < question->source.metric_count; run.metric++, run.place++)
+            HC_TRY(answer_metric(&run, listed_count, rows + count, error));
     }
     return HC_OK;
 }
@@ -194,7 +213,7 @@ static hc_status add_windows(windower *self, hc_rows *rows, hc_error *error)
     /* A task starts by merging a whole window, so a series is cut into no more pieces than there are threads. */
     size_t rows_per_task = HC_MAX(self->row_count / (threads * TASKS_PER_THREAD), printed / threads);
     self->rows_per_task = 1 + HC_MIN(rows_per_task, MOST_ROWS_PER_TASK);
-    if (!(self->ranges = calloc(threads * self->rows_per_task, sizeof *self->ranges)))
+    if (!(self->listed = calloc(threads * self->rows_per_task, sizeof *self->listed)))
         return hc_fail_no_memory(error);
     return hc_parallel_for(threads, hc_task_count(self->row_count, self->rows_per_task), answer_rows, self, error);
 }
@@ -204,6 +223,6 @@ hc_status hc_rows_add_windows(hc_rows *rows, const hc_level *level, hc_key_set k
     windower self = {rows, level, keys, .first_row = rows->count};
     hc_status status = add_windows(&self, rows, error);
     hc_buffer_free(&self.series);
-    free(self.ranges);
+    free(self.listed);
     return status;
 }

@@ -278,4 +278,8 @@ def of_relation(relation: Any, options: Settings) -> object:
         return relation.__arrow_c_stream__()
     quoted = (names[place].replace('"', '""') for place in places)
     needed = ", ".join(f'#{place + 1} AS "{name}"' for place, name in zip(places, quoted, strict=True))
-    return _with_other_names([relation.project(needed)], names, places)
+    chosen = relation.project(needed)
+    # Its own batches of a million rows leave the cache before they are counted. Only pyarrow's reader takes a size.
+    if "pyarrow" in sys.modules and hasattr(type(chosen), "to_arrow_reader"):
+        chosen = chosen.to_arrow_reader(_LEAST_CHUNK_ROWS)
+    return _with_other_names([chosen], names, places)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._errors import UsageError
+from ._errors import InputError, UsageError
 from ._keywords import ReportOptions
 from ._options import Inputs, Names, Path, System, checked_settings, path_bytes, paths, plot_bytes, settings
 from ._table import Table
@@ -29,7 +29,10 @@ class Sketches:
     def _total(self, field: str) -> int:
         if len(self._totals) != 1:
             raise UsageError(f"these sketches count {len(self._totals)} columns: report() has a row for each")
-        return int(self._totals[0][field])
+        total = self._totals[0][field]
+        if total is None:
+            raise InputError("some partitions were counted without this metric: report() has it for the others")
+        return int(total)
 
     @property
     def estimate(self) -> int:
@@ -85,6 +88,8 @@ class Sketches:
 
     def __repr__(self) -> str:
         def describe(row: dict[str, Any]) -> str:
+            if row["estimate"] is None:
+                return f"{row['column']!r}: unknown"
             return f"{row['column']!r}: {row['estimate']:,} ({row['low']:,} to {row['high']:,}, {row['method']})"
 
         return f"<headcount.Sketches {', '.join(map(describe, self._totals))}>"
