@@ -15,6 +15,7 @@ REPEATABLE = {
 
 
 class ReadOptions(TypedDict, total=False):
+    where: Sequence[str] | None
     seed: int | None
     exclude: Sequence[str] | None
     as_files: bool
@@ -34,6 +35,9 @@ class ReadOptions(TypedDict, total=False):
     id: Literal["auto", "text"] | None
     null: Sequence[str] | None
     keep_null_words: bool
+    time_zone: str | None
+    data_zone: str | None
+    time_format: Sequence[str] | Mapping[str, str] | None
     decimal: str | None
     allow_rounded: bool
     backend: Literal["auto", "cuda", "opencl", "cpu"] | None
@@ -49,16 +53,12 @@ class CountOptions(ReadOptions, total=False):
     key: Sequence[str] | None
     all_columns: bool
     by: Sequence[str] | None
-    where: Sequence[str] | None
     sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
     precision: int | None
     error: float | str | None
     hash: Literal["philox", "datasketches", "postgres", "redis", "bigquery"] | None
     text_as: Literal["text", "int32", "int64"] | None
     shard: str | None
-    time_zone: str | None
-    data_zone: str | None
-    time_format: Sequence[str] | Mapping[str, str] | None
 
 
 class StoreOptions(CountOptions, total=False):
@@ -68,7 +68,6 @@ class StoreOptions(CountOptions, total=False):
 
 class OverlapOptions(ReadOptions, total=False):
     key: Sequence[str] | None
-    where: Sequence[str] | None
     sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
     precision: int | None
     error: float | str | None
@@ -77,9 +76,6 @@ class OverlapOptions(ReadOptions, total=False):
     allow_downgrade: bool
     allow_partial: bool
     join_as: str | None
-    time_zone: str | None
-    data_zone: str | None
-    time_format: Sequence[str] | Mapping[str, str] | None
 
 
 class FrequencyOptions(ReadOptions, total=False):
