@@ -1,4 +1,4 @@
-target_sources(headcount_objects PRIVATE file_source.c listed_file.c memory_source.c partitions.c search.c)
+target_sources(headcount_objects PRIVATE file_source.c glob.c listed_file.c memory_source.c partitions.c search.c)
 
 add_subdirectory(archive)
 add_subdirectory(arrow)

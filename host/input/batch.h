@@ -67,8 +67,9 @@ typedef struct {
 typedef struct hc_sink hc_sink;
 
 struct hc_sink {
-    /* The short way, for a selection that is not aligned. `values` (of any length) holds each ID of `value_count`
-     * non-null values at least once, and no other: a dictionary's used entries need come only once. */
+    /* For a selection that is not aligned: one column's values, without their rows. `values` (of any length) holds each
+     * ID of `value_count` non-null values at least once, and no other: a dictionary's used entries need come only once.
+     */
     hc_status (*take_values)(hc_sink *sink, size_t column, const hc_values *values, uint64_t value_count,
                              uint64_t null_count, hc_error *error);
     /* For an aligned selection. If one row is at fault, its index is left in `failed_row`, which starts as SIZE_MAX. */

@@ -81,4 +81,10 @@ void hc_advise_of_table(hc_log_kind kind, hc_error *error);
 /* True only if there is surely nothing of that name on the disk, not even a broken link. */
 bool hc_is_absent(const char *path);
 
+/* glob.c */
+
+/* Whether the glob means the file at `path`, by naming it or a folder above it. If the path ends in a slash: whether
+ * it can mean anything in that folder. The empty glob means every file that is not hidden. */
+bool hc_glob_reaches(const char *glob, const char *path);
+
 #endif

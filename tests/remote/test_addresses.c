@@ -4,8 +4,8 @@
 
 #include "check_main.h"
 #include "input/listing/listing.h"
-#include "input/remote/key_glob.h"
 #include "input/remote/s3.h"
+#include "input/search.h"
 
 static const char *const names[][2] = {
     {"https://example.com/a.csv", "https://example.com/a.csv"},

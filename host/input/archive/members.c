@@ -8,8 +8,8 @@
 #include "base/lock.h"
 #include "base/machine.h"
 #include "input/reader.h"
-#include "input/remote/key_glob.h"
 #include "input/remote/remote.h"
+#include "input/search.h"
 
 enum {
     MOST_IDLE_CURSORS = 8,

@@ -1,9 +1,9 @@
-/* The members of archives, as sources. Nothing is unpacked to disk. */
+/* archive/ lists the members of archives, and opens them as sources. Nothing is unpacked to disk. */
 #ifndef HC_INPUT_ARCHIVE_MEMBERS_H
 #define HC_INPUT_ARCHIVE_MEMBERS_H
 
 #include "input/archive/unpacker.h"
-#include "input/listed_file.h"
+#include "input/search.h"
 
 /* An archive that is open, and stands before its entry number `next`. */
 typedef struct hc_archive_cursor {
@@ -27,5 +27,10 @@ hc_status hc_member_open(const hc_listed_file *member, hc_source **source, hc_er
 /* For packed bytes that no listing has looked into: sets `packed->unpacked` to their content, which must be one file.
  * `head` is as for hc_unpacker_create. */
 hc_status hc_unpack_sole_member(hc_source *packed, hc_view head, hc_error *error);
+
+/* search.c */
+
+/* Replaces each archive among the listed files, from `first` on, by its members. */
+hc_status hc_expand_archives(hc_search *search, size_t first, hc_error *error);
 
 #endif

@@ -1,11 +1,11 @@
-#include "input/archive/search.h"
+/* Lists an archive's members, by the rules that hold for a folder's files. */
 
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 
 #include "input/archive/members.h"
-#include "input/remote/key_glob.h"
+#include "input/search.h"
 
 enum {
     MOST_MEMBERS = 1000000,

@@ -1,7 +1,9 @@
-/* A tree is walked level by level. The folders of one level are read side by side, since the time goes into system
+/* From a path on a disk to the files that it means.
+ *
+ * A tree is walked level by level. The folders of one level are read side by side, since the time goes into system
  * calls, and then one thread judges their entries in order. glob() has no ** and cannot pass over folders, so patterns
  * are followed here, one part at a time. */
-#include "input/listing/disk.h"
+#include "input/listing/steps.h"
 
 #include <dirent.h>
 #include <errno.h>

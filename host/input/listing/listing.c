@@ -4,14 +4,10 @@
 #include <stdlib.h>
 
 #include "input/archive/members.h"
-#include "input/archive/search.h"
-#include "input/listing/disk.h"
-#include "input/listing/repeats.h"
-#include "input/listing/table_files.h"
+#include "input/listing/steps.h"
 #include "input/remote/remote.h"
 #include "input/remote/url.h"
 #include "input/tables/spark_output.h"
-#include "input/tables/tables.h"
 
 static hc_status find_files(hc_search *search, const char *input, hc_error *error)
 {

@@ -1,4 +1,5 @@
-/* From the inputs that a user names to the files that they mean. */
+/* listing/ goes from the inputs that a user names to the files that they mean, and opens those. It is the top of
+ * input/: it uses the readers, tables/, archive/ and remote/, and none of them uses it. */
 #ifndef HC_INPUT_LISTING_LISTING_H
 #define HC_INPUT_LISTING_LISTING_H
 

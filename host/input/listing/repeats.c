@@ -1,4 +1,5 @@
-#include "input/listing/repeats.h"
+/* The order of a listing's files, and those that it has more than once. */
+#include "input/listing/steps.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

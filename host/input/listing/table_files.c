@@ -1,11 +1,11 @@
-#include "input/listing/table_files.h"
+/* Files that were reached from within a table or a Spark sink, so that no search has met its log. */
 
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/listing/disk.h"
+#include "input/listing/steps.h"
 #include "input/remote/remote.h"
 #include "input/remote/storage.h"
 #include "input/remote/url.h"

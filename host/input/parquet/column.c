@@ -34,7 +34,7 @@ hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const
                              hc_error *error)
 {
     hc_pq_window *window = &column->window;
-    /* The data pages' window must not move back for it. */
+    /* A dictionary lies before its data pages. It gets a window of its own, so that theirs need not move back. */
     if (page->type == HC_PQ_DICTIONARY_PAGE &&
         hc_pq_window_peek(step->file, window, page->body_offset).size <= (size_t)page->stored_size) {
         window = &column->dictionary_window;
@@ -73,7 +73,7 @@ static bool lies_in(hc_view bytes, const hc_buffer *memory)
     return (uintptr_t)bytes.data - (uintptr_t)memory->data <= memory->capacity;
 }
 
-/* Gives the type to open the decoder with. */
+/* Tells the decoder how values are widened, and returns their type as it is stored. */
 static hc_type prepare_decoder(hc_pq_decoder *decoder, const hc_pq_leaf *leaf)
 {
     decoder->widening = leaf->widening;
@@ -88,7 +88,7 @@ static hc_status decode_dictionary(const hc_pq_step *step, hc_pq_column *column,
     hc_buffer *memory = &column->dictionary_memory;
     hc_view bytes;
     HC_TRY(decompress(step, column->chunk->codec, stored, (size_t)page->size, memory, &bytes, error));
-    /* The window moves on, and the dictionary must stay. */
+    /* The dictionary is copied out of the window, whose memory the next fetch overwrites. */
     if (lies_in(bytes, &column->window.memory)) {
         memory->size = 0;
         HC_TRY(hc_buffer_append(memory, bytes.data, bytes.size, error));

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Where a page is on a device. */
 typedef struct {
-    uint64_t batch;  /* the decoder's; 0 if no page has been sent */
+    uint64_t batch;  /* the number of the device's batch that has the page; 0 if none has been sent */
     uint64_t offset; /* which page this is about */
     uint32_t number;
     uint32_t first_position;
@@ -55,8 +55,9 @@ static inline void hc_pq_column_start(hc_pq_column *column, const hc_pq_chunk *c
 
 void hc_pq_column_free(hc_pq_column *column);
 
-/* These four name the place in their errors. The first does nothing if the dictionary is loaded, or if `page` is
- * a finder's sign that there is none. */
+/* The next four functions name the place in their errors.
+ *
+ * `page` is the `dictionary` of an hc_pq_page_finder. Nothing is done if the chunk has none, or if it is loaded. */
 hc_status hc_pq_column_load_dictionary(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page,
                                        hc_error *error);
 /* Lends a page's body as it is stored, with its checksum verified. */

@@ -33,7 +33,7 @@ hc_view hc_pq_window_peek(const hc_pq_file *file, const hc_pq_window *window, ui
 hc_status hc_pq_window_view(const hc_pq_file *file, hc_pq_window *window, uint64_t offset, size_t size, size_t least,
                             hc_view *view, hc_error *error);
 
-/* Lets go of the resident memory that reading a range has brought. */
+/* Says that the range has been read, so that its mapped pages need not stay in memory. */
 void hc_pq_release(const hc_pq_file *file, uint64_t start, uint64_t end);
 
 /* Puts the file, the column, the row group and the page's offset before the message, if `status` is a failure. */

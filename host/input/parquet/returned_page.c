@@ -4,7 +4,7 @@
 
 #include "input/parquet/row_cursor.h"
 
-/* A file of which only one page at a time is left. */
+/* Stands in for a file that may be closed by now. Its source holds only the body of the page at hand. */
 typedef struct {
     hc_source source;
     hc_view page_body;

@@ -27,7 +27,7 @@ static inline bool hc_pq_stays_snappy(const hc_pq_chunk *chunk, const hc_pq_page
            page->size > page->repetition_size + page->definition_size;
 }
 
-/* The result points to `note`. `dictionary` is a finder's. */
+/* The result points to `note`. `dictionary` is that of the chunk's hc_pq_page_finder. */
 hc_fallback hc_pq_note_page(hc_pq_page_note *note, const hc_pq_file *file, const hc_pq_chunk *chunk,
                             const hc_pq_page *dictionary, const hc_pq_page *page, uint64_t first_row);
 

@@ -19,7 +19,7 @@ static hc_status next_page(const hc_pq_step *step, hc_pq_row_cursor *cursor, hc_
     return HC_OK;
 }
 
-/* Only the dictionary's header is fetched on the way. */
+/* Goes by the page index. Of the pages before that of `row`, only the dictionary's header is fetched. */
 static hc_status jump_to_page(const hc_pq_step *step, hc_pq_row_cursor *cursor, uint64_t row, hc_error *error)
 {
     hc_pq_page_finder *finder = &cursor->finder;
@@ -50,7 +50,7 @@ static hc_status find_page(const hc_pq_step *step, hc_pq_row_cursor *cursor, uin
         return jump_to_page(step, cursor, row, error);
     while (cursor->page_end_row <= row) {
         HC_TRY(next_page(step, cursor, error));
-        /* Later, it would have to be fetched a second time. */
+        /* A remote dictionary is loaded while it is in the window, which saves fetching it again. */
         if (cursor->page.type == HC_PQ_DICTIONARY_PAGE && step->file->source->least_fetch)
             HC_TRY(hc_pq_column_load_dictionary(step, &cursor->column, &cursor->page, error));
     }

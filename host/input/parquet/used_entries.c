@@ -75,7 +75,8 @@ hc_status hc_pq_used_entries_hand_over(hc_pq_used_entries *used, const hc_pq_col
     if (!uses)
         return HC_OK;
     used->uses = 0;
-    /* The prefix is lent in place. Each batch stands for one value an entry, and the last for all the rest. */
+    /* The marked prefix is lent in place, and other marked entries are copied. The sink adds up the number of values,
+     * so each batch is said to stand for as many values as it has entries, and the last batch for all the others. */
     hc_values entries = hc_values_slice(&column->dictionary, 0, used->first_unused);
     for (size_t next = used->first_unused;;) {
         size_t left = column->dictionary.count - next;

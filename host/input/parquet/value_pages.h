@@ -12,7 +12,7 @@ typedef struct {
 
 /* After its column's start. */
 void hc_pq_page_reader_start(hc_pq_page_reader *reader);
-/* `dictionary` is a finder's. Adds the rows that start in the page to `*rows`. */
+/* `dictionary` is that of the chunk's hc_pq_page_finder. Adds the rows that start in the page to `*rows`. */
 hc_status hc_pq_read_page(const hc_pq_step *step, hc_pq_page_reader *reader, const hc_pq_page *dictionary,
                           const hc_pq_page *page, uint64_t *rows, hc_error *error);
 /* Hands over the dictionary's entries that the pages have used. */

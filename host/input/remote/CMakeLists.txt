@@ -1,4 +1,4 @@
-target_sources(headcount_objects PRIVATE http.c key_glob.c libcurl.c object.c remote.c s3.c s3_listing.c s3_object.c
+target_sources(headcount_objects PRIVATE http.c libcurl.c object.c remote.c s3.c s3_listing.c s3_object.c
                                          s3_page.c storage.c stream.c
                                          transfer.c url.c aws/credentials.c aws/profile.c aws/signature.c)
 hc_use_packages(expat)

@@ -42,4 +42,9 @@ hc_status hc_object_source_create(const hc_listed_file *file, hc_source **source
 /* The same, but it takes the file over, even if it fails. The name outlives the source. */
 hc_status hc_object_source_adopt(const hc_listed_file *file, const char *name, hc_source **source, hc_error *error);
 
+/* stream.c */
+
+/* The source is a pipe. */
+hc_status hc_stream_source_create(const hc_listed_file *file, hc_source **source, hc_error *error);
+
 #endif

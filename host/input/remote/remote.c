@@ -4,7 +4,6 @@
 
 #include "input/remote/object.h"
 #include "input/remote/s3_listing.h"
-#include "input/remote/stream.h"
 #include "input/remote/url.h"
 
 struct hc_remote {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "input/remote/key_glob.h"
 #include "input/remote/s3_page.h"
+#include "input/search.h"
 
 #define LAST_CHARACTER "\xf4\x8f\xbf\xbf" /* U+10FFFF */
 

@@ -1,4 +1,4 @@
-#include "input/remote/stream.h"
+/* A file from a server that has no ranges, read once from start to end. A broken transfer cannot be taken up again. */
 
 #include <stdlib.h>
 

@@ -107,8 +107,8 @@ static size_t take_body(char *bytes, size_t unit, size_t size, void *context)
         bool fits = !transfer->largest_body || transfer->body->size < transfer->largest_body;
         return fits && hc_buffer_append(transfer->body, bytes, size, &ignored) == HC_OK ? size : 0;
     }
-    uint8_t *into = is_content ? transfer->into : (uint8_t *)answer->complaint;
-    size_t room = (is_content ? transfer->size : sizeof answer->complaint - 1) - answer->received;
+    uint8_t *into = is_content ? transfer->into : (uint8_t *)answer->error_body;
+    size_t room = (is_content ? transfer->size : sizeof answer->error_body - 1) - answer->received;
     size_t taken = HC_MIN(size, room);
     memcpy(into + answer->received, bytes, taken);
     answer->received += taken;
@@ -213,31 +213,31 @@ hc_status hc_transfer_prepare(hc_transfer *transfer, hc_error *error)
     return bucket ? prepare_for_s3(transfer, bucket, error) : prepare_for_web(transfer, error);
 }
 
-/* The word after a tag in S3's complaint. No more of it is ever shown: the rest may repeat a key or a token. */
-static hc_view complaint_word(const hc_answer *answer, const char *tag, const char *characters)
+/* The word after a tag in S3's error response. No more of it is ever shown: the rest may repeat a key or a token. */
+static hc_view word_of_error(const hc_answer *answer, const char *tag, const char *characters)
 {
-    const char *found = strstr(answer->complaint, tag);
+    const char *found = strstr(answer->error_body, tag);
     const char *word = found ? found + strlen(tag) : "";
     size_t size = strspn(word, characters);
     return (hc_view){(const uint8_t *)word, word[size] == '<' || word[size] == '.' ? size : 0};
 }
 
-static hc_view complaint_code(const hc_answer *answer)
+static hc_view error_code(const hc_answer *answer)
 {
-    return complaint_word(answer, "<Code>", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return word_of_error(answer, "<Code>", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-static bool complains_of(const hc_transfer *transfer, const char *code)
+static bool has_error_code(const hc_transfer *transfer, const char *code)
 {
-    return hc_view_equals(complaint_code(&transfer->answer), hc_view_of(code));
+    return hc_view_equals(error_code(&transfer->answer), hc_view_of(code));
 }
 
 /* It stands alone, or in a host's name such as logs.s3.eu-west-1.amazonaws.com. */
-static hc_view complaint_region(const hc_answer *answer)
+static hc_view region_of_error(const hc_answer *answer)
 {
     static const char *const marks[] = {"<Region>", ".s3.", ".s3-", "<Endpoint>s3.", "<Endpoint>s3-"};
-    for (size_t i = 0; i < HC_LENGTH(marks) && (!i || strstr(answer->complaint, "<Endpoint>")); i++) {
-        hc_view region = complaint_word(answer, marks[i], "abcdefghijklmnopqrstuvwxyz0123456789-_");
+    for (size_t i = 0; i < HC_LENGTH(marks) && (!i || strstr(answer->error_body, "<Endpoint>")); i++) {
+        hc_view region = word_of_error(answer, marks[i], "abcdefghijklmnopqrstuvwxyz0123456789-_");
         if (region.size && !hc_view_equals(region, hc_view_of("amazonaws")))
             return region;
     }
@@ -250,7 +250,7 @@ void hc_transfer_release(hc_transfer *transfer)
     transfer->headers = NULL;
     hc_answer *answer = &transfer->answer;
     if (!*answer->region)
-        keep_text(answer->region, sizeof answer->region, complaint_region(answer));
+        keep_text(answer->region, sizeof answer->region, region_of_error(answer));
     time_t now = answer->date ? answer->date : time(NULL);
     if (answer->retry_date > now)
         answer->retry_after = (uint64_t)(answer->retry_date - now);
@@ -263,9 +263,9 @@ static bool is_passing_refusal(const hc_transfer *transfer)
         if (transfer->answer.code == busy_codes[i])
             return true;
     const hc_s3_bucket *bucket = transfer->address->bucket;
-    if (bucket && (complains_of(transfer, "ExpiredToken") || complains_of(transfer, "TokenRefreshRequired")))
+    if (bucket && (has_error_code(transfer, "ExpiredToken") || has_error_code(transfer, "TokenRefreshRequired")))
         return hc_aws_credentials_expire(bucket->settings->credentials, transfer->key_generation);
-    return complains_of(transfer, "RequestTimeout") || complains_of(transfer, "ConditionalRequestConflict");
+    return has_error_code(transfer, "RequestTimeout") || has_error_code(transfer, "ConditionalRequestConflict");
 }
 
 bool hc_transfer_deserves_retry(const hc_transfer *transfer)
@@ -304,20 +304,20 @@ static void advise(const hc_transfer *transfer, hc_error *error)
                         bucket ? "AWS_CA_BUNDLE" : "SSL_CERT_FILE");
     else if (transfer->result == CURLE_UNSUPPORTED_PROTOCOL && transfer->answer.code)
         hc_error_append(error, "\n  The server redirects, and only redirects to https:// are followed");
-    else if (complains_of(transfer, "InvalidObjectState"))
+    else if (has_error_code(transfer, "InvalidObjectState"))
         hc_error_append(error, "\n  The object is archived, as in Glacier. Restore it first");
-    else if (bucket && complains_of(transfer, "RequestTimeTooSkewed"))
+    else if (bucket && has_error_code(transfer, "RequestTimeTooSkewed"))
         advise_on_clock(&transfer->answer, error);
-    else if (bucket && (transfer->answer.code == HC_HTTP_FORBIDDEN || complains_of(transfer, "ExpiredToken")))
+    else if (bucket && (transfer->answer.code == HC_HTTP_FORBIDDEN || has_error_code(transfer, "ExpiredToken")))
         hc_aws_credentials_advise(bucket->settings->credentials, error);
-    if (bucket && complains_of(transfer, "AccessDenied") && !bucket->settings->pays_for_requests)
+    if (bucket && has_error_code(transfer, "AccessDenied") && !bucket->settings->pays_for_requests)
         hc_error_append(error, "\n  If the bucket is requester-pays, agree to that with AWS_REQUEST_PAYER=requester");
 }
 
 hc_status hc_transfer_fail(const hc_transfer *transfer, const char *action, hc_error *error)
 {
     hc_error_set(error, "%s: cannot %s: ", hc_show_name(transfer->address->name).text, action);
-    hc_view code = complaint_code(&transfer->answer);
+    hc_view code = error_code(&transfer->answer);
     /* libcurl's detailed messages can quote a URL or a proxy's password, so only its fixed texts are used. */
     if (transfer->result != CURLE_OK)
         hc_error_append(error, "%s", transfer->curl->easy_strerror(transfer->result));

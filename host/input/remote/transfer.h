@@ -7,7 +7,7 @@
 
 enum {
     HC_VALIDATOR_SIZE = 256,
-    HC_COMPLAINT_SIZE = 2048,
+    HC_ERROR_BODY_SIZE = 2048,
     HC_STALL_SECONDS = 30
 };
 
@@ -41,9 +41,9 @@ typedef struct {
     time_t date;          /* by the server's clock, or 0 */
     time_t retry_date;    /* or 0 */
     uint64_t retry_after; /* seconds */
-    size_t received;      /* of a range, or of the complaint */
+    size_t received;      /* of a range, or of the error's body */
     bool overflowed;      /* there was more than the request has room for, and the rest was not waited for */
-    char complaint[HC_COMPLAINT_SIZE]; /* how the body of a refusal starts */
+    char error_body[HC_ERROR_BODY_SIZE]; /* how the body of a refusal starts */
 } hc_answer;
 
 static inline bool hc_answer_is_content(const hc_answer *answer)

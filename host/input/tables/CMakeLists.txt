@@ -1,5 +1,5 @@
 target_sources(headcount_objects PRIVATE copies.c delete_files.c deletion_vector.c leaf.c literal.c living_values.c logged_path.c projection.c schema.c
-                                         snapshot.c spark_output.c table_reader.c tables.c)
+                                         snapshot.c spark_output.c table_reader.c)
 target_sources(headcount_objects PRIVATE delta/actions.c delta/add_file.c delta/delta.c delta/live_files.c
                                          delta/segment.c)
 target_sources(headcount_objects PRIVATE iceberg/avro_file.c iceberg/delete_index.c iceberg/file_facts.c iceberg/iceberg.c

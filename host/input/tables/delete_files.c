@@ -6,8 +6,8 @@
 #include "base/cursor.h"
 #include "id/canonical.h"
 #include "input/remote/storage.h"
-#include "input/tables/logged_path.h"
 #include "input/tables/projection.h"
+#include "input/tables/snapshot.h"
 
 /* A file whose rows are read, and a leaf for each column that is compared. */
 typedef struct {
@@ -41,7 +41,11 @@ static void close_rows(row_reader *rows)
     hc_buffer_free(&rows->key);
 }
 
-/* Positions are kept as runs, each a header, a data file's path, and the differences of its positions as varints. */
+/* A set keeps deleted positions as runs, one after the other, each for one data file:
+ *
+ *   | position_run | the data file's path | varints: each position less the one before it |
+ *                   <---- path_size ----> <------------------- size ------------------->
+ */
 typedef struct {
     size_t path_size;
     size_t size;
@@ -256,7 +260,7 @@ static hc_status load_positions(row_reader *rows, hc_delete_set *set, hc_error *
     return HC_OK;
 }
 
-/* Into the set; or, with `deleted`, straight into those. */
+/* Adds the file's deletes to the set. If `deleted` is not NULL, they set its bits instead, and nothing is kept. */
 static hc_status read_delete_file(hc_delete_set *set, const hc_delete_file *file, hc_snapshot *snapshot,
                                   hc_deleted_rows *deleted, hc_error *error)
 {

@@ -3,7 +3,8 @@
 #include "input/remote/storage.h"
 #include "input/tables/leaf.h"
 
-/* Takes the entries that the leaf has decoded at once, and stays at the last, since advancing would take them back. */
+/* Gathers the entries of the leaf's current batch. It stops on the last of them, because advancing further would decode
+ * the next batch over the values that have been gathered. */
 static hc_status gather_batch(hc_leaf *leaf, const hc_deleted_rows *deleted, uint64_t *rows, hc_buffer *values,
                               uint64_t *nulls, hc_error *error)
 {

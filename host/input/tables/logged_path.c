@@ -1,4 +1,5 @@
-#include "input/tables/logged_path.h"
+/* The paths that a table's log names, which are those of the place where it was written. */
+#include "input/tables/snapshot.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -76,4 +76,14 @@ hc_status hc_planner_add_file(hc_planner *planner, const char *path, uint64_t si
                               const hc_snapshot_file *file, hc_error *error);
 void hc_planner_free(hc_planner *planner);
 
+/* logged_path.c */
+
+/* What follows the scheme and the host, if there are any. */
+hc_view hc_path_without_host(hc_view path);
+/* Where a path of the log is now. `size` is the file's, or -1 if that is not known. The result lies in the arena. */
+hc_status hc_snapshot_resolve(hc_snapshot *snapshot, hc_view logged, int64_t size, const char **path, hc_error *error);
+/* A text that is equal for all spellings of one file's path, which need not exist any more. It lies in `arena`. */
+hc_status hc_logged_file_identity(const hc_snapshot *snapshot, hc_view logged, hc_arena *arena, hc_view *identity,
+                                  hc_error *error);
+
 #endif

@@ -67,7 +67,8 @@ static hc_status extend_path(tree_walk *walk, const hc_pq_node *node, node_role 
     return hc_buffer_append(&walk->path, name.data, name.size, error);
 }
 
-/* `names` gets the path and the type's name, each with a NUL. The field gets its pointers once `names` has settled. */
+/* `names` gets the path and the type's name, each with a NUL. It may still move as it grows, so the field gets
+ * its pointers only after the last leaf. */
 static hc_status add_leaf(tree_walk *walk, const hc_pq_node *node, ancestry line, hc_error *error)
 {
     hc_pq_leaf leaf = line.levels;

@@ -3,8 +3,8 @@
 #define HC_INPUT_TABLES_DELTA_ACTIONS_H
 
 #include "base/text/text.h"
-#include "input/tables/copies.h"
 #include "input/tables/delta/segment.h"
+#include "input/tables/snapshot.h"
 
 /* Texts have a zero byte after them. One without data is null. */
 typedef struct {
@@ -52,14 +52,22 @@ typedef struct {
     hc_buffer text;
 } hc_delta_actions;
 
-struct hc_source;
-
 /* A checkpoint's removes are only tombstones, and are passed over. Errors name the file. */
 hc_status hc_delta_read_json(hc_delta_actions *actions, const char *path, hc_view lines, hc_delta_role role,
                              hc_error *error);
-hc_status hc_delta_read_parquet(hc_delta_actions *actions, struct hc_source *source, hc_error *error);
+hc_status hc_delta_read_parquet(hc_delta_actions *actions, hc_source *source, hc_error *error);
 /* Of the latest metadata; empty if it is not set. */
 hc_view hc_delta_setting(const hc_delta_actions *actions, const char *name);
 void hc_delta_actions_free(hc_delta_actions *actions);
+
+/* add_file.c */
+
+hc_status hc_delta_add_file(hc_planner *planner, const hc_table_column *const *partition_columns,
+                            size_t partition_count, const hc_delta_file_action *add, hc_error *error);
+
+/* live_files.c */
+
+/* Leaves only the live adds among the actions' files. A file that is live twice is an error. */
+hc_status hc_delta_keep_live_files(hc_delta_actions *actions, const hc_snapshot *snapshot, hc_error *error);
 
 #endif

@@ -1,10 +1,11 @@
-#include "input/tables/delta/add_file.h"
+/* From an add action that is live to a listed file: partition values, statistics and the deletion vector. */
+#include "input/tables/delta/actions.h"
 
 #include <xxhash.h>
 
 #include "id/canonical.h"
 #include "input/partitions.h"
-#include "input/tables/logged_path.h"
+#include "input/tables/snapshot.h"
 
 enum {
     UUID_SIZE = 16,

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 
 #include "input/remote/storage.h"
-#include "input/tables/delta/add_file.h"
-#include "input/tables/delta/live_files.h"
+#include "input/tables/delta/actions.h"
 
 enum {
     NEWEST_READER_VERSION = 3

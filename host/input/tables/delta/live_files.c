@@ -1,10 +1,12 @@
-/* An action is about a file together with its deletion vector: a commit that deletes rows removes the file with its old
+/* Which of a Delta log's adds no later remove has undone.
+ *
+ * An action is about a file together with its deletion vector: a commit that deletes rows removes the file with its old
  * vector, and adds it with the new one. So the newest action of each such pair decides. */
-#include "input/tables/delta/live_files.h"
+#include "input/tables/delta/actions.h"
 
 #include <stdlib.h>
 
-#include "input/tables/logged_path.h"
+#include "input/tables/snapshot.h"
 
 static int compare_files_and_vectors(const hc_delta_file_action *a, const hc_delta_file_action *b)
 {

@@ -5,7 +5,7 @@
 #include "input/tables/delete_files.h"
 
 typedef enum {
-    HC_DELETES_IN_FILE, /* the place is the data file's path, as hc_path_without_host gives it */
+    HC_DELETES_IN_FILE, /* which an entry's `place` names, as hc_path_without_host gives its path */
     HC_DELETES_IN_PARTITION,
     HC_DELETES_EVERYWHERE
 } hc_delete_scope;

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 
 #include "input/remote/storage.h"
-#include "input/tables/iceberg/manifests.h"
-#include "input/tables/iceberg/metadata.h"
 
 enum {
     NEWEST_FORMAT_VERSION = 3

@@ -1,4 +1,5 @@
-#include "input/tables/iceberg/manifests.h"
+/* From an Iceberg snapshot's manifests to its live files. */
+#include "input/tables/iceberg/iceberg.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -6,7 +7,7 @@
 #include "input/remote/storage.h"
 #include "input/tables/iceberg/delete_index.h"
 #include "input/tables/iceberg/file_facts.h"
-#include "input/tables/logged_path.h"
+#include "input/tables/snapshot.h"
 
 enum {
     STATUS_DELETED = 2,

@@ -1,4 +1,5 @@
-#include "input/tables/iceberg/metadata.h"
+/* An Iceberg table's metadata files, and which of them is current. Only a catalog knows that for sure. */
+#include "input/tables/iceberg/iceberg.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-#include "input/tables/tables.h"
+/* Lists the live files of Delta and Iceberg tables. docs/tables.md says what is read. */
+#include "input/listing/steps.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
-#include "input/remote/key_glob.h"
+/* Globs, matched against the keys of a bucket or the paths in an archive, as they would be against a tree of folders.
+ */
+#include "input/search.h"
 
 #include <stdio.h>
-
-#include "input/listed_file.h"
 
 /* S3 allows keys of 1,024 bytes. */
 enum {
