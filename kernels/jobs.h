@@ -1,4 +1,4 @@
-/* What the host and the kernels agree on. Every struct has the same layout in all three dialects: fixed-width
+/* What the host and the kernels agree on. Every struct has the same layout in CUDA, OpenCL C and host C: fixed-width
  * fields, the wide ones first, and no padding. */
 #ifndef HC_KERNELS_JOBS_H
 #define HC_KERNELS_JOBS_H
@@ -18,12 +18,12 @@
 /* In place of a target's number, a position or a place. */
 #define HC_NONE 0xffffffffU
 
-/* The numbers of hc_reduction; but the highest ranks are a byte each. */
+/* What a hash does to registers. The numbers are those of hc_reduction, but here the highest ranks are a byte each. */
 enum {
-    HC_SINK_EMIT,
-    HC_SINK_MAX_RANK,
-    HC_SINK_RANK_BITS,
-    HC_SINK_SLOT_BITS
+    HC_RAISE_NOTHING,
+    HC_RAISE_MAX_RANK,
+    HC_RAISE_RANK_BITS,
+    HC_RAISE_SLOT_BITS
 };
 
 /* For benchmarks. */
@@ -38,9 +38,9 @@ typedef struct {
     uint32_t flags;
     uint32_t seed;
     uint32_t precision;
-    uint32_t sink;  /* for the sketches that have registers */
-    uint32_t words; /* in the registers of one sketch */
-    uint32_t slot;  /* of the one target; for several, the last that is in use */
+    uint32_t reduction; /* HC_RAISE_MAX_RANK and so on */
+    uint32_t words;     /* in the registers of one sketch */
+    uint32_t slot;      /* of the one target; for several, the last that is in use */
 
     /* For several targets. */
     uint32_t copied_slots; /* so many from the start of the pool fit in local memory */
@@ -146,11 +146,11 @@ typedef struct {
 } hc_page_job;
 
 enum {
-    HC_SNAPPY_SEGMENT = 68, /* not 64, at which the threads of a warp would all use the same banks */
-    HC_SNAPPY_SEGMENTS = 64,
-    HC_SNAPPY_TILE = HC_SNAPPY_SEGMENT * HC_SNAPPY_SEGMENTS, /* compressed bytes whose tags a block reads at once */
-    HC_SNAPPY_WINDOW = 1024,                                 /* bytes that it makes at once */
-    HC_SNAPPY_MAPPED = 8192,                                 /* bytes whose pieces it looks up at once */
+    HC_SNAPPY_STRETCH = 68, /* not 64, at which the threads of a warp would all use the same banks */
+    HC_SNAPPY_STRETCHES = 64,
+    HC_SNAPPY_TILE = HC_SNAPPY_STRETCH * HC_SNAPPY_STRETCHES, /* compressed bytes whose tags a block reads at once */
+    HC_SNAPPY_WINDOW = 1024,                                  /* bytes that it makes at once */
+    HC_SNAPPY_MAPPED = 8192,                                  /* bytes whose pieces it looks up at once */
     HC_SNAPPY_ONE_TAG = 1 << 20,
     HC_TEXTS_TILE = 8192
 };
@@ -173,12 +173,12 @@ typedef struct {
     uint32_t end;  /* of their output */
     uint32_t piece_count;
     uint32_t is_damaged;
-    uint32_t entries[HC_SNAPPY_SEGMENTS]; /* the first tag in a segment, or after it */
-    uint32_t totals[HC_SNAPPY_SEGMENTS];  /* the bytes that its tags make, and HC_SNAPPY_ONE_TAG for each */
+    uint32_t entries[HC_SNAPPY_STRETCHES]; /* the first tag in a stretch, or after it */
+    uint32_t totals[HC_SNAPPY_STRETCHES];  /* the bytes that its tags make, and HC_SNAPPY_ONE_TAG for each */
     hc_snappy_map maps[HC_SNAPPY_MAPPED / 32];
     uint32_t sources[HC_SNAPPY_WINDOW];
     union {
-        uint32_t exits[HC_SNAPPY_TILE];             /* from a tag here, the last: its size << 16, + where it ends */
+        uint32_t exits[HC_SNAPPY_TILE]; /* the last tag of a stretch, reached from here: | size 16 | end 16 | */
         hc_snappy_piece pieces[HC_SNAPPY_TILE / 2]; /* no tag takes less than two bytes */
     } by_turns;
     uint32_t tile[HC_SNAPPY_TILE / 4 + 3]; /* and the rest of a tag that starts at its last byte */

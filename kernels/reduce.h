@@ -30,12 +30,12 @@ HC_FUNCTION uint64_t hc_hash_at(hc_reduce_job job, HC_GLOBAL const uint64_t *cou
     return hc_hash_of(job, job.flags & HC_JOB_GENERATED ? position : counters[position]);
 }
 
-/* For the two sinks that set bits. */
+/* For the two reductions that set bits. */
 HC_FUNCTION hc_bit_place hc_bit_of(hc_reduce_job job, uint64_t hash)
 {
     uint32_t number = hc_register_of(hash, job.precision);
     hc_bit_place place = {number / 32, 1U << number % 32};
-    if (job.sink == HC_SINK_RANK_BITS) {
+    if (job.reduction == HC_RAISE_RANK_BITS) {
         uint32_t zeros = hc_rank_of(hash, job.precision) - 1;
         place.word = 2 * number + zeros / 32;
         place.bit = 1U << zeros % 32;
@@ -47,7 +47,7 @@ HC_FUNCTION hc_bit_place hc_bit_of(hc_reduce_job job, uint64_t hash)
  * rises by exchanging the word around it. */
 HC_FUNCTION void hc_raise(hc_reduce_job job, HC_GLOBAL uint32_t *registers, uint64_t hash)
 {
-    if (job.sink != HC_SINK_MAX_RANK) {
+    if (job.reduction != HC_RAISE_MAX_RANK) {
         hc_bit_place place = hc_bit_of(job, hash);
         if (!(hc_peek(&registers[place.word]) & place.bit))
             hc_atomic_or(&registers[place.word], place.bit);
@@ -66,7 +66,7 @@ HC_FUNCTION void hc_raise(hc_reduce_job job, HC_GLOBAL uint32_t *registers, uint
 /* A rank above r starts with r zeros. Asking for r % 32 of them errs on the safe side. */
 HC_FUNCTION bool hc_may_raise(hc_reduce_job job, HC_LOCAL const uint32_t *copy, uint64_t hash)
 {
-    if (job.sink != HC_SINK_MAX_RANK) {
+    if (job.reduction != HC_RAISE_MAX_RANK) {
         hc_bit_place place = hc_bit_of(job, hash);
         return !(copy[place.word] & place.bit);
     }
@@ -137,7 +137,7 @@ HC_FUNCTION void hc_reduce_share(hc_reduce_job job, HC_LOCAL uint32_t *copy, HC_
 
 HC_FUNCTION hc_reduce_job hc_with_constants(hc_reduce_job job, uint32_t flags)
 {
-    job.sink = HC_SINK_MAX_RANK;
+    job.reduction = HC_RAISE_MAX_RANK;
     job.flags = flags;
     return job;
 }
@@ -147,7 +147,7 @@ HC_FUNCTION hc_reduce_job hc_with_constants(hc_reduce_job job, uint32_t flags)
 HC_KERNEL(hc_reduce_one, hc_reduce_job job, HC_GLOBAL const uint64_t *counters, HC_GLOBAL uint32_t *pool)
 {
     HC_GLOBAL uint32_t *registers = pool + (uint64_t)(job.slot - 1) * job.words;
-    if (job.sink != HC_SINK_MAX_RANK) {
+    if (job.reduction != HC_RAISE_MAX_RANK) {
         job.flags = 0;
         hc_reduce_share(job, hc_local, counters, registers);
     } else if (job.flags == HC_JOB_HASHED) {

@@ -1,8 +1,8 @@
 /* Snappy (format_description.txt in google/snappy), a block of threads for each page, a tile of it at a time.
  *
  * Each tag says where the next one is, and a GPU's thread is far too slow to follow them all. So the tile is cut into
- * segments, and a thread for each works out where the tags would lead from every one of its bytes. The true path then
- * takes one step for each segment, after which the threads read their own tags side by side.
+ * stretches, and a thread for each works out where the tags would lead from every one of its bytes. The true path then
+ * takes one step for each stretch, after which the threads read their own tags side by side.
  *
  * A bitmap of where their pieces start then tells each byte of the output which piece it is in.
  *
@@ -17,7 +17,7 @@ enum {
     HC_LONG_LITERAL = 62 /* a tag whose first byte gives this size, or more, has its length in the next ones */
 };
 
-/* Places count from the tile's first word, from where the page has `left` bytes. */
+/* Offsets count from the tile's first word. The page has `left` bytes from there on. */
 typedef struct {
     HC_LOCAL const uint32_t *words;
     uint32_t left;
@@ -57,27 +57,27 @@ HC_FUNCTION uint32_t hc_tag_sizes(uint32_t four)
     return ones + (four & 3 * ones) + (four & four >> 1 & ones) + (literals & ((four >> 2 & 0x3f * ones) + ones));
 }
 
-HC_FUNCTION uint32_t hc_segment_count(uint32_t left)
+HC_FUNCTION uint32_t hc_stretch_count(uint32_t left)
 {
-    return hc_least((left + HC_SNAPPY_SEGMENT - 1) / HC_SNAPPY_SEGMENT, HC_SNAPPY_SEGMENTS);
+    return hc_least((left + HC_SNAPPY_STRETCH - 1) / HC_SNAPPY_STRETCH, HC_SNAPPY_STRETCHES);
 }
 
-HC_FUNCTION uint32_t hc_segment_end(uint32_t segment, uint32_t left)
+HC_FUNCTION uint32_t hc_stretch_end(uint32_t stretch, uint32_t left)
 {
-    return hc_least((segment + 1) * HC_SNAPPY_SEGMENT, left);
+    return hc_least((stretch + 1) * HC_SNAPPY_STRETCH, left);
 }
 
 HC_FUNCTION void hc_find_exits(HC_LOCAL hc_snappy_space *space, hc_snappy_tile tile)
 {
-    for (uint32_t segment = hc_thread(); segment < hc_segment_count(tile.left); segment += hc_threads()) {
-        HC_LOCAL uint32_t *exits = space->by_turns.exits + segment * HC_SNAPPY_SEGMENT;
+    for (uint32_t stretch = hc_thread(); stretch < hc_stretch_count(tile.left); stretch += hc_threads()) {
+        HC_LOCAL uint32_t *exits = space->by_turns.exits + stretch * HC_SNAPPY_STRETCH;
         uint32_t sizes = 0;
         HC_UNROLLED
-        for (int at = HC_SNAPPY_SEGMENT - 1; at >= 0; at--) {
+        for (int at = HC_SNAPPY_STRETCH - 1; at >= 0; at--) {
             if (at % 4 == 3)
-                sizes = hc_tag_sizes(tile.words[segment * (HC_SNAPPY_SEGMENT / 4) + (uint32_t)at / 4]);
+                sizes = hc_tag_sizes(tile.words[stretch * (HC_SNAPPY_STRETCH / 4) + (uint32_t)at / 4]);
             uint32_t size = sizes >> at % 4 * 8 & 0xff;
-            uint32_t exit = size < hc_least(HC_SNAPPY_SEGMENT - (uint32_t)at, HC_LONG_LITERAL)
+            uint32_t exit = size < hc_least(HC_SNAPPY_STRETCH - (uint32_t)at, HC_LONG_LITERAL)
                                 ? (exits + at)[size]
                                 : (size << 16) + size + (uint32_t)at;
             exits[at] = exit;
@@ -88,34 +88,34 @@ HC_FUNCTION void hc_find_exits(HC_LOCAL hc_snappy_space *space, hc_snappy_tile t
 /* For one thread. */
 HC_FUNCTION void hc_follow_exits(HC_LOCAL hc_snappy_space *space, hc_snappy_tile tile, uint32_t at)
 {
-    uint32_t end = hc_segment_count(tile.left) * HC_SNAPPY_SEGMENT;
+    uint32_t end = hc_stretch_count(tile.left) * HC_SNAPPY_STRETCH;
     HC_LOCAL uint32_t *entry = space->entries;
     HC_ROLLED
-    for (uint32_t start = 0; start < end; start += HC_SNAPPY_SEGMENT) {
+    for (uint32_t start = 0; start < end; start += HC_SNAPPY_STRETCH) {
         *entry++ = at;
-        while (at < start + HC_SNAPPY_SEGMENT) {
+        while (at < start + HC_SNAPPY_STRETCH) {
             uint32_t exit = space->by_turns.exits[at];
             at = start + (exit & 0xffff);
             if (exit < HC_LONG_LITERAL << 16)
                 break;
-            /* The literal may be short after all, and end within the segment. */
+            /* The literal may be short after all, and end within the stretch. */
             at = hc_snappy_tag_at(tile, at - (exit >> 16)).next;
         }
     }
     space->is_damaged = 0;
 }
 
-/* Only the tile's last tag can make more than the bits for that hold, and nothing adds up its segment. */
-HC_FUNCTION void hc_measure_segments(HC_LOCAL hc_snappy_space *space, hc_snappy_tile tile)
+/* A total has 20 bits for its bytes. Only the tile's last tag can make more, and its stretch's total is never used. */
+HC_FUNCTION void hc_measure_stretches(HC_LOCAL hc_snappy_space *space, hc_snappy_tile tile)
 {
-    for (uint32_t segment = hc_thread(); segment < hc_segment_count(tile.left); segment += hc_threads()) {
+    for (uint32_t stretch = hc_thread(); stretch < hc_stretch_count(tile.left); stretch += hc_threads()) {
         uint32_t total = 0;
-        for (uint32_t at = space->entries[segment]; at < hc_segment_end(segment, tile.left);) {
+        for (uint32_t at = space->entries[stretch]; at < hc_stretch_end(stretch, tile.left);) {
             hc_snappy_tag tag = hc_snappy_tag_at(tile, at);
             total += HC_SNAPPY_ONE_TAG + tag.length;
             at = tag.next;
         }
-        space->totals[segment] = total;
+        space->totals[stretch] = total;
     }
 }
 
@@ -123,17 +123,17 @@ HC_FUNCTION void hc_measure_segments(HC_LOCAL hc_snappy_space *space, hc_snappy_
 HC_FUNCTION void hc_place_pieces(HC_LOCAL hc_snappy_space *space, hc_snappy_tile tile, uint32_t body_at, uint32_t in,
                                  uint32_t out)
 {
-    for (uint32_t segment = hc_thread(); segment < hc_segment_count(tile.left); segment += hc_threads()) {
+    for (uint32_t stretch = hc_thread(); stretch < hc_stretch_count(tile.left); stretch += hc_threads()) {
         uint32_t total = 0;
-        for (uint32_t before = 0; before < segment; before++)
+        for (uint32_t before = 0; before < stretch; before++)
             total += space->totals[before];
         uint32_t count = total / HC_SNAPPY_ONE_TAG;
         uint32_t start = out + total % HC_SNAPPY_ONE_TAG;
-        uint32_t at = space->entries[segment];
-        if (at >= hc_segment_end(segment, tile.left))
+        uint32_t at = space->entries[stretch];
+        if (at >= hc_stretch_end(stretch, tile.left))
             continue;
         bool is_damaged = false;
-        for (; at < hc_segment_end(segment, tile.left); count++) {
+        for (; at < hc_stretch_end(stretch, tile.left); count++) {
             hc_snappy_tag tag = hc_snappy_tag_at(tile, at);
             is_damaged |= !tag.is_literal && tag.distance - 1 >= start - body_at;
             hc_snappy_piece piece = {start, tag.is_literal ? start + tag.length - in - tag.next : tag.distance};
@@ -257,7 +257,7 @@ HC_KERNEL(hc_expand_snappy, hc_page_job job, HC_GLOBAL uint8_t *bytes, HC_GLOBAL
         if (hc_thread() == 0)
             hc_follow_exits(space, tile, skew);
         hc_barrier();
-        hc_measure_segments(space, tile);
+        hc_measure_stretches(space, tile);
         hc_barrier();
         hc_place_pieces(space, tile, page.body_at, in, out);
         hc_barrier();

@@ -156,7 +156,8 @@ HC_FUNCTION bool hc_is_zero_fraction(HC_GLOBAL const uint8_t *bytes, uint32_t si
     return is_zero;
 }
 
-/* Like "1.23457E+11": a whole number of which a spreadsheet has dropped digits. The host warns of those. */
+/* Like "1.23457E+11": a whole number of which a spreadsheet has dropped digits. The host decides what becomes of
+ * those, and may find that this one is not rounded after all. */
 HC_FUNCTION bool hc_is_rounded(HC_GLOBAL const uint8_t *bytes, uint32_t size)
 {
     if (size < 5 || bytes[size - 3] != '+' || (bytes[size - 4] | 0x20) != 'e')

@@ -1,5 +1,4 @@
-/* How the threads of a kernel find their place, share memory and meet, in CUDA and in OpenCL C. A host program that
- * runs the kernels defines these words itself, before it includes this file.
+/* How the threads of a kernel find their place, share memory and meet, in CUDA and in OpenCL C.
  *
  * A block has one area of local memory, `hc_local`, whose size is chosen at launch. hc_peek is a plain read of a word
  * that only ever grows: a stale value costs an atomic operation, and never a result. Race checkers cannot know that,

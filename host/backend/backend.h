@@ -1,4 +1,12 @@
-/* A back end hashes counters and reduces the hashes into sketches. All give the same state. */
+/* A back end hashes counters and reduces the hashes into sketches. All give the same state.
+ *
+ * Each folder includes only those below it:
+ *   choice/              which back ends a run uses
+ *   cpu/ cuda/ opencl/   the three; the last two are only drivers
+ *   device/              the back end over a driver, and each thread's channel
+ *   decoder/             batches of pages that the device decodes
+ *   reduce/              counters to sketches, on the device
+ *   driver/              what CUDA and OpenCL have in common */
 #ifndef HC_BACKEND_BACKEND_H
 #define HC_BACKEND_BACKEND_H
 
@@ -126,9 +134,5 @@ typedef struct {
     /* Whether a GPU's driver is installed and does not deny having a card, usable or not. May be NULL. */
     bool (*has_driver)(void);
 } hc_backend;
-
-extern const hc_backend hc_cpu_backend;
-extern const hc_backend hc_cuda_backend;
-extern const hc_backend hc_opencl_backend;
 
 #endif

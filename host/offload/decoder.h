@@ -127,6 +127,7 @@ typedef struct hc_decoder hc_decoder;
 struct hc_decoder {
     uint64_t batch;   /* counts the batches, from 1; pages and positions last until it changes */
     bool is_optional; /* under `auto`: offer only work at which the host is slow */
+    bool is_unwanted; /* the sink has found that it no longer repays, so offer it nothing */
     bool (*knows_type)(hc_type type);
 
     /* For the reader. Before it adds pages, and before each HC_MOST_NUMBERED_ROWS that it hands on, it must be told

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "backend/device/device.h"
-#include "backend/opencl/opencl.h"
 
 size_t sized(size_t usual, size_t small)
 {

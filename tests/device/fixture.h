@@ -3,7 +3,7 @@
 #ifndef HC_TESTS_DEVICE_FIXTURE_H
 #define HC_TESTS_DEVICE_FIXTURE_H
 
-#include "backend/device/driver.h"
+#include "backend/choice/backends.h"
 #include "check_main.h"
 
 extern const char tested_backend[];

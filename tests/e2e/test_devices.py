@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import uuid
+from decimal import Decimal
 from pathlib import Path
 
 import parquet_tables
@@ -189,6 +190,13 @@ def test_a_page_that_the_device_returns_after_its_file_is_closed_is_the_cpus(hea
     if allowed:
         decoded = compare_with_the_cpu(headcount, backend, *arguments)["decoded"]
         assert 0 < decoded["host"] < decoded["device"]
+
+
+@on_the_stand_in
+@pytest.mark.parametrize(("text", "value"), [("True", True), ("1.50", Decimal("1.5")), ("1.5", 1.5)])
+def test_a_text_on_the_device_is_not_counted_beside_its_value_in_another_type(headcount, backend, text, value):
+    inputs = write_parquet("a.parquet", {"id": [text]}), write_parquet("b.parquet", {"id": [value]})
+    assert "would count as two" in headcount.refusal("count", *inputs, "--backend", backend)
 
 
 @on_the_stand_in

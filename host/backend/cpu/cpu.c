@@ -1,9 +1,9 @@
-/* The CPU back end. It hashes on the caller's thread, and holds a target's lock only to add what can still matter. */
+#include "backend/cpu/cpu.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend/backend.h"
 #include "backend/cpu/morris.h"
 #include "backend/cpu/philox.h"
 #include "id/foreign/foreign.h"
@@ -104,7 +104,7 @@ static hc_status add(hc_channel *base, const void *counters, const hc_run *runs,
 {
     cpu_channel *channel = (cpu_channel *)base;
     const uint8_t *next = counters;
-    /* Finished hashes gain nothing from company, and some are dropped, which would shift the runs after them. */
+    /* Another system's counters are hashes already. Some of those are dropped, so each run is taken by itself. */
     size_t long_run = channel->device->shape.profile == HC_HASH_PHILOX ? LONG_RUN : 0;
     for (size_t first = 0; first < run_count;) {
         size_t end = first;

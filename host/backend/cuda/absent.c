@@ -1,5 +1,5 @@
 /* The CUDA back end of a build that had no nvcc. */
-#include "backend/cuda/foreign.h"
+#include "backend/cuda/cuda.h"
 
 static hc_status refuse(hc_error *error)
 {

@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "backend/device/driver.h"
+#include "backend/driver/driver.h"
 
 /* cuda.h renames some of these, cuMemAlloc to cuMemAlloc_v2. The fields and the names that are looked up both go
  * through its macros: the plain names are older functions with other arguments. */

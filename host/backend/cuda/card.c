@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/cuda/stream.h"
-#include "backend/device/device.h"
-#include "backend/device/embed.h"
+#include "backend/driver/embed.h"
 
 HC_EMBED(hc_fat_binary, "kernels.fatbin");
 
@@ -23,7 +22,7 @@ static hc_status describe(const hc_cuda_api *api, size_t index, CUdevice *device
     return HC_OK;
 }
 
-static hc_status list_devices(hc_buffer *list, hc_error *error)
+hc_status hc_cuda_list_devices(hc_buffer *list, hc_error *error)
 {
     hc_cuda_api api;
     size_t count;
@@ -153,15 +152,3 @@ hc_status hc_cuda_open(size_t device_index, CUcontext context, hc_driver **drive
         destroy(&cuda->driver);
     return status;
 }
-
-static hc_status open_driver(size_t device_index, hc_driver **driver, hc_error *error)
-{
-    return hc_cuda_open(device_index, NULL, driver, error);
-}
-
-static hc_status create_device(const hc_device_options *options, hc_device **device, hc_error *error)
-{
-    return hc_device_create(&hc_cuda_backend, options, device, error);
-}
-
-const hc_backend hc_cuda_backend = {"cuda", list_devices, create_device, open_driver, hc_cuda_has_driver};

@@ -2,7 +2,7 @@
 #ifndef HC_BACKEND_CUDA_STREAM_H
 #define HC_BACKEND_CUDA_STREAM_H
 
-#include "backend/device/driver.h"
+#include "backend/driver/driver.h"
 
 hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **created, hc_error *error);
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "backend/device/decoder/decoder.h"
+#include "backend/decoder/decoder.h"
 
 typedef struct {
     hc_channel channel;

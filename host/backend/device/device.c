@@ -84,7 +84,9 @@ hc_status hc_device_create_on(hc_driver *driver, const hc_device_options *option
 hc_status hc_device_create(const hc_backend *backend, const hc_device_options *options, hc_device **device,
                            hc_error *error)
 {
-    hc_driver *driver;
+    hc_driver *driver = options->tuning.driver;
+    if (driver)
+        return hc_device_create_on(driver, options, device, error);
     HC_TRY(backend->open_driver(options->device_index, &driver, error));
     hc_status status = hc_device_create_on(driver, options, device, error);
     if (status == HC_OK)

@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 
-/* Over a driver that it opens for itself, and over one that it borrows. */
+/* Over a driver that it opens for itself unless the options have one, and over one that it borrows. */
 hc_status hc_device_create(const hc_backend *backend, const hc_device_options *options, hc_device **device,
                            hc_error *error);
 hc_status hc_device_create_on(hc_driver *driver, const hc_device_options *options, hc_device **device, hc_error *error);

@@ -6,7 +6,7 @@
 #include <CL/cl.h>
 #include <pthread.h>
 
-#include "backend/device/driver.h"
+#include "backend/driver/driver.h"
 
 #define HC_OPENCL_FUNCTIONS(X)   \
     X(clGetPlatformIDs)          \

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/device/device.h"
-#include "backend/device/embed.h"
+#include "backend/driver/embed.h"
 #include "backend/opencl/program.h"
 #include "backend/opencl/queue.h"
 

@@ -1,8 +1,8 @@
-/* The back ends (backend/backends.h) in the engine's terms: opened as the options say, and shown in --stats. */
+/* The back ends (backend/choice/backends.h) in the engine's terms: opened as the options say, and shown in --stats. */
 #ifndef HC_ENGINE_AGGREGATE_BACKENDS_H
 #define HC_ENGINE_AGGREGATE_BACKENDS_H
 
-#include "backend/backends.h"
+#include "backend/choice/backends.h"
 #include "engine/query/options.h"
 #include "engine/scan/stats.h"
 

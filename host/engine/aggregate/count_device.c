@@ -1,7 +1,11 @@
 /* Counts Arrow data that lies in a GPU's memory: an ordinary count, on the device and in the context that own it. */
-#include "backend/cuda/foreign.h"
+#include "backend/cuda/cuda.h"
 #include "engine/aggregate/count.h"
 #include "input/arrow/reader.h"
+
+enum {
+    LEAST_MEMORY_PER_THREAD = 256 << 20 /* on the device, of which the data's library may have left little */
+};
 
 typedef struct {
     hc_arrow_device device;
@@ -85,6 +89,8 @@ static hc_status count_on_cuda(cuda_stream *self, const hc_options *given, hc_sk
     hc_options options = *given;
     options.backend = self->driver ? HC_BACKEND_CUDA : HC_BACKEND_CPU;
     options.device = HC_UNSET;
+    if (self->driver)
+        options.threads = HC_MIN(hc_options_threads(given), 1 + self->driver->free_bytes / LEAST_MEMORY_PER_THREAD);
     options.tuning = &(hc_device_tuning){.driver = self->driver};
     hc_stats figures = hc_stats_start(hc_options_threads(&options));
     hc_status status = hc_count_stream(&self->plain, &self->device, &options, sketches, &figures, error);

@@ -251,6 +251,8 @@ static hc_status count_on_device(row_sink *sink, const hc_values *rows, const ui
     if (!sink->numbers)
         HC_TRY(hc_device_groups_number(common->plan->device_groups, common->thread, channel, sink->groups.codes,
                                        is_constant ? 1 : rows->count, &sink->numbers, error));
+    channel->decoder->is_unwanted =
+        channel->decoder->is_optional && !hc_device_groups_are_few(common->plan->device_groups);
     const uint32_t *numbers = sink->numbers;
     hc_row_groups groups = {(uint32_t)metric, is_constant ? NULL : numbers, numbers[0]};
     if (selection) {

@@ -2,7 +2,7 @@
 #ifndef HC_ENGINE_AGGREGATE_SINK_H
 #define HC_ENGINE_AGGREGATE_SINK_H
 
-#include "backend/backends.h"
+#include "backend/choice/backends.h"
 #include "engine/aggregate/router.h"
 #include "engine/query/plan.h"
 

@@ -17,6 +17,7 @@ typedef enum {
     CAPITAL_BOOLEAN, /* True or FALSE, which is not a boolean's ID, */
     OTHER_BOOLEAN,   /* and nor is t, yes or 1 */
     ODD_FRACTION,    /* a text such as 1.50, which is not a decimal's ID */
+    TEXT_ON_DEVICE,  /* the host has not seen it, so it may be any of those */
     BOOLEAN,
     DECIMAL_FRACTION,
     FLOAT_FRACTION,
@@ -25,10 +26,16 @@ typedef enum {
     MAKE_COUNT
 } make;
 
-static const char *const make_names[] = {
-    "text",     "text such as True", "text such as t, yes or 1", "text such as 1.50",
-    "booleans", "decimals",          "floats with fractions",    "dates",
-    "times"};
+static const char *const make_names[] = {"text",
+                                         "text such as True",
+                                         "text such as t, yes or 1",
+                                         "text such as 1.50",
+                                         "text (whose spelling only --backend cpu checks)",
+                                         "booleans",
+                                         "decimals",
+                                         "floats with fractions",
+                                         "dates",
+                                         "times"};
 
 static const struct {
     make one;
@@ -41,7 +48,9 @@ static const struct {
                {DECIMAL_FRACTION, FLOAT_FRACTION, "number(concat(", ", ''))"},
                {ODD_FRACTION, DECIMAL_FRACTION, "number(", ")"},
                {CAPITAL_BOOLEAN, BOOLEAN, "lower(", ")"},
-               {OTHER_BOOLEAN, BOOLEAN, NULL}};
+               {OTHER_BOOLEAN, BOOLEAN, NULL},
+               {TEXT_ON_DEVICE, DECIMAL_FRACTION, NULL},
+               {TEXT_ON_DEVICE, BOOLEAN, NULL}};
 
 typedef struct {
     _Atomic unsigned makes;        /* a bit for each that was shown, or that does not matter */
@@ -179,8 +188,12 @@ static bool is_text_on_device(const hc_type_watcher *self, size_t column)
 static hc_status watch(hc_type_watcher *self, size_t column, const hc_values *values, hc_error *error)
 {
     hc_type type = values->type;
-    if (hc_is_on_device(values))
-        return is_text_on_device(self, column) ? note(self, column, TEXT, error) : HC_OK;
+    if (hc_is_on_device(values) && !is_text_on_device(self, column))
+        return HC_OK;
+    if (hc_is_on_device(values)) {
+        HC_TRY(note(self, column, TEXT, error));
+        return note(self, column, TEXT_ON_DEVICE, error);
+    }
     if (hc_type_is_text(type))
         return watch_texts(self, column, values, error);
     if (hc_type_is_real(type) || (type.meaning == HC_MEANS_DECIMAL && type.scale > 0)) {

@@ -70,7 +70,8 @@ static bool device_takes(const hc_pq_step *step, const hc_pq_chunk *chunk, const
                          const hc_pq_page *page)
 {
     const hc_decoder *decoder = step->decoder;
-    return decoder && is_only_hashed(step->file, chunk) && decoder->knows_type(chunk->leaf->type) &&
+    return decoder && !decoder->is_unwanted && is_only_hashed(step->file, chunk) &&
+           decoder->knows_type(chunk->leaf->type) &&
            (!decoder->is_optional || hc_pq_device_saving(step->file, chunk) > 0) && suits(decoder, chunk, page) &&
            (!has_indices(page) ||
             (dictionary->offset && dictionary->offset <= page->offset && suits(decoder, chunk, dictionary)));

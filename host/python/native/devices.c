@@ -1,7 +1,7 @@
 /* Counts arrays that lie on a GPU, as an Arrow device stream. _devices.py speaks the protocols that hand them over. */
 #include "python/native/call.h"
 
-#include "backend/cuda/foreign.h"
+#include "backend/cuda/cuda.h"
 #include "input/arrow/device.h"
 
 /* DLPack's tensor, and the same after the head that version 1 puts before it. */

@@ -16,7 +16,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "backend/device/driver.h"
+#include "backend/driver/driver.h"
 
 /* The call after `calls` more fails with this CUresult. If it is not "out of memory", so does every later one, until
  * the context is released. */

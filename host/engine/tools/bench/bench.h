@@ -2,7 +2,7 @@
 #ifndef HC_ENGINE_TOOLS_BENCH_BENCH_H
 #define HC_ENGINE_TOOLS_BENCH_BENCH_H
 
-#include "backend/device/probe.h"
+#include "backend/reduce/probe.h"
 #include "engine/query/options.h"
 
 typedef enum {
