@@ -29,13 +29,6 @@ typedef enum {
     HC_TEXT_AS_INT64 = 3
 } hc_text_as;
 
-/* Signs that IDs were rounded before they arrived. */
-typedef enum {
-    HC_DAMAGE_DOUBLE = 1,
-    HC_DAMAGE_FLOAT = 2,
-    HC_DAMAGE_SPREADSHEET = 4
-} hc_damage;
-
 /* One for each thread. Set the fields before `failed_index`, and leave the rest zero. */
 typedef struct {
     hc_id_rule rule;
@@ -44,7 +37,6 @@ typedef struct {
     unsigned register_bits; /* for HC_HASH_DATASKETCHES: the precision of `hll`, or 0 for `kmv` */
     hc_isa isa;
     bool refuses_rounded; /* a value that shows signs of rounding is bad input */
-    unsigned damage;      /* the hc_damage seen so far */
     size_t failed_index;  /* after hc_id_counters has failed: the value at fault */
     hc_buffer scratch;
 } hc_identifier;

@@ -52,10 +52,9 @@ static hc_status prepare(hc_aggregation *run, hc_aggregation_job job, hc_error *
     HC_TRY(hc_profile_check(&layout.shape, identity.rule, identity.text_as, hc_plan_has_tuples(query), error));
     layout.shape.counts_rows = job.counts_rows;
     run->aligned = job.needs_rows || hc_plan_has_tuples(query) || query->key_count;
-    plan->damage = calloc(query->metric_count, sizeof *plan->damage);
     run->sinks = calloc(run->threads, sizeof(hc_count_sink *));
     run->routers = calloc(run->threads, sizeof(hc_router *));
-    if (!plan->damage || !run->sinks || !run->routers)
+    if (!run->sinks || !run->routers)
         return hc_fail_no_memory(error);
     HC_TRY(hc_sketches_create(&layout, &plan->sketches, error));
     if (options->shard_count > 1)
@@ -175,14 +174,6 @@ static hc_status gather(hc_aggregation *run, hc_error *error)
     return HC_OK;
 }
 
-static void warn_of_findings(const hc_aggregation *run, const hc_scan *scan)
-{
-    const hc_count_plan *plan = &run->plan;
-    for (size_t i = 0; i < plan->query->metric_count; i++)
-        hc_scan_warn_of_damage(scan, plan->query->metrics[i].name, plan->damage[i]);
-    hc_backends_warn(plan->backends, &plan->query->reading.warner);
-}
-
 static void add_stats(const hc_aggregation *run, double merge_seconds, hc_stats *stats)
 {
     const hc_sketches *sketches = run->plan.sketches;
@@ -199,7 +190,7 @@ hc_status hc_aggregation_end(hc_aggregation *run, const hc_scan *scan, hc_sketch
     memcpy(run->plan.sketches->key_types, hc_scan_key_types(scan), sizeof run->plan.sketches->key_types);
     double merge_start = hc_now();
     HC_TRY(gather(run, error));
-    warn_of_findings(run, scan);
+    hc_backends_warn(run->plan.backends, &run->plan.query->reading.warner);
     if (stats)
         add_stats(run, hc_now() - merge_start, stats);
     *sketches = run->plan.sketches;
@@ -228,7 +219,6 @@ void hc_aggregation_destroy(hc_aggregation *run)
     for (size_t i = 0; run->plan.shared_targets && i < run->plan.query->metric_count; i++)
         hc_sketch_free(&run->plan.sketches->shape, &run->plan.shared_targets[i].sketch);
     free(run->plan.shared_targets);
-    free(run->plan.damage);
     if (!run->has_ended)
         hc_sketches_destroy(run->plan.sketches);
     free(run);

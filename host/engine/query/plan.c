@@ -113,7 +113,7 @@ static hc_status prepare_expressions(hc_plan *plan, hc_error *error)
 {
     hc_expression **all = plan->expressions.items;
     for (hc_key *key = plan->keys; key < plan->keys + plan->key_count; key++) {
-        key->reading = hc_reading_of(&plan->readings, key->column);
+        key->reading = hc_reading_of_expression(&plan->readings, key->expression);
         all[key->expression->number]->use |= key->bucket != HC_BUCKET_NONE ? HC_USE_AS_QUANTITY : 0;
     }
     for (size_t i = plan->expressions.count; i-- > 0;) {

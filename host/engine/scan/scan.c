@@ -277,19 +277,3 @@ hc_tally hc_scan_tally(const hc_scan *scan)
 {
     return scan->tally;
 }
-
-void hc_scan_warn_of_damage(const hc_scan *scan, const char *column, unsigned damage)
-{
-    static const struct {
-        hc_damage sign;
-        const char *finding;
-    } signs[] = {{HC_DAMAGE_DOUBLE, "64-bit floats from 2^53 up"},
-                 {HC_DAMAGE_FLOAT, "32-bit floats from 2^24 up"},
-                 {HC_DAMAGE_SPREADSHEET, "numbers in a spreadsheet's short form, like 1.23457E+11"}};
-    for (size_t i = 0; i < HC_LENGTH(signs); i++)
-        if (damage & signs[i].sign)
-            hc_warn(&scan->plan->reading.warner, "rounded IDs",
-                    "column '%s' holds %s: different IDs may have been rounded to one, so the count may be low\n"
-                    "  Export IDs as integers or as text",
-                    hc_show_name(column).text, signs[i].finding);
-}

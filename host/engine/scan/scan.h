@@ -31,7 +31,5 @@ const hc_plan *hc_scan_plan(const hc_scan *scan);
 const hc_key_type *hc_scan_key_types(const hc_scan *scan);
 /* The sum over all threads, after the run. */
 hc_tally hc_scan_tally(const hc_scan *scan);
-/* One warning for each hc_damage in `damage`. */
-void hc_scan_warn_of_damage(const hc_scan *scan, const char *column, unsigned damage);
 
 #endif
