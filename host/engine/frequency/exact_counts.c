@@ -43,8 +43,7 @@ static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
     return HC_OK;
 }
 
-static hc_status take_column(void *context, size_t thread, const hc_batch *batch, hc_identifier *identifier,
-                             size_t *failed_row, hc_error *error)
+static hc_status take_column(void *context, size_t thread, const hc_batch *batch, size_t *failed_row, hc_error *error)
 {
     exact_run *run = context;
     if (!run->threads[thread])
@@ -54,7 +53,6 @@ static hc_status take_column(void *context, size_t thread, const hc_batch *batch
     ids.valid = NULL;
     bool is_constant;
     HC_TRY(hc_key_coder_code(room->coder, &ids, ids.present, room->codes, &is_constant, error));
-    identifier->damage |= hc_key_coder_identifier(room->coder)->damage;
     size_t count = is_constant ? HC_MIN(ids.present, 1) : ids.present;
     unsigned cell_bits = run->codes.cell_bits;
     for (size_t i = 0; i < count; i++) {

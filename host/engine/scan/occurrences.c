@@ -130,9 +130,8 @@ static hc_status take_rows(hc_sink *base, const hc_batch *rows, size_t *failed_r
     occurrence_sink *sink = (occurrence_sink *)base;
     const hc_occurrence_taker *taker = sink->taker;
     hc_stage stage = hc_tally_enter(sink->tally, HC_STAGE_GROUP);
-    HC_TRY(taker->take_column
-               ? taker->take_column(taker->context, sink->thread, rows, &sink->identifier, failed_row, error)
-               : take_occurrences(sink, rows->columns, error));
+    HC_TRY(taker->take_column ? taker->take_column(taker->context, sink->thread, rows, failed_row, error)
+                              : take_occurrences(sink, rows->columns, error));
     sink->ids += rows->columns->present;
     hc_tally_enter(sink->tally, stage);
     return HC_OK;

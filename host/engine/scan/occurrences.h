@@ -19,10 +19,8 @@ typedef struct {
     /* Gives each form a code. An entry of a dictionary is encoded only when it first occurs. */
     hc_status (*encode)(void *context, const hc_view *forms, size_t count, uint64_t *codes, hc_error *error);
     hc_status (*take)(void *context, hc_occurrences *batch, hc_error *error);
-    /* In place of those two: takes a batch as it was read. It notes damage in the identifier, and may name a row at
-     * fault. */
-    hc_status (*take_column)(void *context, size_t thread, const hc_batch *batch, hc_identifier *identifier,
-                             size_t *failed_row, hc_error *error);
+    /* In place of those two: takes a batch as it was read. It may name a row at fault. */
+    hc_status (*take_column)(void *context, size_t thread, const hc_batch *batch, size_t *failed_row, hc_error *error);
     /* These two may be NULL. The first comes before any thread, and the second after each one's last batch. */
     void (*begin)(void *context, const hc_plan *plan, const hc_listing *listing);
     hc_status (*finish)(void *context, size_t thread, hc_error *error);

@@ -1,11 +1,13 @@
 /* A Parquet file as an hc_reader. docs/parquet.md describes what is read, and how. */
 #include <stdlib.h>
 
+#include "id/canonical.h"
 #include "input/parquet/lookup.h"
 #include "input/parquet/metadata/variant.h"
 #include "input/parquet/offload.h"
 #include "input/parquet/row_scan.h"
 #include "input/parquet/value_scan.h"
+#include "time/epoch.h"
 
 enum {
     MOST_FACTS = 5
@@ -59,6 +61,23 @@ static hc_status take_step(hc_reader *base, hc_read_thread *thread, bool *exhaus
     return status;
 }
 
+/* The first row group stands for a text file's head. */
+static void learn_traits(hc_pq_file *file)
+{
+    for (const hc_pq_chunk *chunk = file->chunks; chunk < file->chunks + file->chunk_count && !chunk->row_group;
+         chunk++) {
+        hc_pq_leaf *leaf = (hc_pq_leaf *)file->footer.schema.leaf_memory.data + chunk->field;
+        if (chunk->leaf != leaf || !hc_type_is_integer(leaf->type) ||
+            !(file->selection->uses && file->selection->uses[chunk->column] & HC_USE_AS_QUANTITY))
+            continue;
+        hc_pq_statistics statistics = hc_pq_chunk_statistics(chunk);
+        hc_bounds bounds = hc_pq_bounds(&file->footer, leaf, &statistics, &(hc_pq_bound_views){0});
+        if (bounds.least.count && bounds.greatest.count)
+            leaf->type.traits = hc_traits_of_counts(hc_signed_of_value(leaf->type, bounds.least.data),
+                                                    hc_signed_of_value(leaf->type, bounds.greatest.data));
+    }
+}
+
 static hc_status choose_chunks(parquet_reader *reader, const hc_selection *selection, hc_error *error)
 {
     hc_pq_file *file = &reader->file;
@@ -80,6 +99,7 @@ static hc_status choose_chunks(parquet_reader *reader, const hc_selection *selec
     file->chunk_count = reader->chunks.size / sizeof(hc_pq_chunk);
     file->column_count = selection->count;
     file->selection = selection;
+    learn_traits(file);
     double entries = 0;
     for (size_t i = 0; i < file->chunk_count; i++) {
         entries += (double)file->chunks[i].entries;

@@ -4,7 +4,6 @@
 
 #include "base/text/utf8.h"
 #include "engine/aggregate/codes/words.h"
-#include "engine/query/readings.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/staged_forms.h"
@@ -29,7 +28,6 @@ struct hc_key_coder {
     hc_group_codes *shared;
     size_t index;
     hc_key key;
-    hc_readings readings;
     hc_identifier identifier;
     hc_buffer form;
     hc_staged_forms staged;
@@ -52,10 +50,6 @@ hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, 
     (*coder)->index = index;
     (*coder)->key = key;
     (*coder)->identifier = (hc_identifier){.rule = hc_options_identifier(options).rule, .isa = hc_options_isa(options)};
-    if (key.bucket == HC_BUCKET_NONE)
-        return HC_OK;
-    HC_TRY(hc_readings_load(options, NULL, &(*coder)->readings, error));
-    (*coder)->key.reading = hc_reading_of_expression(&(*coder)->readings, key.expression);
     return HC_OK;
 }
 
@@ -63,7 +57,6 @@ void hc_key_coder_destroy(hc_key_coder *coder)
 {
     if (!coder)
         return;
-    hc_readings_free(&coder->readings);
     hc_identifier_free(&coder->identifier);
     hc_buffer_free(&coder->form);
     hc_staged_forms_free(&coder->staged);
