@@ -164,8 +164,8 @@ def test_how_each_type_compares(headcount, values, test, passing):
         ("2026-01-31 08:00", "x != 2026-W05", 1, "x:week"),
         ("2026-01-31", "x >= 01/02/2026", 2, "Write a date as"),
         ("2026-01-31", "x:week = 2026-01-31", 2, "2026-W05"),
-        ("1", "x != US && id = buy", 2, "several tests"),
-        ("1", "x => 1", 2, "KEY OP VALUE"),
+        ("1", "x != US && id = buy", 2, "only AND or OR"),
+        ("1", "x => 1", 2, "a value should come"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(headcount, value, test, status, cause):
@@ -179,7 +179,7 @@ def test_what_cannot_be_compared_is_refused(headcount, value, test, status, caus
         (True, "x != 0", "true or false"),
         (datetime.date(2026, 1, 31), "x != 2026", "is a date"),
         (datetime.time(23), "x < 9:00", "is a time of day"),
-        (0.5, "x != 0,5", "is a number"),
+        (0.5, "x != '0,5'", "is a number"),
     ],
 )
 def test_a_value_that_the_columns_type_cannot_hold_is_refused(headcount, value, test, cause):

@@ -4,8 +4,11 @@ import datetime
 import random
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 from small_files import by_group, bytes_of, write, write_parquet, write_rows
+
+import headcount as hc
 
 # Each as it is typed, and in SQL. A concat of a null is null here, and so is a pattern that does not match.
 TEXTS = [
@@ -126,6 +129,16 @@ def test_back_ends_and_shards_give_the_same_bytes(headcount, exports, backend, k
         headcount.json(*arguments, "--backend", backend, "--shard", f"{shard}/2", "-o", f"{shard}.hcs")
     headcount.json("merge", "0.hcs", "1.hcs", "-o", "merged.hcs")
     assert bytes_of("merged.hcs") == bytes_of("whole.hcs")
+
+
+def test_python_takes_the_same_grammar_for_data_in_memory(headcount, exports):
+    metric = "id FILTER (WHERE event IN (buy, cart)) AS active"
+    tuples = [["id", "concat(event, ',') AS pairs"], ["id", "n FILTER (WHERE home IN (buy, 'a,b')) AS homes"]]
+    keys = ["split_part(mail, '@', 2) AS host", "ts:day AS day"]
+    hc.count(pq.read_table(exports[0]), [metric, "mail"], key=tuples, by=keys).save("memory.hcs")
+    flags = [word for parts in tuples for word in ("--key", ",".join(parts))]
+    headcount.json("count", exports[0], "-c", metric, "-c", "mail", *flags, "--by", ",".join(keys), "-o", "file.hcs")
+    assert headcount.json("report", "memory.hcs", "--all-keys") == headcount.json("report", "file.hcs", "--all-keys")
 
 
 VISITS = "id,ts,cc\n1,2026-01-31,de\n2,2026-02-01,DE\n3,2026-02-02,fr\n"

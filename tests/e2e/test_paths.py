@@ -80,7 +80,7 @@ def test_the_same_in_arrow(events):
     table = pa.Table.from_pylist(events).slice(5)
     for key in KEYS:
         rows = hc.count(table, key=SESSIONS, by=[path_of(key)], where=[WHERE]).report(all_keys=True)
-        assert {row["group"][path_of(key)]: row["estimate"] for row in rows} == expected(events[5:], key), key
+        assert {row[f"group.{path_of(key)}"]: row["estimate"] for row in rows} == expected(events[5:], key), key
 
 
 def test_a_maps_value_and_a_structs_member(headcount):

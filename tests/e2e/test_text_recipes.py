@@ -29,21 +29,29 @@ def visits(seed):
 
 
 def make_ga4():
-    lines, users, products = [], defaultdict(set), set()
+    lines, users, products, sessions = [], defaultdict(set), set(), defaultdict(lambda: (set(), set()))
     for chooser, time, user in visits(1):
         country, items = chooser.choice(["Canada", "Côte d'Ivoire"]), chooser.sample(range(900), chooser.randrange(3))
+        session, page = chooser.randrange(3), chooser.choice(["/", "/checkout?step=1"])
         event = {
             "event_timestamp": str(int(time.timestamp()) * 10**6),
-            "event_params": [{"key": "page_title", "value": {"string_value": 'A "title"'}}],
+            "event_params": [
+                {"key": "page_title", "value": {"string_value": 'A "title"'}},
+                {"key": "ga_session_id", "value": {"int_value": str(session)}},
+                {"key": "page_location", "value": {"string_value": page}},
+            ],
             "user_pseudo_id": f"{user}.1772755200",
             "geo": {"country": country},
             "items": [{"item_id": f"SKU{item}"} for item in items],
         }
         lines.append(json.dumps(event))
-        users[str(time.astimezone(ZoneInfo("America/New_York")).date()), country].add(user)
+        day = str(time.astimezone(ZoneInfo("America/New_York")).date())
+        users[day, country].add(user)
+        for kept in sessions[day][: 1 + (page != "/")]:
+            kept.add((user, session))
         products.update(items)
     write_parts("ga4/events-{}.json.gz", lines)
-    return users, len(products)
+    return users, len(products), {day: tuple(map(len, sets)) for day, sets in sessions.items()}
 
 
 def make_segment():
@@ -72,13 +80,15 @@ def make_snowplow():
 
 
 def test_the_recipes_give_the_true_counts(headcount):
-    users, products = make_ga4()
+    users, products, sessions = make_ga4()
     truths = {"ga4-users.csv": users, "segment-people.csv": make_segment(), "snowplow-visitors.csv": make_snowplow()}
     path = f"{headcount.binary.parent}:{os.environ['PATH']}"
     script = blocks("recipes.md", "Analytics exports", "sh")
     done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, env=os.environ | {"PATH": path})
     assert (done.returncode, done.stderr) == (0, "")
     assert int(Path("ga4-products.txt").read_text()) == products
+    days = csv.DictReader(Path("ga4-sessions.csv").read_text().splitlines())
+    assert {row["day"]: (int(row["sessions"]), int(row["checkouts"])) for row in days} == sessions
     for name, truth in truths.items():
         header, *rows = csv.reader(Path(name).read_text().splitlines())
         estimate = header.index("estimate")

@@ -118,9 +118,9 @@ def test_quarters_and_years(headcount):
         assert windows == {"2025-Q1": 1, "2025-Q2": 2, "2025-Q3": 1, "2025-Q4": 1, "2026-Q1": 2}
 
 
-def test_a_column_that_is_named_like_a_year_stays_what_it_is(headcount):
+def test_a_column_that_is_named_like_a_year_goes_in_quotes(headcount):
     write_rows("a.csv", "id,fiscal,fiscal:year", [(1, "2026-01-01", "FY25"), (2, "2026-01-01", "FY26")])
-    flags = "--by", "fiscal:year", "--where", "fiscal:year != FY26"
+    flags = "--by", '"fiscal:year"', "--where", '"fiscal:year" != FY26'
     assert counts(headcount, "count", "a.csv", "-c", "id", *flags, "-o", "a.hcs") == {"FY25": 1}
     assert counts(headcount, "report", "a.hcs", *flags) == {"FY25": 1}
 
@@ -134,7 +134,12 @@ def test_a_spelling_with_one_meaning_needs_no_flag(headcount, text):
     found = counts(headcount, "count", "a.csv", "-c", "id", "--by", "ts:hour", "--where", "ts >= 01 Feb 2026")
     assert found == {"2026-04-03T00": 1, "2026-04-03T21": 1}
     write_parquet("a.parquet", {"id": [1, 2], "ts": [datetime.date(2026, 4, 2), datetime.date(2026, 4, 4)]})
-    assert headcount.count("a.parquet", "-c", "id", "--where", f"ts < {text}")["values"] == 1
+    assert (
+        headcount.count("a.parquet", "-c", "id", "--where", f"ts < '{text}'" if "," in text else f"ts < {text}")[
+            "values"
+        ]
+        == 1
+    )
 
 
 def test_a_bare_date_equals_any_spelling_and_a_quoted_one_only_its_own(headcount):

@@ -33,10 +33,11 @@ def _encode(text: object) -> bytes:
 
 
 def _as_part(name: object) -> bytes:
-    """Of a list with commas. Those within a call need no quotes."""
-    text = _encode(name)
-    is_call = re.fullmatch(rb"(coalesce|lower|uuid)\(.*\)(:\w+)?", text, re.IGNORECASE)
-    return b'"%s"' % text if b"," in text and not is_call else text
+    """Of a list with commas. One that stands outside quotes and brackets is part of a name, which then needs quotes."""
+    text = outside = _encode(name)
+    while (shorter := re.sub(rb"""\([^()]*\)|'[^']*'|"[^"]*\"""", b"", outside, count=1)) != outside:
+        outside = shorter
+    return b'"%s"' % text.replace(b'"', b'""') if b"," in outside else text
 
 
 def _values(name: str, value: object) -> list[bytes | None]:
@@ -48,9 +49,13 @@ def _values(name: str, value: object) -> list[bytes | None]:
         if name != "time_format":
             raise TypeError(f"{name} cannot be a {type(value).__name__}")
         return [_encode(f"{column}={spelling}") for column, spelling in value.items()]
-    if name in ("key", "by", "names"):
-        joined = b",".join(map(_as_part, value))
+    if name == "names":
+        joined = b",".join(b'"%s"' % each if b"," in each else each for each in map(_encode, value))
         return [joined] if joined else []
+    if name in ("key", "by"):
+        parts = list(value)
+        lists = parts if all(isinstance(each, list | tuple) for each in parts) else [parts]
+        return [b",".join(map(_as_part, each)) for each in lists]
     if name not in REPEATABLE or isinstance(value, bytes):
         raise TypeError(f"{name} cannot be a {type(value).__name__}")
     return [_encode(each) for each in value]

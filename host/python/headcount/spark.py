@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -77,7 +78,9 @@ def _check_zone(frame: DataFrame, options: Settings) -> None:
     if zone in ("UTC", "Etc/UTC", "GMT", "Z", "+00:00") or any(name == "time-zone" for name, _ in options):
         return
     names = [each.name for each in frame.schema if isinstance(each.dataType, TimestampType)]
-    for place in named_columns(names, options, ("by", "where")):
+    # A metric reads times only in a bucket or in a test.
+    timed = tuple((name, text) for name, text in options if name in ("by", "where") or re.search(rb"[:(]", text or b""))
+    for place in named_columns(names, timed, ("by", "where", "column", "key")):
         raise UsageError(
             f"column {names[place]!r} has the session's time zone, {zone}\n"
             f"  Say which is meant: time_zone='{zone}' or time_zone='UTC'"
