@@ -217,6 +217,9 @@ def test_a_metric_that_is_added_later_is_null_where_its_exports_are_gone(headcou
         assert by_metric(headcount.json("report", source)) == {("a",): None, ("z",): 3}
         assert by_metric(headcount.json("report", source, "--where", "day = 1")) == {("a",): None, ("z",): 1}
         assert by_metric(headcount.json("report", source, "--where", "day > 1")) == {("a",): 2, ("z",): 2}
+    for question in "overlap s -c a --by day", "overlap s:a s:z":
+        assert "rows were gone" in headcount.refusal(*question.split())
+    assert headcount.json("overlap", "s", "-c", "a FILTER (WHERE day > 1)", "--by", "day")[-1]["union"]["estimate"] == 2
     assert b"GAPS" in bytes_of("all.hcs")
     assert by_metric(headcount.json("report", "s", "all.hcs")) == {("a",): None, ("z",): 3}
 

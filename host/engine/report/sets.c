@@ -186,6 +186,20 @@ static hc_status look_at_metric(const hc_options *options, bool *has_filter, hc_
     return status;
 }
 
+/* Who is in such a group is not known, and so neither is what it shares with any other. */
+static hc_status refuse_uncounted(const hc_set *saved, hc_error *error)
+{
+    const hc_sketches *sketches = saved->sketches;
+    for (size_t i = 0; sketches && i < sketches->group_count; i++)
+        if (hc_walk_to_group(sketches, i)->cells[saved->column].nulls == HC_UNCOUNTED)
+            return hc_fail(error, HC_BAD_INPUT,
+                           "%s: '%s' was added to the store after some of its rows were gone\n"
+                           "  Choose the groups that have it, as in -c 'NAME FILTER (WHERE day >= 2026-01-01)'",
+                           hc_show_name(saved->shown_name).text,
+                           hc_show_name(sketches->columns.items[saved->column]).text);
+    return HC_OK;
+}
+
 hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *options, hc_set *sets, hc_stats *stats,
                        hc_error *error)
 {
@@ -200,6 +214,7 @@ hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *o
         HC_TRY(name_set(&sets[i], i + 1, error));
         sets[i].has_filter = has_filter && !sets[i].column_name;
         HC_TRY(load_if_saved(&sets[i], options, error));
+        HC_TRY(refuse_uncounted(&sets[i], error));
         HC_TRY(refuse_gaps(&sets[i], error));
         saved = saved ? saved : sets[i].sketches;
     }

@@ -152,6 +152,8 @@ hc_status hc_store(const char *folder, const char *const *inputs, size_t input_c
     hc_status status = plan_steps(&self, folder, (hc_named_inputs){inputs, input_count}, error);
     if (status == HC_OK)
         status = take_steps(&self, sketches ? &all : NULL, error);
+    if (status == HC_OUT_OF_MEMORY && sketches && self.steps.size > sizeof(hc_step))
+        hc_error_append(error, "\n  With --format none, a run does not hold the whole store at once");
     hc_store_folder_close(&self.folder);
     hc_sum_destroy(self.work.sum);
     hc_sketches_destroy(self.work.sample);
