@@ -161,7 +161,7 @@ static hc_status put_line(const report_table *self, size_t row, size_t place, hc
         HC_TRY(hc_rows_answer(self->rows, row, place, &answer, error));
         hc_table_put_answer(table, question->sketches, &answer);
     }
-    if (self->names_windows)
+    if (question->windows && self->names_windows)
         hc_table_put_text(table, hc_view_of(question->windows[window].text));
     if (self->has_totals)
         HC_TRY(put_totals(question, keys, scratch, table, error));

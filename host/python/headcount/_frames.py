@@ -118,7 +118,7 @@ def _column(values: Any, name: object) -> Any:
     # pyarrow would cut NumPy's strings of fixed width at their first zero.
     is_fixed = isinstance(values, numpy.ndarray) and values.dtype.kind in "SUT"
     if isinstance(values, numpy.ma.MaskedArray) and (is_objects or is_fixed):
-        values = numpy.where(numpy.ma.getmaskarray(values), None, values.data.astype(object))
+        values = numpy.array(values.tolist(), object)  # with None for what is masked
     if (is_objects or is_fixed) and any(isinstance(value, str | bytes) for value in numpy.asarray(values)[:64]):
         return numpy.asarray(values)
     try:

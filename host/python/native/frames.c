@@ -151,7 +151,9 @@ static bool read_column(PyObject *object, column *into)
 static bool read_arguments(extended_stream *self, PyObject *pieces, PyObject *columns)
 {
     self->piece = self->pieces = PyMem_Calloc((size_t)PyTuple_Size(pieces) + 1, sizeof(void *));
-    bool is_read = self->pieces || PyErr_NoMemory();
+    bool is_read = self->pieces != NULL;
+    if (!is_read)
+        PyErr_NoMemory();
     for (Py_ssize_t i = 0; is_read && i < HC_MAX(PyTuple_Size(pieces), 1); i++)
         is_read = (self->pieces[i] = PyCapsule_GetPointer(PyTuple_GetItem(pieces, i), STREAM_CAPSULE)) != NULL;
     for (Py_ssize_t i = 0; is_read && i < self->column_count; i++)
