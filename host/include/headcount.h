@@ -109,8 +109,8 @@ HC_API hc_status hc_count(const char *const *inputs, size_t input_count, const h
  * any of the library's threads may call it, one at a time. */
 HC_API hc_status hc_count_arrow(struct ArrowArrayStream *stream, const hc_options *options, hc_sketches **sketches,
                                 hc_table **stats, hc_error *error);
-/* The same for Arrow's C device stream interface. Data in CUDA memory is counted where it lies, on this thread, after
- * each batch's event. Its IDs are integers or strings, and the keys of "by" integers; all else is refused. */
+/* The same for Arrow's C device stream interface. Data in CUDA memory is counted where it lies, after each batch's
+ * event. Columns whose values are needed, such as keys, are copied to the host. Lists, runs and views are refused. */
 struct ArrowDeviceArrayStream;
 HC_API hc_status hc_count_arrow_device(struct ArrowDeviceArrayStream *stream, const hc_options *options,
                                        hc_sketches **sketches, hc_table **stats, hc_error *error);
