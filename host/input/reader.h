@@ -116,10 +116,6 @@ struct hc_reader {
      * rows whose bit is set are filtered out: by the reader itself if the selection is not aligned. */
     const uint64_t *deleted_rows;
 
-    /* NULL unless it is text. After `select`, by place in the selection: the values that are not null in the file's
-     * head, its first 64 KiB of rows. Every thread and shard sees the same ones, for as long as the reader lives. */
-    const hc_values *head_values;
-
     /* NULL unless each row names its own columns, as in JSON Lines: `fields` are then only those of the first rows.
      * Before `select`, it appends a field that later rows may have, which moves `fields`. */
     hc_status (*add_field)(hc_reader *reader, hc_view name, hc_error *error);

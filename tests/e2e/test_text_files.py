@@ -217,9 +217,9 @@ def test_skipping_every_line_is_named_as_the_cause(headcount):
 
 def test_inspect_shows_what_the_reader_settled_on(headcount):
     write("t.csv", "Visits\n\n" + table(";"))
-    shown = headcount.json("inspect", "t.csv", "--skip-rows", 1)
+    shown = headcount.json("inspect", "t.csv")
     assert (shown["format"], shown["compression"]) == ("csv", "none")
-    assert (shown["separator"], shown["header_line"]) == ("semicolon", 3)
+    assert (shown["separator"], shown["header_line"], shown["quoting"]) == ("semicolon", 3, "RFC 4180")
     assert [column["name"] for column in shown["columns"]] == HEADER
 
 

@@ -10,7 +10,7 @@
 #include "input/text/reader.h"
 
 enum {
-    FACT_COUNT = 4
+    FACT_COUNT = 5
 };
 
 typedef struct {
@@ -109,11 +109,13 @@ static void destroy(hc_reader *reader)
 static void describe(csv_reader *csv)
 {
     const hc_csv_header *header = &csv->header;
-    csv->separator = hc_csv_delimiter_name(header->layout.dialect.delimiter);
+    const hc_csv_dialect *dialect = &header->layout.dialect;
+    csv->separator = hc_csv_delimiter_name(dialect->delimiter);
     csv->facts[0] = (hc_fact){"format", "csv", 0};
     csv->facts[1] = (hc_fact){"compression", csv->text.top.compression, 0};
     csv->facts[2] = (hc_fact){"separator", csv->separator.text, 0};
     csv->facts[3] = (hc_fact){"header_line", NULL, header->verdict.is_header ? header->line : 0};
+    csv->facts[4] = (hc_fact){"quoting", dialect->escape ? "escapes" : dialect->quote ? "RFC 4180" : "none", 0};
     hc_reader *base = &csv->text.base;
     base->facts = csv->facts;
     base->fact_count = FACT_COUNT;
