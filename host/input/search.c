@@ -175,7 +175,7 @@ void hc_advise_of_table(hc_log_kind kind, hc_error *error)
                     "  To read the files as they are, with all their rows: --as-files",
                     hc_table_formats[kind].name, kind == HC_LOG_SPARK_SINK ? "uncommitted" : "replaced and deleted",
                     kind == HC_LOG_HUDI ? "Export the table's current rows to Parquet, and count those"
-                                        : "Name that folder itself, and choose partitions with --where");
+                                        : "Name the folder that holds its log, and choose partitions with --where");
 }
 
 hc_status hc_search_meet_log(hc_search *search, const char *folder, hc_log_kind kind, bool whole, bool *is_table,

@@ -42,14 +42,15 @@ typedef struct {
     size_t shared_size;             /* how much of each path is the folder that all inputs lie in */
     bool names_hidden_ones;         /* a part of the input's glob starts with _ */
 
-    char *root;          /* the folder in which the search has started; NULL if the input is a file */
-    bool saw_roots_logs; /* so only those of the folders above are still unknown */
-    bool filtered;       /* the filter has left something out */
-    bool excluded;       /* --exclude has */
-    hc_names tables;     /* folders that are reached whole */
-    hc_buffer sinks;     /* hc_spark_sink */
-    hc_names markers;    /* the paths of Databricks' _started_ and _committed_ files */
-    hc_names keys;       /* "FOLDER/key=" for the partition folders that were met; some more than once */
+    char *root;              /* the folder in which the search has started; NULL if the input is a file */
+    const char *member_glob; /* the rest of an input that goes on into an archive; or NULL */
+    bool saw_roots_logs;     /* so only those of the folders above are still unknown */
+    bool filtered;           /* the filter has left something out */
+    bool excluded;           /* --exclude has */
+    hc_names tables;         /* folders that are reached whole */
+    hc_buffer sinks;         /* hc_spark_sink */
+    hc_names markers;        /* the paths of Databricks' _started_ and _committed_ files */
+    hc_names keys;           /* "FOLDER/key=" for the partition folders that were met; some more than once */
 } hc_search;
 
 /* Whether --exclude names the file or the folder, or a folder above it. */

@@ -94,6 +94,27 @@ def test_threads_shards_and_stores_read_each_member_once(headcount, name):
     assert headcount.json("inspect", "in")["files"] == 102
 
 
+def test_a_path_or_a_glob_goes_on_into_an_archive(headcount):
+    write("a.zip", zipped(MEMBERS))
+    for path, values in {"e/city=Köln/z.csv": 2, "**/a.*": 4, "e/city=Rome": 3, "": 7}.items():
+        assert headcount.count(f"a.zip/{path}", "-c", "id")["values"] == values, path
+    assert "no such member" in headcount.refusal("count", "a.zip/gone.csv")
+    assert "no folder and no archive" in headcount.refusal("count", f"{write('a.csv', lines([1]))}/b.csv")
+
+
+def test_only_one_committed_write_of_spark_is_read(headcount):
+    clean = {f"{day}/{name}": b"" for day in "ab" for name in ("_started_1", "_committed_1")} | {"a/a.csv": lines([1])}
+    assert headcount.count(write("a.zip", zipped(clean)))["values"] == 1
+    for marker in ("a/_started_2", "b/_committed_2", "c/_started_1"):
+        assert "--as-files" in headcount.refusal("count", write("a.zip", zipped(clean | {marker: b""})))
+
+
+def test_a_parquet_member_must_fit_its_share_of_the_memory(headcount):
+    write("a.tar", tarred({"a.parquet": parquet(pa.array([os.urandom(1 << 20) for _ in range(20)]))}))
+    assert "Unpack it" in headcount.refusal("count", "a.tar", "--memory", "64M", "--threads", 2)
+    assert headcount.count("a.tar", "--memory", "64M", "--threads", 1)["values"] == 20
+
+
 def test_the_sketch_of_a_private_archive_is_private(headcount):
     os.chmod(write("a.zip", zipped({"a.csv": lines([1])})), 0o600)
     headcount.count("a.zip", "-o", "a.hcs")

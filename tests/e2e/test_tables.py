@@ -265,6 +265,7 @@ def test_a_data_file_is_refused_however_it_is_named(headcount, delta):
         assert "--as-files" in headcount.refusal("count", name, "-c", "id"), name
         assert headcount.count(name, "-c", "id", "--as-files")["values"], name
     assert "--as-files" in headcount.refusal("count", "a.parquet", cwd="t")
+    assert headcount.json("inspect", "t/a.parquet")["rows"] == 3
     assert ids(headcount, "t", "--as-files") == [2, 3, 4]
     assert headcount.count(write("t/notes.csv", "id\n1\n"))["values"] == 1
     assert headcount.count(shutil.copy("t/a.parquet", "."))["values"] == 3

@@ -47,14 +47,14 @@ static bool may_be_archive(const hc_listed_file *file)
 }
 
 /* A log names its files by paths that lead out of the archive. */
-static hc_status refuse_table(const expansion *self, hc_log_kind kind, hc_error *error)
+static hc_status refuse_folder(const expansion *self, const char *content, hc_error *error)
 {
-    if (kind == HC_LOG_KINDS || self->search->options->as_files)
+    if (self->search->options->as_files)
         return HC_OK;
     return hc_fail(error, HC_BAD_INPUT,
-                   "%s: it holds %s, of which not every file counts\n"
+                   "%s: it holds %s, so not every file may count\n"
                    "  Unpack it, and name the folder. To read the files as they are: --as-files",
-                   hc_show_name(self->archive->path).text, hc_table_formats[kind].name);
+                   hc_show_name(self->archive->path).text, content);
 }
 
 /* Tells the search of each folder on the way to the entry, whose path is at hand. */
@@ -67,8 +67,9 @@ static hc_status meet_folders(expansion *self, bool *wanted, hc_error *error)
         size_t size = strcspn(name, "/");
         *slash = '\0';
         hc_status status = hc_search_wants_folder(self->search, path, wanted, error);
-        if (status == HC_OK && *wanted)
-            status = refuse_table(self, hc_log_of_entry(name), error);
+        hc_log_kind log = hc_log_of_entry(name);
+        if (status == HC_OK && *wanted && log < HC_LOG_KINDS)
+            status = refuse_folder(self, hc_table_formats[log].name, error);
         if (status == HC_OK && name[size])
             status = hc_search_meet_name(self->search, hc_view_of(path), (hc_view){(const uint8_t *)name, size}, true,
                                          error);
@@ -90,7 +91,12 @@ static hc_status add_member(expansion *self, const hc_archive_entry *entry, hc_e
                        hc_show_name(self->archive->path).text, MOST_MEMBERS, PATH_MAX);
     bool wanted;
     HC_TRY(meet_folders(self, &wanted, error));
-    if (!wanted || !hc_glob_reaches("", entry->path))
+    const char *name = basename(path);
+    if (wanted && *name == '_')
+        HC_TRY(hc_search_meet_name(search, (hc_view){self->path.data, (size_t)(name - path)}, hc_view_of(name), false,
+                                   error));
+    const char *glob = search->member_glob && !self->archive->archive ? search->member_glob : "";
+    if (!wanted || !hc_glob_reaches(glob, entry->path))
         return HC_OK;
     if (hc_search_excludes(search, path)) {
         search->excluded = true;
@@ -124,6 +130,23 @@ static hc_status refuse_repeats(expansion *self, hc_error *error)
     return HC_OK;
 }
 
+/* Databricks leaves a pair of markers for each write. With any others, some files may be uncommitted or removed. */
+static hc_status refuse_unclean_writes(const expansion *self, size_t first_marker, hc_error *error)
+{
+    hc_names markers = {self->search->markers.items + first_marker, self->search->markers.count - first_marker};
+    hc_names_sort(&markers);
+    for (size_t i = 0; i < markers.count; i++) {
+        const char *name = basename(markers.items[i]);
+        size_t folder_size = (size_t)(name - markers.items[i]);
+        const char *before = i ? markers.items[i - 1] : "";
+        bool is_first = strncmp(before, markers.items[i], folder_size) != 0 || basename(before) != before + folder_size;
+        bool is_start = hc_view_starts_with(hc_view_of(name), hc_view_of(HC_STARTED_MARKER));
+        if (is_start ? is_first || strcmp(strrchr(before, '_'), strrchr(name, '_')) != 0 : !is_first)
+            return refuse_folder(self, "several writes of Spark, or one that is not committed", error);
+    }
+    return HC_OK;
+}
+
 /* `file` does not outlast the first new member, since the listing then grows. */
 static hc_status expand(expansion *self, hc_listed_file *file, hc_error *error)
 {
@@ -133,11 +156,14 @@ static hc_status expand(expansion *self, hc_listed_file *file, hc_error *error)
             return hc_fail_too_deep(file->path, error);
     HC_TRY(hc_archives_adopt(self->search->listing, self->search->options, file, &self->archive, error));
     HC_TRY(hc_archive_cursor_open(self->archive, &self->cursor, error));
+    size_t first_marker = self->search->markers.count;
     for (;; self->cursor.next++) {
         hc_archive_entry entry;
         HC_TRY(hc_unpacker_next(self->cursor.unpacker, &entry, error));
-        if (entry.kind == HC_ENTRY_END)
+        if (entry.kind == HC_ENTRY_END) {
+            HC_TRY(self->search->markers.count ? refuse_unclean_writes(self, first_marker, error) : HC_OK);
             return refuse_repeats(self, error);
+        }
         if (entry.kind == HC_ENTRY_NO_ARCHIVE) {
             /* Only its name was an archive's, so it is listed again. */
             hc_archive_cursor_close(&self->cursor);
@@ -163,6 +189,9 @@ hc_status hc_expand_archives(hc_search *search, size_t first, hc_error *error)
         hc_buffer_free(&self.path);
         HC_TRY(status);
     }
+    if (search->member_glob && listing->count > first && listing->files[first].path)
+        return hc_fail(error, HC_IO_FAILED, "%s: cannot open: it is no folder and no archive",
+                       hc_show_name(listing->files[first].path).text);
     if (listing->archives) {
         hc_listing_drop_cleared(listing);
         hc_search_drop_unfinished_partitions(search, first);

@@ -380,6 +380,21 @@ static hc_status add_named_file(hc_search *search, const char *path, const entry
     return wanted ? add_file(search->listing, path, named, &file, error) : HC_OK;
 }
 
+/* For an input such as a.zip/day=1/a.csv, of which only a start is on the disk. */
+static hc_status add_archive_above(hc_search *search, const char *input, hc_error *error)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", input);
+    entry archive = {.failure = ENOTDIR};
+    for (char *slash; archive.failure && (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        archive.failure = 0;
+        examine(AT_FDCWD, path, DT_UNKNOWN, &archive);
+    }
+    search->member_glob = input + strlen(path) + strspn(input + strlen(path), "/");
+    return add_named_file(search, path, &archive, error);
+}
+
 hc_status hc_disk_list(hc_search *search, const char *input, hc_error *error)
 {
     hc_listed_file *file;
@@ -390,6 +405,8 @@ hc_status hc_disk_list(hc_search *search, const char *input, hc_error *error)
     if (!named.failure)
         return S_ISDIR(named.facts.mode) ? search_tree(search, input, strlen(input), error)
                                          : add_named_file(search, input, &named, error);
+    if (named.failure == ENOTDIR)
+        return add_archive_above(search, input, error);
     errno = named.failure;
     size_t fixed = strcspn(input, HC_GLOB_CHARACTERS);
     if (!input[fixed])

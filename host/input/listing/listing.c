@@ -91,8 +91,8 @@ static hc_status list_input(hc_search *search, const char *input, hc_error *erro
         HC_TRY(hc_drop_uncommitted_files(search, first, error));
     HC_TRY(check_something_is_left(search, input, first, NONE_COMMITTED, error));
     HC_TRY(hc_expand_archives(search, first, error));
-    HC_TRY(check_something_is_left(search, input, first, "The archive is empty, or holds only hidden and empty files",
-                                   error));
+    HC_TRY(check_something_is_left(search, input, first,
+                                   "The archive has no such member, or only hidden and empty ones", error));
     return list_tables(search, error);
 }
 
@@ -149,7 +149,8 @@ static hc_status list_all(hc_search *whole, const char *const *inputs, size_t in
                        "--snapshot needs one Delta or Iceberg table among the inputs, and there are %zu",
                        listing->tables.count);
     hc_sort_files(listing, 0);
-    HC_TRY(hc_check_named_files(whole, error));
+    if (options->of_rows)
+        HC_TRY(hc_check_named_files(whole, error));
     HC_TRY(hc_drop_uncommitted_files(whole, 0, error));
     if (options->of_rows)
         HC_TRY(hc_drop_repeated_files(listing, error));
