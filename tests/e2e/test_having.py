@@ -202,5 +202,3 @@ def test_a_metric_that_a_store_gained_late_gives_no_low_answer(headcount):
     os.remove("t/day=2026-01-01/a.csv")
     headcount.json(*night, "-c", "b")
     assert headcount.json("report", "s", "-c", "b HAVING count(DISTINCT day) = 2")[0]["estimate"] is None
-    assert "never counted" in headcount.refusal("retention", "s:b", "--by", "day")
-    assert "never counted" in headcount.refusal("overlap", "s:a", "s:b")

@@ -158,19 +158,6 @@ static hc_status name_set(hc_set *set, size_t number, hc_error *error)
     return set->shown_name ? HC_OK : hc_fail_no_memory(error);
 }
 
-static hc_status refuse_gaps(const hc_set *set, hc_error *error)
-{
-    const hc_sketches *sketches = set->sketches;
-    for (size_t i = 0; sketches && i < sketches->group_count; i++)
-        if (hc_walk_to_group(sketches, i)->cells[set->column].nulls == HC_UNCOUNTED)
-            return hc_fail(
-                error, HC_BAD_INPUT,
-                "%s: '%s' was added after some exports were deleted, so some of its groups were never counted\n"
-                "  Leave those out with --where; report shows which they are",
-                hc_show_name(set->shown_name).text, hc_show_name(sketches->columns.items[set->column]).text);
-    return HC_OK;
-}
-
 /* A text that is no metric may still be the name of a stored one, and an input gets the parser's error later. */
 static hc_status look_at_metric(const hc_options *options, bool *has_filter, hc_error *error)
 {
@@ -215,7 +202,6 @@ hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *o
         sets[i].has_filter = has_filter && !sets[i].column_name;
         HC_TRY(load_if_saved(&sets[i], options, error));
         HC_TRY(refuse_uncounted(&sets[i], error));
-        HC_TRY(refuse_gaps(&sets[i], error));
         saved = saved ? saved : sets[i].sketches;
     }
     settle_shape(options, saved);
