@@ -162,10 +162,10 @@ hc_status hc_search_meet_sink(hc_search *search, const char *folder, const char 
     for (size_t i = 0; i < search->sinks.size / sizeof *sinks; i++)
         if (strcmp(sinks[i].searched, searched) == 0)
             return HC_OK;
-    HC_TRY(hc_buffer_reserve(&search->sinks, search->sinks.size + sizeof *sinks, error));
-    hc_spark_sink sink = {strdup(folder), strdup(searched), strdup(between)};
-    HC_TRY(hc_buffer_append(&search->sinks, &sink, sizeof sink, error));
-    return sink.folder && sink.searched && sink.between ? HC_OK : hc_fail_no_memory(error);
+    HC_TRY(hc_buffer_append(&search->sinks, &(hc_spark_sink){0}, sizeof *sinks, error));
+    hc_spark_sink *sink = (hc_spark_sink *)(search->sinks.data + search->sinks.size) - 1;
+    *sink = (hc_spark_sink){strdup(folder), strdup(searched), strdup(between)};
+    return sink->folder && sink->searched && sink->between ? HC_OK : hc_fail_no_memory(error);
 }
 
 void hc_advise_of_table(hc_log_kind kind, hc_error *error)

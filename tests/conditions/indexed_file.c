@@ -1,7 +1,7 @@
 #include "indexed_file.h"
 
 #include "check_main.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 #include "input/parquet/metadata/thrift.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define HC_TESTS_PARQUET_BUILDING_H
 
 #include "base/buffer.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 
 /* A string literal as a view, NULs and all. */
 #define BYTES(literal)                                  \

@@ -8,7 +8,7 @@
 #include "base/isa.h"
 #include "base/parallel.h"
 #include "engine/output/formats.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 
 enum {
     BYTES_PER_ROW_GROUP = 4 << 20, /* each thread holds one in memory */

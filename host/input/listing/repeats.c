@@ -9,7 +9,10 @@
 
 static size_t depth_of(const hc_listed_file *file)
 {
-    return file->archive ? 1 + depth_of(file->archive) : 0;
+    size_t depth = 0;
+    while ((file = file->archive))
+        depth++;
+    return depth;
 }
 
 /* Members go by their archives, and then by their places in them. */
@@ -17,7 +20,7 @@ static int compare_members(const hc_listed_file *a, const hc_listed_file *b,
                            int (*compare)(const hc_listed_file *a, const hc_listed_file *b))
 {
     int deeper = (int)depth_of(a) - (int)depth_of(b);
-    int order = compare(deeper >= 0 ? a->archive : a, deeper <= 0 ? b->archive : b);
+    int order = compare(deeper >= 0 && a->archive ? a->archive : a, deeper <= 0 && b->archive ? b->archive : b);
     return order ? order : deeper ? deeper : (a->member > b->member) - (a->member < b->member);
 }
 

@@ -3,7 +3,7 @@
 
 #include "id/canonical.h"
 #include "input/parquet/lookup.h"
-#include "input/parquet/metadata/variant.h"
+#include "input/parquet/metadata/footer.h"
 #include "input/parquet/offload.h"
 #include "input/parquet/row_scan.h"
 #include "input/parquet/value_scan.h"

@@ -3,7 +3,7 @@
 #ifndef HC_PARQUET_RETURNED_PAGE_H
 #define HC_PARQUET_RETURNED_PAGE_H
 
-#include "input/parquet/page_finder.h"
+#include "input/parquet/metadata/page_finder.h"
 
 /* For a page that is counted with no regard to rows. */
 #define HC_PQ_NO_ROW UINT64_MAX

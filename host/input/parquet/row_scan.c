@@ -100,7 +100,8 @@ static void note_progress(const hc_pq_step *step, uint64_t rows)
     step->tally->bytes_passed += (uint64_t)(entries * step->file->bytes_per_entry);
 }
 
-/* Goes from the end, and stops at a row group that may pass, unless a device needs to know how many do. */
+/* Finds the last row group that may pass the filter, by judging them from the file's end. If a device may be used, it
+ * judges them all, since the share of rows that will be read decides whether the device pays. */
 static hc_status survey_row_groups(hc_pq_row_scan *scan, const hc_pq_step *step, hc_pq_row_memory *memory,
                                    hc_error *error)
 {
@@ -239,7 +240,8 @@ static hc_status judge_pages(const hc_pq_step *step, hc_pq_row_memory *memory, s
     return step->sink->filter->judge(step->sink->filter, memory->bounds, verdict, error);
 }
 
-/* Moves `*row` on while the pages' rows all fail, or while they do not. */
+/* With `failing`, moves `*row` past the pages whose rows all fail the filter; otherwise past those in which some may
+ * pass. */
 static hc_status pass_pages(const hc_pq_step *step, hc_pq_row_memory *memory, bool failing, uint64_t *row,
                             uint64_t end_row, hc_error *error)
 {

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/isa.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 
 /* One thread's decompressors, each made on first use. All zeros is none. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include "id/values.h"
 #include "input/parquet/encodings/delta.h"
 #include "input/parquet/encodings/runs.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 
 typedef struct hc_pq_decoder hc_pq_decoder;
 

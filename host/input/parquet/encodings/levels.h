@@ -3,7 +3,7 @@
 #define HC_PARQUET_LEVELS_H
 
 #include "input/parquet/encodings/runs.h"
-#include "input/parquet/page_finder.h"
+#include "input/parquet/metadata/page_finder.h"
 
 typedef struct {
     size_t values;

@@ -1,8 +1,8 @@
 /* The value of ARROW:schema is base64 of a Message of Arrow's Message.fbs and Schema.fbs, which is a FlatBuffer. */
-#include "input/parquet/metadata/arrow_schema.h"
+#include "input/parquet/metadata/schema.h"
 
 #include "base/text/base64.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 
 /* The numbers of the tables' fields. A union takes two. */
 enum {

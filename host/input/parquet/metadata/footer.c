@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "input/parquet/metadata/arrow_schema.h"
+#include "input/parquet/metadata/schema.h"
 
 enum {
     MAGIC_SIZE = 4,

@@ -3,7 +3,7 @@
 #ifndef HC_PARQUET_FOOTER_H
 #define HC_PARQUET_FOOTER_H
 
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 #include "input/parquet/metadata/schema.h"
 
 typedef struct {
@@ -55,5 +55,9 @@ void hc_pq_footer_free(hc_pq_footer *footer);
  * belongs to this shard. */
 hc_status hc_pq_footer_chunks(const hc_pq_footer *footer, const hc_read_options *options, const hc_selection *selection,
                               hc_buffer *chunks, hc_error *error);
+
+/* A shredded VARIANT keeps a value in its typed_value if it has that type, and otherwise in the `value` beside it.
+ * Fails for a typed_value, unless the statistics say that it holds all the values. */
+hc_status hc_pq_check_variant(const hc_pq_footer *footer, size_t field, hc_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #define HC_PARQUET_NODE_H
 
 #include "id/values.h"
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 #include "input/parquet/metadata/thrift.h"
 
 /* Logical types and the older converted types, in one set. */

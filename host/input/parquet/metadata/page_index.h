@@ -3,7 +3,7 @@
 #ifndef HC_PARQUET_PAGE_INDEX_H
 #define HC_PARQUET_PAGE_INDEX_H
 
-#include "input/parquet/file.h"
+#include "input/parquet/metadata/file.h"
 #include "input/parquet/metadata/statistics.h"
 
 typedef struct {

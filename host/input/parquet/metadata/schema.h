@@ -2,7 +2,7 @@
 #ifndef HC_PARQUET_SCHEMA_H
 #define HC_PARQUET_SCHEMA_H
 
-#include "input/parquet/format.h"
+#include "input/parquet/metadata/format.h"
 #include "input/parquet/metadata/thrift.h"
 #include "input/reader.h"
 
@@ -35,5 +35,9 @@ typedef struct {
 /* Reads the list of SchemaElements. A fault of the encoding is left in `thrift`. */
 hc_status hc_pq_schema_read(hc_thrift *thrift, hc_thrift_field field, hc_pq_schema *schema, hc_error *error);
 void hc_pq_schema_free(hc_pq_schema *schema);
+
+/* The Arrow schema that some writers keep in the footer. Only it says that Polars' 16 bytes are an integer.
+ * `metadata` stands before the footer's list of keys and values. A schema that makes no sense is passed over. */
+hc_status hc_pq_find_wide_integers(hc_thrift metadata, hc_pq_schema *schema, hc_error *error);
 
 #endif

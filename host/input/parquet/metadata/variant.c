@@ -1,4 +1,4 @@
-#include "input/parquet/metadata/variant.h"
+#include "input/parquet/metadata/footer.h"
 
 #include "input/parquet/metadata/statistics.h"
 

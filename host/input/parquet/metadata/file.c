@@ -1,4 +1,4 @@
-#include "input/parquet/file.h"
+#include "input/parquet/metadata/file.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "input/parquet/page_finder.h"
+#include "input/parquet/metadata/page_finder.h"
 
 #include <inttypes.h>
 

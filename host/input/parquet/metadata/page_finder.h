@@ -2,7 +2,7 @@
 #ifndef HC_PARQUET_PAGE_FINDER_H
 #define HC_PARQUET_PAGE_FINDER_H
 
-#include "input/parquet/file.h"
+#include "input/parquet/metadata/file.h"
 
 /* Sizes and counts are within the chunk and the limits, and none is negative. */
 typedef struct {
