@@ -108,6 +108,7 @@ def test_rows_that_resemble_something_else_are_counted(headcount, text, values):
 
 def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
     assert counts(headcount, TABLE + ",,\nTotal,,26\n", "-c", "id", "--keep-rows") == (5, 5, 1)
+    assert counts(headcount, "---\n1\n", "--no-header", "--keep-rows") == (2, 2, 0)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ static int compare_separators(const candidate *a, const candidate *b)
 static bool displaces(const candidate *later, const candidate *earlier, const hc_read_options *options)
 {
     bool has_header = !options->no_header && !options->name_count;
-    if (earlier->is_remark)
+    if (earlier->is_remark && (has_header || !options->keep_rows))
         return !later->is_remark && !(earlier->fits_rows && (earlier->is_above_data || !has_header));
     return has_header && later->is_above_data && !earlier->is_above_data;
 }

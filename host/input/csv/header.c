@@ -176,7 +176,7 @@ hc_status hc_csv_header_read(hc_text_top *top, hc_csv_header *header, hc_error *
         return read_empty_file(top, header, error);
     if (hc_refuse_markup(top->rest, error) != HC_OK)
         return hc_top_fail(top, HC_BAD_INPUT, error);
-    hc_csv_table_start start;
+    hc_csv_table_start start = {0};
     HC_TRY(find_table(top, header, &start, error));
     HC_TRY(find_layout(top, &header->layout, &start, error));
     if (check_first_row(top, &header->layout, &start, error) != HC_OK)
