@@ -35,10 +35,35 @@ static bool make_predicate(uint64_t *random, hc_predicate_kind kind, hc_buffer *
 {
     static const char *const of_like[] = {
         "%", "%", "%", "_", "a", "b", "A", "k", "ab", "\u00e9", "abababababababababab"};
-    static const char *const of_regex[] = {
-        "a",   "b", "ab",  "k",   "\u00e9", "?",     "*",           "+",        "{0,2}",
-        "{2}", ".", "\\.", "[?]", "[ab]",   "[^]a]", "(a|b)",       "(?:ab)",   "(?!a)",
-        "|",   "^", "$",   "\\w", "\\x61",  "(?i)",  "[[:upper:]]", "\\Qa.\\E", "abababababababababab"};
+    static const char *const of_regex[] = {"a",
+                                           "b",
+                                           "ab",
+                                           "k",
+                                           "\u00e9",
+                                           "?",
+                                           "*",
+                                           "+",
+                                           "{0,2}",
+                                           "{2}",
+                                           ".",
+                                           "\\.",
+                                           "[?]",
+                                           "[ab]",
+                                           "[^]a]",
+                                           "(a|b)",
+                                           "(?:ab)",
+                                           "(?!a)",
+                                           "|",
+                                           "|",
+                                           "|",
+                                           "^",
+                                           "$",
+                                           "\\w",
+                                           "\\x61",
+                                           "(?i)",
+                                           "[[:upper:]]",
+                                           "\\Qa.\\E",
+                                           "abababababababababab"};
     hc_error error;
     text->size = 0;
     for (size_t left = 1 + next_random(random) % 5; left; left--)

@@ -72,7 +72,8 @@ static bool is_punctuation(uint8_t byte)
 enum {
     NO_BYTE = -1,  /* it matches no one byte */
     OPTIONAL = -2, /* what came before may be absent */
-    UNKNOWN = -3
+    BRANCH = -3,   /* a | outside all groups */
+    UNKNOWN = -4
 };
 
 /* Takes one element of a regex, and gives the byte that it matches. Whatever is not plain is unknown. */
@@ -95,23 +96,17 @@ static int take_element(hc_view *regex, int *depth)
     if (byte == '{')
         hc_take_run(regex, HC_DIGITS ", ");
     if (byte == '|')
-        return *depth ? NO_BYTE : UNKNOWN;
+        return *depth ? NO_BYTE : BRANCH;
     return strchr("?*{", byte) ? OPTIONAL : strchr("()}+.^$", byte) ? NO_BYTE : byte;
 }
 
-/* The runs of plain bytes outside all groups. */
-static void find_literals(hc_view regex, hc_pattern *pattern)
+/* Adds the runs of plain bytes outside all groups, up to the next branch. Returns what has ended them. */
+static int take_branch(hc_view *regex, hc_pattern *pattern)
 {
-    hc_view caseless = hc_view_of("(?i)");
-    pattern->ignores_case = hc_view_starts_with(regex, caseless);
-    regex = hc_view_from(regex, pattern->ignores_case ? caseless.size : 0);
     hc_literal literal = {0};
-    for (int depth = 0; regex.size;) {
-        int element = take_element(&regex, &depth);
-        if (element == UNKNOWN) {
-            pattern->literal_count = 0;
-            return;
-        }
+    int element = NO_BYTE;
+    for (int depth = 0; regex->size && element != BRANCH && element != UNKNOWN;) {
+        element = take_element(regex, &depth);
         while (element == OPTIONAL && literal.size && continues_a_character(literal.bytes[--literal.size]))
             ;
         if (element >= 0 && !depth)
@@ -120,6 +115,27 @@ static void find_literals(hc_view regex, hc_pattern *pattern)
             keep_literal(pattern, &literal);
     }
     keep_literal(pattern, &literal);
+    return element;
+}
+
+static void find_literals(hc_view regex, hc_pattern *pattern)
+{
+    hc_view caseless = hc_view_of("(?i)");
+    pattern->ignores_case = hc_view_starts_with(regex, caseless);
+    regex = hc_view_from(regex, pattern->ignores_case ? caseless.size : 0);
+    for (int end = BRANCH; end == BRANCH;) {
+        size_t first = pattern->literal_count;
+        end = take_branch(&regex, pattern);
+        pattern->needs_any_literal |= end == BRANCH;
+        if (end == UNKNOWN || pattern->literal_count == first) {
+            *pattern = (hc_pattern){.regex = pattern->regex};
+            return;
+        }
+        /* Of a branch, only the longest is kept. */
+        for (; pattern->needs_any_literal && pattern->literal_count > first + 1; pattern->literal_count--)
+            if (pattern->literals[pattern->literal_count - 1].size > pattern->literals[first].size)
+                pattern->literals[first] = pattern->literals[pattern->literal_count - 1];
+    }
 }
 
 hc_status hc_pattern_of_regex(hc_view text, hc_pattern *pattern, hc_error *error)

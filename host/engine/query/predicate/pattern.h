@@ -6,7 +6,7 @@
 #include "base/text/regex.h"
 
 enum {
-    HC_MOST_LITERALS = 4,
+    HC_MOST_LITERALS = 12,
     HC_LONGEST_LITERAL = 32
 };
 
@@ -16,7 +16,7 @@ typedef enum {
     HC_AT_END
 } hc_anchor;
 
-/* Bytes that every matching text has, which are far quicker to look for than a match. */
+/* Bytes that a matching text must have, which are far quicker to look for than a match. */
 typedef struct {
     uint8_t bytes[HC_LONGEST_LITERAL];
     size_t size;
@@ -30,7 +30,8 @@ typedef struct {
     bool ignores_case; /* then the literals are ASCII and have no anchor, and say nothing of a text beyond ASCII */
     hc_literal literals[HC_MOST_LITERALS];
     size_t literal_count;
-    bool literals_decide; /* a text that has them matches */
+    bool needs_any_literal; /* one for each branch of a regex such as bot|crawl; otherwise it needs them all */
+    bool literals_decide;   /* a text that has them matches */
 } hc_pattern;
 
 /* One thread's. All zeros at first. */

@@ -158,6 +158,21 @@ static void keep_with_literal(candidates *left, const hc_literal *literal, bool 
     (void)isa;
 }
 
+static void keep_with_any_literal(candidates *left, const hc_pattern *pattern, hc_isa isa)
+{
+    bool has_one[HC_ORDINALS_AT_ONCE] = {0};
+    for (size_t i = 0; i < pattern->literal_count; i++) {
+        candidates with_it = *left;
+        keep_with_literal(&with_it, &pattern->literals[i], pattern->ignores_case, isa);
+        for (size_t found = 0; found < with_it.count; found++)
+            has_one[with_it.places[found]] = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < left->count; i++)
+        kept += has_one[left->places[kept] = left->places[i]];
+    left->count = kept;
+}
+
 void hc_match_texts(const hc_predicate *predicate, hc_isa isa, const hc_values *texts, hc_pattern_memory *memory,
                     uint8_t *verdicts)
 {
@@ -167,8 +182,10 @@ void hc_match_texts(const hc_predicate *predicate, hc_isa isa, const hc_values *
     left.count = texts->count;
     for (size_t i = 0; i < HC_ORDINALS_AT_ONCE; i++)
         left.places[i] = (uint16_t)i;
+    if (pattern->needs_any_literal)
+        keep_with_any_literal(&left, pattern, isa);
     /* Texts tend to start alike, so the last literal rules out most. */
-    for (size_t i = pattern->literal_count; i--;)
+    for (size_t i = pattern->needs_any_literal ? 0 : pattern->literal_count; i--;)
         keep_with_literal(&left, &pattern->literals[i], pattern->ignores_case, isa);
     const uint8_t by_match[] = {(uint8_t)hc_verdict_of(predicate, HC_UNORDERED),
                                 (uint8_t)hc_verdict_of(predicate, HC_EQUAL)};

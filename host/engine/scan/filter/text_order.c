@@ -12,13 +12,25 @@ bool hc_orders_by_bytes(const hc_predicate *predicate)
     return predicate->kind == HC_COMPARISON && hc_asks_for_order(predicate) && !predicate->readings;
 }
 
-/* A text that may be a number, a date or a UUID is left to the definition. */
+/* A number, a date or a UUID with capitals is left to the definition. */
+static inline bool is_plain_word(hc_view text)
+{
+    uint8_t lower[HC_UUID_LENGTH];
+    int64_t number;
+    hc_instant instant;
+    if (hc_fold_uuid(text, lower))
+        return memcmp(text.data, lower, sizeof lower) == 0;
+    return !text.size || !may_start_a_number(text.data[0]) ||
+           (hc_without_zero_fraction(text).size == text.size && !hc_parse_plain_int64(text, &number) &&
+            !hc_parse_instant(text, &instant));
+}
+
 void hc_order_texts(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts)
 {
     hc_view word = hc_buffer_view(&predicate->constants->text);
     for (size_t i = 0; i < texts->count; i++) {
         hc_view text = ((const hc_view *)texts->data)[i];
-        bool is_word = text.size && text.size != HC_UUID_LENGTH && !may_start_a_number(text.data[0]);
+        bool is_word = is_plain_word(text);
         int order = is_word ? hc_view_compare(text, word) : 0;
         verdicts[i] = is_word ? (uint8_t)hc_verdict_of(predicate, HC_OUTCOME(order, 0)) : HC_UNDECIDED;
     }
