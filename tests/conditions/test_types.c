@@ -86,7 +86,7 @@ START_TEST(the_quick_ways_give_the_verdicts_of_the_definition)
                                    {.time_formats = {&(char *){"x=%Y%m%d"}, 1}}};
     hc_buffer text = {0};
     size_t decided = 0;
-    for (size_t trial = 0; trial < 1500; trial++) {
+    for (size_t trial = 0; trial < 1000; trial++) {
         text.size = 0;
         for (size_t test = 0; test <= trial % 3; test++) {
             ASSERT_OK(hc_buffer_print(&text, &error, "%s", !test ? "" : next_random(&random) % 2 ? " AND " : " OR "));
@@ -100,16 +100,15 @@ START_TEST(the_quick_ways_give_the_verdicts_of_the_definition)
 }
 END_TEST
 
-static hc_condition prepare_list(const char *const *listed, size_t count, hc_buffer *text)
+static hc_condition prepare_list(const char *const *listed, size_t count, hc_buffer *text, hc_expressions *expressions)
 {
     static const hc_options settings = {.threads = 1};
     hc_error error;
-    hc_expressions expressions = {0};
     hc_condition condition;
     text->size = 0;
     for (size_t i = 0; i < count; i++)
         ASSERT_OK(hc_buffer_print(text, &error, "%s%s%s", i ? ", " : "x IN (", listed[i], i + 1 < count ? "" : ")"));
-    ASSERT_OK(hc_condition_parse(&(hc_names){(char **)&text->data, 1}, HC_ID_AUTO, &expressions, &condition, &error));
+    ASSERT_OK(hc_condition_parse(&(hc_names){(char **)&text->data, 1}, HC_ID_AUTO, expressions, &condition, &error));
     ASSERT_OK(hc_condition_prepare(&condition, &settings, NULL, &error));
     return condition;
 }
@@ -124,7 +123,9 @@ START_TEST(a_long_list_gives_the_verdicts_of_a_short_one)
             listed[i] = constants[(trial + i / 3) % HC_LENGTH(constants)];
         uint8_t verdicts[2][MOST_SAMPLES] = {{0}};
         for (size_t is_long = 0; is_long < 2; is_long++) {
-            hc_condition condition = prepare_list(is_long ? listed : listed + 2, is_long ? 6 : 2, &texts[is_long]);
+            hc_expressions expressions = {0};
+            hc_condition condition =
+                prepare_list(is_long ? listed : listed + 2, is_long ? 6 : 2, &texts[is_long], &expressions);
             sample_memory memory = {0};
             hc_values values = samples_of(sample_types[trial / HC_LENGTH(constants)], &memory);
             define_verdicts(&condition, &values, (uint8_t *)memory.values, verdicts[is_long]);

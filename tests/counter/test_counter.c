@@ -298,22 +298,18 @@ START_TEST(an_ambiguous_id_is_named_by_its_index)
 }
 END_TEST
 
-static void keep_warning(void *kept, const char *message)
-{
-    hc_error_set(kept, "%s", message);
-}
-
-START_TEST(sketches_take_their_name_from_the_options_and_warn_of_rounded_ids)
+START_TEST(sketches_take_their_name_from_the_options_and_rounded_ids_need_a_flag)
 {
     hc_error error;
-    hc_error warning = {""};
     hc_sketches *sketches;
     hc_counter *counter = counter_of(NULL);
-    hc_options *options = options_of("column=user");
-    hc_options_on_warning(options, keep_warning, &warning);
+    ck_assert_int_eq(hc_counter_add_text(counter, "1.23457E+11", 11, &error), HC_BAD_INPUT);
+    assert_says(&error, "--allow-rounded");
+    hc_counter_destroy(counter);
+    hc_options *options = options_of("column=user allow-rounded");
+    ASSERT_OK(hc_counter_create(options, &counter, &error));
     ASSERT_OK(hc_counter_add_text(counter, "1.23457E+11", 11, &error));
     ASSERT_OK(hc_counter_sketches(counter, options, &sketches, &error));
-    assert_says(&warning, "rounded");
     hc_counter_destroy(counter);
     assert_same_bytes(sketches, count_text(hc_view_of("user\n1.23457E+11\n"), options));
 }
@@ -334,5 +330,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, unlike_counters_do_not_merge);
     tcase_add_test(tests, options_that_a_counter_cannot_follow_are_refused);
     tcase_add_test(tests, an_ambiguous_id_is_named_by_its_index);
-    tcase_add_test(tests, sketches_take_their_name_from_the_options_and_warn_of_rounded_ids);
+    tcase_add_test(tests, sketches_take_their_name_from_the_options_and_rounded_ids_need_a_flag);
 }

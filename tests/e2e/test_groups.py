@@ -84,21 +84,11 @@ def test_iso_8601_in_all_its_accepted_spellings(headcount):
     assert by_group(headcount.json("count", "a.csv", "-c", "id", "--by", "ts:hour")) == {"2026-01-31T08": len(rows) + 1}
 
 
-@pytest.mark.parametrize(
-    "value",
-    [
-        "01/02/2026",
-        "2026-1-5",
-        "2026-02-30",
-        "1769847300",
-        "20261331",
-        "2026-01-31 13:15 PM",
-    ],
-)
+@pytest.mark.parametrize("value", ["01/02/26", "2026-02-30", "176984730", "20261331", "2026-01-31 13:15 PM"])
 def test_other_spellings_are_refused_with_the_value_and_its_line(headcount, value):
     write_rows("a.csv", "ts,id", [("2026-01-31", 1), (value, 2)])
     arguments = "count", "a.csv", "-c", "id", "--by", "ts:day"
-    assert f"a.csv:3: column 'ts': '{value}' is not an ISO 8601" in headcount.refusal(*arguments)
+    assert f"a.csv:3: column 'ts': '{value}' is not a date or time" in headcount.refusal(*arguments)
     assert by_group(headcount.json(*arguments, "--on-bad-row", "skip")) == {"2026-01-31": 1}
     assert by_group(headcount.json(*arguments, "--where", "id = 1")) == {"2026-01-31": 1}
 
@@ -141,7 +131,9 @@ def test_more_groups_than_a_thread_remembers(headcount):
         ([datetime.time(8), datetime.time(8, 0, 0, 5)], "x <= 08:00", 1),
         (["2026-01", "2026-02"], "x <= 2026-01", 1),
         (["9", "10", "1" + "0" * 30], "x > 9", 2),
-        (["01", "1", "1.0"], "x = 1", 2),
+        (["01", "1", "1.0"], "x = '1'", 2),
+        ([True, False], "x != 0", 1),
+        ([datetime.time(8), datetime.time(23)], "x < 9:00", 1),
         (["", "a"], "x = ''", 1),
         (["this and x=1", "a"], 'x = "this and x=1"', 1),
         ([datetime.date(2026, 1, 31), datetime.date(2026, 2, 1)], "x < 2026-02-01", 1),
@@ -158,10 +150,10 @@ def test_how_each_type_compares(headcount, values, test, passing):
     [
         ("abc", "x > 5", 1, "'abc' is not a number"),
         ("5", "x > abc", 1, "is a number"),
-        ("31/01/2026", "x >= 2026-01-01", 1, "not an ISO 8601"),
-        ("31/01/2026", "x = 2026-01-31", 1, "not an ISO 8601"),
-        ("2026-01-31", "x <= 2026-01", 1, "x:month"),
-        ("2026-01-31 08:00", "x != 2026-W05", 1, "x:week"),
+        ("31/01/26", "x >= 2026-01-01", 1, "not a date or time"),
+        ("31/01/26", "x = 2026-01-31", 1, "not a date or time"),
+        ("2026-01-31", "x <= 2026-01", 2, "x:month"),
+        ("2026-01-31 08:00", "x != 2026-W05", 2, "x:week"),
         ("2026-01-31", "x >= 01/02/2026", 2, "Write a date as"),
         ("2026-01-31", "x:week = 2026-01-31", 2, "2026-W05"),
         ("1", "x != US && id = buy", 2, "only AND or OR"),
@@ -171,20 +163,6 @@ def test_how_each_type_compares(headcount, values, test, passing):
 def test_what_cannot_be_compared_is_refused(headcount, value, test, status, cause):
     write_rows("a.csv", "x,id", [(value, 1)])
     assert cause in headcount.refusal("count", "a.csv", "-c", "id", "--where", test, status=status)
-
-
-@pytest.mark.parametrize(
-    ("value", "test", "cause"),
-    [
-        (True, "x != 0", "true or false"),
-        (datetime.date(2026, 1, 31), "x != 2026", "is a date"),
-        (datetime.time(23), "x < 9:00", "is a time of day"),
-        (0.5, "x != '0,5'", "is a number"),
-    ],
-)
-def test_a_value_that_the_columns_type_cannot_hold_is_refused(headcount, value, test, cause):
-    write_parquet("a.parquet", {"x": [value]})
-    assert cause in headcount.refusal("count", "a.parquet", "--where", test)
 
 
 def test_names_in_quotes_may_hold_commas_and_operators(headcount):
@@ -208,7 +186,7 @@ def test_folders_that_cannot_match_are_not_opened(headcount):
 
 def test_a_test_that_nothing_passes_gets_a_warning(headcount):
     write_ids("in/month=01/a.csv", [1])
-    for test in ("month = 1", "id = 2"):
+    for test in ("month = '1'", "id = 2"):
         done = headcount.run("count", "in", "-c", "id", "--where", test, "--format", "plain")
         assert done.stdout == b"0\n" and "passes --where" in warnings_of(done)
     assert warnings_of(headcount.run("count", "in", "-c", "id", "--where", "month = 01")) == ""

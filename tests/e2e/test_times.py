@@ -263,9 +263,11 @@ def test_a_unit_that_puts_this_century_into_1970_stops_the_run(headcount, name, 
     assert counts(headcount, *arguments, true, "--by", "ts:year") == {"1969": 1, "1970": 1, "2026": 9000}
 
 
-def test_a_unit_that_puts_all_first_rows_into_january_1970_stops_the_run(headcount):
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_unit_that_puts_all_first_rows_into_january_1970_stops_the_run(headcount, name):
     write_rows("a.csv", "id,ts", [(1, 0), (2, 20454)])
-    arguments = "count", "a.csv", "-c", "id", "--by", "ts:day", "--time-format"
+    write_parquet("a.parquet", {"id": [1, 2], "ts": [0, 20454]})
+    arguments = "count", name, "-c", "id", "--by", "ts:day", "--time-format"
     assert "'ts=days'" in headcount.refusal(*arguments, "s")
     assert counts(headcount, *arguments, "days") == {"1970-01-01": 1, "2026-01-01": 1}
 

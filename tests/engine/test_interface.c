@@ -168,7 +168,7 @@ static hc_status count_visits(hc_options *options, hc_sketches **sketches, hc_er
     return status;
 }
 
-static const char *const plans[] = {"column=user_id", "column=user_id sketch=exact column=ts",
+static const char *const plans[] = {"column=user_id", "column=user_id sketch=exact column=ts:hour",
                                     "column=user_id precision=8 by=ts:day,country where=page!=/",
                                     "key=user_id,page sketch=exact by=country", "column=page sketch=kmv by=user_id"};
 
