@@ -22,6 +22,15 @@ START_TEST(rows_are_the_same_at_every_chunk_size)
 }
 END_TEST
 
+START_TEST(an_object_that_is_never_closed_is_named_by_its_line_at_every_chunk_size)
+{
+    hc_view text = hc_view_of("[{\"a\":1},\n\n{\"a\":[[2]\n");
+    reading how = {.through_pipe = _i};
+    for (how.options.chunk_size = 1; how.options.chunk_size < text.size; how.options.chunk_size++)
+        ck_assert_mem_eq(read_text(text, &how).error.message, "t.csv:3: the JSON is cut short", 30);
+}
+END_TEST
+
 START_TEST(threads_and_shards_agree)
 {
     hc_error error;
@@ -44,5 +53,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, rows_are_the_same_at_every_chunk_size, 0, 2);
+    tcase_add_loop_test(tests, an_object_that_is_never_closed_is_named_by_its_line_at_every_chunk_size, 0, 2);
     tcase_add_loop_test(tests, threads_and_shards_agree, 0, 2);
 }

@@ -69,7 +69,9 @@ static hc_status fail_at(const hc_text_body *body, const passage *within, size_t
 static hc_status fail_in_open_row(const hc_text_body *body, hc_status status, hc_error *error)
 {
     const passage open_row = {.text = hc_buffer_view(&body->open_row), .place = body->open_row_place};
-    return fail_at(body, &open_row, 0, status, error);
+    /* An object of JSON starts after the gap before it, which may hold line ends. */
+    hc_view row = open_row.text;
+    return fail_at(body, &open_row, hc_take_run(&row, " \t\r\n,[]").size, status, error);
 }
 
 static hc_status check_open_row_may_end(const hc_text_body *body, hc_error *error)
