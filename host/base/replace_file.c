@@ -13,8 +13,9 @@
 
 #include "base/parallel.h"
 
-/* A sync mostly waits, and a file system serves those that wait together with one write of its journal. */
 enum {
+    MOST_WAITING = 2 << 20,
+    /* A sync mostly waits, and a file system serves those that wait together with one write of its journal. */
     SYNCED_AT_ONCE = 16
 };
 
@@ -97,6 +98,13 @@ hc_status hc_replacement_begin_for(hc_replacement *file, const char *path, hc_au
     return hc_audience_enforce(audience, file->descriptor) ? HC_OK : hc_fail_not_private(path, error);
 }
 
+/* It does not wait for the disk, which then works while the rest is made, so that little is left for the sync. */
+static void start_writing_back(hc_replacement *file)
+{
+    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    file->waiting = 0;
+}
+
 hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *error)
 {
     for (size_t done = 0; done < bytes.size;) {
@@ -105,6 +113,8 @@ hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *er
             return hc_fail_errno(error, file->name, "write");
         done += (size_t)written;
     }
+    if (file->temporary && (file->waiting += bytes.size) >= MOST_WAITING)
+        start_writing_back(file);
     return HC_OK;
 }
 
@@ -177,8 +187,7 @@ hc_status hc_replacement_end(hc_replacement *file, hc_status status, hc_error *e
 
 hc_status hc_replacement_set_aside(hc_replacement *file, hc_error *error)
 {
-    /* This only starts the disk's work, so that little is left for the sync. */
-    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    start_writing_back(file);
     return name_and_close(file, HC_OK, error);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     char *temporary;  /* NULL for a device or a pipe, which is written to directly */
     int descriptor;
     bool is_named;
+    size_t waiting; /* bytes since the disk was last set to work */
 } hc_replacement;
 
 /* hc_replacement_end must follow, even after a failure. */
