@@ -35,22 +35,13 @@ static hc_status id_of_spelling(hc_view text, hc_id *id)
     return hc_parse_plain_int64(text, &number) ? set_integer(number, id) : set_text(text, id);
 }
 
-/* Digits, the dash and small letters all have a bit that capitals lack. */
-static bool may_need_folding(hc_view text)
-{
-    const uint64_t small = UINT64_C(0x2020202020202020);
-    const uint8_t *at = text.data;
-    return text.size == HC_UUID_LENGTH && (hc_load_le64(at) & hc_load_le64(at + 8) & hc_load_le64(at + 16) &
-                                           hc_load_le64(at + 24) & hc_load_le64(at + 28) & small) != small;
-}
-
 static hc_status id_of_text(hc_identifier *identifier, hc_view text, hc_id *id, hc_error *error)
 {
     if (identifier->rule == HC_ID_AUTO) {
         HC_TRY(hc_buffer_reserve(&identifier->scratch, HC_UUID_LENGTH, error));
         uint8_t *lower = identifier->scratch.data;
-        text = may_need_folding(text) && hc_fold_uuid(text, lower) ? (hc_view){lower, HC_UUID_LENGTH}
-                                                                   : hc_without_zero_fraction(text);
+        text = hc_may_need_folding(text) && hc_fold_uuid(text, lower) ? (hc_view){lower, HC_UUID_LENGTH}
+                                                                      : hc_without_zero_fraction(text);
     }
     return id_of_spelling(text, id);
 }

@@ -89,6 +89,11 @@ hc_status hc_id_append_form(hc_identifier *identifier, const hc_values *values, 
 hc_status hc_stage_unless_whole(hc_staged_forms *staged, hc_identifier *identifier, const hc_values *values,
                                 size_t index, size_t place, bool *is_whole, uint64_t *counter, hc_error *error)
 {
+    bool is_staged;
+    *is_whole = false;
+    HC_TRY(hc_stage_if_plain_text(staged, values, index, place, &is_staged, error));
+    if (is_staged)
+        return HC_OK;
     hc_id id;
     HC_TRY(hc_id_of_value(identifier, values->type, values->data + index * values->type.width, &id, error));
     *is_whole = id.tag == HC_TAG_INTEGER;

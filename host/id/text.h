@@ -18,6 +18,23 @@ hc_view hc_without_zero_fraction(hc_view text);
 /* Like "1.23457E+11". R writes 1e+05 only because it is shorter than 100000, and drops no digit. */
 bool hc_is_rounded_number(hc_view text);
 
+/* Digits, the dash and small letters all have a bit that capitals lack. */
+static inline bool hc_may_need_folding(hc_view text)
+{
+    const uint64_t small = UINT64_C(0x2020202020202020);
+    const uint8_t *at = text.data;
+    return text.size == HC_UUID_LENGTH && (hc_load_le64(at) & hc_load_le64(at + 8) & hc_load_le64(at + 16) &
+                                           hc_load_le64(at + 24) & hc_load_le64(at + 28) & small) != small;
+}
+
+/* A quick test that most texts pass which are no number of any spelling, and need no folding. */
+static inline bool hc_is_surely_plain_text(hc_view text)
+{
+    if (text.size == HC_UUID_LENGTH && text.data[8] == '-')
+        return !hc_may_need_folding(text);
+    return text.size && (text.data[0] > '9' || text.data[0] == '/' || text.data[text.size - 1] > '9');
+}
+
 /* Whether the text is a UUID in any letter case; if so, `lower` gets it in lower case. */
 bool hc_fold_uuid(hc_view text, uint8_t lower[HC_UUID_LENGTH]);
 void hc_spell_uuid(const uint8_t bytes[HC_UUID_BYTES], uint8_t text[HC_UUID_LENGTH]);

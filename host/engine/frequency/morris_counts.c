@@ -93,7 +93,7 @@ static hc_status fail_too_many_keys(const morris_counts *counted, hc_error *erro
 static hc_status fit_keyed_store(frequency_run *run, hc_error *error)
 {
     hc_morris_store *keyed = &run->counted.keyed;
-    uint64_t needed = run->counted.keys.count;
+    uint64_t needed = run->counted.keys.numbers_end;
     needed += needed == 0;
     if (needed <= keyed->ids)
         return HC_OK;
@@ -108,10 +108,10 @@ static hc_status encode(void *context, const hc_view *forms, size_t count, uint6
 {
     frequency_run *run = context;
     morris_counts *counted = &run->counted;
-    if (hc_key_table_number(&counted->keys, &counted->budget, forms, count, codes, error) != HC_OK)
-        return counted->keys.count > UINT32_MAX ? HC_OUT_OF_MEMORY : fail_too_many_keys(counted, error);
+    if (hc_key_table_number(&counted->keys, forms, count, codes, error) != HC_OK)
+        return fail_too_many_keys(counted, error);
     pthread_rwlock_rdlock(&run->lock);
-    bool fits = counted->keys.count <= counted->keyed.ids;
+    bool fits = counted->keys.numbers_end <= counted->keyed.ids;
     pthread_rwlock_unlock(&run->lock);
     if (fits)
         return HC_OK;
@@ -323,19 +323,27 @@ static hc_status offer(const morris_counts *counted, hc_ranking *ranking, hc_vie
 }
 
 /* A number that the range took in after its first events hands their counters over. */
+static hc_status offer_key(morris_counts *counted, hc_ranking *ranking, const uint8_t *entry, hc_error *error)
+{
+    hc_view form = hc_form_of_entry(entry);
+    const uint8_t *counters = hc_morris_store_at(&counted->keyed, hc_number_of_entry(entry));
+    uint64_t index =
+        form.data[0] == HC_TAG_INTEGER ? rank_of_number(hc_id_form_integer(form)) - counted->first_rank : UINT64_MAX;
+    if (index >= counted->direct.ids)
+        return offer(counted, ranking, form, counters, error);
+    uint32_t copies = counted->rule.copies;
+    hc_morris_merge_counters(&counted->rule, hc_morris_store_at(&counted->direct, index), counters, copies,
+                             index * copies, 0);
+    return HC_OK;
+}
+
 static hc_status offer_keys(morris_counts *counted, hc_ranking *ranking, hc_error *error)
 {
-    uint32_t copies = counted->rule.copies;
-    for (hc_key_cursor key = {0}; hc_key_table_next(&counted->keys, &key);) {
-        const uint8_t *counters = hc_morris_store_at(&counted->keyed, key.number);
-        uint64_t index = key.form.data[0] == HC_TAG_INTEGER
-                             ? rank_of_number(hc_id_form_integer(key.form)) - counted->first_rank
-                             : UINT64_MAX;
-        if (index < counted->direct.ids)
-            hc_morris_merge_counters(&counted->rule, hc_morris_store_at(&counted->direct, index), counters, copies,
-                                     index * copies, 0);
-        else
-            HC_TRY(offer(counted, ranking, key.form, counters, error));
+    hc_key_table_freeze(&counted->keys);
+    for (size_t chunk = 0; chunk < counted->keys.chunk_count; chunk++) {
+        size_t position = 0;
+        for (const uint8_t *entry; (entry = hc_next_key_entry(&counted->keys.chunks[chunk], &position));)
+            HC_TRY(offer_key(counted, ranking, entry, error));
     }
     return HC_OK;
 }
@@ -372,6 +380,7 @@ static hc_status count_and_rank(frequency_run *run, hc_ranking *ranking, hc_erro
     morris_counts *counted = &run->counted;
     hc_frequency_job *job = run->job;
     HC_TRY(hc_budget_open(&counted->budget, hc_options_memory(job->options), job->options->account, error));
+    HC_TRY(hc_key_table_init(&counted->keys, job->stats.threads, &counted->budget, error));
     HC_TRY(count_all(run, error));
     hc_stats_count(&job->stats, "morris", "range", counted->direct.ids);
     hc_stats_count(&job->stats, "morris", "keys", counted->keys.count);
@@ -391,13 +400,12 @@ hc_status hc_count_morris_frequencies(hc_frequency_job *job, hc_error *error)
     morris_counts *counted = &run.counted;
     counted->direct = (hc_morris_store){.options = job->options, .rule = &counted->rule, .budget = &counted->budget};
     counted->keyed = counted->direct;
-    counted->keys.threads = job->stats.threads;
     hc_ranking ranking = {&counted->budget, job->options->top, job->stats.threads};
     hc_status status = count_and_rank(&run, &ranking, error);
     hc_ranking_free(&ranking);
     hc_morris_store_free(&counted->direct);
     hc_morris_store_free(&counted->keyed);
-    hc_key_table_free(&counted->keys, &counted->budget);
+    hc_key_table_free(&counted->keys);
     hc_budget_close(&counted->budget);
     return status;
 }

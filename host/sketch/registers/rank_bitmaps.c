@@ -49,21 +49,46 @@ static bool is_possible(const void *state, unsigned precision)
     return in_any >> hc_highest_rank(precision) == 0;
 }
 
+typedef uint64_t four_words __attribute__((vector_size(32)));
+
 /* Each byte of a tally counts one bit, so eight additions serve all 64. */
-void hc_count_ranks(const uint64_t *bitmaps, unsigned precision, uint32_t counts[64])
+HC_ALWAYS_INLINE void count_ranks(const uint64_t *bitmaps, size_t size, uint32_t counts[64])
 {
-    size_t size = (size_t)1 << precision;
     size_t stretch = HC_MIN(size, 128); /* few enough for a byte */
-    memset(counts, 0, 64 * sizeof *counts);
     for (const uint64_t *first = bitmaps; first < bitmaps + size; first += stretch) {
-        uint64_t tallies[8] = {0};
-        for (size_t at = 0; at < stretch; at++)
+        four_words tallies[8] = {{0}};
+        for (size_t at = 0; at < stretch; at += 4) {
+            four_words words;
+            memcpy(&words, first + at, sizeof words);
 #pragma GCC unroll 8
             for (unsigned bit = 0; bit < 8; bit++)
-                tallies[bit] += first[at] >> bit & UINT64_C(0x0101010101010101);
-        for (unsigned bit = 0; bit < 64; bit++)
-            counts[bit] += (uint8_t)(tallies[bit % 8] >> (bit - bit % 8));
+                tallies[bit] += words >> bit & UINT64_C(0x0101010101010101);
+        }
+#pragma GCC unroll 8
+        for (unsigned bit = 0; bit < 8; bit++)
+            for (uint64_t sum = tallies[bit][0] + tallies[bit][1] + tallies[bit][2] + tallies[bit][3], at = bit; sum;
+                 sum >>= 8, at += 8)
+                counts[at] += (uint8_t)sum;
     }
+}
+
+#ifdef HC_X86
+HC_TARGET_AVX2 static void count_ranks_avx2(const uint64_t *bitmaps, size_t size, uint32_t counts[64])
+{
+    count_ranks(bitmaps, size, counts);
+}
+#endif
+
+void hc_count_ranks(const uint64_t *bitmaps, unsigned precision, uint32_t counts[64])
+{
+    memset(counts, 0, 64 * sizeof *counts);
+#ifdef HC_X86
+    if (hc_best_isa() >= HC_ISA_AVX2) {
+        count_ranks_avx2(bitmaps, (size_t)1 << precision, counts);
+        return;
+    }
+#endif
+    count_ranks(bitmaps, (size_t)1 << precision, counts);
 }
 
 const hc_array_state hc_rank_bitmaps = {

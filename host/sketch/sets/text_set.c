@@ -34,11 +34,6 @@ void hc_text_set_free(hc_budget *budget, hc_text_set *set)
     *set = (hc_text_set){0};
 }
 
-uint64_t hc_hash_text(hc_view text)
-{
-    return XXH3_64bits(text.data, text.size);
-}
-
 /* Of a hash, or of what a slot holds. */
 static size_t home_of(uint64_t hash, size_t slot_count)
 {
@@ -176,20 +171,19 @@ static hc_status expect_more(hc_budget *budget, hc_text_set *set, size_t coming,
     return size / 10 * 9 > set->entries_capacity ? reserve_entries(budget, set, size, error) : HC_OK;
 }
 
-hc_status hc_text_set_add_hashed(hc_budget *budget, hc_text_set *set, const hc_view *texts, const uint64_t *hashes,
-                                 size_t count, size_t *payloads, hc_error *error)
+hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, size_t *payloads,
+                          hc_error *error)
 {
     for (size_t at = 0, step; at < count; at += step) {
         /* Room is made for a whole step, so a small set takes small ones. */
         step = HC_MIN(HC_MIN(count - at, BATCH), LEAST_STEP + set->count / 4);
-        uint64_t own_hashes[BATCH];
-        for (size_t i = 0; !hashes && i < step; i++) {
+        uint64_t hashes[BATCH];
+        for (size_t i = 0; i < step; i++) {
             __builtin_prefetch(texts[HC_MIN(at + i + TEXTS_AHEAD, count - 1)].data);
-            own_hashes[i] = hc_hash_text(texts[at + i]);
+            hashes[i] = XXH3_64bits(texts[at + i].data, texts[at + i].size);
         }
         size_t before = set->count;
-        HC_TRY(add_batch(budget, set, texts + at, hashes ? hashes + at : own_hashes, step,
-                         payloads ? payloads + at : NULL, error));
+        HC_TRY(add_batch(budget, set, texts + at, hashes, step, payloads ? payloads + at : NULL, error));
         if (at + step < count && set->count - before >= step - step / 16)
             HC_TRY(expect_more(budget, set, count - at - step, error));
     }

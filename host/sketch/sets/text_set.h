@@ -21,19 +21,9 @@ typedef struct {
 } hc_text_set;
 
 void hc_text_set_free(hc_budget *budget, hc_text_set *set);
-/* A set goes by the high half, so the low one is free for choosing among sets. */
-uint64_t hc_hash_text(hc_view text);
-/* `hashes` is NULL, or has the texts'. `payloads` is NULL, or gets the offset in `entries` of each text's payload,
- * which starts as zeros. */
-hc_status hc_text_set_add_hashed(hc_budget *budget, hc_text_set *set, const hc_view *texts, const uint64_t *hashes,
-                                 size_t count, size_t *payloads, hc_error *error);
-
-static inline hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count,
-                                        size_t *payloads, hc_error *error)
-{
-    return hc_text_set_add_hashed(budget, set, texts, NULL, count, payloads, error);
-}
-
+/* `payloads` may be NULL, or gets the offset in `entries` of each text's payload, which starts as zeros. */
+hc_status hc_text_set_add(hc_budget *budget, hc_text_set *set, const hc_view *texts, size_t count, size_t *payloads,
+                          hc_error *error);
 hc_status hc_text_set_merge(hc_budget *budget, hc_text_set *set, const hc_text_set *other, hc_error *error);
 
 static inline size_t hc_text_set_size(const hc_text_set *set)

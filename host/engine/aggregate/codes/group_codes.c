@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/memory/states.h"
 #include "base/parallel.h"
 
 #define WIDE_ROW_BIT (UINT64_C(1) << 63)
@@ -29,16 +30,16 @@ hc_status hc_group_codes_init(hc_group_codes *codes, size_t key_count, unsigned 
     if (!codes->numbered)
         return hc_fail_no_memory(error);
     for (size_t i = 0; i <= key_count; i++)
-        codes->numbered[i].table.threads = threads;
+        HC_TRY(hc_key_table_init(&codes->numbered[i].table, threads, budget, error));
     return HC_OK;
 }
 
 void hc_group_codes_free(hc_group_codes *codes)
 {
     for (size_t i = 0; codes->numbered && i <= codes->key_count; i++) {
-        hc_key_table_free(&codes->numbered[i].table, codes->budget);
-        hc_budget_give_back(codes->budget, codes->numbered[i].by_number.size);
-        hc_buffer_free(&codes->numbered[i].by_number);
+        hc_key_table_free(&codes->numbered[i].table);
+        hc_state_free(codes->budget, (void *)codes->numbered[i].entries,
+                      codes->numbered[i].entry_count * sizeof(uint8_t *));
     }
     free(codes->numbered);
     codes->numbered = NULL;
@@ -47,7 +48,7 @@ void hc_group_codes_free(hc_group_codes *codes)
 hc_status hc_codes_of_forms(hc_group_codes *codes, size_t key, const hc_view *forms, size_t count, uint64_t *found,
                             hc_error *error)
 {
-    HC_TRY(hc_key_table_number(&codes->numbered[key].table, codes->budget, forms, count, found, error));
+    HC_TRY(hc_key_table_number(&codes->numbered[key].table, forms, count, found, error));
     for (size_t i = 0; i < count; i++)
         found[i] += found[i] + 1 < codes->first_integer ? 1 : UINT64_C(1) << codes->key_bits;
     return HC_OK;
@@ -56,38 +57,41 @@ hc_status hc_codes_of_forms(hc_group_codes *codes, size_t key, const hc_view *fo
 hc_status hc_codes_of_wide_rows(hc_group_codes *codes, const hc_view *rows, size_t count, uint64_t *found,
                                 hc_error *error)
 {
-    HC_TRY(hc_key_table_number(&codes->numbered[codes->key_count].table, codes->budget, rows, count, found, error));
+    HC_TRY(hc_key_table_number(&codes->numbered[codes->key_count].table, rows, count, found, error));
     for (size_t i = 0; i < count; i++)
         found[i] = WIDE_ROW_BIT | found[i] << codes->cell_bits;
     return HC_OK;
 }
 
-static hc_status list_shard(void *context, size_t shard, size_t thread, hc_error *error)
+static hc_status list_chunk(void *context, size_t chunk, size_t thread, hc_error *error)
 {
     (void)thread;
     (void)error;
     hc_numbered_forms *numbered = context;
-    for (hc_key_cursor at = {.shard = shard}; hc_key_table_next(&numbered->table, &at) && at.shard == shard;)
-        ((hc_view *)numbered->by_number.data)[at.number] = at.form;
+    size_t position = 0;
+    for (const uint8_t *entry; (entry = hc_next_key_entry(&numbered->table.chunks[chunk], &position));)
+        numbered->entries[hc_number_of_entry(entry)] = entry;
     return HC_OK;
 }
 
 hc_status hc_group_codes_freeze(hc_group_codes *codes, hc_error *error)
 {
     for (hc_numbered_forms *each = codes->numbered; each <= codes->numbered + codes->key_count; each++) {
-        size_t count = each->table.count;
-        HC_TRY(hc_buffer_reserve(&each->by_number, count * sizeof(hc_view), error));
-        HC_TRY(hc_budget_take(codes->budget, count * sizeof(hc_view), error));
-        each->by_number.size = count * sizeof(hc_view);
-        HC_TRY(hc_parallel_for(count < LEAST_FORMS_FOR_THREADS ? 1 : each->table.threads, HC_KEY_SHARDS, list_shard,
-                               each, error));
+        size_t count = each->table.numbers_end;
+        void *memory;
+        hc_key_table_freeze(&each->table);
+        HC_TRY(hc_state_alloc(codes->budget, count * sizeof(uint8_t *), &memory, error));
+        each->entries = (const uint8_t **)memory;
+        each->entry_count = count;
+        HC_TRY(hc_parallel_for(count < LEAST_FORMS_FOR_THREADS ? 1 : each->table.threads, each->table.chunk_count,
+                               list_chunk, each, error));
     }
     return HC_OK;
 }
 
 static hc_view numbered_form(const hc_group_codes *codes, size_t table, uint64_t number)
 {
-    return ((const hc_view *)codes->numbered[table].by_number.data)[number];
+    return hc_form_of_entry(codes->numbered[table].entries[number]);
 }
 
 hc_view hc_form_of_key_code(const hc_group_codes *codes, size_t key, uint64_t code, hc_bucket_form *space)
@@ -99,24 +103,23 @@ hc_view hc_form_of_key_code(const hc_group_codes *codes, size_t key, uint64_t co
     return code ? numbered_form(codes, key, code - 1) : (hc_view){0};
 }
 
-/* Where the form's view is, if the key's code needs a table. */
-static const hc_view *view_of_key(const hc_group_codes *codes, size_t key, uint64_t group_code)
+/* Where the address of the form's entry is, if the key's code needs a table. */
+static const uint8_t *const *entry_of_key(const hc_group_codes *codes, size_t key, uint64_t group_code)
 {
     uint64_t code = group_code >> hc_key_shift(codes, key) & ((UINT64_C(1) << codes->key_bits) - 1);
-    const hc_buffer *views = &codes->numbered[key].by_number;
-    return code - 1 < views->size / sizeof(hc_view) ? (const hc_view *)views->data + code - 1 : NULL;
+    return code - 1 < codes->numbered[key].entry_count ? codes->numbered[key].entries + code - 1 : NULL;
 }
 
 void hc_prefetch_keys_of_codes(const hc_group_codes *codes, const uint64_t *next, size_t count)
 {
     for (size_t key = 0; key < codes->key_count && count > 2 * CODES_AHEAD; key++) {
-        if (codes->numbered[key].table.count < LEAST_FORMS_FOR_THREADS)
+        if (codes->numbered[key].entry_count < LEAST_FORMS_FOR_THREADS)
             continue;
-        __builtin_prefetch(view_of_key(codes, key, next[2 * CODES_AHEAD]));
-        const hc_view *form = view_of_key(codes, key, next[CODES_AHEAD]);
-        if (form) {
-            __builtin_prefetch(form->data);
-            __builtin_prefetch(form->data + form->size);
+        __builtin_prefetch((const void *)entry_of_key(codes, key, next[2 * CODES_AHEAD]));
+        const uint8_t *const *entry = entry_of_key(codes, key, next[CODES_AHEAD]);
+        if (entry && *entry) {
+            __builtin_prefetch(*entry);
+            __builtin_prefetch(*entry + HC_CACHE_LINE - 1);
         }
     }
 }

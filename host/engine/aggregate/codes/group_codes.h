@@ -22,7 +22,8 @@
 
 typedef struct {
     hc_key_table table;
-    hc_buffer by_number; /* views of its forms, once it is frozen */
+    const uint8_t **entries; /* by number, once it is frozen */
+    size_t entry_count;
 } hc_numbered_forms;
 
 typedef struct {

@@ -132,7 +132,9 @@ static size_t wanted_size(const hc_sketches *sketches, const hc_partition_groups
     size_t after = combined->size;
     size_t freed = records - HC_MIN(after - HC_MIN(before, after), records);
     double per_byte = (double)records / 2 / (double)(freed + 1);
-    size_t wanted = (size_t)((double)after * HC_MIN(per_byte, MOST_DUE_PER_BYTE));
+    /* Only the arena grows into the memory that records leave. */
+    double most = combined->groups.arena.size >= after / 2 ? MOST_DUE_PER_BYTE : 1;
+    size_t wanted = (size_t)((double)after * HC_MIN(per_byte, most));
     /* Sketches of most kinds stop growing at some size. */
     uint64_t full =
         combined->count * sketches->columns.count * hc_kind_full_size(sketches->shape.kind, sketches->shape.precision);
@@ -210,6 +212,19 @@ static hc_status combine_if_due(hc_partitioned_groups *groups, partition *part, 
     return status;
 }
 
+/* Called with the lock held, and returns so. New memory is slow to touch, so others may go on meanwhile. */
+static hc_status make_room(hc_budget *budget, partition *part, size_t size, hc_error *error)
+{
+    size_t so_far = part->waiting.size;
+    hc_arena more = {.size = so_far};
+    hc_lock_release(&part->lock);
+    hc_status status = hc_arena_grow(budget, &more, size + HC_ARENA_GAP, error);
+    more.size -= so_far;
+    hc_lock_acquire(&part->lock);
+    hc_arena_adopt(&part->waiting, &more);
+    return status;
+}
+
 /* A block of `head` and then `rest`. */
 static hc_status append_block(hc_partitioned_groups *groups, partition *part, hc_view head, hc_view rest,
                               hc_error *error)
@@ -217,8 +232,12 @@ static hc_status append_block(hc_partitioned_groups *groups, partition *part, hc
     size_t size = head.size + rest.size + -rest.size % sizeof(uint64_t);
     void *memory;
     hc_lock_acquire(&part->lock);
-    hc_status status =
-        hc_arena_take(&groups->sketches->budget, &part->waiting, sizeof(hc_block) + size, &memory, error);
+    hc_budget *budget = &groups->sketches->budget;
+    hc_status status = HC_OK;
+    if (sizeof(hc_block) + size > part->waiting.left)
+        status = make_room(budget, part, sizeof(hc_block) + size, error);
+    if (status == HC_OK)
+        status = hc_arena_take(budget, &part->waiting, sizeof(hc_block) + size, &memory, error);
     if (status == HC_OK) {
         hc_block *block = memory;
         *block = (hc_block){NULL, (uint8_t *)block->records + size};

@@ -12,6 +12,7 @@ enum {
     BYTES_PER_ROW = sizeof(uint32_t) + 2 * sizeof(uint64_t),
     MEMORY_PER_SORT = 16, /* those of all threads take this share of --memory at most */
     MOST_CELLS = 1 << 15,
+    ROWS_PER_COUNTED_CELL = 4, /* rows that are only counted take no room, which leaves it to more cells */
     /* Sorting does not repay shorter runs, and is then left for a while. */
     LEAST_RUN = 8,
     ROWS_PASSED_BY = 8 << 20
@@ -87,5 +88,7 @@ hc_status hc_row_sort_add(hc_row_sort *sort, const uint64_t *codes, const void *
         return HC_OK;
     HC_TRY(gather(sort, codes, values, count, error));
     size_t wanted = values ? HC_MIN(HC_MAX(WANTED_RUN * sort->cells.count, LEAST_ROWS), sort->most_rows) : SIZE_MAX;
-    return sort->cells.count > MOST_CELLS || sort->rows >= wanted ? hc_row_sort_flush(sort, error) : HC_OK;
+    return sort->cells.count > (values ? MOST_CELLS : sort->most_rows / ROWS_PER_COUNTED_CELL) || sort->rows >= wanted
+               ? hc_row_sort_flush(sort, error)
+               : HC_OK;
 }
