@@ -135,21 +135,21 @@ bool hc_parse_number_with(hc_view text, char decimal_mark, hc_number *number)
 
 hc_number_reading hc_parse_number(hc_view text, char declared_mark, uint32_t traits, hc_number *number)
 {
-    uint32_t settled = traits & (HC_TRAIT_DECIMAL_POINT | HC_TRAIT_DECIMAL_COMMA);
-    char mark = declared_mark ? declared_mark : settled == HC_TRAIT_DECIMAL_COMMA ? ',' : '.';
+    uint32_t of_head = traits & (HC_TRAIT_DECIMAL_POINT | HC_TRAIT_DECIMAL_COMMA);
+    char mark = declared_mark ? declared_mark : of_head == HC_TRAIT_DECIMAL_COMMA ? ',' : '.';
     bool fits = hc_parse_number_with(text, mark, number);
-    bool is_settled = declared_mark || settled == HC_TRAIT_DECIMAL_POINT || settled == HC_TRAIT_DECIMAL_COMMA;
-    if (fits && is_settled)
+    bool is_known = declared_mark || of_head == HC_TRAIT_DECIMAL_POINT || of_head == HC_TRAIT_DECIMAL_COMMA;
+    if (fits && is_known)
         return HC_NUMBER_READ;
     hc_number other;
     if (declared_mark || !hc_parse_number_with(text, mark == '.' ? ',' : '.', &other))
         return fits ? HC_NUMBER_READ : HC_NO_NUMBER;
     if (!fits) {
         *number = other;
-        return is_settled ? HC_UNSURE_MARK : HC_NUMBER_READ;
+        return is_known ? HC_UNSURE_MARK : HC_NUMBER_READ;
     }
     /* The reading with a point is the smaller one in 1.200, and the larger one in 1,200. */
-    bool may_be_thousands = number->magnitude < other.magnitude && (settled || traits & HC_TRAIT_SEMICOLONS);
+    bool may_be_thousands = number->magnitude < other.magnitude && (of_head || traits & HC_TRAIT_SEMICOLONS);
     return number->magnitude > other.magnitude || may_be_thousands ? HC_UNSURE_MARK : HC_NUMBER_READ;
 }
 

@@ -6,6 +6,12 @@
 #include "id/canonical.h"
 #include "id/text.h"
 
+/* Its 32 hexadecimal digits, numbered from the left. Each byte holds two that lie eight apart, so that whole words of
+ * text are packed by one shift:
+ *
+ *     byte        0      1     ...    7
+ *     words[0]  8 | 0   9 | 1  ...  15 | 7       (high four bits | low four bits)
+ *     words[1] 24 | 16 25 | 17 ...  31 | 23 */
 typedef struct {
     uint64_t words[2];
 } hc_packed_uuid;

@@ -34,7 +34,7 @@ static inline hc_status hc_status_of_ambiguity(const hc_reading *reading)
     return reading->skips_bad_rows ? HC_BAD_USAGE : HC_BAD_INPUT;
 }
 
-/* What the values in a text file's head settle for the rest of their column. */
+/* What the values in a text file's head say of the rest of their column. */
 uint32_t hc_traits_of_head(const hc_values *texts);
 
 typedef enum {

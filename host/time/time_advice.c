@@ -190,7 +190,11 @@ static void advise_otherwise(hc_view text, const draft *drawn, hc_view column, c
                              hc_error *error)
 {
     double days;
-    if (is_placeholder(text))
+    /* --null would also drop the ID 0. */
+    if (is_placeholder(text) && hc_parse_real(text, &days))
+        hc_error_append(error, "\n  If it means none, write nullif(%s, '%s') for the column", hc_show(column).text,
+                        hc_show(text).text);
+    else if (is_placeholder(text))
         hc_error_append(error, "\n  If it means none, add --null '%s'", hc_show(text).text);
     else if (drawn->names_a_zone)
         hc_error_append(error, "\n  A zone's name is not read. Export times with an offset such as +01:00, or in UTC");

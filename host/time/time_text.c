@@ -205,15 +205,15 @@ bool hc_parse_any_instant(hc_view text, uint32_t traits, hc_instant *instant)
 {
     if (hc_parse_instant(text, instant))
         return true;
-    uint32_t settled = traits & BOTH_ORDERS;
-    uint32_t orders = parse_unordered(text, settled, instant);
+    uint32_t of_head = traits & BOTH_ORDERS;
+    uint32_t orders = parse_unordered(text, of_head, instant);
     if (!orders)
         return parse_other_spelling(text, instant);
-    if (settled && settled != BOTH_ORDERS)
-        return orders & settled;
+    if (of_head && of_head != BOTH_ORDERS)
+        return orders & of_head;
     hc_instant other;
     return orders != BOTH_ORDERS ||
-           (parse_unordered(text, settled ^ BOTH_ORDERS, &other) && other.seconds == instant->seconds);
+           (parse_unordered(text, of_head ^ BOTH_ORDERS, &other) && other.seconds == instant->seconds);
 }
 
 const char *hc_order_of_numbers(hc_view text, uint32_t traits)
@@ -228,8 +228,8 @@ const char *hc_order_of_numbers(hc_view text, uint32_t traits)
         return "";
     if (lengths[0] == 4)
         return "YmdHMSf";
-    uint32_t settled = text.data[2] == '.' ? HC_TRAIT_DAY_FIRST : traits & BOTH_ORDERS;
-    return settled == HC_TRAIT_DAY_FIRST ? "dmYHMSf" : settled == HC_TRAIT_MONTH_FIRST ? "mdYHMSf" : "";
+    uint32_t of_head = text.data[2] == '.' ? HC_TRAIT_DAY_FIRST : traits & BOTH_ORDERS;
+    return of_head == HC_TRAIT_DAY_FIRST ? "dmYHMSf" : of_head == HC_TRAIT_MONTH_FIRST ? "mdYHMSf" : "";
 }
 
 bool hc_parse_clock(hc_view text, hc_instant *clock)

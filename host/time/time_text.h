@@ -17,8 +17,8 @@ typedef struct {
 
 /* ISO 8601: a date, perhaps with a time after T or a space, and perhaps Z, UTC or an offset. */
 bool hc_parse_instant(hc_view text, hc_instant *instant);
-/* That, or any other of the spellings. A date such as 01/02/2026 is read in the order that `traits` settle. If they
- * settle none, it is read only if it has one meaning. */
+/* That, or any other of the spellings. A date such as 01/02/2026 is read in the order that `traits` give. If they
+ * give none, it is read only if it has one meaning. */
 bool hc_parse_any_instant(hc_view text, uint32_t traits, hc_instant *instant);
 /* HC_TRAIT_MONTH_FIRST and HC_TRAIT_DAY_FIRST, for each order in which a date such as 01/02/2026 can be read. */
 uint32_t hc_possible_date_orders(hc_view text);

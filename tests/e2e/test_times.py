@@ -216,6 +216,13 @@ def test_the_flag_that_the_message_shows_reads_the_value(headcount, value):
     assert counts(headcount, *arguments, *flag, "--where", "ts >= 20260403 AND ts < 2026-04-04") == {"2026-04-03T00": 2}
 
 
+def test_the_hint_for_a_time_of_zero_keeps_the_id_zero(headcount):
+    write_rows("a.csv", "id,ts", [(0, 1767225600), (1, 0)])
+    assert "nullif(ts, '0')" in headcount.refusal("count", "a.csv", "-c", "id", "--by", "ts:day")
+    flags = "--by", "nullif(ts, '0'):day", "--where", "nullif(ts, '0'):day = 1 Jan 2026"
+    assert counts(headcount, "count", "a.csv", "-c", "id", *flags) == {"2026-01-01": 1}
+
+
 def test_each_column_may_have_its_own_format(headcount):
     write_parquet("a.parquet", {"id": [20260404], "a": [1775174400000], "b": pa.array(["04/05/2026"])})
     arguments = "count", "a.parquet", "-c", "id", "--by", "a:day,b:day", "--time-format", "b=%d/%m/%Y", "--time-format"

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "check_main.h"
-#include "time/times.h"
+#include "time/buckets.h"
 
 enum {
     DAY = 24 * HC_SECONDS_PER_HOUR

@@ -3,7 +3,7 @@
 
 #include "fuzzer.h"
 #include "id/identity.h"
-#include "time/times.h"
+#include "time/buckets.h"
 
 static void try_zone(hc_view tzif)
 {

@@ -102,6 +102,15 @@ def test_other_types_are_refused_with_advice(sql, value, advice):
         sql(f"select hc_count({value})")
 
 
+@pytest.mark.parametrize("value", ["'1.23457E+11'", "pow(2, 60)"])
+@pytest.mark.parametrize("grouping", ["", "group by range % 2"])
+def test_rounded_ids_are_counted_only_after_a_cast(sql, value, grouping):
+    ids = f"(select range, {value} as id from range(100)) {grouping}"
+    with pytest.raises(duckdb.InvalidInputException, match="cast them, as in id::DOUBLE::HUGEINT"):
+        sql(f"select hc_count(id) from {ids}")
+    assert set(sql(f"select hc_count(id::DOUBLE::HUGEINT) from {ids}")) == {(1,)}
+
+
 def test_literals_nulls_and_no_rows(headcount, sql):
     assert sql("select hc_count(42), hc_count('a'), hc_count(null), hc_count(null::varchar) from range(9)") == [
         (1, 1, 0, 0)

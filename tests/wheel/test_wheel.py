@@ -108,6 +108,11 @@ def test_an_archive_opens_the_wheels_libarchive(count):
     assert count("a.zip", "id") == 2
 
 
+def test_regular_expressions_open_the_wheels_pcre2(count):
+    Path("a.csv").write_text("id\nu1\nu2\nv3\n")
+    assert count("a.csv", "id FILTER (WHERE id ~ '^u')") == 2
+
+
 def test_a_url_names_the_package_that_it_needs(bare):
     with MockServer() as server:
         done = subprocess.run(bare("headcount", "count", f"{server.url}/a.csv"), capture_output=True, text=True)

@@ -11,7 +11,6 @@ typedef struct {
     const hc_plan *query;
     hc_sketches *sketches; /* their columns are the metrics */
     hc_backends *backends;
-    _Atomic unsigned *damage; /* for each metric */
     hc_group_codes codes;
     hc_device_groups *device_groups; /* NULL unless there are partitions, and a device may count */
     hc_target *shared_targets; /* one for each metric, for a value sink whose sketches are too large to have its own */

@@ -6,7 +6,7 @@
 
 #include "base/table.h"
 #include "engine/plot/heat_map.h"
-#include "time/times.h"
+#include "time/buckets.h"
 
 /* Neighbouring fields, such as a group's. */
 typedef struct {

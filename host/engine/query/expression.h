@@ -5,7 +5,7 @@
 #include "base/text/regex.h"
 #include "base/text/text.h"
 #include "engine/query/readings.h"
-#include "time/times.h"
+#include "time/buckets.h"
 
 typedef enum {
     HC_COLUMN,

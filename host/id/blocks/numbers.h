@@ -8,7 +8,7 @@ enum {
     HC_NUMBER_BLOCK = 64
 };
 
-/* Each takes up to HC_NUMBER_BLOCK values, and returns a bit for each one that it leaves to the plain rules. */
+/* Each takes up to HC_NUMBER_BLOCK values, and returns a bit for each one that it leaves to hc_id_of_value. */
 uint64_t hc_count_real_block(const hc_values *values, uint64_t *counters);
 uint64_t hc_count_time_block(const hc_values *values, uint64_t *counters);
 uint64_t hc_count_decimal_block(hc_isa isa, const hc_values *values, uint64_t *counters);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Writes HC_TEXT_BLOCK counters, and returns a bit for each text whose counter is not to be trusted: a very long
- * one, or one that may be like "42.000" or "1.2E+11". Those are left to the plain rules. */
+ * one, or one that may be like "42.000" or "1.2E+11". Those are left to hc_id_of_value. */
 uint64_t hc_count_text_block_portable(const hc_view *texts, hc_id_rule rule, uint64_t *counters);
 uint64_t hc_count_text_block_avx2(const hc_view *texts, hc_id_rule rule, uint64_t *counters);
 uint64_t hc_count_text_block_avx512(const hc_view *texts, hc_id_rule rule, uint64_t *counters);

@@ -58,7 +58,7 @@ static bool may_have_capitals(const uint8_t uuid[HC_UUID_LENGTH])
     return ~common & HC_EACH_BYTE(0x20);
 }
 
-/* Returns false for a text that is left to the plain rules. */
+/* Returns false for a text that is left to hc_id_of_value. */
 HC_ALWAYS_INLINE bool count_text(hc_view text, hc_id_rule rule, uint64_t *counter)
 {
     if (text.size == HC_UUID_LENGTH && text.data[8] == '-') {

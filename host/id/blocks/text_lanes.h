@@ -151,7 +151,7 @@ LANES_FUNCTION bool parse_short_integers(const hc_view *texts, uint64_t *counter
     return true;
 }
 
-/* Of the texts in `unsure`, settles integers with ".0" or ".00", as data frames write them, and returns those that
+/* Of the texts in `unsure`, takes integers with ".0" or ".00", as data frames write them, and returns those that
  * may still be a longer zero fraction or a rounded number. */
 LANES_FUNCTION uint64_t look_at_number_ends(const text_block *block, hc_id_rule rule, uint64_t unsure,
                                             uint64_t *integers, lanes numbers[VECTORS])

@@ -1,7 +1,7 @@
 /* One of three hashes, by the length, and then a mix with the first and the last word. */
-#include "id/foreign/fingerprint.h"
+#include "id/foreign/hashes.h"
 
-#include "id/foreign/murmur.h"
+#include "id/foreign/hashes.h"
 
 #define PRIME_0 UINT64_C(0xa5b85c5e198ed849)
 #define PRIME_1 UINT64_C(0x8d58ac26afe12e47)

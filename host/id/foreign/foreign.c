@@ -4,8 +4,7 @@
 #include <math.h>
 
 #include "id/canonical.h"
-#include "id/foreign/fingerprint.h"
-#include "id/foreign/murmur.h"
+#include "id/foreign/hashes.h"
 #include "id/text.h"
 
 #define REDIS_SEED 0xadc83b19U

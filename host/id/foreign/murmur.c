@@ -1,4 +1,4 @@
-#include "id/foreign/murmur.h"
+#include "id/foreign/hashes.h"
 
 #define MURMUR3_FIRST UINT64_C(0x87c37b91114253d5)
 #define MURMUR3_SECOND UINT64_C(0x4cf5ad432745937f)

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "id/identity.h"
-#include "time/times.h"
+#include "time/buckets.h"
 
 enum {
     HC_READS_AS_NUMBER = 1 << 0,

@@ -79,6 +79,17 @@ static hc_status index_constants(hc_predicate *predicate, hc_error *error)
     return HC_OK;
 }
 
+/* A day may be written as any date. */
+static bool read_bucket(hc_bucket bucket, hc_constant *constant)
+{
+    hc_view text = hc_buffer_view(&constant->text);
+    hc_instant date;
+    if (bucket != HC_BUCKET_DAY || !hc_parse_any_instant(text, 0, &date) || date.has_clock)
+        return hc_parse_bucket_label(bucket, text, &constant->whole);
+    constant->whole = hc_bucket_of(bucket, date.seconds);
+    return true;
+}
+
 hc_status hc_predicate_prepare(hc_predicate *predicate, hc_id_rule rule, bool holds_times, hc_error *error)
 {
     if (hc_has_pattern(predicate)) {
@@ -92,7 +103,7 @@ hc_status hc_predicate_prepare(hc_predicate *predicate, hc_id_rule rule, bool ho
     for (hc_constant *constant = predicate->constants; constant < predicate->constants + predicate->count; constant++) {
         if (bucket == HC_BUCKET_NONE)
             HC_TRY(hc_constant_read(constant, &use, error));
-        else if (!hc_parse_bucket_label(bucket, hc_buffer_view(&constant->text), &constant->whole))
+        else if (!read_bucket(bucket, constant))
             return hc_fail(error, HC_BAD_USAGE, "write the %s as %s", hc_bucket_name(bucket),
                            hc_bucket_example(bucket));
         predicate->readings |= constant->text_readings;

@@ -1,5 +1,6 @@
 #include "engine/scan/filter/column_test.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,7 +26,7 @@ struct hc_column_test {
     hc_buffer form;
     hc_buffer scratch;
     hc_verdict of_null;
-    hc_verdict of_any_value; /* decided if the only question is whether there is one */
+    hc_verdict of_any_value; /* undecided, unless the node asks only whether a value is null */
 
     hc_type type; /* to which the rest is bound; its width is 0 at first */
     hc_vector_test *vector;
@@ -149,7 +150,7 @@ static hc_status decide(hc_column_test *test, const hc_values *values, size_t in
 static inline hc_status decide_by_memo(hc_column_test *test, const hc_values *values, size_t index, uint8_t *verdict,
                                        hc_error *error)
 {
-    /* A window onto ones and then zeros masks off the padding. */
+    /* Read from the right offset, these give ones for the value's bytes and zeros for its padding. */
     static const uint64_t window[2 * MEMO_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     hc_view raw = hc_bytes_of_value(values->type, values->data + index * values->type.width);
     uint64_t words[MEMO_WORDS];
@@ -176,12 +177,12 @@ static inline hc_status decide_by_memo(hc_column_test *test, const hc_values *va
     return HC_OK;
 }
 
-/* A bit for each of eight verdicts from `first` on that is undecided. */
-static inline uint64_t asked_from(const uint8_t *verdicts, size_t first, size_t count)
+/* Of the eight verdicts from `first` on, each undecided one (binary 01, beside 00 and 11) sets its byte's low bit. */
+static inline uint64_t undecided_from(const uint8_t *verdicts, size_t first, size_t count)
 {
     uint64_t eight = hc_load_le64(verdicts + first);
-    uint64_t asked = eight & ~(eight >> 1) & UINT64_C(0x0101010101010101);
-    return count - first < 8 ? asked & ((UINT64_C(1) << 8 * (count - first)) - 1) : asked;
+    uint64_t undecided = eight & ~(eight >> 1) & UINT64_C(0x0101010101010101);
+    return count - first < 8 ? undecided & ((UINT64_C(1) << 8 * (count - first)) - 1) : undecided;
 }
 
 static hc_status decide_values(hc_column_test *test, const hc_values *values, uint8_t *verdicts, hc_error *error)
@@ -190,8 +191,9 @@ static hc_status decide_values(hc_column_test *test, const hc_values *values, ui
     if (!memchr(verdicts, HC_UNDECIDED, values->count))
         return HC_OK;
     for (size_t first = 0; first < values->count; first += 8)
-        for (uint64_t asked = asked_from(verdicts, first, values->count); asked; asked &= asked - 1) {
-            size_t i = first + (size_t)__builtin_ctzll(asked) / 8;
+        for (uint64_t undecided = undecided_from(verdicts, first, values->count); undecided;
+             undecided &= undecided - 1) {
+            size_t i = first + (size_t)__builtin_ctzll(undecided) / 8;
             HC_TRY(decide_by_memo(test, values, i, &verdicts[i], error));
         }
     return HC_OK;
@@ -212,8 +214,9 @@ static hc_status decide_entries(hc_column_test *test, const hc_column *column, u
     if (!memchr(verdicts, HC_UNDECIDED, column->present))
         return HC_OK;
     for (size_t first = 0; first < column->present; first += 8)
-        for (uint64_t asked = asked_from(verdicts, first, column->present); asked; asked &= asked - 1) {
-            size_t i = first + (size_t)__builtin_ctzll(asked) / 8;
+        for (uint64_t undecided = undecided_from(verdicts, first, column->present); undecided;
+             undecided &= undecided - 1) {
+            size_t i = first + (size_t)__builtin_ctzll(undecided) / 8;
             uint32_t entry = column->indices[i];
             if (of_entries[entry] == HC_UNDECIDED)
                 HC_TRY(decide_by_memo(test, &column->values, entry, &of_entries[entry], error));
@@ -237,6 +240,8 @@ static hc_status decide_present(hc_column_test *test, const hc_column *column, u
 hc_status hc_column_test_run(hc_column_test *test, const hc_column *column, uint64_t dictionary, size_t rows,
                              uint8_t *verdicts, hc_error *error)
 {
+    assert(dictionary || !column->indices);
+    assert(column->present <= rows && rows <= HC_BATCH_ROWS);
     if (column->present == rows)
         return decide_present(test, column, dictionary, verdicts, error);
     HC_TRY(hc_buffer_reserve(&test->of_values, HC_BATCH_ROWS, error));

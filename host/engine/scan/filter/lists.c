@@ -1,5 +1,7 @@
 #include "engine/scan/filter/lists.h"
 
+#include <assert.h>
+
 #include "id/text.h"
 
 static inline bool is_member(const hc_ordinal_list *list, int64_t ordinal)
@@ -39,6 +41,7 @@ void hc_ordinal_list_free(hc_ordinal_list *list)
 
 void hc_ordinal_list_look_up(const hc_ordinal_list *list, const int64_t *ordinals, size_t count, uint8_t *verdicts)
 {
+    assert(count <= HC_ORDINALS_AT_ONCE);
     const hc_hash_index index = list->index;
     const uint64_t least = (uint64_t)list->least;
     const uint64_t span = (uint64_t)list->greatest - least;
@@ -150,6 +153,7 @@ static void look_up_numbers(const hc_predicate *predicate, const hc_values *text
 
 void hc_look_up_texts(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts)
 {
+    assert(texts->count <= HC_ORDINALS_AT_ONCE);
     const hc_view *views = (const hc_view *)texts->data;
     memset(verdicts, (int)hc_verdict_of(predicate, HC_UNORDERED), texts->count);
     if (predicate->readings & HC_READS_AS_NUMBER)

@@ -1,5 +1,7 @@
 #include "engine/scan/filter/patterns.h"
 
+#include <assert.h>
+
 #ifdef HC_X86
 #include <immintrin.h>
 #endif
@@ -176,6 +178,7 @@ static void keep_with_any_literal(candidates *left, const hc_pattern *pattern, h
 void hc_match_texts(const hc_predicate *predicate, hc_isa isa, const hc_values *texts, hc_pattern_memory *memory,
                     uint8_t *verdicts)
 {
+    assert(texts->count <= HC_ORDINALS_AT_ONCE);
     const hc_pattern *pattern = &predicate->pattern;
     candidates left;
     left.texts = (const hc_view *)texts->data;

@@ -1,4 +1,4 @@
-#include "time/times.h"
+#include "time/buckets.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The calendar's buckets, and which of them a value falls into. */
-#ifndef HC_TIME_TIMES_H
-#define HC_TIME_TIMES_H
+#ifndef HC_TIME_BUCKETS_H
+#define HC_TIME_BUCKETS_H
 
 #include "time/reading.h"
 
