@@ -60,6 +60,5 @@ static inline double hc_share_up_to(uint64_t hash)
 hc_estimate hc_estimate_from_sample(double sampled, double share);
 /* `last` is the k-th smallest hash. */
 hc_estimate hc_kmv_estimate(double k, uint64_t last);
-double hc_kmv_error(double size, double count);
 
 #endif

@@ -64,7 +64,6 @@ extern const hc_array_code hc_packed_code;
 
 typedef struct {
     hc_kind_facts facts;
-    const hc_family *family;
     const hc_array_state *array; /* this and the next: for the array family only */
     /* Leaves `method` NULL to mean the kind's name. A value of INFINITY means that the state is full. */
     hc_estimate (*estimate)(const void *state, unsigned precision, hc_estimator estimator);
@@ -81,8 +80,6 @@ hc_status hc_become_array(const hc_shape *shape, hc_sketch *sketch, hc_error *er
 
 /* The k smallest hashes, and perhaps some more. */
 const hc_hash_set *hc_kmv_hashes(const hc_sketch *sketch);
-/* The k-th smallest hash, of a sketch that has so many. */
-hc_status hc_kmv_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error);
 
 static inline hc_estimate hc_exactly(double count)
 {

@@ -1,33 +1,32 @@
 /* The kinds of sketch: their sizes, their states and their estimators. */
 #include "sketch/estimators.h"
-#include "sketch/exact/exact.h"
 #include "sketch/family.h"
 
 /* The error of `linear` grows with the count, so a size is chosen for a count of up to this. */
 #define PLANNED_COUNT 1e8
 
+enum {
+    MOST_IN_SMALL_SET = 1 << 15
+};
+
+static double kmv_error(double size, double count)
+{
+    if (count < size)
+        return 0;
+    return size > 2 ? sqrt((count - size + 1) / (count * (size - 2))) : INFINITY;
+}
+
 static const hc_kind_entry kinds[HC_KIND_COUNT] = {
-    [HC_KIND_HLL] = {{"hll", 4, 18, 14}, &hc_array_family, &hc_max_ranks, hc_hll_estimate, hc_hll_error, NULL},
-    [HC_KIND_ULL] = {{"ull", 4, 18, 14}, &hc_array_family, &hc_ull_registers, hc_ull_estimate, hc_ull_error, NULL},
-    [HC_KIND_KMV] = {{"kmv", 0, 24, 14}, &hc_kmv_family, NULL, NULL, hc_kmv_error, NULL},
-    [HC_KIND_LINEAR] =
-        {{"linear", 4, 32, 24}, &hc_array_family, &hc_slot_bitmap, hc_linear_estimate, hc_linear_error, NULL},
-    [HC_KIND_PCSA] = {{"pcsa", 4, 18, 14}, &hc_array_family, &hc_rank_bitmaps, hc_pcsa_estimate, hc_pcsa_error, NULL},
-    [HC_KIND_LOGLOG] =
-        {{"loglog", 4, 18, 14}, &hc_array_family, &hc_max_ranks, hc_loglog_estimate, hc_loglog_error, NULL},
-    [HC_KIND_SUPERLOGLOG] = {{"superloglog", 4, 18, 14},
-                             &hc_array_family,
-                             &hc_max_ranks,
-                             hc_superloglog_estimate,
-                             hc_superloglog_error,
-                             NULL},
-    [HC_KIND_EXACT] = {{"exact", 0, 0, 0}, &hc_exact_family, NULL, NULL, NULL, NULL},
-    [HC_KIND_PACKED] = {{"packed", 4, 18, 14},
-                        &hc_array_family,
-                        &hc_rank_bitmaps,
-                        hc_packed_estimate,
-                        hc_packed_error,
-                        &hc_packed_code},
+    [HC_KIND_HLL] = {{"hll", 4, 18, 14}, &hc_max_ranks, hc_hll_estimate, hc_hll_error, NULL},
+    [HC_KIND_ULL] = {{"ull", 4, 18, 14}, &hc_ull_registers, hc_ull_estimate, hc_ull_error, NULL},
+    [HC_KIND_KMV] = {{"kmv", 0, 24, 14}, NULL, NULL, kmv_error, NULL},
+    [HC_KIND_LINEAR] = {{"linear", 4, 32, 24}, &hc_slot_bitmap, hc_linear_estimate, hc_linear_error, NULL},
+    [HC_KIND_PCSA] = {{"pcsa", 4, 18, 14}, &hc_rank_bitmaps, hc_pcsa_estimate, hc_pcsa_error, NULL},
+    [HC_KIND_LOGLOG] = {{"loglog", 4, 18, 14}, &hc_max_ranks, hc_loglog_estimate, hc_loglog_error, NULL},
+    [HC_KIND_SUPERLOGLOG] =
+        {{"superloglog", 4, 18, 14}, &hc_max_ranks, hc_superloglog_estimate, hc_superloglog_error, NULL},
+    [HC_KIND_EXACT] = {{"exact", 0, 0, 0}, NULL, NULL, NULL, NULL},
+    [HC_KIND_PACKED] = {{"packed", 4, 18, 14}, &hc_rank_bitmaps, hc_packed_estimate, hc_packed_error, &hc_packed_code},
 };
 
 const hc_kind_entry *hc_kind_entry_of(hc_kind kind)
@@ -45,6 +44,13 @@ uint64_t hc_kind_full_size(hc_kind kind, unsigned precision)
     if (kinds[kind].array)
         return ((uint64_t)kinds[kind].array->bits_encoded << precision) / 8;
     return kind == HC_KIND_KMV ? sizeof(uint64_t) << precision : 0;
+}
+
+/* As many hashes as would fill the array: a byte for a register, a bit for a slot, half a byte for a packed bitmap. */
+size_t hc_small_set_limit(hc_kind kind, unsigned precision)
+{
+    size_t limit = ((size_t)1 << precision) / (kind == HC_KIND_LINEAR ? 64 : kind == HC_KIND_PACKED ? 16 : 8);
+    return HC_MIN(limit, MOST_IN_SMALL_SET);
 }
 
 double hc_kind_relative_error(hc_kind kind, unsigned precision, double count)

@@ -165,20 +165,13 @@ hc_estimate hc_kmv_estimate(double k, uint64_t last)
     return (hc_estimate){value, fmin(low, value), fmax(high, value), hc_kind_facts_of(HC_KIND_KMV)->name};
 }
 
-hc_status hc_kmv_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error)
+static hc_status find_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error)
 {
     hc_sorted_hashes sorted;
     HC_TRY(hc_hash_set_sort(shape->budget, hc_kmv_hashes(sketch), &sorted, error));
     *last = sorted.hashes[HC_MIN(sorted.count, k_of(shape)) - 1];
     hc_sorted_hashes_free(shape->budget, &sorted);
     return HC_OK;
-}
-
-double hc_kmv_error(double size, double count)
-{
-    if (count < size)
-        return 0;
-    return size > 2 ? sqrt((count - size + 1) / (count * (size - 2))) : INFINITY;
 }
 
 static hc_status kmv_estimate(const hc_shape *shape, const hc_sketch *sketch, hc_estimator estimator, uint64_t values,
@@ -194,7 +187,7 @@ static hc_status kmv_estimate(const hc_shape *shape, const hc_sketch *sketch, hc
         return HC_OK;
     }
     uint64_t last;
-    HC_TRY(hc_kmv_last(shape, sketch, &last, error));
+    HC_TRY(find_last(shape, sketch, &last, error));
     *estimate = hc_kmv_estimate((double)k_of(shape), last);
     return HC_OK;
 }

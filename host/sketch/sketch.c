@@ -10,7 +10,11 @@ _Static_assert(sizeof(hc_sketch) == 16, "there may be millions of sketches");
 
 static const hc_family *family_of(const hc_shape *shape)
 {
-    return shape->counts_rows ? &hc_multiset_family : hc_kind_entry_of(shape->kind)->family;
+    if (shape->counts_rows)
+        return &hc_multiset_family;
+    return shape->kind == HC_KIND_EXACT ? &hc_exact_family
+           : shape->kind == HC_KIND_KMV ? &hc_kmv_family
+                                        : &hc_array_family;
 }
 
 void hc_sketch_free(const hc_shape *shape, hc_sketch *sketch)

@@ -88,9 +88,12 @@ hc_status hc_backends_channel(hc_backends *backends, size_t thread, hc_channel *
     return channel_of(backends->device, &backends->threads[thread].channel, channel, error);
 }
 
+/* A runtime's memory is not ours to bound. */
 static void start_gpu(hc_backends *backends)
 {
     hc_device *gpu;
+    if (backends->options.shape.budget)
+        hc_account_watch_process(backends->options.shape.budget->account, false);
     backends->gpu_backend = hc_find_gpu(backends->options.device_index, &backends->gpu_failure);
     if (!backends->gpu_backend ||
         backends->gpu_backend->create_device(&backends->options, &gpu, &backends->gpu_failure) != HC_OK)

@@ -151,10 +151,8 @@ static hc_status gather_groups(hc_aggregation *run, hc_error *error)
 {
     hc_sketches *sketches = run->plan.sketches;
     hc_router *first = run->routers[0];
-    if (run->plan.device_groups) {
+    if (run->plan.device_groups)
         HC_TRY(hc_device_groups_hand_in(run->plan.device_groups, &first->scatter, error));
-        hc_scatter_close(&first->scatter);
-    }
     HC_TRY(hc_partitioned_groups_finish(run->partitions, &first->channel->hashed, error));
     hc_group_codes_free(&run->plan.codes);
     if (!sketches->keys.count)

@@ -14,6 +14,9 @@ const hc_backend *hc_backend_of(hc_backend_choice choice)
 
 static hc_backend_request request_of(const hc_options *options)
 {
+    /* A device's runtime takes memory that --memory does not bound. */
+    if (hc_backend_of((hc_backend_choice)options->backend) != &hc_cpu_backend)
+        hc_account_watch_process(options->account, false);
     return (hc_backend_request){.named = options->backend == HC_BACKEND_AUTO ? NULL : all_backends[options->backend],
                                 .names_device = options->device != HC_UNSET,
                                 .device = {.id_rule = hc_options_identifier(options).rule,

@@ -31,7 +31,7 @@ void hc_router_destroy(hc_router *router)
 {
     if (!router)
         return;
-    hc_scatter_close(&router->scatter);
+    hc_scatter_free(&router->scatter);
     hc_row_sort_free(&router->sort);
     free(router);
 }

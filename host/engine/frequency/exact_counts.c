@@ -117,7 +117,7 @@ static void clean_up(exact_run *run)
             continue;
         hc_key_coder_destroy(room->coder);
         hc_row_sort_free(&room->sort);
-        hc_scatter_close(&room->scatter);
+        hc_scatter_free(&room->scatter);
         free(room);
     }
     free((void *)run->threads);

@@ -6,6 +6,10 @@
 #include "engine/query/functions/functions.h"
 #include "engine/query/parser/parser.h"
 
+enum {
+    LEAST_MEMORY_PER_MAPPED_COLUMN = 16 << 20
+};
+
 static hc_status add_metrics(hc_plan *plan, const hc_names *texts, bool are_tuples, hc_error *error)
 {
     for (size_t i = 0; i < texts->count; i++) {
@@ -136,7 +140,10 @@ static void take_settings(hc_plan *plan, const hc_options *options)
     plan->reading = hc_options_for_reading(options, hc_warnings_start(&plan->warnings, options));
     plan->identifier = hc_options_identifier(options);
     plan->time_formats = options->time_formats;
-    plan->may_map = options->may_map;
+    /* Mapped pages are resident too, some megabytes for each column and thread, and no budget knows of them. */
+    plan->may_map = options->may_map &&
+                    options->memory / LEAST_MEMORY_PER_MAPPED_COLUMN >=
+                        plan->reading.threads * (options->columns.count + options->by.count + options->where.count + 1);
     plan->missing_as_null = options->missing_as_null;
     plan->columns_exist = options->columns_exist;
     plan->on_progress = options->on_progress;

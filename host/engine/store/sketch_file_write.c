@@ -220,15 +220,35 @@ static hc_status cut_into_sections(void *context, size_t task, size_t thread, hc
     return HC_OK;
 }
 
+/* Each thread holds an encoded group, and so does the open section. That matters only for huge sketches. Exact sets
+ * that are too large for it are written in steps. */
+static size_t memory_for_encoding(const hc_sketches *sketches)
+{
+    const hc_shape *shape = &sketches->shape;
+    size_t largest = 0;
+    for (size_t i = 0;
+         hc_kind_full_size(shape->kind, shape->precision) > FULL_SECTION_SIZE && i < sketches->group_count; i++) {
+        size_t size = 0;
+        for (size_t column = 0; column < sketches->columns.count; column++)
+            size += hc_sketch_size(shape, &sketches->groups[i]->cells[column].sketch);
+        largest = HC_MAX(largest, size);
+    }
+    return largest * (HC_MIN(sketches->threads, sketches->group_count) + 1);
+}
+
 static hc_status write_groups(writer *out, const hc_sketches *sketches, const size_t *order, hc_error *error)
 {
     group_writer self = {
         out, sketches, order, hc_groups_per_task(sketches), calloc(sketches->threads, sizeof *self.encoded), false};
     if (!self.encoded)
         return hc_fail_no_memory(error);
-    hc_status status =
-        hc_parallel_in_order(sketches->threads, hc_task_count(sketches->group_count, self.groups_per_task),
-                             encode_groups, cut_into_sections, &self, error);
+    size_t memory = memory_for_encoding(sketches);
+    hc_status status = hc_budget_take(sketches->shape.budget, memory, error);
+    if (status == HC_OK) {
+        status = hc_parallel_in_order(sketches->threads, hc_task_count(sketches->group_count, self.groups_per_task),
+                                      encode_groups, cut_into_sections, &self, error);
+        hc_budget_give_back(sketches->shape.budget, memory);
+    }
     for (size_t thread = 0; thread < sketches->threads; thread++) {
         hc_buffer_free(&self.encoded[thread].bytes);
         hc_buffer_free(&self.encoded[thread].ends);

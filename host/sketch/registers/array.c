@@ -9,18 +9,6 @@
 #include "sketch/family.h"
 #include "sketch/sets/hash_set.h"
 
-enum {
-    MOST_IN_SMALL_SET = 1 << 15
-};
-
-size_t hc_small_set_limit(hc_kind kind, unsigned precision)
-{
-    /* As many hashes as would fill the array: a byte for a register, a bit for a slot, half a byte for a packed bitmap.
-     */
-    size_t limit = ((size_t)1 << precision) / (kind == HC_KIND_LINEAR ? 64 : kind == HC_KIND_PACKED ? 16 : 8);
-    return HC_MIN(limit, MOST_IN_SMALL_SET);
-}
-
 static const hc_array_state *array_of(const hc_shape *shape)
 {
     return hc_kind_entry_of(shape->kind)->array;

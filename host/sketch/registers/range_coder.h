@@ -59,14 +59,14 @@ static inline hc_code_end hc_end_within(hc_interval interval)
 
 typedef struct {
     hc_interval interval;
-    uint64_t settled_low; /* `low` when the window last moved; it has carried if it is less now */
+    uint64_t previous_low; /* `low` when the window last moved; it has carried if it is less now */
     uint8_t *next;
 } hc_range_encoder;
 
 static inline void hc_encoder_emit(hc_range_encoder *coder, size_t size)
 {
     /* The fraction is below 1, so a carry stops before the first byte. */
-    if (coder->interval.low < coder->settled_low)
+    if (coder->interval.low < coder->previous_low)
         for (uint8_t *digit = coder->next - 1; ++*digit == 0;)
             digit--;
     uint64_t digits = __builtin_bswap64(coder->interval.low);
@@ -82,7 +82,7 @@ static inline void hc_encode_answer(hc_range_encoder *coder, uint32_t chance, bo
         return;
     hc_encoder_emit(coder, 4);
     coder->interval = (hc_interval){coder->interval.low << 32, coder->interval.range << 32};
-    coder->settled_low = coder->interval.low;
+    coder->previous_low = coder->interval.low;
 }
 
 static inline void hc_encoder_finish(hc_range_encoder *coder)

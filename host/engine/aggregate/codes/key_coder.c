@@ -76,15 +76,21 @@ static hc_status name_column(const hc_key_coder *coder, hc_status status, hc_err
     return status;
 }
 
+/* A text file's values can be labels only if they are UTF-8. */
+static bool is_label(const hc_values *values, size_t index)
+{
+    if (!(values->type.traits & HC_TRAIT_FROM_TEXT_FILE) || !hc_type_is_text(values->type))
+        return true;
+    hc_view label = ((const hc_view *)values->data)[index];
+    return hc_is_utf8(label.data, label.size);
+}
+
 /* The form lasts until the next call. */
 static hc_status find_form(hc_key_coder *coder, const hc_values *values, size_t index, hc_bucket bucket,
                            hc_bucket_form *space, hc_view *form, hc_error *error)
 {
-    if (values->type.traits & HC_TRAIT_FROM_TEXT_FILE && hc_type_is_text(values->type)) {
-        hc_view label = ((const hc_view *)values->data)[index];
-        if (!hc_is_utf8(label.data, label.size))
-            return hc_fail_not_utf8(label, error);
-    }
+    if (!is_label(values, index))
+        return hc_fail_not_utf8(((const hc_view *)values->data)[index], error);
     coder->form.size = 0;
     HC_TRY(hc_id_append_form(&coder->identifier, values, index, &coder->form, error));
     *form = hc_buffer_view(&coder->form);
@@ -157,6 +163,11 @@ static void remember(hc_key_coder *coder, hc_view raw, uint64_t code)
 static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t index, hc_bucket bucket, uint64_t *code,
                           hc_error *error)
 {
+    bool is_staged = false;
+    if (bucket == HC_BUCKET_NONE && is_label(values, index))
+        HC_TRY(hc_stage_if_plain_text(&coder->staged, values, index, index, &is_staged, error));
+    if (is_staged)
+        return HC_OK;
     hc_bucket_form space;
     hc_view form;
     hc_status status = find_form(coder, values, index, bucket, &space, &form, error);

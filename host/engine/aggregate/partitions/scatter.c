@@ -134,11 +134,11 @@ hc_status hc_scatter_flush(hc_scatter *scatter, hc_error *error)
     for (size_t partition = 0; partition < HC_PARTITIONS; partition++)
         if (scatter->sizes[partition])
             HC_TRY(hand_in(scatter, partition, error));
-    hc_scatter_close(scatter);
+    hc_scatter_free(scatter);
     return HC_OK;
 }
 
-void hc_scatter_close(hc_scatter *scatter)
+void hc_scatter_free(hc_scatter *scatter)
 {
     free(scatter->buffers);
     *scatter = (hc_scatter){scatter->groups, scatter->cell_bits, scatter->thread};

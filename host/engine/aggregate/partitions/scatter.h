@@ -29,6 +29,6 @@ hc_status hc_scatter_sketch(hc_scatter *scatter, uint64_t code, hc_sketch *sketc
 /* Hands in what the buffers hold, and frees them. More may be scattered afterwards. */
 hc_status hc_scatter_flush(hc_scatter *scatter, hc_error *error);
 /* Drops it instead. */
-void hc_scatter_close(hc_scatter *scatter);
+void hc_scatter_free(hc_scatter *scatter);
 
 #endif
