@@ -60,6 +60,8 @@ def _stream_of(data: Any, options: Settings) -> object | None:
         return _frames.of_polars(data, options)
     if is_instance(data, "pandas", "DataFrame"):
         return _frames.of_pandas(data, options)
+    if is_instance(data, "pyarrow", "Table"):
+        return _frames.of_arrow_table(data, options)
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
         return _frames.of_relation(data, options)
     if is_instance(data, "numpy", "ndarray") or is_instance(data, "pandas", "Series", "Index"):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Python objects are converted so many at a time, while the library's other threads count those before them.
-_ROWS_AT_ONCE = 1 << 15
+_ROWS_AT_ONCE = 1 << 16
 _LEAST_CHUNK_ROWS = 1 << 14
 
 # Arrow's names for NumPy's numbers.
@@ -227,7 +227,7 @@ def _codes_and_categories(frame: Any) -> tuple[Any, list[object]]:
 
     categories: list[object] = [None] * frame.width
     for place, series in enumerate(frame.get_columns()):
-        if series.dtype != polars.Categorical or len(series) <= _ROWS_AT_ONCE or not hasattr(series.cat, "to"):
+        if series.dtype != polars.Categorical or len(series) < _LEAST_CHUNK_ROWS or not hasattr(series.cat, "to"):
             continue
         # All columns of a process share their codes, so a column of few texts may have high ones.
         codes = series.to_physical()
@@ -268,6 +268,13 @@ def of_polars(data: Any, options: Settings) -> object:
         data = data.collect()  # it is in memory already
     frame, categories = _codes_and_categories(polars.DataFrame([data.to_series(place) for place in places]))
     return _with_other_names(_chunks(frame), names, places, categories)
+
+
+def of_arrow_table(table: Any, options: Settings) -> object:
+    """pyarrow hands each column of each batch over by itself, which adds up if the batches are short."""
+    names = table.column_names
+    places = needed_columns(names, options) or range(len(names))
+    return _with_other_names([table.select(places)], names, places)
 
 
 def of_relation(relation: Any, options: Settings) -> object:
