@@ -231,7 +231,7 @@ static const struct {
     {"a packed level that is too high", 1, 2, HC_PLAIN_PAGE, 8, BYTES("\3\0\0\0\3\0\xc0")},
     {"no indices", 1, 0, HC_INDEX_PAGE, 1, BYTES("")},
     {"an index past the dictionary", 1, 0, HC_INDEX_PAGE, 8, BYTES("\2\3\0\x80")},
-    {"an index of 4 billion", 1, 0, HC_INDEX_PAGE, 1, BYTES("\x20\2\xff\xff\xff\xff")},
+    {"an index of 16 million", 1, 0, HC_INDEX_PAGE, 1, BYTES("\x20\2\xff\xff\xff\0")},
     {"indices of 33 bits", 1, 0, HC_INDEX_PAGE, 1, BYTES("\x21\2\0\0\0\0\0")},
     {"a run past the end", 1, 0, HC_INDEX_PAGE, 900, BYTES("\1\xff\1\0")},
     {"an endless run header", 1, 0, HC_INDEX_PAGE, 1, BYTES("\1\x80\x80\x80\x80\x80\x80")},
