@@ -11,8 +11,9 @@ enum {
     HOSTED_CHUNKS_PER_BATCH = 4,
     MOST_USUAL_BYTES = 128 << 20,
     MOST_BYTES = 1 << 30,
-    BYTES_PER_ROW = 32,  /* in a usual batch; about those of a UUID */
-    MEMORY_PER_ROW = 24, /* a counter, a place, and room to emit a hash with its target */
+    ALWAYS_AFFORDABLE = 16 << 20, /* so that usual pages fit, however many threads share a small device */
+    BYTES_PER_ROW = 32,           /* in a usual batch; about those of a UUID */
+    MEMORY_PER_ROW = 24,          /* a counter, a place, and room to emit a hash with its target */
     MOST_PAGES = 4096,
     MOST_ROWS = 1 << 26,
     /* Each page is rounded up to whole words twice, and no word that one block loads is one that another writes. */
@@ -57,7 +58,7 @@ bool hc_page_batch_can_hold(const hc_pipeline *pipeline, hc_batch_need need)
     hc_batch_need capacity = capacity_for(pipeline, need);
     uint64_t largest = HC_MAX(capacity.bytes, capacity.rows * sizeof(uint64_t));
     return need.rows <= MOST_ROWS && largest <= HC_MIN(MOST_BYTES, pipeline->driver->largest_allocation) &&
-           capacity.bytes + capacity.rows * MEMORY_PER_ROW <= hc_memory_share(pipeline);
+           capacity.bytes + capacity.rows * MEMORY_PER_ROW <= HC_MAX(hc_memory_share(pipeline), ALWAYS_AFFORDABLE);
 }
 
 bool hc_page_batch_has_room(const hc_page_batch *batch, hc_batch_need need)

@@ -102,7 +102,7 @@ struct hc_driver {
     void (*destroy)(hc_driver *driver);
 };
 
-/* With `times`, the queue adds to them, and has no timer for its user. */
+/* With `times`, the queue adds to them, and has neither a timer nor `copy` for its user. */
 hc_status hc_queue_create(hc_driver *driver, hc_device_times *times, hc_queue **queue, hc_error *error);
 
 /* Replaces the buffer's bytes by a copy, and waits. The queue should be idle, since CUDA spins meanwhile. `size` may be

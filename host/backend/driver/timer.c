@@ -45,11 +45,6 @@ static hc_status download(hc_queue *queue, void *to, hc_memory from, size_t offs
     return inner_of(queue)->download(inner_of(queue), to, from, offset, size, error);
 }
 
-static hc_status copy(hc_queue *queue, hc_memory to, hc_memory from, size_t size, hc_error *error)
-{
-    return inner_of(queue)->copy(inner_of(queue), to, from, size, error);
-}
-
 static hc_status clear(hc_queue *queue, hc_memory memory, size_t offset, size_t size, hc_error *error)
 {
     return inner_of(queue)->clear(inner_of(queue), memory, offset, size, error);
@@ -93,7 +88,7 @@ hc_status hc_queue_create(hc_driver *driver, hc_device_times *times, hc_queue **
         return hc_fail_no_memory(error);
     }
     *timed = (timed_queue){
-        {upload, download, copy, clear, launch, wait_for_all, signal_fence, await, is_busy, .destroy = destroy},
+        {upload, download, .clear = clear, launch, wait_for_all, signal_fence, await, is_busy, .destroy = destroy},
         inner,
         times};
     *queue = &timed->queue;

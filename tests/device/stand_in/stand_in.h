@@ -8,7 +8,6 @@
  * HC_STAND_IN_FAIL=FUNCTION:CODE makes every call of one function fail with that CUresult.
  * HC_STAND_IN_VERSION=12040 makes it a driver of that release.
  * HC_STAND_IN_BUSY=N makes it slow: a stream with commands says N times that they are not done.
- * HC_STAND_IN_DELAY=MS makes it slower still: each launch takes that long.
  * HC_STAND_IN_ONE_CONTEXT=1 makes it abort if the context, which is slow to make, is ended and made again. */
 #ifndef HC_TESTS_STAND_IN_H
 #define HC_TESTS_STAND_IN_H

@@ -1,6 +1,5 @@
 /* The stand-in's streams and events. A command waits in its stream until the host waits for it. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "state.h"
@@ -103,9 +102,6 @@ static void run(const command *work)
 {
     if (work->launch.blocks) {
         launches[work->launch.kernel]++;
-        long delay = stand_in_setting("HC_STAND_IN_DELAY", 0);
-        if (delay)
-            usleep((useconds_t)delay * 1000);
         stand_in_run_grid(&work->launch);
     } else if (work->from) {
         memcpy(work->to, work->from, work->size);
