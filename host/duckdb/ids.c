@@ -128,10 +128,10 @@ static hc_status count_values(hc_sql_ids *ids, hc_type type, const void *data, s
 {
     const void *found;
     hc_status status = hc_id_counters(&ids->identifier, &(hc_values){type, data, count}, counters, &found, error);
-    char *flag = status == HC_BAD_INPUT ? strstr(error->message, "--allow-rounded") : NULL;
-    if (flag) {
-        *flag = '\0';
-        hc_error_append(error, "cast them, as in id::DOUBLE::HUGEINT");
+    /* SQL has no flags, and shows only a message's first line. */
+    if (status == HC_BAD_INPUT && strstr(error->message, "--allow-rounded")) {
+        error->message[strcspn(error->message, "\n")] = '\0';
+        hc_error_append(error, ". To count them as they are, cast them, as in id::DOUBLE::HUGEINT");
     }
     HC_TRY(status);
     if (found != counters)
