@@ -68,23 +68,12 @@ static bool go_up(char *path)
     return slash && slash != path;
 }
 
-/* The path of an archive's member goes on from a file, and that file decides. */
-static bool resolve(const char *path, char real[PATH_MAX])
-{
-    char start[PATH_MAX];
-    snprintf(start, sizeof start, "%s", path);
-    while (!realpath(start, real))
-        if (errno != ENOTDIR || !go_up(start))
-            return false;
-    return true;
-}
-
 static void add_with_all_folders(hc_privacy *privacy, const char *path)
 {
     char real[PATH_MAX];
     struct stat facts;
     hc_privacy whole = {0};
-    for (bool goes_on = resolve(path, real); goes_on && stat(real, &facts) == 0; goes_on = go_up(real)) {
+    for (bool goes_on = realpath(path, real); goes_on && stat(real, &facts) == 0; goes_on = go_up(real)) {
         hc_privacy next = privacy_of(real, &facts);
         /* The innermost closed folder is the shelter, since those above it are above all that it holds. */
         if (has_shelter(&whole))

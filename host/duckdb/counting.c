@@ -99,8 +99,12 @@ static hc_status add_block(chunk *input, uint32_t first, uint32_t end, hc_error 
     bool is_one_group = memcmp(states + first, states + first + 1, (end - first - 1) * sizeof(void *)) == 0;
     if (is_one_group)
         return hc_sql_group_add_many(group_of(states[first]), counters, count, error);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *later = (const uint8_t *)states[rows[HC_MIN(i + ROWS_AHEAD, count - 1)]];
+        __builtin_prefetch(later, 1);
+        __builtin_prefetch(later + sizeof(hc_sql_group) - 1, 1);
         HC_TRY(hc_sql_group_add(group_of(states[rows[i]]), counters[i], error));
+    }
     return HC_OK;
 }
 

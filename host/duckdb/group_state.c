@@ -7,8 +7,7 @@
 #include "sketch/sets/hash_set.h"
 
 enum {
-    SHORTEST_LIST = 4 * HC_SQL_FEW_IDS,
-    GROWTH = 4,
+    SPARE_PLACES = 6 * HC_SQL_FEW_IDS, /* beyond twice what a list needs, so that a short one is not moved often */
     SLOTS_PER_ID = 8 /* so that a probe seldom meets another ID, which would be a mispredicted branch */
 };
 
@@ -18,7 +17,7 @@ static hc_status reserve(hc_sql_group *group, size_t count, hc_error *error)
     assert(count <= HC_SQL_LONGEST_LIST);
     if (group->list && count <= group->list_capacity)
         return HC_OK;
-    size_t capacity = HC_MIN(HC_MAX(GROWTH * count, SHORTEST_LIST), HC_SQL_LONGEST_LIST);
+    size_t capacity = HC_MIN(2 * count + SPARE_PLACES, HC_SQL_LONGEST_LIST);
     hc_sql_list *list = realloc(group->list, sizeof *list + capacity * sizeof *list->ids);
     if (!list)
         return hc_fail_no_memory(error);

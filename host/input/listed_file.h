@@ -72,7 +72,6 @@ typedef struct {
     uint64_t memory; /* the limit, or 0 for the default */
     bool has_snapshot;
     int64_t snapshot;
-    hc_warner warner;
 } hc_listing_options;
 
 #define HC_GLOB_CHARACTERS "*?["

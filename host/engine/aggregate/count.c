@@ -40,9 +40,7 @@ hc_privacy hc_listing_privacy(const hc_listing *listing)
     hc_privacy privacy = {0};
     const char *previous = NULL;
     for (size_t i = 0; i < listing->count && privacy.anywhere.kind != HC_ONLY_OWNER; i++) {
-        const hc_listed_file *file = &listing->files[i];
-        while (file->archive)
-            file = file->archive;
+        const hc_listed_file *file = hc_stored_file(&listing->files[i]);
         if (!file->remote) {
             hc_privacy_add_file(&privacy, file->path, previous);
             previous = file->path;

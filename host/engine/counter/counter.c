@@ -10,7 +10,7 @@
 
 _Static_assert(sizeof(hc_counter) <= 24, "headcount.h promises it");
 
-hc_status hc_counter_init(hc_counter *counter, const hc_options *options, hc_error *error)
+static hc_status take_settings(hc_counter *counter, const hc_options *options, hc_error *error)
 {
     if (options->by.count || options->where.count || options->tuples.count)
         return hc_fail(error, HC_BAD_USAGE,
@@ -35,7 +35,7 @@ hc_status hc_counter_create(const hc_options *options, hc_counter **counter, hc_
 {
     hc_counter empty;
     *counter = NULL;
-    HC_TRY(hc_counter_init(&empty, hc_options_or_defaults(options), error));
+    HC_TRY(take_settings(&empty, hc_options_or_defaults(options), error));
     *counter = malloc(sizeof empty);
     if (!*counter)
         return hc_fail_no_memory(error);

@@ -5,8 +5,7 @@
 
 #include "engine/counter/intake.h"
 
-/* For a counter in the caller's own memory. */
-hc_status hc_counter_init(hc_counter *counter, const hc_options *options, hc_error *error);
+/* Frees what a counter in the caller's own memory holds. */
 void hc_counter_clear(hc_counter *counter);
 
 #endif

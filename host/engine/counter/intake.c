@@ -137,7 +137,8 @@ static void prefetch_registers(const hc_counter *counter)
         __builtin_prefetch(ranks + line * HC_CACHE_LINE, 1);
 }
 
-hc_status hc_counter_make_room(hc_counter *counter, hc_error *error)
+/* For a full queue: lengthens it, or flushes it. */
+static hc_status make_room(hc_counter *counter, hc_error *error)
 {
     if (counter->queue_capacity < LONGEST_QUEUE)
         return grow_queue(counter, error);
@@ -145,9 +146,20 @@ hc_status hc_counter_make_room(hc_counter *counter, hc_error *error)
     return hc_counter_flush(counter, error);
 }
 
+/* Under our own hash, and for any kind but `exact`, an ID's counter (id/identity.h) may stand in for it here. */
+HC_ALWAYS_INLINE hc_status enqueue(hc_counter *counter, uint64_t id, hc_error *error)
+{
+    if (__builtin_expect(counter->queued == counter->queue_capacity, 0))
+        HC_TRY(make_room(counter, error));
+    uint64_t *place = &counter->body->queue[counter->queued++];
+    *place = id;
+    __builtin_prefetch(place + 8, 1); /* the CPU cannot follow the queues of many counters */
+    return HC_OK;
+}
+
 hc_status hc_counter_add_integer(hc_counter *counter, int64_t id, hc_error *error)
 {
-    return hc_counter_enqueue(counter, (uint64_t)id, error);
+    return enqueue(counter, (uint64_t)id, error);
 }
 
 hc_status hc_counter_add_integers(hc_counter *counter, const int64_t *ids, size_t count, hc_error *error)
@@ -155,7 +167,7 @@ hc_status hc_counter_add_integers(hc_counter *counter, const int64_t *ids, size_
     if (count >= FEWEST_UNQUEUED)
         return sketch_integers(counter, signed_type, (const uint64_t *)ids, count, error);
     for (size_t i = 0; i < count; i++)
-        HC_TRY(hc_counter_enqueue(counter, (uint64_t)ids[i], error));
+        HC_TRY(enqueue(counter, (uint64_t)ids[i], error));
     return HC_OK;
 }
 
@@ -236,7 +248,7 @@ hc_status hc_counter_add_text(hc_counter *counter, const char *id, size_t size, 
     hc_status status =
         hc_id_of_value(&identifier, HC_TYPE_TEXT, (const uint8_t *)&(hc_view){padded, size}, &found, error);
     if (status == HC_OK)
-        status = hc_counter_enqueue(counter, hc_id_counter(&found), error);
+        status = enqueue(counter, hc_id_counter(&found), error);
     hc_identifier_free(&identifier);
     return status;
 }

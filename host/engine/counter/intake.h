@@ -44,20 +44,6 @@ static inline hc_identifier hc_counter_identifier(const hc_counter *counter)
 
 hc_status hc_counter_need_body(hc_counter *counter, hc_error *error);
 
-/* For a full queue: lengthens it, or flushes it. */
-hc_status hc_counter_make_room(hc_counter *counter, hc_error *error);
-
-/* Under our own hash, and for any kind but `exact`, an ID's counter (id/identity.h) may stand in for it here. */
-HC_ALWAYS_INLINE hc_status hc_counter_enqueue(hc_counter *counter, uint64_t id, hc_error *error)
-{
-    if (__builtin_expect(counter->queued == counter->queue_capacity, 0))
-        HC_TRY(hc_counter_make_room(counter, error));
-    uint64_t *place = &counter->body->queue[counter->queued++];
-    *place = id;
-    __builtin_prefetch(place + 8, 1); /* the CPU cannot follow the queues of many counters */
-    return HC_OK;
-}
-
 /* Moves the queue's IDs into the cell. */
 hc_status hc_counter_flush(hc_counter *counter, hc_error *error);
 /* Adds the IDs in the queue of `other`, which stays as it is. */

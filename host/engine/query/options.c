@@ -157,13 +157,6 @@ hc_read_options hc_options_for_reading(const hc_options *options, hc_warner warn
                              .encoding = options->encoding.count ? options->encoding.items[0] : NULL};
 }
 
-static void pass_warning_on(void *context, const char *topic, const char *message)
-{
-    (void)topic;
-    const hc_options *options = context;
-    options->on_warning(options->warning_context, message);
-}
-
 hc_listing_options hc_options_for_listing(const hc_options *options)
 {
     return (hc_listing_options){.excluded = options->excluded,
@@ -171,8 +164,7 @@ hc_listing_options hc_options_for_listing(const hc_options *options)
                                 .threads = hc_options_threads(options),
                                 .memory = given_or(options->memory, 0),
                                 .has_snapshot = options->snapshot != HC_UNSET,
-                                .snapshot = (int64_t)options->snapshot,
-                                .warner = {options->on_warning ? pass_warning_on : NULL, (void *)options}};
+                                .snapshot = (int64_t)options->snapshot};
 }
 
 hc_isa hc_options_isa(const hc_options *options)

@@ -38,7 +38,6 @@ static hc_status holds_sketches(const char *input, const hc_options *options, bo
 {
     hc_listing listing;
     hc_listing_options how = hc_options_for_listing(options);
-    how.warner = (hc_warner){0};
     how.has_snapshot = false;
     HC_TRY(hc_listing_search(&input, 1, &how, &listing, error));
     hc_source *source = NULL;

@@ -53,10 +53,9 @@ typedef struct {
     size_t *first_users; /* by place; SIZE_MAX ends a list */
     size_t *next_users;  /* by column */
 
-    bool is_direct;           /* the selected fields are the sink's columns, in their order */
-    const char *doubled_test; /* a tested column that is both a field and a folder's key, or NULL */
-    hc_names unseen;          /* columns that it lacks, or that only its later rows may have */
-    size_t added_fields;      /* the reader's last ones, which are those */
+    bool is_direct;      /* the selected fields are the sink's columns, in their order */
+    hc_names unseen;     /* columns that it lacks, or that only its later rows may have */
+    size_t added_fields; /* the reader's last ones, which are those */
 } hc_open_input;
 
 hc_status hc_open_input_create(const hc_listed_file *file, bool may_map, const hc_read_options *options,

@@ -152,7 +152,6 @@ static hc_status look_at_any_file(pruner *self, const char *const *inputs, size_
     hc_listing sample = {0};
     hc_error ignored;
     how.filter = &(hc_folder_filter){.wants = wants_first_folder, .context = &deepest};
-    how.warner = (hc_warner){0};
     bool has_file = hc_listing_search(inputs, input_count, &how, &sample, &ignored) == HC_OK &&
                     hc_drop_companions(&sample, self->plan, &ignored) == HC_OK && sample.count;
     hc_open_input *input = has_file ? hc_look_into(sample.files, self->plan) : NULL;

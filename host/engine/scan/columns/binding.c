@@ -176,8 +176,6 @@ static hc_status bind_column(binder *self, hc_origin *origin, hc_error *error)
     if ((fields ? fields : partitions) > 1)
         return hc_fail(error, HC_BAD_INPUT, "%zu columns are named '%s'\n  %s", fields ? fields : partitions,
                        hc_show_name(column->text).text, reader->advice ? reader->advice : "Rename one of them");
-    if (fields && partitions && !input->doubled_test && hc_condition_reads(&self->request->plan->filter, column))
-        input->doubled_test = column->text;
     const hc_view *value = &input->partitions.values[partition];
     if (fields)
         bind_to_path(self, (hc_found_path){.field = field}, origin);

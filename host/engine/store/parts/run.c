@@ -50,7 +50,6 @@ static hc_status keep_filled_inputs(const store_run *self, const char *const *in
                                     hc_names *filled, hc_error *error)
 {
     hc_listing_options how = hc_options_for_listing(&self->options);
-    how.warner = (hc_warner){0};
     how.may_be_empty = true;
     how.has_snapshot = false;
     hc_warnings warnings;
