@@ -12,8 +12,7 @@
 
 enum {
     NUMBER_SIZE = 8,
-    CLOCK_SIZE = 12,
-    TUPLE_SEED = 6 /* follows the tags, which are the seeds of other IDs */
+    CLOCK_SIZE = 12
 };
 
 static uint64_t sortable_bits(double number)
@@ -63,11 +62,6 @@ uint64_t hc_id_form_counter(hc_view form)
     if (form.data[0] == HC_TAG_INTEGER)
         return (uint64_t)hc_id_form_integer(form);
     return counter_of_payload(form.data[0], (hc_view){form.data + 1, form.size - 1});
-}
-
-uint64_t hc_id_tuple_counter(const uint64_t *parts, size_t part_count)
-{
-    return part_count == 1 ? parts[0] : XXH64(parts, part_count * sizeof *parts, TUPLE_SEED);
 }
 
 static hc_status append_form(const hc_id *id, hc_buffer *forms, hc_error *error)

@@ -47,8 +47,13 @@ void hc_identifier_free(hc_identifier *identifier);
  * counters, so it may be unaligned. Under another system's profile, the counter is the finished hash. */
 hc_status hc_id_counters(hc_identifier *identifier, const hc_values *values, uint64_t *space, const void **counters,
                          hc_error *error);
-/* The counter of an ordered tuple, from those of its parts. */
-uint64_t hc_id_tuple_counter(const uint64_t *parts, size_t part_count);
+
+enum {
+    HC_MOST_TUPLE_PARTS = 32
+};
+
+/* The counter of each row's ordered tuple, from those of its parts: a row's i-th is `parts[i * stride + row]`. */
+void hc_id_tuple_counters(const uint64_t *parts, size_t stride, size_t part_count, size_t rows, uint64_t *counters);
 
 /* The canonical form of an ID is a tag and a payload. Two values are the same ID exactly when their forms are
  * equal, and forms of one tag sort bytewise in their natural order. */

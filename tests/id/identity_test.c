@@ -89,8 +89,16 @@ START_TEST(floats_times_and_tuples_hash_as_specified)
                       XXH64("\x80\0\0\0\0\0\0\1\0\0\0\2", 12, 3));
     ck_assert_uint_eq(number(TYPE(INT64, TIME, 8, 9), 1000000002).counter, XXH64("\x80\0\0\0\0\0\0\1\0\0\0\2", 12, 4));
     const uint64_t parts[] = {1, 2};
-    ck_assert_uint_eq(hc_id_tuple_counter(parts, 2), XXH64("\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0", 16, 6));
-    ck_assert_uint_eq(hc_id_tuple_counter(parts, 1), 1);
+    uint64_t counter;
+    hc_id_tuple_counters(parts, 1, 2, 1, &counter);
+    ck_assert_uint_eq(counter, XXH64("\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0", 16, 6));
+    hc_id_tuple_counters(parts, 1, 1, 1, &counter);
+    ck_assert_uint_eq(counter, 1);
+    const uint64_t longer[] = {1, 2, 3, 4, 5};
+    for (size_t count = 3; count <= HC_LENGTH(longer); count++) {
+        hc_id_tuple_counters(longer, 1, count, 1, &counter);
+        ck_assert_uint_eq(counter, XXH64(longer, count * sizeof *longer, 6));
+    }
 }
 END_TEST
 

@@ -6,19 +6,43 @@
 
 #include "base/buffer.h"
 
-/* Eight bytes at a time, into the padding. False if the text is not ASCII. */
+/* Sixteen bytes, as every CPU's vectors hold them. A comparison gives 0xff where it holds. */
+typedef uint8_t hc_bytes16 __attribute__((vector_size(16)));
+
+static inline hc_bytes16 hc_load_bytes16(const uint8_t *at)
+{
+    hc_bytes16 bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* Its two halves, ORed. */
+static inline uint64_t hc_fold_bytes16(hc_bytes16 bytes)
+{
+    uint64_t halves[2];
+    memcpy(halves, &bytes, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+/* Two vectors at a time, into the padding, so that most texts take one step. False if the text is not ASCII. */
 static inline bool hc_lower_ascii(hc_view text, uint8_t *into)
 {
-    const uint64_t each_byte = UINT64_C(0x0101010101010101);
-    uint64_t seen = 0;
-    for (size_t at = 0; at < text.size; at += 8) {
-        uint64_t word = hc_load_le64(text.data + at) & UINT64_MAX >> 8 * (8 - HC_MIN(text.size - at, 8));
-        uint64_t capitals = (word + (0x80 - 'A') * each_byte) & ~(word + (0x7f - 'Z') * each_byte) & 0x80 * each_byte;
-        seen |= word;
-        word |= capitals >> 2;
-        memcpy(into + at, &word, sizeof word);
+    /* A window onto top bits and then zeros masks off the padding. */
+    static const uint64_t tops[8] = {0x8080808080808080U, 0x8080808080808080U, 0x8080808080808080U,
+                                     0x8080808080808080U};
+    const size_t step = 2 * sizeof(hc_bytes16);
+    hc_bytes16 seen = {0};
+    for (size_t at = 0; at < text.size; at += step) {
+        const uint8_t *mask = (const uint8_t *)tops + step - HC_MIN(text.size - at, step);
+#pragma GCC unroll 2
+        for (size_t half = 0; half < step; half += sizeof(hc_bytes16)) {
+            hc_bytes16 bytes = hc_load_bytes16(text.data + at + half);
+            seen |= bytes & hc_load_bytes16(mask + half);
+            bytes |= (hc_bytes16)((hc_bytes16)(bytes - 'A') < 26) & 0x20;
+            memcpy(into + at + half, &bytes, sizeof bytes);
+        }
     }
-    return !(seen & 0x80 * each_byte);
+    return !hc_fold_bytes16(seen);
 }
 
 /* Both have padding, and `into` has room for twice the text. Returns the size. */

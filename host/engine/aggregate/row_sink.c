@@ -90,12 +90,9 @@ static hc_status tuple_counters(row_sink *sink, const metric_rows *batch, uint64
 {
     for (size_t i = 0; i < batch->part_count; i++)
         HC_TRY(row_counters(sink, batch, i, sink->parts[i], error));
-    for (size_t row = 0; row < batch->rows; row++) {
-        uint64_t parts[HC_MOST_KEYS];
-        for (size_t i = 0; i < batch->part_count; i++)
-            parts[i] = sink->parts[i][row];
-        counters[row] = hc_id_tuple_counter(parts, batch->part_count);
-    }
+    _Static_assert((int)HC_MOST_KEYS <= (int)HC_MOST_TUPLE_PARTS,
+                   "the grammar allows no longer tuple than can be hashed");
+    hc_id_tuple_counters((const uint64_t *)sink->parts, HC_BATCH_ROWS, batch->part_count, batch->rows, counters);
     return HC_OK;
 }
 

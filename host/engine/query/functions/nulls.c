@@ -68,22 +68,46 @@ static hc_status convert(const hc_values *from, size_t index, hc_type type, size
     return hc_buffer_append(&memory->text, id.text.data, id.text.size, error);
 }
 
-/* Without a branch on which rows are null. A row that is not filled gets its own bytes again. */
-HC_ALWAYS_INLINE size_t fill_nulls(const hc_column *argument, size_t rows, size_t width, uint8_t *values,
-                                   uint8_t *valid)
+/* From the last argument to the first, each overwrites the rows in which it has a value. No branch depends on which
+ * those are: a row without one writes to `spare` instead. */
+HC_ALWAYS_INLINE void overwrite(hc_column from, size_t rows, size_t width, uint8_t *values, uint8_t *spare)
 {
-    size_t filled = 0;
-    for (size_t row = 0, place = 0; row < rows && place < argument->present; row++) {
-        uint8_t has_value = argument->valid ? argument->valid[row] : 1;
-        uint8_t fills = has_value & ~valid[row];
-        size_t index = argument->indices ? argument->indices[place] : place;
-        const uint8_t *const sources[] = {values + row * width, argument->values.data + index * width};
-        memmove(values + row * width, sources[fills], width);
-        valid[row] |= fills;
-        filled += fills;
+    if (from.present == rows && !from.indices) {
+        memcpy(values, from.values.data, rows * width);
+        return;
+    }
+    for (size_t row = 0, place = 0; place < from.present; row++) {
+        bool has_value = !from.valid || from.valid[row];
+        size_t index = from.indices ? from.indices[place] : place;
+        size_t to_row = (size_t)(values + row * width - spare);
+        memcpy(spare + (to_row & (0 - (size_t)has_value)), from.values.data + index * width, width);
         place += has_value;
     }
-    return filled;
+}
+
+/* For arguments that all have the result's type. */
+static void join_alike(hc_call *call)
+{
+    size_t rows = call->count;
+    size_t width = call->result.type.width;
+    uint8_t *values = call->memory->values.data;
+    uint8_t *spare = values + rows * width;
+    size_t needed = 1;
+    while (needed < call->argument_count && call->arguments[needed - 1].present < rows)
+        needed++;
+    for (const hc_column *from = call->arguments + needed; from-- > call->arguments;) {
+        if (width == 8)
+            overwrite(*from, rows, 8, values, spare);
+        else if (width == 16)
+            overwrite(*from, rows, 16, values, spare);
+        else
+            overwrite(*from, rows, width, values, spare);
+        if (from->present == rows)
+            memset(call->states, HC_IS_VALUE, rows);
+        else if (call->arguments[needed - 1].present < rows)
+            for (size_t row = 0; row < rows; row++)
+                call->states[row] |= from->valid[row];
+    }
 }
 
 /* Fills the rows that are still null, and counts them in `filled`. */
@@ -93,17 +117,14 @@ static hc_status fill_from(hc_call *call, const hc_column *argument, size_t *fil
     uint8_t *values = call->memory->values.data;
     uint8_t *valid = call->states;
     size_t rows = call->count;
-    if (is_same(type, argument->values.type)) {
-        *filled += type.width == 8    ? fill_nulls(argument, rows, 8, values, valid)
-                   : type.width == 16 ? fill_nulls(argument, rows, 16, values, valid)
-                                      : fill_nulls(argument, rows, type.width, values, valid);
-        return HC_OK;
-    }
+    bool is_alike = is_same(type, argument->values.type);
     for (size_t row = 0, place = 0; row < rows && place < argument->present; row++) {
         if (argument->valid && !argument->valid[row])
             continue;
         size_t index = argument->indices ? argument->indices[place] : place;
-        if (!valid[row])
+        if (!valid[row] && is_alike)
+            memcpy(values + row * type.width, argument->values.data + index * type.width, type.width);
+        else if (!valid[row])
             HC_TRY(convert(&argument->values, index, type, row, call->memory, error));
         *filled += !valid[row];
         valid[row] = HC_IS_VALUE;
@@ -118,9 +139,17 @@ static hc_status coalesce(hc_call *call, hc_error *error)
     hc_type type = call->arguments->values.type;
     for (size_t i = 1; i < call->argument_count; i++)
         type = common_type(type, call->arguments[i].values.type);
+    HC_TRY(hc_buffer_reserve(&memory->values, (call->count + 1) * type.width, error));
     HC_TRY(hc_call_start(call, type, error));
     memory->text.size = memory->scratch.size = 0;
     memset(call->states, HC_IS_NULL_RESULT, call->count);
+    bool are_alike = true;
+    for (size_t i = 0; i < call->argument_count; i++)
+        are_alike &= is_same(type, call->arguments[i].values.type);
+    if (are_alike) {
+        join_alike(call);
+        return HC_OK;
+    }
     for (size_t i = 0, filled = 0; i < call->argument_count && filled < call->count; i++)
         HC_TRY(fill_from(call, &call->arguments[i], &filled, error));
     const made_text *made = (const made_text *)memory->scratch.data;

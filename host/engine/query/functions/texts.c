@@ -35,8 +35,10 @@ static hc_view *result_views(const hc_call *call)
 static size_t size_of_all(const hc_values *texts)
 {
     size_t size = 0;
-    for (size_t i = 0; i < texts->count; i++)
-        size += hc_bytes_at(texts, i).size;
+    if (texts->type.storage != HC_STORED_VIEW)
+        return texts->count * texts->type.width;
+    for (const hc_view *text = (const hc_view *)texts->data, *end = text + texts->count; text < end; text++)
+        size += text->size;
     return size;
 }
 
@@ -72,28 +74,43 @@ static hc_status lower(hc_call *call, hc_error *error)
     HC_TRY(hc_call_start(call, HC_TYPE_TEXT, error));
     hc_view *views = result_views(call);
     uint8_t *at = call->memory->text.data;
-    for (size_t i = 0; i < texts.count; at += views[i++].size)
-        views[i] = (hc_view){at, hc_lower_text(hc_bytes_at(&texts, i), at)};
+    for (size_t i = 0; i < texts.count; i++) {
+        size_t size = hc_lower_text(hc_bytes_at(&texts, i), at);
+        views[i] = (hc_view){at, size};
+        at += size;
+    }
     return HC_OK;
 }
 
 const hc_function hc_lower_function = {"lower", "a", 1, 1, .apply = lower};
 
+/* Makes the letters small, and sets the bytes of `faults` whose own is no hexadecimal digit. */
+static inline hc_bytes16 fold_digits(const uint8_t *digits, hc_bytes16 *faults)
+{
+    hc_bytes16 bytes = hc_load_bytes16(digits);
+    hc_bytes16 small = bytes | 0x20;
+    *faults |= ~(hc_bytes16)(((hc_bytes16)(bytes - '0') < 10) | ((hc_bytes16)(small - 'a') < 6));
+    return small;
+}
+
 static bool spell_as_uuid(hc_view value, uint8_t *uuid)
 {
-    uint8_t grouped[HC_UUID_LENGTH + HC_PADDING] = "........-....-....-....-";
     if (value.size == HC_UUID_BYTES) {
         hc_spell_uuid(value.data, uuid);
         return true;
     }
-    if (value.size == UUID_DIGITS) {
-        memcpy(grouped, value.data, 8);
-        for (size_t group = 0; group < 3; group++)
-            memcpy(grouped + 9 + 5 * group, value.data + 8 + 4 * group, 4);
-        memcpy(grouped + 24, value.data + 20, 12);
-        value = (hc_view){grouped, HC_UUID_LENGTH};
-    }
-    return hc_fold_uuid(value, uuid);
+    if (value.size != UUID_DIGITS)
+        return hc_fold_uuid(value, uuid);
+    hc_bytes16 faults = {0};
+    const hc_bytes16 halves[] = {fold_digits(value.data, &faults), fold_digits(value.data + 16, &faults)};
+    const uint8_t *digits = (const uint8_t *)halves;
+    memcpy(uuid, digits, 8);
+    memcpy(uuid + 9, digits + 8, 4);
+    memcpy(uuid + 14, digits + 12, 4);
+    memcpy(uuid + 19, digits + 16, 4);
+    memcpy(uuid + 24, digits + 20, 12);
+    uuid[8] = uuid[13] = uuid[18] = uuid[23] = '-';
+    return !hc_fold_bytes16(faults);
 }
 
 static hc_status uuid(hc_call *call, hc_error *error)
