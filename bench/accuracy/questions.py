@@ -1,8 +1,8 @@
-"""How often the bounds of retention and of the overlap of groups hold, through the Python package."""
+"""How often the bounds of retention, of the overlap of groups and of HAVING hold, through the Python package."""
 
 import itertools
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -38,10 +38,23 @@ def true_pairs(days: list[set[int]]) -> Iterator[tuple[float, ...]]:
         yield len(a | b), len(a & b), len(a & b) / len(a | b), len(a - b), len(b - a)
 
 
+def true_having(days: list[set[int]]) -> dict[str, int]:
+    """Each user has one row for each day, and day 0 is 1970-01-01."""
+    visited = Counter(itertools.chain(*days)).values()
+    return {
+        "count(DISTINCT day) >= 3": sum(count >= 3 for count in visited),
+        "count(DISTINCT day) = 7": sum(count == 7 for count in visited),
+        "any(day = 1970-01-01) AND NOT any(day = 1970-01-02)": len(days[0] - days[1]),
+        "count(*) >= 2": sum(count >= 2 for count in visited),
+    }
+
+
 def coverage(precision: int, seeds: int) -> dict[str, list[float]]:
     """For each kind of figure, the share of seeds for which the bounds held, cell by cell."""
     days = visits()
     cohorts, pairs = list(true_retention(days)), list(true_pairs(days))
+    having = true_having(days)
+    metrics = [f"id HAVING {test}" for test in having]
     dates = pa.array([day for day, ids in enumerate(days) for _ in ids], pa.date32())
     rows = pa.table({"day": dates, "id": [each for ids in days for each in ids]})
     held: dict[tuple[str, int], list[bool]] = defaultdict(list)
@@ -54,6 +67,11 @@ def coverage(precision: int, seeds: int) -> dict[str, list[float]]:
         for cell, (row, truths) in enumerate(zip(headcount.overlap(sketches, by="day"), pairs, strict=True)):
             for measure, size in zip(MEASURES, truths, strict=True):
                 held[measure, cell].append(row[f"{measure}.low"] <= size <= row[f"{measure}.high"])
+        counted = headcount.count(rows, metrics, precision=precision, seed=seed, threads=1).report()
+        stored = sketches.report(by=(), column=[metric for metric in metrics if "count(*)" not in metric])
+        for source, answers in ("inputs", counted), ("sketches", stored):
+            for cell, (row, truth) in enumerate(zip(answers, having.values(), strict=False)):
+                held[f"HAVING, from {source}", cell].append(row["low"] <= truth <= row["high"])
     shares = defaultdict(list)
     for (figure, _), verdicts in held.items():
         shares[figure].append(fmean(verdicts))

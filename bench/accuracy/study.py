@@ -170,7 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=1000, help="for each pattern (default: 1000)")
     parser.add_argument("--plots", type=Path, default=Path(__file__).resolve().parents[2] / "docs", metavar="FOLDER")
-    parser.add_argument("--questions", action="store_true", help="study only retention and the overlap of groups")
+    parser.add_argument("--questions", action="store_true", help="study only retention, pairs of groups and HAVING")
     parser.add_argument("--times", action="store_true", help="only time the writing and reading of one sketch")
     arguments = parser.parse_args()
     if arguments.times:
