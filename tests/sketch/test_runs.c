@@ -175,8 +175,32 @@ START_TEST(a_walk_gives_each_id_once_with_its_sets_and_rows)
 }
 END_TEST
 
+static int compare_hashes(const void *a, const void *b)
+{
+    return (hc_load_le64(a) > hc_load_le64(b)) - (hc_load_le64(a) < hc_load_le64(b));
+}
+
+/* Even ones, as hashes should be; few different ones; and crowds beside one outlier, as chosen IDs could give. */
+START_TEST(hashes_are_sorted_however_they_are_spread)
+{
+    static const uint64_t masks[] = {UINT64_MAX, 1, 0xff00000000000003, 0xffff};
+    uint64_t random = _i;
+    for (size_t count = 1; count < 100000; count = 3 * count + 1) {
+        uint64_t *hashes = calloc(3 * count, sizeof *hashes);
+        uint64_t *wanted = hashes + 2 * count;
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = wanted[i] = _i == 3 && i == 7 ? UINT64_MAX : next_random(&random) & masks[_i];
+        hc_sort_hashes(hashes, hashes + count, count);
+        qsort(wanted, count, sizeof *wanted, compare_hashes);
+        ck_assert(memcmp(hashes, wanted, count * sizeof *hashes) == 0);
+        free(hashes);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, hashes_are_sorted_however_they_are_spread, 0, 4);
     tcase_add_loop_test(tests, spilled_sets_have_the_bytes_of_those_in_memory, 0, 4);
     tcase_add_loop_test(tests, a_walk_gives_each_id_once_with_its_sets_and_rows, 0, 8);
 }

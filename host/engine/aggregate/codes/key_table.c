@@ -23,6 +23,8 @@ enum {
     MOST_CHUNKS = (1 << (PLACE_BITS - OFFSET_BITS)) - 1,
     LEAST_CHUNK = 1 << 10,
     LARGEST_CHUNK = sizeof(uint32_t) << OFFSET_BITS,
+    CHUNKS_PER_WRITER = 3,
+    MOST_CHUNKS_PER_SHARE = 64, /* with more, small chunks would use up their numbers */
     LEAST_SLOTS = 64,
     SLOTS_PER_TASK = 1 << 18,
     /* A writer takes several numbers at once, but not while the few that it may leave unused would matter. */
@@ -137,7 +139,9 @@ static hc_status start_chunk(hc_key_table *table, hc_key_writer *writer, size_t 
     size_t index = table->chunk_count++;
     if (index >= MOST_CHUNKS)
         return fail_too_large(error);
-    size_t size = HC_MIN(HC_MAX(table->bytes / table->threads, LEAST_CHUNK), LARGEST_CHUNK);
+    /* The open chunks of all writers should be a small part of the whole. */
+    size_t share = table->bytes / HC_MIN(CHUNKS_PER_WRITER * table->threads, MOST_CHUNKS_PER_SHARE);
+    size_t size = HC_MIN(HC_MAX(share, LEAST_CHUNK), LARGEST_CHUNK);
     /* A longer entry fills a chunk of its own. */
     size = HC_MAX(size - HC_PADDING, least);
     void *memory;
