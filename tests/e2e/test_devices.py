@@ -241,7 +241,7 @@ def test_auto_starts_the_gpu_where_the_cpu_would_take_long_however_small_the_inp
 @on_the_stand_in
 def test_auto_gives_the_gpu_only_work_that_repays_it(headcount, backend):
     write_parquet("slow.parquet", {"id": cookies(500)})
-    write_parquet("quick.parquet", {"id": range(5000)})
+    write_parquet("quick.parquet", {"id": random.Random(1).sample(range(1 << 62), 5000)})
     write("text.csv.gz", pa.compress(b"id\n1\n2\n3\n", "gzip", asbytes=True))
     inputs = ["slow.parquet", "quick.parquet", "text.csv.gz"]
     headcount.json("count", *inputs, "-p", 6, "--backend", "cpu", "-o", "cpu.hcs")

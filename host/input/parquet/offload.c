@@ -7,7 +7,7 @@
 #define SHRUNK_AT_FULL_COST 0.1        /* by Snappy, as those are */
 #define TEXT_SECONDS_PER_BYTE 0.25e-9  /* to find and hash plain texts */
 #define FEED_SECONDS_PER_BYTE 0.15e-9  /* to copy it for a device */
-#define FEED_SECONDS_PER_ROW 1.5e-9
+#define FEED_SECONDS_PER_ROW 0.5e-9    /* beyond what the host would spend on the row anyway */
 
 enum {
     LEAST_GAIN = 2, /* the host would take so many times as long as it takes to feed a device */
