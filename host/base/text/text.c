@@ -41,26 +41,10 @@ hc_view hc_take_name(const char **text, const char *ends)
     return hc_trim_spaces((hc_view){(const uint8_t *)start, (size_t)(*text - start)});
 }
 
-/* A name may be a call, such as f(a, "b)"), whose commas do not end it. */
-static hc_view take_part(const char **list)
-{
-    const char *start = *list + strspn(*list, " ");
-    const char *at = start + strspn(start, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    size_t depth = at > start && *at == '(';
-    for (bool quoted = false; depth && *++at;) {
-        quoted ^= *at == '"';
-        depth += quoted ? 0 : (size_t)((*at == '(') - (*at == ')'));
-    }
-    if (*at != ')')
-        return hc_take_name(list, ",");
-    *list = at + strcspn(at, ",");
-    return hc_trim_spaces((hc_view){(const uint8_t *)start, (size_t)(*list - start)});
-}
-
 hc_status hc_names_add_parts(hc_names *names, const char *list, hc_error *error)
 {
     do
-        HC_TRY(hc_names_add(names, take_part(&list), error));
+        HC_TRY(hc_names_add(names, hc_take_name(&list, ","), error));
     while (*list++);
     return HC_OK;
 }

@@ -8,6 +8,7 @@
 
 struct hc_aggregation {
     hc_count_plan plan;
+    const hc_options *options;
     bool aligned;
     bool has_ended; /* and the sketches are the caller's */
     bool offers_decoder;
@@ -28,8 +29,7 @@ static hc_status prepare_groups(hc_aggregation *run, hc_error *error)
         return HC_OK;
     HC_TRY(hc_group_codes_init(&plan->codes, sketches->keys.count, hc_cell_bits(sketches->columns.count), run->threads,
                                &sketches->budget, error));
-    HC_TRY(
-        hc_partitioned_groups_create(sketches, &plan->codes, hc_options_isa(plan->options), &run->partitions, error));
+    HC_TRY(hc_partitioned_groups_create(sketches, &plan->codes, plan->query->reading.isa, &run->partitions, error));
     return hc_backends_may_decode(plan->backends) ? hc_device_groups_create(sketches, &plan->device_groups, error)
                                                   : HC_OK;
 }
@@ -37,7 +37,7 @@ static hc_status prepare_groups(hc_aggregation *run, hc_error *error)
 static hc_status prepare(hc_aggregation *run, hc_aggregation_job job, hc_error *error)
 {
     hc_count_plan *plan = &run->plan;
-    const hc_options *options = plan->options;
+    const hc_options *options = run->options;
     const hc_plan *query = plan->query;
     hc_identifier identity = query->identifier;
     hc_sketches_layout layout = {.id_rule = identity.rule,
@@ -73,7 +73,7 @@ hc_status hc_aggregation_create(hc_aggregation_job job, hc_aggregation **aggrega
     hc_aggregation *run = *aggregation = calloc(1, sizeof *run);
     if (!run)
         return hc_fail_no_memory(error);
-    run->plan.options = job.options;
+    run->options = job.options;
     run->plan.query = job.plan;
     run->threads = job.plan->reading.threads;
     return prepare(run, job, error);

@@ -338,8 +338,7 @@ hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **create
     sink->common = *common;
     sink->common.base.take_rows = take_rows;
     sink->common.destroy = destroy;
-    HC_TRY(hc_group_coder_init(&sink->groups, &plan->codes, plan->query->keys, plan->query->key_count, plan->options,
-                               error));
+    HC_TRY(hc_group_coder_init(&sink->groups, &plan->codes, plan->query, error));
     sink->dictionaries = calloc(plan->query->first_key, sizeof *sink->dictionaries);
     sink->parts = calloc(hc_plan_has_tuples(plan->query) ? HC_MOST_KEYS : 1, sizeof *sink->parts);
     return sink->dictionaries && sink->parts ? HC_OK : hc_fail_no_memory(error);

@@ -7,7 +7,6 @@
 #include "engine/query/plan.h"
 
 typedef struct {
-    const hc_options *options;
     const hc_plan *query;
     hc_sketches *sketches; /* their columns are the metrics */
     hc_backends *backends;
@@ -42,7 +41,7 @@ void hc_count_sink_offer_decoder(hc_count_sink *sink);
 /* The identifier, set up for the input that the sink is reading. */
 static inline hc_identifier *hc_count_sink_identifier(hc_count_sink *sink)
 {
-    hc_text_as given = (hc_text_as)sink->plan->options->text_as;
+    hc_text_as given = sink->plan->query->identifier.text_as;
     sink->identifier.text_as = given == HC_TEXT_UNSAID && !sink->base.from_text ? HC_TEXT_AS_TEXT : given;
     return &sink->identifier;
 }

@@ -1,4 +1,4 @@
-/* The short way: each column on its own, with no groups or tuples. */
+/* Each column on its own, for a count without groups or tuples. */
 #include <stdlib.h>
 
 #include "engine/aggregate/repeats.h"

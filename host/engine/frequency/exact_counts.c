@@ -37,8 +37,8 @@ static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
         return hc_fail_no_memory(error);
     room->scatter = (hc_scatter){run->partitions, run->codes.cell_bits, thread};
     room->sort = hc_row_sort_start(run->groups, &room->scatter);
-    HC_TRY(hc_key_coder_create(&run->codes, 0, (hc_key){.column = hc_view_of(run->plan->metrics->name)},
-                               run->job->options, &room->coder, error));
+    HC_TRY(hc_key_coder_create(&run->codes, 0, (hc_key){.column = hc_view_of(run->plan->metrics->name)}, run->plan,
+                               &room->coder, error));
     *hc_key_coder_identifier(room->coder) = run->plan->identifier;
     return HC_OK;
 }

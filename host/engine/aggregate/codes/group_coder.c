@@ -6,17 +6,16 @@ enum {
     ROWS_IN_A_STEP = 4 /* a fixed number, so that compilers use vectors */
 };
 
-hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, const hc_key *keys, size_t key_count,
-                              const hc_options *options, hc_error *error)
+hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, const hc_plan *plan, hc_error *error)
 {
     coder->shared = shared;
-    coder->isa = hc_options_isa(options);
-    coder->skips_bad_rows = options->skip_bad_rows;
-    coder->key_codes = calloc(key_count + 1, sizeof *coder->key_codes);
+    coder->isa = plan->reading.isa;
+    coder->skips_bad_rows = plan->reading.skip_bad_rows;
+    coder->key_codes = calloc(plan->key_count + 1, sizeof *coder->key_codes);
     if (!coder->key_codes)
         return hc_fail_no_memory(error);
-    for (size_t i = 0; i < key_count; i++)
-        HC_TRY(hc_key_coder_create(shared, i, keys[i], options, &coder->coders[i], error));
+    for (size_t i = 0; i < plan->key_count; i++)
+        HC_TRY(hc_key_coder_create(shared, i, plan->keys[i], plan, &coder->coders[i], error));
     return HC_OK;
 }
 

@@ -19,9 +19,8 @@ typedef struct {
     hc_staged_forms wide_rows;
 } hc_group_coder;
 
-/* `coder` starts as zeros, and needs hc_group_coder_free even after a failure. The keys' names are borrowed. */
-hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, const hc_key *keys, size_t key_count,
-                              const hc_options *options, hc_error *error);
+/* `coder` starts as zeros, and needs hc_group_coder_free even after a failure. The plan is borrowed. */
+hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, const hc_plan *plan, hc_error *error);
 void hc_group_coder_free(hc_group_coder *coder);
 
 /* `keys` has a column for each key. */

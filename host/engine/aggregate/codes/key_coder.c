@@ -40,7 +40,7 @@ struct hc_key_coder {
     memo memos[1 << MEMO_BITS];
 };
 
-hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, const hc_options *options,
+hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, const hc_plan *plan,
                               hc_key_coder **coder, hc_error *error)
 {
     *coder = calloc(1, sizeof **coder);
@@ -49,7 +49,7 @@ hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, 
     (*coder)->shared = shared;
     (*coder)->index = index;
     (*coder)->key = key;
-    (*coder)->identifier = (hc_identifier){.rule = hc_options_identifier(options).rule, .isa = hc_options_isa(options)};
+    (*coder)->identifier = (hc_identifier){.rule = plan->identifier.rule, .isa = plan->reading.isa};
     return HC_OK;
 }
 

@@ -4,12 +4,12 @@
 #define HC_ENGINE_AGGREGATE_CODES_KEY_CODER_H
 
 #include "engine/aggregate/codes/group_codes.h"
-#include "engine/query/options.h"
+#include "engine/query/plan.h"
 #include "input/batch.h"
 
 typedef struct hc_key_coder hc_key_coder;
 
-hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, const hc_options *options,
+hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, const hc_plan *plan,
                               hc_key_coder **coder, hc_error *error);
 void hc_key_coder_destroy(hc_key_coder *coder);
 
