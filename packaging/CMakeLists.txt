@@ -49,7 +49,8 @@ set(CPACK_PACKAGE_CONTACT "The headcount authors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It reads them in one pass, on the CPU, CUDA or OpenCL.
-Small counts are exact, and the others carry bounds.
+Small counts are exact, and the others carry 95% bounds. Saved sketches
+answer later questions: roll-ups, rolling windows, overlap and retention.
 The package holds the command and the C library.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

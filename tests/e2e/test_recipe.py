@@ -53,6 +53,7 @@ def test_the_recipe_prints_what_it_shows_and_agrees_with_duckdb(headcount):
     [
         ("tutorial.md", ""),
         ("recipes.md", "The nightly KPI table"),
+        ("recipes.md", "Reach and frequency"),
         ("recipes.md", "A billing audit"),
         ("recipes.md", "A Python notebook"),
     ],

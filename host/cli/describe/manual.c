@@ -3,7 +3,7 @@
 
 static const char introduction[] =
     ".SH NAME\n"
-    "headcount \\- count distinct IDs in Parquet and CSV files\n"
+    "headcount \\- count distinct IDs in Parquet, CSV and JSON exports, and in Delta and Iceberg tables\n"
     ".SH SYNOPSIS\n"
     ".B headcount\n"
     ".IR COMMAND \" [\" ARGUMENT ]...\n"

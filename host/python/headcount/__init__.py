@@ -1,4 +1,4 @@
-"""Counts distinct IDs in Parquet and CSV files, data frames and arrays.
+"""Counts distinct IDs in Parquet, CSV and JSON exports, Delta and Iceberg tables, data frames and arrays.
 
 >>> users = headcount.count("visits.parquet", "user_id", by="country")
 >>> users.estimate, users.low, users.high
