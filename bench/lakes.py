@@ -15,7 +15,7 @@ from measure import ROOT, best_of
 from setting import Setting
 from tables import MISSING, duration, table
 
-sys.path.append(str(ROOT / "tests/e2e"))
+sys.path.append(str(ROOT / "tests/helpers"))
 from made_tables import Delta, Iceberg
 
 FILES, FILE_ROWS = 8, 5_000_000

@@ -46,7 +46,7 @@ def headcount(tmp_path, monkeypatch):
 def backend(request, monkeypatch):
     """Each value of --backend. CUDA runs on the stand-in driver, which a build without nvcc lacks."""
     if request.param == "cuda":
-        stand_in = Command.binary.parent / "tests/device/stand_in"
+        stand_in = Command.binary.parent / "tests/backend/stand_in"
         if not (stand_in / "libcuda.so.1").exists():
             pytest.skip("this build has no CUDA back end")
         monkeypatch.setenv("LD_LIBRARY_PATH", str(stand_in), prepend=os.pathsep)

@@ -11,7 +11,7 @@ from statistics import fmean
 
 import datasketches
 
-TRIALS = Path(__file__).resolve().parents[2] / "build/tests/sketch/accuracy_trials"
+TRIALS = Path(__file__).resolve().parents[2] / "build/tests/accuracy_trials"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@
 
 #include "backend/cpu/philox.h"
 #include "sketch/family.h"
-#include "tests/sketch/simulate.h"
+#include "helpers/simulate.h"
 
 enum {
     MOST_HASHED = 1000000,

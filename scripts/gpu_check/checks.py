@@ -37,7 +37,7 @@ CASES: dict[str, tuple[str, list[str], bool]] = {
 
 
 def run_suite(session: Session, backend: str) -> str:
-    done = session.run(session.build / f"tests/device/test_{backend}")
+    done = session.run(session.build / f"tests/backend/test_{backend}")
     require_success(done)
     return done.stdout.splitlines()[-1]
 
@@ -80,7 +80,7 @@ def check_backend(session: Session, backend: str, folder: Path) -> None:
 
 
 def check_producer(session: Session) -> str:
-    done = session.run(session.build / "tests/device/test_cuda", HC_TEST_ONLY="a_producers_ids")
+    done = session.run(session.build / "tests/backend/test_cuda", HC_TEST_ONLY="a_producers_ids")
     require_success(done)
     if "Checks: 0" in done.stdout:
         raise Failed("no test ran")
@@ -110,7 +110,7 @@ def sanitize(session: Session, tool: str) -> str:
     sanitizer = shutil.which("compute-sanitizer") or shutil.which("/usr/local/cuda/bin/compute-sanitizer")
     if not sanitizer:
         raise Skipped("it is not installed")
-    suite = session.build / ("tests/device/test_cuda_checking" if tool == "racecheck" else "tests/device/test_cuda")
+    suite = session.build / ("tests/backend/test_cuda_checking" if tool == "racecheck" else "tests/backend/test_cuda")
     done = session.run(sanitizer, "--tool", tool, "--error-exitcode", 9, suite, most_seconds=60, HC_TEST_SMALL="1")
     if refusal := re.search(r"Device not supported|terminated before first instrumented", done.stdout + done.stderr):
         raise Skipped(f"it says: {refusal[0]}")

@@ -8,7 +8,7 @@
 
 #include "base/machine.h"
 #include "base/memory/budget.h"
-#include "check_main.h"
+#include "helpers/check_main.h"
 
 enum {
     THREADS = 4,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text/hex.h"
-#include "check_main.h"
+#include "helpers/check_main.h"
 
 enum {
     LONGEST = 300

@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "check_main.h"
+#include "helpers/check_main.h"
 
 START_TEST(varints_come_back_and_fail_when_cut)
 {

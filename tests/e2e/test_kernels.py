@@ -57,7 +57,7 @@ def start_under_oclgrind(folder, kernels, only=""):
         "HC_TEST_SMALL": "1",
         "HC_TEST_ONLY": only,
     }
-    suite = BUILD / "tests/device/test_opencl"
+    suite = BUILD / "tests/backend/test_opencl"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     process = subprocess.Popen([suite], env=os.environ | settings, text=True, **pipes)
     resource.prlimit(process.pid, resource.RLIMIT_CPU, (60, 60))  # a broken kernel may never end

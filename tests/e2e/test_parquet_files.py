@@ -155,7 +155,7 @@ def test_a_footer_over_the_limit_is_refused_unread(headcount):
 
 @pytest.mark.parametrize("writer", WRITERS)
 def test_a_cut_file_is_refused_and_a_changed_one_never_crashes(headcount, writer):
-    """tests/parquet/test_damage.c tries every length and every byte of smaller files."""
+    """tests/input/parquet/test_damage.c tries every length and every byte of smaller files."""
     WRITERS[writer](random_table(2, 200), "whole.parquet", 2)
     whole = Path("whole.parquet").read_bytes()
     rng = random.Random(3)

@@ -8,8 +8,8 @@ import sys
 import pytest
 from conftest import ROOT, Command
 
-SUITE = Command.binary.parent / "tests/device/test_cuda_stand_in"
-STAND_IN = ROOT / "tests/device/stand_in"
+SUITE = Command.binary.parent / "tests/backend/test_cuda_stand_in"
+STAND_IN = ROOT / "tests/backend/stand_in"
 
 pytestmark = pytest.mark.skipif(not SUITE.exists() or not shutil.which("nvcc"), reason="needs nvcc")
 

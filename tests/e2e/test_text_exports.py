@@ -1,4 +1,4 @@
-"""Exports in their own dialects: what the head does not settle is refused, and the hint gives the clean file's answer."""
+"""Exports in their own dialects: what the head leaves open is refused, and the hint gives the right answer."""
 
 import fcntl
 import gzip

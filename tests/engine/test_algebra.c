@@ -1,8 +1,8 @@
 /* The laws of merging, for every kind, with groups on both sides of the limit of small sets. */
 #include <inttypes.h>
 
-#include "counting.h"
 #include "engine/aggregate/sketches.h"
+#include "helpers/counting.h"
 
 enum {
     ROUNDS = 6,

@@ -1,17 +1,21 @@
 /* What headcount.h promises of options, tables, callbacks and threads. */
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/table.h"
-#include "counting.h"
 #include "engine/query/options.h"
+#include "helpers/counting.h"
 
 #define VISITS_CSV HC_SOURCE_DIR "/data/visits.csv"
 #define VISITS_PARQUET HC_SOURCE_DIR "/data/visits.parquet"
 
 enum {
     THREADS = 4,
-    ENDLESS = 100000
+    ENDLESS = 20000
 };
 
 START_TEST(sizes_have_binary_and_decimal_units)
@@ -123,17 +127,44 @@ static bool cancel_when_under_way(void *context, uint64_t done, uint64_t total)
     return self->calls_with_progress < 2;
 }
 
+/* A file is read once in each partition, however often it is named. So these are links to it, in so many partitions. */
+static void make_partitions(char *root, const char *file, size_t count)
+{
+    ck_assert_ptr_nonnull(mkdtemp(root));
+    bool made = true;
+    for (size_t i = 0; i < count; i++) {
+        char path[64];
+        size_t size = (size_t)snprintf(path, sizeof path, "%s/n=%zu", root, i);
+        made &= mkdir(path, S_IRWXU) == 0;
+        snprintf(path + size, sizeof path - size, "/rows");
+        made &= symlink(file, path) == 0;
+    }
+    ck_assert(made);
+}
+
+static void remove_partitions(const char *root, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "%s/n=%zu/rows", root, i);
+        unlink(path);
+        *strrchr(path, '/') = '\0';
+        rmdir(path);
+    }
+    ck_assert_int_eq(rmdir(root), 0);
+}
+
 START_TEST(progress_comes_on_the_callers_thread_and_can_cancel)
 {
-    static const char *inputs[ENDLESS];
-    for (size_t i = 0; i < ENDLESS; i++)
-        inputs[i] = _i % 2 ? VISITS_CSV : VISITS_PARQUET;
+    char root[] = P_tmpdir "/hc-XXXXXX";
+    make_partitions(root, _i % 2 ? VISITS_CSV : VISITS_PARQUET, ENDLESS);
     hc_options *options = options_of("column=user_id threads=3 %s", _i < 2 ? "" : "by=ts:day,country");
     watcher watching = {.caller = pthread_self(), .in_order = true};
     hc_options_on_progress(options, cancel_when_under_way, &watching);
     hc_error error;
     hc_sketches *sketches;
-    ck_assert_int_eq(hc_count(inputs, ENDLESS, options, &sketches, NULL, &error), HC_CANCELLED);
+    ck_assert_int_eq(hc_count((const char *[]){root}, 1, options, &sketches, NULL, &error), HC_CANCELLED);
+    remove_partitions(root, ENDLESS);
     ck_assert(!sketches && watching.in_order && watching.calls_with_progress == 2);
     ck_assert(watching.done < watching.total && watching.total % ENDLESS == 0);
     hc_options_destroy(options);
@@ -147,15 +178,20 @@ static void count_warning(void *warnings, const char *message)
 
 START_TEST(warnings_from_many_threads_come_one_at_a_time)
 {
-    const char *inputs[] = {VISITS_CSV, VISITS_CSV, VISITS_CSV, VISITS_CSV};
-    /* The second line looks like data, and is taken for the header. */
-    hc_options *options = options_of("all-columns skip-rows=1 threads=4");
+    char titled[] = P_tmpdir "/hc-XXXXXX";
+    FILE *file = fdopen(mkstemp(titled), "w");
+    ck_assert(file && fputs("A title\nid,k\n1,2\n", file) >= 0 && fclose(file) == 0);
+    char root[] = P_tmpdir "/hc-XXXXXX";
+    make_partitions(root, titled, THREADS);
+    hc_options *options = options_of("column=id threads=%d", THREADS);
     int warnings = 0;
     hc_options_on_warning(options, count_warning, &warnings);
     hc_error error;
     hc_sketches *sketches;
-    ASSERT_OK(hc_count(inputs, HC_LENGTH(inputs), options, &sketches, NULL, &error));
-    ck_assert_int_eq(warnings, HC_LENGTH(inputs));
+    ASSERT_OK(hc_count((const char *[]){root}, 1, options, &sketches, NULL, &error));
+    ck_assert_int_eq(warnings, THREADS);
+    remove_partitions(root, THREADS);
+    unlink(titled);
     hc_sketches_destroy(sketches);
     hc_options_destroy(options);
 }

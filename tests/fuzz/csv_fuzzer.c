@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "csv/reading.h"
 #include "fuzz/fuzzer.h"
+#include "helpers/text_reading.h"
 #include "input/text/streams/stream.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Other systems' sketches: the first byte chooses the system. What is accepted must export, and import again. */
 #include <stdlib.h>
 
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
 #include "sketch/family.h"
 #include "sketch/interchange/interchange.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text/json.h"
-#include "csv/reading.h"
 #include "fuzz/fuzzer.h"
+#include "helpers/text_reading.h"
 #include "input/json/path_walk.h"
 #include "input/text/lines.h"
 

@@ -2,7 +2,7 @@
  * accepted must be written again as it was; and as bitmaps, which must read back. */
 #include <stdlib.h>
 
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
 #include "sketch/family.h"
 
 enum {

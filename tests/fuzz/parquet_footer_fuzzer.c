@@ -1,6 +1,6 @@
 /* Whole files: the Thrift parser, the schema and the places of the chunks. The first byte picks a column. */
-#include "fuzzer.h"
-#include "parquet/digest.h"
+#include "fuzz/fuzzer.h"
+#include "helpers/parquet_digest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,30 +1,30 @@
-/* One column chunk, with no footer to get past. It is read the short way in portable C and row by row on the vector
+/* One column chunk, with no footer to get past. It is read by values in portable C and row by row on the vector
  * units, and the two must agree. The first bytes stand in for the footer:
  * physical type, fixed length, definition level, repetition level, codec, two of the count of entries, and one spare.
  */
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
+#include "helpers/parquet_digest.h"
 #include "input/parquet/metadata/node.h"
 #include "input/parquet/row_scan.h"
 #include "input/parquet/value_scan.h"
-#include "parquet/digest.h"
 
 enum {
     PREFIX_SIZE = 8
 };
 
-static hc_status scan_values(const hc_pq_step *step, hc_error *error)
+static hc_status scan_values(hc_pq_step *step, hc_error *error)
 {
     hc_pq_value_scan *scan = NULL;
-    hc_pq_value_memory memory = {0};
+    hc_pq_page_reader memory = {0};
     hc_status status = hc_pq_value_scan_create(step->file, &scan, error);
     for (bool exhausted = false; status == HC_OK && !exhausted;)
         status = hc_pq_value_scan_step(scan, step, &memory, &exhausted, error);
-    hc_pq_value_memory_free(&memory);
+    hc_pq_page_reader_free(&memory);
     hc_pq_value_scan_destroy(scan);
     return status;
 }
 
-static hc_status scan_rows(const hc_pq_step *step, hc_error *error)
+static hc_status scan_rows(hc_pq_step *step, hc_error *error)
 {
     hc_pq_row_scan *scan = NULL;
     hc_pq_row_memory memory = {0};
@@ -40,17 +40,17 @@ static void read_both_ways(hc_source *source, const hc_pq_chunk *chunk, size_t c
 {
     hc_read_options options = {.chunk_size = chunk_size};
     hc_field field = {.name = hc_view_of("id")};
-    hc_pq_file file = {source, &options, {.schema.fields = &field}, chunk, 1, 1, 1};
+    hc_pq_file file = {source, &options, {.schema.fields = &field}, &(hc_selection){0}, chunk, 1, 1, 1};
     hc_tally tally = {0};
     hc_pq_codecs codecs = {0};
     hc_error error;
     digest of_values = digest_start();
-    hc_status short_way = scan_values(&(hc_pq_step){&file, &of_values.sink, &tally, &codecs}, &error);
+    hc_status by_values = scan_values(&(hc_pq_step){&file, &of_values.sink, &tally, &codecs}, &error);
     if (!chunk->leaf->list_depth) {
         options.isa = chunk_size & 1 ? hc_best_isa() : HC_MIN(hc_best_isa(), HC_ISA_AVX2);
         digest of_rows = digest_start();
         hc_status by_rows = scan_rows(&(hc_pq_step){&file, &of_rows.sink, &tally, &codecs}, &error);
-        if (short_way == HC_OK && by_rows != HC_CANCELLED && (by_rows != HC_OK || !digests_agree(&of_values, &of_rows)))
+        if (by_values == HC_OK && by_rows != HC_CANCELLED && (by_rows != HC_OK || !digests_agree(&of_values, &of_rows)))
             abort();
     }
     hc_pq_codecs_free(&codecs);

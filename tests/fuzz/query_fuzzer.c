@@ -1,10 +1,10 @@
 /* Any text as -c, --key, --by and --where. If it tests one column, the quick ways must agree with the definition. */
 #include <stdlib.h>
 
-#include "conditions/agreement.h"
 #include "engine/query/functions/constants.h"
 #include "engine/query/parser/parser.h"
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
+#include "helpers/agreement.h"
 
 /* Every function meets the text itself as the value of each column. */
 static void call_functions(const hc_plan *plan)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
 
 static bool replay(FILE *file)
 {

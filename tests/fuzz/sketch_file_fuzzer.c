@@ -1,8 +1,8 @@
 /* The sketch file's loader, behind forged checksums; then all that is done with what it lets in. */
-#include "engine/forgery.h"
 #include "engine/store/recorded_flags.h"
 #include "engine/store/update/new_files.h"
 #include "fuzz/fuzzer.h"
+#include "helpers/forgery.h"
 
 static void require(bool condition)
 {

@@ -2,7 +2,7 @@
 #include <snappy-c.h>
 #include <stdlib.h>
 
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
 #include "input/parquet/encodings/snappy.h"
 
 enum {

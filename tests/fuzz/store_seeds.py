@@ -7,7 +7,7 @@ from pathlib import Path
 import xxhash
 
 ROOT = Path(__file__).parents[2]
-sys.path.append(str(ROOT / "tests/e2e"))
+sys.path.append(str(ROOT / "tests/helpers"))
 
 from hcs_format import join, split, text  # noqa: E402
 

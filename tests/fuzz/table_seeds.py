@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 from deltalake import DeltaTable
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "helpers"))
 from made_tables import Delta, Iceberg
 
 ROWS = {"id": [1, 2, 3], "ts": [date(2026, 1, 1)] * 3}

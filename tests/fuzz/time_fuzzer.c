@@ -1,7 +1,7 @@
 /* A zone's file if it starts as one; or else a time format, a line end, and a value to read as a time and a number. */
 #include <stdlib.h>
 
-#include "fuzzer.h"
+#include "fuzz/fuzzer.h"
 #include "id/identity.h"
 #include "time/buckets.h"
 

@@ -1,8 +1,8 @@
 /* The estimators against their known values and their theory. All is seeded, so a failure is never chance. */
-#include "simulate.h"
+#include "helpers/simulate.h"
+#include "helpers/sketching.h"
 #include "sketch/estimators.h"
 #include "sketch/family.h"
-#include "sketching.h"
 
 static hc_error error;
 

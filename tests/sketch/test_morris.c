@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "backend/cpu/morris.h"
-#include "check_main.h"
+#include "helpers/check_main.h"
 #include "sketch/morris.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "helpers/sketching.h"
 #include "sketch/overlap/overlap.h"
-#include "sketching.h"
 
 static hc_error error;
 

@@ -1,7 +1,7 @@
 /* The code that `packed` is stored in: its size, and that it holds any bitmaps, however unlikely. */
-#include "simulate.h"
+#include "helpers/simulate.h"
+#include "helpers/sketching.h"
 #include "sketch/family.h"
-#include "sketching.h"
 
 static hc_error error;
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "check_main.h"
+#include "helpers/check_main.h"
 #include "kernels/hash.h"
 #include "sketch/walk.h"
 

@@ -1,8 +1,8 @@
 /* A state depends on the set of IDs alone, however they reached it. */
 #include <stdio.h>
 
+#include "helpers/sketching.h"
 #include "sketch/bytes.h"
-#include "sketching.h"
 
 static hc_error error;
 

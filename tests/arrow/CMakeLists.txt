@@ -1,1 +1,0 @@
-hc_add_suite(arrow THREADED test_stream.c)

@@ -1,1 +1,0 @@
-hc_add_suite(cpu_backend THREADED cpu_test.c)

@@ -1,5 +1,0 @@
-hc_add_shared_source(csv_reading reading.c)
-hc_add_suite(csv_grammar test_grammar.c $<TARGET_OBJECTS:csv_reading>)
-hc_add_suite(csv_chunks THREADED test_chunks.c $<TARGET_OBJECTS:csv_reading>)
-hc_add_suite(csv_streams THREADED test_streams.c $<TARGET_OBJECTS:csv_reading>)
-hc_add_suite(csv_sieve test_sieve.c)

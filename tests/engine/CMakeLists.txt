@@ -1,6 +1,0 @@
-hc_add_shared_source(engine_counting counting.c)
-hc_add_suite(engine_times test_times.c)
-hc_add_suite(engine_interface THREADED test_interface.c $<TARGET_OBJECTS:engine_counting>)
-hc_add_suite(engine_results THREADED test_results.c $<TARGET_OBJECTS:engine_counting>)
-hc_add_suite(engine_algebra test_algebra.c $<TARGET_OBJECTS:engine_counting>)
-hc_add_suite(engine_sketch_file test_sketch_file.c $<TARGET_OBJECTS:engine_counting>)

@@ -1,1 +1,0 @@
-hc_add_suite(interchange_damage test_damage.c)

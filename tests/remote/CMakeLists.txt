@@ -1,1 +1,0 @@
-hc_add_suite(remote test_addresses.c)
