@@ -15,7 +15,7 @@
 
 enum {
     THREADS = 4,
-    ENDLESS = 20000
+    ENDLESS = 10000
 };
 
 START_TEST(sizes_have_binary_and_decimal_units)

@@ -82,39 +82,72 @@ static int compare_places(const void *first, const void *second)
     return order ? order : (a > b) - (a < b);
 }
 
-static hc_status share_partition(const hc_listed_file *a, const hc_listed_file *b, hc_partitions keys[2], bool *same,
-                                 hc_error *error)
+/* One of the listed files that have the same content. */
+typedef struct {
+    hc_listed_file **place;
+    hc_buffer partition; /* its keys and their values, each after its size */
+} copy;
+
+static hc_status spell_partition(copy *of, hc_partitions *keys, hc_error *error)
 {
-    *same = a->table && strcmp(a->partition, b->partition) == 0;
-    if (a->table)
-        return HC_OK;
-    HC_TRY(hc_partitions_of_file(a->path, &keys[0], error));
-    HC_TRY(hc_partitions_of_file(b->path, &keys[1], error));
-    *same = keys[0].count == keys[1].count;
-    for (size_t i = 0; i < keys[0].count && *same; i++)
-        *same =
-            hc_view_equals(keys[0].names[i], keys[1].names[i]) && hc_view_equals(keys[0].values[i], keys[1].values[i]);
+    const hc_listed_file *file = *of->place;
+    if (file->table)
+        return hc_buffer_append(&of->partition, file->partition, strlen(file->partition), error);
+    HC_TRY(hc_partitions_of_file(file->path, keys, error));
+    for (size_t i = 0; i < 2 * keys->count; i++) {
+        hc_view text = (i % 2 ? keys->values : keys->names)[i / 2];
+        HC_TRY(hc_buffer_append_varint(&of->partition, text.size, error));
+        HC_TRY(hc_buffer_append(&of->partition, text.data, text.size, error));
+    }
     return HC_OK;
 }
 
-/* Frees each repeat, and leaves it without a path. */
-static hc_status clear_repeats(hc_listed_file **files, size_t count, hc_partitions keys[2], hc_error *error)
+static int compare_copies(const void *first, const void *second)
+{
+    const copy *a = first;
+    const copy *b = second;
+    int order = hc_view_compare(hc_buffer_view(&a->partition), hc_buffer_view(&b->partition));
+    return order ? order : (a->place > b->place) - (a->place < b->place);
+}
+
+/* Keeps the first in each partition. It frees the others, and leaves them without a path. */
+static hc_status clear_copies(hc_listed_file **files, size_t count, hc_error *error)
+{
+    copy *copies = calloc(count, sizeof *copies);
+    if (!copies)
+        return hc_fail_no_memory(error);
+    hc_partitions keys = {0};
+    hc_status status = HC_OK;
+    for (size_t i = 0; i < count && status == HC_OK; i++) {
+        copies[i].place = &files[i];
+        status = spell_partition(&copies[i], &keys, error);
+    }
+    if (status == HC_OK)
+        qsort(copies, count, sizeof *copies, compare_copies);
+    for (size_t i = 1, kept = 0; i < count && status == HC_OK; i++) {
+        if (!hc_view_equals(hc_buffer_view(&copies[kept].partition), hc_buffer_view(&copies[i].partition))) {
+            kept = i;
+            continue;
+        }
+        hc_listed_file *repeat = *copies[i].place;
+        (*copies[kept].place)->found &= repeat->found;
+        hc_listed_file_free(repeat);
+        *repeat = (hc_listed_file){0};
+    }
+    for (size_t i = 0; i < count; i++)
+        hc_buffer_free(&copies[i].partition);
+    hc_partitions_free(&keys);
+    free(copies);
+    return status;
+}
+
+static hc_status clear_repeats(hc_listed_file **files, size_t count, hc_error *error)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && compare_contents(files[first], files[end]) == 0)
             end++;
-        for (size_t later = first + 1; later < end; later++) {
-            bool same = false;
-            for (size_t i = first; i < later && !same; i++)
-                if (files[i]->path) {
-                    HC_TRY(share_partition(files[i], files[later], keys, &same, error));
-                    files[i]->found &= !same || files[later]->found;
-                }
-            if (same) {
-                hc_listed_file_free(files[later]);
-                *files[later] = (hc_listed_file){0};
-            }
-        }
+        if (end - first > 1)
+            HC_TRY(clear_copies(files + first, end - first, error));
     }
     return HC_OK;
 }
@@ -154,10 +187,7 @@ hc_status hc_drop_repeated_files(hc_listing *listing, hc_error *error)
         }
     }
     qsort((void *)files, listing->count, sizeof(hc_listed_file *), compare_places);
-    hc_partitions keys[2] = {0};
-    hc_status status = clear_repeats(files, listing->count, keys, error);
-    hc_partitions_free(&keys[0]);
-    hc_partitions_free(&keys[1]);
+    hc_status status = clear_repeats(files, listing->count, error);
     free((void *)files);
     hc_listing_drop_cleared(listing);
     return status;
