@@ -144,6 +144,19 @@ def test_streams_that_follow_each_other_are_one_file(headcount, pack):
     assert headcount.count(write("a.csv", pack(lines([1])) + pack(b"2\n")))["values"] == 2
 
 
+@pytest.mark.parametrize("name", [name for name in PACKERS if "zip" not in name])
+def test_tar_archives_that_were_joined_are_read_to_the_end(headcount, name):
+    first, second = (PACKERS[name]({f"{number}.csv": lines([number])}) for number in (1, 2))
+    assert headcount.count(write(name, first + second))["estimate"] == 2
+
+
+def test_a_tar_archive_that_is_cut_at_any_block_is_refused(headcount):
+    whole = tarred({"a.csv": lines([1]), "é.csv": lines([2])})  # the second name takes two more blocks
+    for blocks in range(1, 7):
+        assert "cut short" in headcount.refusal("count", write("a.tar", whole[: 512 * blocks]))
+    assert headcount.count(write("a.tar", whole[: 512 * 7]))["estimate"] == 2
+
+
 def test_a_name_alone_makes_no_archive(headcount):
     assert headcount.count(write("a.zip", lines([1])), write("b.tar.gz", gzip.compress(lines([2]))))["values"] == 2
 
@@ -167,6 +180,8 @@ FAULTS = {
     "cut zip": ("a.zip", zipped(TWO)[:-30], "cut short"),
     "zip's checksum": ("a.zip", flipped(zipped(TWO), 200), "unpack"),
     "cut tar": ("a.tar", tarred(TWO)[:5000], "cut short"),
+    "tar without its end": ("a.tgz", gzip.compress(tarred(TWO)[:4096]), "cut short"),
+    "joined zips": ("a.zip", zipped({"c.csv": lines([1])}) + zipped(TWO), "separate inputs"),
     "gzip's checksum": ("a.tgz", flipped(gzip.compress(tarred(TWO)), -6), "a.tgz"),
     "cut xz": ("a.xz", xz(lines(range(900)))[:-9], "a.xz"),
     "cut bzip2": ("a.bz2", bz2.compress(lines(range(900)))[:-9], "a.bz2"),

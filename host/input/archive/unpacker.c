@@ -10,7 +10,8 @@
 #include "input/text/streams/stream.h"
 
 enum {
-    BLOCK_SIZE = 256 << 10
+    BLOCK_SIZE = 256 << 10,
+    ZIP_HEADER_SIZE = 30 /* it ends in the sizes of the name and of the extra fields, which follow it */
 };
 
 /* clang-format off */
@@ -20,7 +21,8 @@ enum {
     X(archive_read_support_format_tar) X(archive_read_support_format_raw) X(archive_read_support_format_empty)   \
     X(archive_read_set_seek_callback) X(archive_read_open) X(archive_read_next_header) X(archive_read_data)      \
     X(archive_format) X(archive_error_string) X(archive_entry_pathname) X(archive_entry_filetype)                \
-    X(archive_entry_hardlink) X(archive_entry_size) X(archive_entry_size_is_set)
+    X(archive_entry_hardlink) X(archive_entry_size) X(archive_entry_size_is_set)                \
+    X(archive_read_set_format_option) X(archive_read_header_position) X(archive_filter_bytes)
 /* clang-format on */
 
 struct hc_unpacker {
@@ -33,6 +35,7 @@ struct hc_unpacker {
     hc_source *source;
     hc_stream *stream; /* NULL for a ZIP archive that is read by its directory, at `offset` */
     uint64_t offset;
+    int64_t first_data; /* where the data of that ZIP archive's first member starts; 0 once it has been met */
     hc_buffer block;
     hc_status source_status; /* libarchive's callbacks can only say that they have failed */
     hc_error source_error;
@@ -118,8 +121,19 @@ static hc_status start_stream(hc_unpacker *self, hc_view head, hc_error *error)
     self->library.archive_read_support_filter_bzip2(self->archive);
     self->library.archive_read_support_format_zip_streamable(self->archive);
     self->library.archive_read_support_format_tar(self->archive);
+    self->library.archive_read_set_format_option(self->archive, "tar", "read_concatenated_archives", "1");
     self->library.archive_read_support_format_raw(self->archive);
     self->library.archive_read_support_format_empty(self->archive);
+    return HC_OK;
+}
+
+static hc_status find_first_data(hc_unpacker *self, hc_error *error)
+{
+    if (self->source->size < ZIP_HEADER_SIZE)
+        return HC_OK;
+    hc_view sizes;
+    HC_TRY(self->source->view(self->source, ZIP_HEADER_SIZE - 4, 4, &self->block, &sizes, error));
+    self->first_data = ZIP_HEADER_SIZE + hc_load_le16(sizes.data) + hc_load_le16(sizes.data + 2);
     return HC_OK;
 }
 
@@ -139,6 +153,7 @@ hc_status hc_unpacker_create(hc_source *source, hc_view head, hc_unpacker **unpa
     if (source->view && hc_view_starts_with(head, hc_view_of("PK\3\4"))) {
         self->library.archive_read_support_format_zip_seekable(self->archive);
         self->library.archive_read_set_seek_callback(self->archive, on_seek);
+        HC_TRY(find_first_data(self, error));
     } else {
         HC_TRY(start_stream(self, head, error));
     }
@@ -147,9 +162,36 @@ hc_status hc_unpacker_create(hc_source *source, hc_view head, hc_unpacker **unpa
                : fail_in_library(self, error);
 }
 
-/* A codec checks its sum at its own end, which lies behind a tar archive's. */
+/* libarchive lets a tar archive end between two members, without the blocks of zeros that show it to be whole. */
+static hc_status check_tar_is_whole(const hc_unpacker *self, hc_error *error)
+{
+    struct archive *archive = self->archive;
+    if ((self->library.archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR ||
+        self->library.archive_filter_bytes(archive, 0) > self->library.archive_read_header_position(archive))
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: the tar archive lacks its end blocks: the file is cut short\n"
+                   "  Fetch it again. To count what is there, unpack it and name the folder",
+                   hc_show_name(self->source->name).text);
+}
+
+/* Of ZIP archives that were joined, libarchive sees only the last one's directory. */
+static hc_status check_zip_starts_file(hc_unpacker *self, hc_entry_kind kind, hc_error *error)
+{
+    int64_t first_data = self->first_data;
+    self->first_data = 0;
+    if (!first_data || kind == HC_ENTRY_OTHER || self->library.archive_filter_bytes(self->archive, 0) <= first_data)
+        return HC_OK;
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: the ZIP archive has members that its directory lacks\n"
+                   "  If archives were joined, give them as separate inputs. Otherwise unpack it, and name the folder",
+                   hc_show_name(self->source->name).text);
+}
+
+/* A codec checks its sum at its own end, which lies behind an archive's. */
 static hc_status finish_stream(hc_unpacker *self, hc_error *error)
 {
+    HC_TRY(check_tar_is_whole(self, error));
     for (hc_view block = {NULL, BLOCK_SIZE}; self->stream && block.size == BLOCK_SIZE;)
         HC_TRY(fetch_block(self, &block, error));
     return HC_OK;
@@ -192,7 +234,7 @@ hc_status hc_unpacker_next(hc_unpacker *unpacker, hc_archive_entry *entry, hc_er
         strcmp(path, "docProps/app.xml") == 0 || strncmp(path, "xl/work", strlen("xl/work")) == 0)
         return hc_fail(error, HC_BAD_INPUT, "%s: this looks like an xlsx or ods workbook, not CSV\n  Save it as CSV",
                        hc_show_name(unpacker->source->name).text);
-    return HC_OK;
+    return check_zip_starts_file(unpacker, entry->kind, error);
 }
 
 hc_status hc_unpacker_read(hc_unpacker *unpacker, void *into, size_t capacity, size_t *size, hc_error *error)
