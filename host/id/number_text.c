@@ -19,7 +19,9 @@ enum {
     MOST_EXACT_DIGITS = 15,
     MOST_EXACT_POWER = 22,
     /* No double needs more for its rounding. */
-    MOST_ROUNDING_DIGITS = 800
+    MOST_ROUNDING_DIGITS = 800,
+    /* Infinity is a 1 with this magnitude, which no text in digits reaches. */
+    INFINITE_MAGNITUDE = INT32_MAX
 };
 
 static const double powers[MOST_EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -133,6 +135,15 @@ bool hc_parse_number_with(hc_view text, char decimal_mark, hc_number *number)
     return parse(text, decimal_mark, decimal_mark == '.' ? ',' : '.', number);
 }
 
+static bool parse_infinity(hc_view text, hc_number *number)
+{
+    bool is_negative = !hc_skip(&text, "+") && hc_skip(&text, "-");
+    if (!hc_loosely_equals(text, hc_view_of("inf")) && !hc_loosely_equals(text, hc_view_of("infinity")))
+        return false;
+    *number = (hc_number){hc_view_of("1"), INFINITE_MAGNITUDE, is_negative};
+    return true;
+}
+
 hc_number_reading hc_parse_number(hc_view text, char declared_mark, uint32_t traits, hc_number *number)
 {
     uint32_t of_head = traits & (HC_TRAIT_DECIMAL_POINT | HC_TRAIT_DECIMAL_COMMA);
@@ -143,7 +154,7 @@ hc_number_reading hc_parse_number(hc_view text, char declared_mark, uint32_t tra
         return HC_NUMBER_READ;
     hc_number other;
     if (declared_mark || !hc_parse_number_with(text, mark == '.' ? ',' : '.', &other))
-        return fits ? HC_NUMBER_READ : HC_NO_NUMBER;
+        return fits || parse_infinity(text, number) ? HC_NUMBER_READ : HC_NO_NUMBER;
     if (!fits) {
         *number = other;
         return is_known ? HC_UNSURE_MARK : HC_NUMBER_READ;
@@ -206,7 +217,7 @@ double hc_number_to_real(const hc_number *number)
         digits = digits * 10 + next_digit(&rest) - '0';
     int64_t power = number->magnitude + 1 - count;
     double size;
-    if (count <= MOST_EXACT_DIGITS && labs(power) <= MOST_EXACT_POWER)
+    if (count <= MOST_EXACT_DIGITS && power >= -MOST_EXACT_POWER && power <= MOST_EXACT_POWER)
         size = power < 0 ? (double)(int64_t)digits / powers[-power] : (double)(int64_t)digits * powers[power];
     else if (power >= 0 && number->magnitude < 19)
         size = (double)(digits * (uint64_t)powers[power]);
@@ -265,6 +276,8 @@ bool hc_number_to_scaled(const hc_number *number, int32_t scale, __int128 *scale
 hc_status hc_number_append(const hc_number *number, hc_buffer *text, hc_error *error)
 {
     HC_TRY(hc_buffer_append(text, "-", number->is_negative, error));
+    if (number->magnitude == INFINITE_MAGNITUDE)
+        return hc_buffer_print(text, error, "Infinity");
     hc_view rest = number->digits;
     for (int64_t power = HC_MAX(number->magnitude, 0); power >= 0 || rest.size; power--) {
         HC_TRY(hc_buffer_append(text, ".", power == -1, error));

@@ -34,6 +34,10 @@ def write_everywhere(headcount, values):
         (["10", "9", "100"], "v > '9.5'", 2),
         (["1,200.50", "5", "$12.50", "-$20", "1,20,000.5", "1e3"], "v > 10", 4),
         (["12,50", "5,25", "1.200,5", "1 200,50 €"], "v > 10", 3),
+        (["inf", "-inf", "Infinity", "+INF", "-Infinity", "11", "2"], "v > 10", 4),
+        (["inf", "-inf", "-Infinity", "11", "2"], "v < 1e999", 4),
+        (["inf", "-inf", "11", "2"], "number(v) > 10", 2),
+        (["inf", "1"], "v = 1", 1),
         (["1,200", "7"], "v = 7", 1),
         (["9007199254740993", "9007199254740992", "0.1"], "v > 9007199254740992", 1),
         (["8:05", "10:00", "8:05 PM"], "v < 09:00", 1),
@@ -43,6 +47,11 @@ def write_everywhere(headcount, values):
 def test_rows_folders_and_stored_groups_give_one_verdict(headcount, values, condition, count):
     for command in write_everywhere(headcount, values):
         assert headcount.json(*command, "--where", condition)[0]["estimate"] == count, command
+
+
+def test_inf_is_a_number_beside_a_number_and_a_word_beside_a_word(headcount):
+    name = write("a.csv", "id,a,b\n1,inf,5\n2,inf,art\n3,inf,zoo\n4,-inf,5\n")
+    assert headcount.count(name, "-c", "id", "--where", "a > column(b)")["estimate"] == 2
 
 
 @pytest.mark.parametrize(

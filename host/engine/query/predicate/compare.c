@@ -300,6 +300,13 @@ static bool may_be_number(const hc_comparison *value)
     return tag_of(value) == HC_TAG_FLOAT || parse_number(value, &ignored) != HC_NO_NUMBER;
 }
 
+/* Beside another word, inf is one too. */
+static bool is_word(const hc_comparison *value)
+{
+    return is_from_text(value) && !hc_looks_like_a_date(value->label) &&
+           (!may_be_number(value) || (value->label.size && (value->label.data[0] | 0x20) == 'i'));
+}
+
 /* A zero in front marks a code, such as 01234. */
 static bool is_code(const hc_comparison *value)
 {
@@ -367,7 +374,7 @@ hc_status hc_compare_values(const hc_subject *a, const hc_reading *reading_of_a,
         *outcome = compare_instants(clocks[0], clocks[1]);
     else if (!is_ordered)
         *outcome = hc_view_equals(a->form, b->form) ? HC_EQUAL : HC_UNORDERED;
-    else if (!numbers && are_texts && !hc_looks_like_a_date(values[0].label) && !hc_looks_like_a_date(values[1].label))
+    else if (is_word(&values[0]) && is_word(&values[1]))
         *outcome = outcome_of_order(hc_view_compare(values[0].label, values[1].label));
     else
         return hc_fail_form(a->form, "and the value that it is compared with have no sure order", error);
