@@ -106,6 +106,17 @@ def test_rows_that_resemble_something_else_are_counted(headcount, text, values):
     assert counts(headcount, text, "-c", "id")[1] == values
 
 
+@pytest.mark.parametrize("footer", [",\nSource: x,", "Total,", "Total,none"])
+@pytest.mark.parametrize(("row", "nulls"), [("-,d", 1), ("none,d", 1), ("id,c", 0)])
+def test_declared_nulls_and_repeated_headers_hide_no_footer(headcount, row, nulls, footer):
+    text = f"id,c\n1,a\n2,b\n{row}\n3,c\n{footer}"
+    assert counts(headcount, text, "-c", "id", "--null", "-", "--null", "none") == (3, 3, nulls)
+
+
+def test_a_declared_null_is_no_unit(headcount):
+    assert counts(headcount, "id,n\n,-\n1,5\n", "-c", "id", "--null", "-") == (1, 1, 1)
+
+
 def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
     assert counts(headcount, TABLE + ",,\nTotal,,26\n", "-c", "id", "--keep-rows") == (5, 5, 1)
     assert counts(headcount, "---\n1\n", "--no-header", "--keep-rows") == (2, 2, 0)
@@ -123,12 +134,13 @@ def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
         ('a - "GET /" "B (x; y)"\na - "GET /b" "C (x; y)"\n', "--no-header -c 1", {"--delimiter ' '": 1}),
         ("1,5;2\n2,5;2\n", "--no-header -c 2", {"--delimiter ';'": 1}),
         (LONG + "DE Total,,12\n5,FR,1\n", "-c country -c id", {"--on-bad-row skip": 5, "--keep-rows": 6}),
+        ("id,n\n1,5\n2,6\nTotal,11\nAverage,5.5", "-c id", {"--skip-footer 2": 2, "--keep-rows": 4}),
         ('id\tq\n1\t"best\n2\tx\n3\t12"\n', "-c id", {"--quote none": 3, "--quote '\"'": 1}),
         (LONG + '5,"a \\"b\\"",1\n', "-c id", {"--escape '\\'": 5}),
         (LONG + '5,"a" b,1\n', "-c id", {"--quote none": 5}),
         ('Export\n{"id": 1}\n{"id": 2}\n', "-c id", {"--skip-rows 1": 2}),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_file_with_two_meanings_stops_and_each_flag_gives_one(headcount, text, flags, readings):
     message = headcount.refusal("count", write("t", text), *flags.split())
@@ -171,19 +183,20 @@ def column(*values):
 
 
 WORDS = ["NULL", "null", "NaN", "N/A", "#N/A", "<NA>", "(null)"]
-UNSURE_WORDS = ["NA", "None", "nan"]
+UNSURE_WORDS = ["NA", "n/a", "None", "nan"]
 
 
 def test_words_for_null(headcount):
     text = column(*["N10001"] * 9000, *WORDS, *UNSURE_WORDS, '"NULL"')
-    assert counts(headcount, text, "-c", "id") == (2, 9001, 10)
-    assert counts(headcount, text, "-c", "id", "--keep-null-words") == (11, 9011, 0)
-    assert counts(headcount, column("DE", *WORDS, *UNSURE_WORDS), "-c", "id") == (4, 4, 7)
+    assert counts(headcount, text, "-c", "id") == (2, 9001, 11)
+    assert counts(headcount, text, "-c", "id", "--keep-null-words") == (12, 9012, 0)
+    assert counts(headcount, column("DE", *WORDS, *UNSURE_WORDS), "-c", "id") == (5, 5, 7)
     assert counts(headcount, column("NA", "NA"), "-c", "id") == (1, 2, 0)
 
 
-def test_na_is_null_where_a_number_or_a_time_is_needed(headcount):
-    text = "id,amount,ts\n1,NA,None\n"
+@pytest.mark.parametrize("word", UNSURE_WORDS)
+def test_na_is_null_where_a_number_or_a_time_is_needed(headcount, word):
+    text = f"id,amount,ts\n1,{word},{word}\n"
     assert counts(headcount, text, "-c", "id", "--where", "amount > 1 OR amount IS NULL") == (1, 1, 0)
     assert by_group(headcount.json("count", "t", "-c", "id", "--by", "ts:day")) == {None: 1}
 
@@ -209,6 +222,7 @@ LAYOUTS = {
     "indented array": json.dumps(OBJECTS, indent=1),
     "pages": json.dumps(OBJECTS[:900]) + "\n[]\n" + json.dumps(OBJECTS[900:]),
     "indented": "\n".join(json.dumps(row, indent=2) for row in OBJECTS),
+    "one line, then indented": json.dumps(OBJECTS[0]) + "".join(json.dumps(row, indent=1) for row in OBJECTS[1:]),
     "no line ends": "".join(map(json.dumps, OBJECTS)),
     "commas": ",\n".join(map(json.dumps, OBJECTS)),
     "fenced": f"```json\n// today\n{json.dumps(OBJECTS, indent=1)}\n```\n",

@@ -131,6 +131,16 @@ static const char *describe_misfit(const hc_csv_layout *layout, const hc_read_op
     return too_few ? "" : "A separator inside a field needs quotes. ";
 }
 
+/* Skipping the total alone would count an "Average" below it. */
+static hc_status fail_early_total(const hc_read_options *options, hc_view row, size_t last_lines, hc_error *error)
+{
+    hc_error_set(error, "this looks like a total, and more rows follow: %s", hc_show(row).text);
+    if (last_lines)
+        hc_advise_of_footer(options->skip_footer, last_lines, error);
+    hc_error_append(error, "\n  To pass over only such rows: --on-bad-row skip. If they are data, add --keep-rows");
+    return HC_BAD_INPUT;
+}
+
 hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_text_top *top, hc_view text, size_t last_lines,
                               hc_error *error)
 {
@@ -147,10 +157,7 @@ hc_status hc_csv_fail_bad_row(const hc_csv_layout *layout, const hc_text_top *to
                        "  If they are rows, add --quote none. If they are one field, add --quote '\"'",
                        hc_show(written).text);
     if (hc_csv_row_fits(layout, &row))
-        return hc_fail(error, HC_BAD_INPUT,
-                       "this looks like a total, and more rows follow: %s\n"
-                       "  To pass over such rows: --on-bad-row skip. If they are data, add --keep-rows",
-                       hc_show(written).text);
+        return fail_early_total(top->options, written, last_lines, error);
     const char *cause = describe_misfit(layout, top->options, &row, written, error);
     if (!layout->dialect.delimiter && layout->least_fields > 1)
         hc_error_append(error, "\n  No separator was found. Name it with --delimiter");

@@ -172,6 +172,7 @@ static hc_status read_empty_file(hc_text_top *top, hc_csv_header *header, hc_err
 hc_status hc_csv_header_read(hc_text_top *top, hc_csv_header *header, hc_error *error)
 {
     const hc_read_options *options = top->options;
+    header->layout.options = options;
     if (!top->rest.size)
         return read_empty_file(top, header, error);
     if (hc_refuse_markup(top->rest, error) != HC_OK)

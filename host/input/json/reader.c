@@ -115,7 +115,8 @@ static void advise_of_line(const hc_read_options *options, hc_view line, hc_view
     hc_json_cursor next = {line.data + line.size, text.data + text.size, .within_line = false};
     uint8_t next_start = hc_json_next_token(&next);
     bool goes_on = fault == line.data + line.size;
-    if (goes_on && (next_start == '"' || next_start == '}' || line.size == 1))
+    bool ends_in_new_row = line.size == 1 || (line.size > 1 && memcmp(line.data + line.size - 2, "}{", 2) == 0);
+    if (goes_on && (next_start == '"' || next_start == '}' || ends_in_new_row))
         hc_error_append(error, "\n  The first rows have one object on each line, so all must. If files were joined, "
                                "give them as separate inputs");
     else if (line.data[0] == '#' && !options->comment)

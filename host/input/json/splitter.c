@@ -97,7 +97,23 @@ static bool starts_with_object(hc_json_cursor cursor, bool is_in_array)
     return !hc_json_next_token(&cursor) && cursor.at == cursor.end;
 }
 
-/* Lines, unless a valid object runs over several, or the first line may hold the whole file. */
+/* Whether a valid object starts in the line and runs on into the next, or the line may hold the whole file. */
+static bool outgrows_line(hc_view head, size_t start, size_t end)
+{
+    bool may_be_cut = !start && head.size > HC_TEXT_HEAD_SIZE - HC_PADDING;
+    for (size_t at = start; at < end && head.data[at] == '{';) {
+        hc_json_cursor cursor = {head.data + at, head.data + head.size, .is_lenient = true};
+        bool is_valid = hc_json_pass_value(&cursor, 0);
+        at = (size_t)(cursor.at - head.data);
+        if (!is_valid)
+            return at > end && may_be_cut && head.size - at < HC_PADDING;
+        if (at > end || (may_be_cut && end == head.size))
+            return true;
+        at = hc_json_skip_gap(HC_JSON_OBJECTS, head, at);
+    }
+    return false;
+}
+
 static bool has_an_object_on_each_line(hc_view head)
 {
     for (size_t at = 0; (at = hc_json_skip_gap(HC_JSON_OBJECTS, head, at)) < head.size;) {
@@ -107,13 +123,7 @@ static bool has_an_object_on_each_line(hc_view head)
             at += line.size;
             continue;
         }
-        hc_json_cursor cursor = {line.data, head.data + head.size, .is_lenient = true};
-        bool is_valid = hc_json_pass_value(&cursor, 0);
-        bool is_cut_by_head =
-            !is_valid && !at && head.size > HC_TEXT_HEAD_SIZE - HC_PADDING && cursor.end - cursor.at < HC_PADDING;
-        if (line.data[0] == '{' && (is_valid || is_cut_by_head) && cursor.at > line.data + line.size)
-            return false;
-        if (!at && is_valid && line.size == head.size && head.size > HC_TEXT_HEAD_SIZE - HC_PADDING)
+        if (outgrows_line(head, at, at + line.size))
             return false;
         at += line.size;
     }

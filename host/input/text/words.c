@@ -95,7 +95,7 @@ bool hc_is_null_word(hc_view value)
 
 bool hc_may_be_null_word(hc_view value)
 {
-    return IS_ANY_OF(value, hc_view_equals, "NA", "None", "nan");
+    return IS_ANY_OF(value, hc_view_equals, "NA", "n/a", "None", "nan");
 }
 
 bool hc_is_any_null_word(hc_view value)

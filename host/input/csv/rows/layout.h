@@ -6,6 +6,7 @@
 #include "input/text/staging.h"
 
 typedef struct {
+    const hc_read_options *options;
     hc_csv_dialect dialect;
     size_t least_fields;
     size_t most_fields;  /* more than the least if the header ends in separators; any after these must be empty */

@@ -5,7 +5,8 @@
 #include "input/text/words.h"
 
 enum {
-    LONGEST_UNIT = 3
+    LONGEST_UNIT = 3,
+    MOST_WORDS_BELOW_TOTAL = 6
 };
 
 /* Judges the columns of a file's head when they are asked for, which is seldom. */
@@ -16,11 +17,25 @@ typedef struct {
     hc_csv_looks looks;
 } head_columns;
 
+static bool has_say(hc_csv_looks *looks, hc_view words)
+{
+    if (!words.size || hc_is_any_null_word(words) || (strchr("#(", words.data[0]) && hc_is_remark(words)))
+        return false;
+    if (hc_is_total_word(words)) {
+        if (looks->values > 1 && looks->typed == looks->values)
+            looks->words_to_pass = MOST_WORDS_BELOW_TOTAL;
+        return false;
+    }
+    if (!looks->words_to_pass)
+        return true;
+    looks->words_to_pass--;
+    return false;
+}
+
 void hc_csv_looks_add(hc_csv_looks *looks, hc_view value)
 {
     hc_look look = hc_look_of(value);
-    if (look == HC_LOOKS_LIKE_WORDS && (!value.size || hc_is_any_null_word(value) || hc_is_total_word(value) ||
-                                        (strchr("#(", value.data[0]) && hc_is_remark(value))))
+    if (look == HC_LOOKS_LIKE_WORDS && !has_say(looks, value))
         return;
     looks->values++;
     looks->with_digits += look == HC_LOOKS_TYPED || hc_has_digit(value);
@@ -28,23 +43,28 @@ void hc_csv_looks_add(hc_csv_looks *looks, hc_view value)
     looks->typed += look == HC_LOOKS_TYPED;
 }
 
-static bool is_text(hc_view value)
+static bool is_null(const hc_csv_layout *layout, hc_view value)
+{
+    return hc_is_any_null_word(value) || hc_is_null_text(layout->options, value);
+}
+
+static bool is_text(const hc_csv_layout *layout, hc_view value)
 {
     bool has_letter = false;
     for (size_t i = 0; i < value.size; i++)
         has_letter |= hc_is_letter(value.data[i]) || value.data[i] >= 0x80;
-    return has_letter && hc_look_of(value) != HC_LOOKS_TYPED && !hc_is_any_null_word(value);
+    return has_letter && hc_look_of(value) != HC_LOOKS_TYPED && !is_null(layout, value);
 }
 
 /* The field that holds the row's only text; or HC_NOWHERE. `values` counts the fields that are not empty. */
-static size_t find_only_text(const hc_csv_dialect *dialect, hc_view row, hc_view *text, size_t *values)
+static size_t find_only_text(const hc_csv_layout *layout, hc_view row, hc_view *text, size_t *values)
 {
     size_t found = HC_NOWHERE;
     *values = 0;
     hc_view value;
-    for (size_t field = 0; hc_csv_next_field(dialect, &row, &value); field++) {
+    for (size_t field = 0; hc_csv_next_field(&layout->dialect, &row, &value); field++) {
         *values += value.size != 0;
-        if (!is_text(value))
+        if (!is_text(layout, value))
             continue;
         if (found != HC_NOWHERE)
             return HC_NOWHERE;
@@ -54,10 +74,10 @@ static size_t find_only_text(const hc_csv_dialect *dialect, hc_view row, hc_view
     return found;
 }
 
-size_t hc_csv_find_total(const hc_csv_dialect *dialect, hc_view row)
+size_t hc_csv_find_total(const hc_csv_layout *layout, hc_view row)
 {
     hc_view text;
-    size_t field = find_only_text(dialect, row, &text, &(size_t){0});
+    size_t field = find_only_text(layout, row, &text, &(size_t){0});
     return field != HC_NOWHERE && hc_is_total_word(text) ? field : HC_NOWHERE;
 }
 
@@ -66,17 +86,19 @@ static const hc_csv_looks *looks_of(head_columns *columns, size_t field)
 {
     if (columns->field == field)
         return &columns->looks;
-    *columns = (head_columns){columns->layout, columns->head, field, {0}};
-    const hc_csv_dialect *dialect = &columns->layout->dialect;
+    const hc_csv_layout *layout = columns->layout;
+    *columns = (head_columns){layout, columns->head, field, {0}};
+    const hc_csv_dialect *dialect = &layout->dialect;
     hc_view text = columns->head;
     hc_view written, value;
     for (hc_csv_row row; hc_csv_next_row(dialect, &text, &written, &row);) {
         size_t values;
-        bool is_lone_text = find_only_text(dialect, written, &value, &values) != HC_NOWHERE && values == 1;
-        if (!hc_csv_row_fits(columns->layout, &row) || (is_lone_text && row.fields > 1))
+        bool is_lone_text = find_only_text(layout, written, &value, &values) != HC_NOWHERE && values == 1;
+        if (!hc_csv_row_fits(layout, &row) || (is_lone_text && row.fields > 1) ||
+            hc_csv_repeats_header(&layout->header, written))
             continue;
         for (size_t i = 0; i <= field && hc_csv_next_field(dialect, &written, &value); i++)
-            if (i == field)
+            if (i == field && !hc_is_null_text(layout->options, value))
                 hc_csv_looks_add(&columns->looks, value);
     }
     return &columns->looks;
@@ -119,7 +141,7 @@ static bool are_units(head_columns *below, hc_view row)
         if (!value.size)
             continue;
         bool is_unit = (value.size <= LONGEST_UNIT || strchr("([", value.data[0])) && !hc_has_digit(value);
-        if (!field || !is_unit || hc_is_any_null_word(value) || !is_typed(below, field))
+        if (!field || !is_unit || is_null(below->layout, value) || !is_typed(below, field))
             return false;
         units++;
     }
@@ -160,16 +182,16 @@ static footer_line judge_line(head_columns *columns, hc_view line)
     /* In a list every line fits, and a dash or a # may start a value. */
     if ((!fits || (is_list && !strchr("#-=+|:", line.data[0]))) && hc_is_remark(line))
         return NO_ROW;
-    size_t total = hc_csv_find_total(&layout->dialect, line);
+    size_t total = hc_csv_find_total(layout, line);
     if (total != HC_NOWHERE && is_coded(columns, total))
         return NO_ROW;
     if (is_list)
         return DATA;
     hc_view text;
     size_t values, field = 0;
-    if (fits && ((field = find_only_text(&layout->dialect, line, &text, &values)) == HC_NOWHERE || values > 1))
+    if (fits && ((field = find_only_text(layout, line, &text, &values)) == HC_NOWHERE || values > 1))
         return DATA;
-    if (!fits && !(hc_csv_next_field(&layout->dialect, &line, &text) && is_text(text)))
+    if (!fits && !(hc_csv_next_field(&layout->dialect, &line, &text) && is_text(layout, text)))
         return DATA;
     return is_typed(columns, field) || (memchr(text.data, ' ', text.size) && is_coded(columns, field)) ? NOTE : DATA;
 }

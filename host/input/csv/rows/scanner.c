@@ -51,7 +51,7 @@ static void note_signs(hc_csv_scanner *scanner)
         const char *firsts;
         const char *lasts;
     } signs[] = {{HC_CSV_SPECIAL_START, "\\", NULL},       {HC_CSV_SPECIAL_END, NULL, "\\"},
-                 {HC_CSV_SIGN_OF_NULL, "Nn#<(", "LlNA>)"}, {HC_CSV_SIGN_OF_NA, "Nn", "Aen"},
+                 {HC_CSV_SIGN_OF_NULL, "Nn#<(", "LlNA>)"}, {HC_CSV_SIGN_OF_NA, "Nn", "Aaen"},
                  {HC_CSV_SIGN_OF_REMARK, "#(", NULL},      {HC_CSV_SIGN_OF_TOTAL, NULL, "lLsSmt:"},
                  {HC_CSV_SIGN_OF_SUM, "GSTgst", "eEMT"}};
     for (size_t i = 0; i < HC_LENGTH(signs); i++) {

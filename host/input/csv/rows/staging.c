@@ -45,7 +45,7 @@ hc_csv_row_kind hc_csv_kind_of_row(const hc_csv_scanner *scanner, hc_view writte
     hc_view first = field_of(&layout->dialect, written, 0);
     if (first.size > 2 && shows_sign(scanner, 0, first, HC_CSV_SIGN_OF_REMARK) && hc_is_remark(first))
         return HC_CSV_REMARK;
-    size_t total = scanner->awaits_totals ? hc_csv_find_total(&layout->dialect, written) : HC_NOWHERE;
+    size_t total = scanner->awaits_totals ? hc_csv_find_total(layout, written) : HC_NOWHERE;
     bool is_total = total != HC_NOWHERE &&
                     shows_sign(scanner, total, field_of(&layout->dialect, written, total), HC_CSV_SIGNS_OF_TOTAL);
     return is_total ? HC_CSV_TOTAL_ROW : HC_CSV_DATA_ROW;
