@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "engine/aggregate/codes/key_coder.h"
-#include "engine/aggregate/count.h"
 #include "engine/aggregate/partitions/row_sort.h"
 #include "engine/frequency/frequency.h"
 
@@ -27,7 +26,7 @@ static void begin(void *context, const hc_plan *plan, const hc_listing *listing)
 {
     exact_run *run = context;
     run->plan = plan;
-    run->job->table->privacy = hc_listing_privacy(listing);
+    hc_frequency_job_begin(run->job, plan, listing);
 }
 
 static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
@@ -106,7 +105,7 @@ static hc_status rank_groups(const exact_run *run, hc_ranking *ranking, hc_error
             HC_TRY(hc_ranking_offer(ranking, (double)groups->rows[i], form, NULL, error));
         }
     }
-    return hc_ranking_put_rows(ranking, NULL, NULL, run->job->table, error);
+    return hc_ranking_put_rows(ranking, run->job->bucket, NULL, NULL, run->job->table, error);
 }
 
 static void clean_up(exact_run *run)

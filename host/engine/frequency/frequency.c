@@ -1,6 +1,13 @@
 #include "engine/frequency/frequency.h"
 
+#include "engine/aggregate/count.h"
 #include "input/arrow/abi.h"
+
+void hc_frequency_job_begin(hc_frequency_job *job, const hc_plan *plan, const hc_listing *listing)
+{
+    job->table->privacy = hc_listing_privacy(listing);
+    job->bucket = plan->metric_count ? plan->metrics->parts[0]->bucket : HC_BUCKET_NONE;
+}
 
 static hc_status count_frequencies(hc_frequency_job job, hc_table **frequencies, hc_table **stats, hc_error *error)
 {

@@ -293,8 +293,7 @@ static hc_status take(void *context, hc_occurrences *batch, hc_error *error)
 
 static void begin(void *context, const hc_plan *plan, const hc_listing *listing)
 {
-    (void)plan;
-    ((frequency_run *)context)->job->table->privacy = hc_listing_privacy(listing);
+    hc_frequency_job_begin(((frequency_run *)context)->job, plan, listing);
 }
 
 static hc_status count_all(frequency_run *run, hc_error *error)
@@ -387,7 +386,7 @@ static hc_status count_and_rank(frequency_run *run, hc_ranking *ranking, hc_erro
     hc_stats_count(&job->stats, "morris", "bytes", counted->budget.used);
     HC_TRY(offer_keys(counted, ranking, error));
     HC_TRY(offer_range(counted, ranking, error));
-    return hc_ranking_put_rows(ranking, find_bounds, counted, job->table, error);
+    return hc_ranking_put_rows(ranking, job->bucket, find_bounds, counted, job->table, error);
 }
 
 hc_status hc_count_morris_frequencies(hc_frequency_job *job, hc_error *error)

@@ -78,6 +78,7 @@ hc_status hc_ranking_offer(hc_ranking *ranking, double events, hc_view form, con
 
 typedef struct {
     const hc_ranking *ranking;
+    hc_bucket bucket;
     hc_bounds_finder *find_bounds;
     const void *context;
 } row_maker;
@@ -91,8 +92,10 @@ static hc_status put_rows(void *context, hc_table *part, size_t first, size_t en
     for (size_t i = first; i < end && status == HC_OK; i++) {
         __builtin_prefetch(ids[HC_MIN(i + HC_GROUPS_AHEAD, end - 1)]->key);
         label.size = 0;
-        status =
-            hc_id_append_label(hc_view_from((hc_view){ids[i]->key, ids[i]->key_size}, sizeof(double)), &label, error);
+        hc_view form = hc_view_from((hc_view){ids[i]->key, ids[i]->key_size}, sizeof(double));
+        status = maker->bucket == HC_BUCKET_NONE
+                     ? hc_id_append_label(form, &label, error)
+                     : hc_bucket_append_label(maker->bucket, hc_id_form_integer(form), &label, error);
         uint64_t events = maker->find_bounds ? 0 : (uint64_t)events_of(ids[i]);
         hc_answer answer = maker->find_bounds ? maker->find_bounds(maker->context, ids[i]->counters)
                                               : (hc_answer){events, events, events};
@@ -105,15 +108,15 @@ static hc_status put_rows(void *context, hc_table *part, size_t first, size_t en
     return status;
 }
 
-hc_status hc_ranking_put_rows(hc_ranking *ranking, hc_bounds_finder *find_bounds, const void *context, hc_table *table,
-                              hc_error *error)
+hc_status hc_ranking_put_rows(hc_ranking *ranking, hc_bucket bucket, hc_bounds_finder *find_bounds, const void *context,
+                              hc_table *table, hc_error *error)
 {
     keep_top(ranking);
     size_t size = count_of(ranking) * ROW_BYTES + (count_of(ranking) < ranking->top ? ranking->arena.size : 0);
     if (hc_budget_take(ranking->budget, size, error) != HC_OK)
         return fail_too_many_rows(ranking, error);
     hc_status status = hc_table_fill(table, count_of(ranking), ROWS_PER_TASK, ranking->threads, put_rows,
-                                     &(row_maker){ranking, find_bounds, context}, error);
+                                     &(row_maker){ranking, bucket, find_bounds, context}, error);
     hc_budget_give_back(ranking->budget, size);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "base/memory/arena.h"
 #include "base/table.h"
 #include "engine/aggregate/answer.h"
+#include "time/buckets.h"
 
 /* Set the first three fields, and leave the rest zero. */
 typedef struct {
@@ -23,9 +24,9 @@ typedef struct {
 hc_status hc_ranking_offer(hc_ranking *ranking, double events, hc_view form, const uint8_t *counters, hc_error *error);
 
 typedef hc_answer hc_bounds_finder(const void *context, const uint8_t *counters);
-/* A row for each ID that is kept. Without a finder, the counts are exact. */
-hc_status hc_ranking_put_rows(hc_ranking *ranking, hc_bounds_finder *find_bounds, const void *context, hc_table *table,
-                              hc_error *error);
+/* A row for each ID that is kept. Without a finder, the counts are exact. With a bucket, the IDs are its numbers. */
+hc_status hc_ranking_put_rows(hc_ranking *ranking, hc_bucket bucket, hc_bounds_finder *find_bounds, const void *context,
+                              hc_table *table, hc_error *error);
 void hc_ranking_free(hc_ranking *ranking);
 
 #endif
