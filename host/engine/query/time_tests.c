@@ -21,11 +21,13 @@ typedef struct {
     size_t key_count;
     const char *asker;
     hc_time_tests *tests;
+    hc_expressions sources; /* all that the keys are made of */
 } splitter;
 
 enum {
     TESTS_TIME = 1,
-    TESTS_OTHERS = 2
+    TESTS_OTHERS = 2,
+    CUTS_HISTORY = 4 /* it reads what the time is made of, but not as the key does, so it cannot choose buckets */
 };
 
 static bool is_name_of(hc_view typed, hc_view name)
@@ -44,13 +46,27 @@ static const hc_key *find_key(const splitter *self, hc_view typed)
     return NULL;
 }
 
+static bool reads_time(const splitter *self, const hc_expression *expression)
+{
+    bool is_input = expression->kind != HC_LITERAL && !expression->argument_count;
+    bool reads = is_input && find_key(self, expression->value);
+    for (size_t i = 0; is_input && i < self->sources.count; i++)
+        reads |=
+            self->sources.items[i]->kind != HC_LITERAL && is_name_of(expression->value, self->sources.items[i]->value);
+    for (size_t i = 0; i < expression->argument_count; i++)
+        reads |= reads_time(self, expression->arguments[i]);
+    return reads;
+}
+
 /* A test against a call, as in ts > column(signup), is about rows, and chooses no bucket. */
 static unsigned subjects_of(const splitter *self, const hc_node *node)
 {
     if (node->kind == HC_NODE_PREDICATE) {
         const hc_key *key = &node->predicate.key;
         bool has_constants = key->expression->kind != HC_CALL || key->expression->function->name;
-        return has_constants && find_key(self, key->column) ? TESTS_TIME : TESTS_OTHERS;
+        if (has_constants && find_key(self, key->column))
+            return TESTS_TIME;
+        return reads_time(self, key->expression) ? CUTS_HISTORY : TESTS_OTHERS;
     }
     unsigned subjects = 0;
     for (const hc_node *child = node->children; child; child = child->next)
@@ -61,6 +77,12 @@ static unsigned subjects_of(const splitter *self, const hc_node *node)
 static hc_status sort_terms(const splitter *self, const hc_node *node, hc_error *error)
 {
     unsigned subjects = subjects_of(self, node);
+    if (subjects & CUTS_HISTORY)
+        return hc_fail(error, HC_BAD_USAGE,
+                       "--where '%s': for %s, this test of the time would cut the history short\n"
+                       "  To choose the rows that are printed, compare %s itself with a value. To bound their "
+                       "history, use FILTER in -c",
+                       hc_show(node->text).text, self->asker, hc_show(self->keys->column).text);
     if (subjects != (TESTS_TIME | TESTS_OTHERS))
         return hc_names_add(subjects == TESTS_TIME ? &self->tests->texts : &self->tests->others, node->text, error);
     for (const hc_node *child = node->children; child; child = child->next) {
@@ -74,9 +96,22 @@ static hc_status sort_terms(const splitter *self, const hc_node *node, hc_error 
     return HC_OK;
 }
 
-static hc_status split(const splitter *self, const hc_names *where, hc_condition *whole, hc_error *error)
+/* A stored key has only its text. One that does not parse is a column's name, which find_key knows. */
+static hc_status find_sources(splitter *self, hc_error *error)
+{
+    for (size_t i = 0; i < self->key_count; i++) {
+        const char *text;
+        HC_TRY(hc_expressions_keep(&self->sources, self->keys[i].column, &text, error));
+        if (hc_key_parse(text, &self->sources, &(hc_key){0}, error) == HC_OUT_OF_MEMORY)
+            return HC_OUT_OF_MEMORY;
+    }
+    return HC_OK;
+}
+
+static hc_status split(splitter *self, const hc_names *where, hc_condition *whole, hc_error *error)
 {
     hc_time_tests *tests = self->tests;
+    HC_TRY(find_sources(self, error));
     HC_TRY(hc_condition_parse(where, HC_ID_AUTO, &tests->expressions, whole, error));
     for (const hc_node *node = whole->root ? whole->root->children : NULL; node; node = node->next)
         HC_TRY(sort_terms(self, node, error));
@@ -96,7 +131,9 @@ hc_status hc_time_tests_split(const hc_names *where, const hc_key *keys, size_t 
 {
     *tests = (hc_time_tests){0};
     hc_condition whole = {0};
-    hc_status status = split(&(splitter){keys, key_count, asker, tests}, where, &whole, error);
+    splitter self = {.keys = keys, .key_count = key_count, .asker = asker, .tests = tests};
+    hc_status status = split(&self, where, &whole, error);
+    hc_expressions_free(&self.sources);
     hc_condition_free(&whole);
     return status;
 }
