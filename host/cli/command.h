@@ -81,9 +81,11 @@ hc_status print_result(invocation *call, const hc_table *table, hc_error *error)
 typedef hc_status set_question(const char *set, const hc_options *options, hc_table **answer, hc_table **stats,
                                hc_error *error);
 hc_status print_answer(invocation *call, set_question *question, hc_error *error);
-/* Prints a row for each column and group. `context` is the invocation. */
 /* False if nobody would see the table. */
 bool shows_result(const invocation *call);
+/* A row for each column and group. */
+hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table **report, hc_error *error);
+/* Prints that. `context` is the invocation. */
 hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *error);
 /* The same, and only if that succeeds is -o replaced. */
 hc_status print_and_save(invocation *call, const hc_sketches *sketches, hc_error *error);

@@ -12,8 +12,7 @@ void begin_result(invocation *call)
 }
 
 /* The call's own options will not do: its --where has been applied, on columns that the sketches do not keep. */
-static hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table **report,
-                                    hc_error *error)
+hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table **report, hc_error *error)
 {
     hc_options *options;
     HC_TRY(hc_options_create(&options, error));

@@ -529,3 +529,18 @@ def test_random_nights_agree_with_a_plain_model_and_lose_no_id_unasked(headcount
         wanted = {(str(day), who): len(ids) for day, part in model.items() for who, ids in part.groups.items()}
         assert by_group(json.loads(done.stdout)) == wanted | {("9", "a"): 1}
     assert seen >= {"count", "keep", "stop"}
+
+
+def test_a_table_that_cannot_be_made_leaves_no_parts(headcount):
+    flags = "count", write("a.csv", "u,c\n1,2\n"), "--store", "w", "-c", "u", "-c", "c AS u_low"
+    assert "two fields" in headcount.refusal(*flags, "--wide", status=2)
+    assert not list(Path("w").glob("*.hcs"))
+    assert [row["estimate"] for row in headcount.json(*flags)] == [1, 1]
+
+
+def test_a_store_is_not_started_without_a_file(headcount):
+    write("e/c=a/a.csv", "u\n1\n")
+    flags = "count", "e", "-c", "u", "--where", "c = b", "--store", "w"
+    assert "nothing to start a store with" in headcount.refusal(*flags)
+    write("e/c=b/a.csv", "u\n1\n2\n")
+    assert headcount.json(*flags)[0]["estimate"] == headcount.json("report", "w")[0]["estimate"] == 2

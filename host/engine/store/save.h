@@ -31,5 +31,8 @@ hc_status hc_save(const hc_sketches *sketches, hc_view ledger, hc_destination *t
 hc_status hc_save_after(const hc_sketches *sketches, const char *path, hc_last_step step, hc_error *error);
 hc_status hc_update_after(const char *path, const char *const *inputs, size_t input_count, const hc_options *options,
                           hc_last_step step, hc_sketches **sketches, hc_table **stats, hc_error *error);
+/* hc_store, with a step before any part is put in place. It is taken only if the sketches are wanted. */
+hc_status hc_store_after(const char *folder, const char *const *inputs, size_t input_count, const hc_options *options,
+                         hc_last_step step, hc_sketches **sketches, hc_table **stats, hc_error *error);
 
 #endif

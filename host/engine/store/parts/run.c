@@ -8,6 +8,7 @@
 #include "engine/store/load.h"
 #include "engine/store/parts/steps.h"
 #include "engine/store/recorded_flags.h"
+#include "engine/store/save.h"
 
 typedef struct {
     hc_options options;
@@ -19,6 +20,7 @@ typedef struct {
     hc_parts found;
     hc_buffer steps;
     hc_store_work work;
+    hc_last_step last_step;
 } store_run;
 
 static hc_status check_stored(store_run *self, hc_error *error)
@@ -96,6 +98,12 @@ static hc_status plan_steps(store_run *self, const char *folder, hc_named_inputs
         return hc_fail_no_memory(error);
     HC_TRY(hc_parts_read(&self->folder.listing, hc_options_threads(&self->options), &self->stored, error));
     HC_TRY(list_inputs(self, inputs.names, inputs.count, error));
+    /* A store is its parts, so without any there would be nothing for a report to open. */
+    if (!self->stored.count && !self->inputs.count && self->inputs.filtered)
+        return hc_fail(error, HC_BAD_INPUT,
+                       "%s: no file passes --where, so there is nothing to start a store with\n  Check the test, or "
+                       "run again when there is such a file",
+                       hc_show_name(folder).text);
     if (self->stored.count)
         HC_TRY(take_sample(self, error));
     hc_run_scope scope = {inputs, &self->inputs.tables, &self->options, hc_buffer_view(&self->flags)};
@@ -136,14 +144,16 @@ static hc_status take_steps(store_run *self, hc_sketches **sketches, hc_error *e
         HC_TRY(finish_sum(self, sketches, error));
         (*sketches)->privacy = hc_listing_privacy(&self->folder.listing);
         hc_privacy_join(&(*sketches)->privacy, &privacy);
+        if (self->last_step.run)
+            HC_TRY(self->last_step.run(self->last_step.context, *sketches, error));
     }
     return hc_store_commit(&self->folder, work->sample, false, &self->options, error);
 }
 
-hc_status hc_store(const char *folder, const char *const *inputs, size_t input_count, const hc_options *options,
-                   hc_sketches **sketches, hc_table **stats, hc_error *error)
+hc_status hc_store_after(const char *folder, const char *const *inputs, size_t input_count, const hc_options *options,
+                         hc_last_step step, hc_sketches **sketches, hc_table **stats, hc_error *error)
 {
-    store_run self = {.options = *hc_options_or_defaults(options)};
+    store_run self = {.options = *hc_options_or_defaults(options), .last_step = step};
     self.options.memory = hc_options_memory(&self.options);
     hc_stats figures = hc_stats_start(hc_options_threads(&self.options));
     self.work.stats = stats ? &figures : NULL;
@@ -166,4 +176,10 @@ hc_status hc_store(const char *folder, const char *const *inputs, size_t input_c
     if (sketches)
         *sketches = all;
     return status;
+}
+
+hc_status hc_store(const char *folder, const char *const *inputs, size_t input_count, const hc_options *options,
+                   hc_sketches **sketches, hc_table **stats, hc_error *error)
+{
+    return hc_store_after(folder, inputs, input_count, options, (hc_last_step){0}, sketches, stats, error);
 }
