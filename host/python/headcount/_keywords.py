@@ -50,7 +50,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 class CountOptions(ReadOptions, total=False):
-    key: Sequence[str] | None
+    key: Sequence[str] | Sequence[Sequence[str]] | None
     all_columns: bool
     by: Sequence[str] | None
     sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
@@ -67,7 +67,7 @@ class StoreOptions(CountOptions, total=False):
 
 
 class OverlapOptions(ReadOptions, total=False):
-    key: Sequence[str] | None
+    key: Sequence[str] | Sequence[Sequence[str]] | None
     sketch: Literal["hll", "ull", "packed", "kmv", "linear", "pcsa", "loglog", "superloglog", "exact"] | None
     precision: int | None
     error: float | str | None

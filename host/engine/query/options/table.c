@@ -27,7 +27,7 @@ const hc_option hc_option_table[] = {
     {"column", "NAME", "what the sketches counted",
      HC_ABOUT_QUESTION, "import", .letter = 'c'},
     {"key", "A,B", "count the combinations of these columns; FILTER and AS as for -c",
-     HC_ABOUT_QUESTION, SKETCHING, SETS(tuples, texts), RECORDED},
+     HC_ABOUT_QUESTION, SKETCHING, SETS(tuples, tuples), RECORDED},
     {"all-columns", NULL, "count every column",
      HC_ABOUT_QUESTION, "count", SETS(all_columns, switch), RECORDED},
     {"by", "KEY,...", "a count for each group: a column, or ts:hour, :day, :week, :month, :quarter, :year",

@@ -257,6 +257,8 @@ const hc_option_type hc_text_option = {replace_text, NAMES, .in_python = "str"};
 const hc_option_type hc_zone_option = {set_zone, NAMES, .in_python = "str"};
 const hc_option_type hc_temp_dir_option = {set_temp_dir, .in_python = "str"};
 const hc_option_type hc_texts_option = {add_text, NAMES, .in_python = "Sequence[str]", .repeats = true};
+const hc_option_type hc_tuples_option = {add_text, NAMES, .in_python = "Sequence[str] | Sequence[Sequence[str]]",
+                                         .repeats = true};
 const hc_option_type hc_time_format_option = {add_time_format, NAMES, .in_python = "Sequence[str] | Mapping[str, str]",
                                               .repeats = true};
 const hc_option_type hc_keys_option = {add_keys, NAMES, .in_python = "Sequence[str]"};

@@ -15,7 +15,7 @@ extern const hc_option_type hc_character_option, hc_decimal_mark_option;
 /* an hc_names with at most one item, */
 extern const hc_option_type hc_text_option, hc_zone_option;
 /* an hc_names with an item for each time that it is set, or for each part between commas, */
-extern const hc_option_type hc_texts_option, hc_time_format_option, hc_list_option, hc_keys_option;
+extern const hc_option_type hc_texts_option, hc_tuples_option, hc_time_format_option, hc_list_option, hc_keys_option;
 /* the account, */
 extern const hc_option_type hc_temp_dir_option;
 /* or the whole hc_options, of which these set two fields. */
