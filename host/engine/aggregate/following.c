@@ -68,9 +68,9 @@ static hc_status follow_rows(forking_sink *self, const follower *to, hc_sink *si
         columns[count++] = batch->columns[metric->first_column + part];
     for (size_t key = 0; key < plan->key_count; key++)
         columns[count++] = batch->columns[plan->first_key + key];
-    for (const hc_term *term = metric->terms; term < metric->terms + metric->term_count; term++)
-        if (term->kind == HC_COUNT_DISTINCT)
-            columns[count++] = batch->columns[term->column];
+    for (size_t i = 0; i < metric->term_count; i++)
+        if (metric->terms[i].kind == HC_COUNT_DISTINCT)
+            columns[count++] = batch->columns[metric->terms[i].column];
     if (to->has_term_bits)
         columns[count] = find_term_bits(self, metric, batch);
     const uint8_t *selection = selection_of(batch, to->index);
@@ -153,7 +153,8 @@ static hc_status plan_follower(follower *self, const hc_plan *plan, hc_error *er
     self->plan.identifier.text_as = HC_TEXT_UNSAID;
     self->plan.key_names = (hc_names){0};
     HC_TRY(hc_names_add_all(&self->plan.key_names, &plan->key_names, error));
-    for (const hc_term *term = self->metric.terms; term < self->metric.terms + self->metric.term_count; term++) {
+    for (size_t i = 0; i < self->metric.term_count; i++) {
+        const hc_term *term = &self->metric.terms[i];
         self->has_term_bits |= term->filter.root != NULL;
         if (term->kind == HC_COUNT_DISTINCT)
             HC_TRY(

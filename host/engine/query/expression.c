@@ -125,9 +125,12 @@ bool hc_expression_reads(const hc_expression *expression, const hc_expression *p
 hc_status hc_refuse_bare_word(const hc_expressions *all, hc_view column, hc_error *error)
 {
     for (size_t i = 0; i < all->bare_word_count; i++) {
-        if (!hc_view_equals(all->bare_words[i].text, column))
+        hc_view word = all->bare_words[i].text;
+        /* Values such as ID or Country are too common to be taken for the columns id and country. */
+        bool differs_in_case = !hc_view_equals(word, column) && hc_loosely_equals(word, column);
+        if (differs_in_case || !hc_names_are_alike(word, column))
             continue;
-        hc_shown name = hc_show(column);
+        hc_shown name = hc_show(word);
         hc_error_set(error, "%s is also the name of a column\n  For the value, write '%s'; for the column, column(%s)",
                      name.text, name.text, name.text);
         return hc_name_flag(all->bare_words[i].typed_in, HC_BAD_USAGE, error);

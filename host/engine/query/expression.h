@@ -70,7 +70,7 @@ hc_reading hc_reading_of_expression(const hc_readings *readings, const hc_expres
 void hc_give_readings(hc_expression *expression, const hc_readings *readings);
 /* Whether the first is the second, or has it among its arguments at any depth. */
 bool hc_expression_reads(const hc_expression *expression, const hc_expression *part);
-/* A usage error if some bare word is exactly this column's name. */
+/* A usage error if some bare word would find this column, by more than a change of letter case. */
 hc_status hc_refuse_bare_word(const hc_expressions *all, hc_view column, hc_error *error);
 /* Puts "FLAG 'TEXT': " before the message, if `status` is a failure. */
 hc_status hc_name_flag(hc_flag_text typed_in, hc_status status, hc_error *error);

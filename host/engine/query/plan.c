@@ -47,7 +47,8 @@ static hc_status add_column(hc_plan *plan, const hc_expression *expression, size
 
 static hc_status lay_out_terms(hc_plan *plan, hc_metric *metric, hc_error *error)
 {
-    for (hc_term *term = metric->terms; term < metric->terms + metric->term_count; term++) {
+    for (size_t i = 0; i < metric->term_count; i++) {
+        hc_term *term = &metric->terms[i];
         term->selection = plan->selection_count;
         term->column = plan->column_count;
         HC_TRY(add_selection(plan, &term->filter, error));
@@ -78,6 +79,32 @@ static hc_status lay_out(hc_plan *plan, hc_error *error)
     return HC_OK;
 }
 
+static uint8_t use_beside_text(hc_view text)
+{
+    for (size_t at = 0; at < text.size; at++)
+        if (text.data[at] >= 0x80)
+            return HC_USE_AS_UTF8;
+    return 0;
+}
+
+static uint8_t use_beside_literals(const hc_expression *expression)
+{
+    uint8_t use = expression->kind == HC_LITERAL ? use_beside_text(expression->value) : 0;
+    for (size_t i = 0; i < expression->argument_count; i++)
+        use |= use_beside_literals(expression->arguments[i]);
+    return use;
+}
+
+/* What a call asks of all its arguments. A parameter that must be a literal is something to look for in them. */
+static uint8_t use_by_call(const hc_expression *call)
+{
+    const hc_function *function = call->function;
+    bool compares =
+        function == &hc_equality_function || function == &hc_order_function || hc_parameter_at(function, 1).is_literal;
+    return (function->passes_values ? call->use : call->use & HC_USE_AS_UTF8) |
+           (compares ? use_beside_literals(call) : 0);
+}
+
 static uint8_t use_by_predicate(const hc_predicate *predicate)
 {
     uint8_t use = predicate->key.bucket != HC_BUCKET_NONE ? HC_USE_AS_QUANTITY : 0;
@@ -86,8 +113,7 @@ static uint8_t use_by_predicate(const hc_predicate *predicate)
         if (hc_asks_for_order(predicate) && text.size &&
             hc_is_digit(text.data[text.size > 1 && strchr("+-.", *text.data)]))
             use |= HC_USE_AS_QUANTITY;
-        for (size_t at = 0; at < text.size; at++)
-            use |= text.data[at] >= 0x80 ? HC_USE_AS_UTF8 : 0;
+        use |= use_beside_text(text);
     }
     return use;
 }
@@ -104,7 +130,8 @@ static hc_status prepare_condition(hc_plan *plan, hc_condition *condition, const
 static hc_status prepare_conditions(hc_plan *plan, const hc_options *options, hc_error *error)
 {
     HC_TRY(prepare_condition(plan, &plan->filter, options, error));
-    for (hc_metric *metric = plan->metrics; metric < plan->metrics + plan->metric_count; metric++) {
+    for (size_t index = 0; index < plan->metric_count; index++) {
+        hc_metric *metric = &plan->metrics[index];
         HC_TRY(prepare_condition(plan, &metric->filter, options, error));
         for (size_t i = 0; i < metric->term_count; i++)
             HC_TRY(prepare_condition(plan, &metric->terms[i].filter, options, error));
@@ -123,9 +150,9 @@ static hc_status prepare_expressions(hc_plan *plan, hc_error *error)
     for (size_t i = plan->expressions.count; i-- > 0;) {
         hc_expression *call = all[i];
         hc_give_readings(call, &plan->readings);
+        uint8_t use = call->argument_count ? use_by_call(call) : 0;
         for (size_t place = 0; place < call->argument_count; place++)
-            all[call->arguments[place]->number]->use |=
-                hc_parameter_at(call->function, place).use | (call->function->passes_values ? call->use : 0);
+            all[call->arguments[place]->number]->use |= hc_parameter_at(call->function, place).use | use;
     }
     for (size_t i = 0; i < plan->expressions.count; i++)
         if (all[i]->kind == HC_COLUMN)
@@ -238,9 +265,9 @@ const char *hc_plan_default_column(const hc_plan *plan)
 
 const hc_metric *hc_plan_having(const hc_plan *plan)
 {
-    for (const hc_metric *metric = plan->metrics; metric < plan->metrics + plan->metric_count; metric++)
-        if (metric->having)
-            return metric;
+    for (size_t i = 0; i < plan->metric_count; i++)
+        if (plan->metrics[i].having)
+            return &plan->metrics[i];
     return NULL;
 }
 

@@ -1,4 +1,5 @@
 target_sources(headcount_objects PRIVATE
+    bare_words.c
     columns/binding.c
     columns/calls.c
     columns/compaction.c

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/query/functions/constants.h"
-#include "engine/scan/columns/binding.h"
+#include "engine/scan/bare_words.h"
 #include "engine/scan/filter/row_test.h"
 #include "engine/scan/survey.h"
 
@@ -155,7 +155,7 @@ static hc_status look_at_any_file(pruner *self, const char *const *inputs, size_
     bool has_file = hc_listing_search(inputs, input_count, &how, &sample, &ignored) == HC_OK &&
                     hc_drop_companions(&sample, self->plan, &ignored) == HC_OK && sample.count;
     hc_open_input *input = has_file ? hc_look_into(sample.files, self->plan) : NULL;
-    hc_status status = input ? hc_refuse_bare_columns(input, self->plan, error) : HC_OK;
+    hc_status status = input ? hc_refuse_bare_words(input, sample.files, self->plan, error) : HC_OK;
     if (status == HC_OK)
         status = hc_survey_doubled_keys(&sample, self->plan, &self->doubled_keys, error);
     hc_open_input_destroy(input);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/scan/bare_words.h"
 #include "engine/scan/columns/key_types.h"
 #include "engine/scan/columns/missing_columns.h"
 #include "engine/scan/survey.h"
@@ -158,7 +159,13 @@ static hc_status open_bound(void *context, size_t ordinal, hc_open_input **input
     } else {
         HC_TRY(open_file(scan, ordinal, input, error));
     }
-    hc_status status = *input ? hc_bind(*input, &scan->executors.request, ordinal, error) : HC_OK;
+    if (!*input)
+        return HC_OK;
+    const hc_listed_file *file =
+        (*input)->source && !scan->listing->found_no_file ? &scan->listing->files[ordinal] : NULL;
+    hc_status status = hc_refuse_bare_words(*input, file, scan->plan, error);
+    if (status == HC_OK)
+        status = hc_bind(*input, &scan->executors.request, ordinal, error);
     if (status != HC_OK)
         hc_open_input_destroy(*input);
     return status;

@@ -6,6 +6,16 @@ enum {
     ROWS_IN_A_STEP = 4 /* a fixed number, so that compilers use vectors */
 };
 
+/* What a HAVING has in count(DISTINCT ...) is grouped as a key is, but its values are IDs. */
+static bool is_counted(const hc_plan *plan, const hc_key *key)
+{
+    for (size_t i = 0; key->expression && key->bucket == HC_BUCKET_NONE && i < plan->metric_count; i++)
+        for (size_t term = 0; term < plan->metrics[i].term_count; term++)
+            if (plan->metrics[i].terms[term].counted == key->expression)
+                return true;
+    return false;
+}
+
 hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, const hc_plan *plan, hc_error *error)
 {
     coder->shared = shared;
@@ -14,8 +24,11 @@ hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, con
     coder->key_codes = calloc(plan->key_count + 1, sizeof *coder->key_codes);
     if (!coder->key_codes)
         return hc_fail_no_memory(error);
-    for (size_t i = 0; i < plan->key_count; i++)
+    for (size_t i = 0; i < plan->key_count; i++) {
         HC_TRY(hc_key_coder_create(shared, i, plan->keys[i], plan, &coder->coders[i], error));
+        hc_key_coder_identifier(coder->coders[i])->refuses_rounded =
+            plan->identifier.refuses_rounded && is_counted(plan, &plan->keys[i]);
+    }
     return HC_OK;
 }
 

@@ -82,7 +82,9 @@ hc_status hc_number_groups(hc_group_numbers *table, const uint64_t *codes, size_
                            hc_error *error)
 {
     size_t done = 0;
-    while (!table->slots || (done += number_while_room(table, codes + done, count - done, numbers + done)) < count)
+    /* Without any codes, their array may be NULL. */
+    while (!table->slots ||
+           (count && (done += number_while_room(table, codes + done, count - done, numbers + done)) < count))
         HC_TRY(grow(table, error));
     return HC_OK;
 }

@@ -136,6 +136,8 @@ static hc_status append_number(hc_call *call, size_t index, const hc_reading *re
         HC_TRY(hc_call_form(call, 0, index, &form, error));
         return hc_fail_form(form, "is not a number", error);
     }
+    HC_TRY(
+        hc_check_rounding(&call->memory->identifier, values->type, values->data + index * values->type.width, error));
     HC_TRY(hc_read_number(hc_bytes_at(values, index), reading, &number, error));
     return hc_number_append(&number, &call->memory->text, error);
 }

@@ -24,7 +24,8 @@
     }
 
 enum {
-    UUID_DIGITS = 2 * HC_UUID_BYTES
+    UUID_DIGITS = 2 * HC_UUID_BYTES,
+    EXPONENT_SIZE = 3 /* as in +11 */
 };
 
 static hc_view *result_views(const hc_call *call)
@@ -49,11 +50,25 @@ static hc_status append_label(hc_call *call, size_t index, hc_error *error)
     return hc_id_append_label(form, &call->memory->text, error);
 }
 
+static hc_status check_rounding(hc_call *call, hc_error *error)
+{
+    const hc_identifier *identifier = &call->memory->identifier;
+    const hc_values *texts = &call->arguments->values;
+    for (size_t i = 0; identifier->refuses_rounded && i < texts->count; i++) {
+        hc_view text = hc_bytes_at(texts, i);
+        /* Few texts end in an exponent, and this spares the others a call. */
+        if (text.size > EXPONENT_SIZE && text.data[text.size - EXPONENT_SIZE] == '+')
+            HC_TRY(hc_call_note(
+                call, i, hc_check_rounding(identifier, texts->type, texts->data + i * texts->type.width, error)));
+    }
+    return HC_OK;
+}
+
 static hc_status label(hc_call *call, hc_error *error)
 {
     call->result = call->arguments->values;
     if (hc_is_bytes(call->result.type))
-        return HC_OK;
+        return check_rounding(call, error);
     HC_TRY(hc_call_start_texts(call, error));
     for (size_t i = 0; i < call->count; i++) {
         HC_TRY(hc_call_note(call, i, append_label(call, i, error)));

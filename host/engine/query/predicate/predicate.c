@@ -100,7 +100,8 @@ hc_status hc_predicate_prepare(hc_predicate *predicate, hc_id_rule rule, bool ho
     }
     hc_bucket bucket = predicate->key.bucket;
     hc_constant_use use = {&predicate->key.reading, rule, hc_asks_for_order(predicate), holds_times};
-    for (hc_constant *constant = predicate->constants; constant < predicate->constants + predicate->count; constant++) {
+    for (size_t i = 0; i < predicate->count; i++) {
+        hc_constant *constant = &predicate->constants[i];
         if (bucket == HC_BUCKET_NONE)
             HC_TRY(hc_constant_read(constant, &use, error));
         else if (!read_bucket(bucket, constant))

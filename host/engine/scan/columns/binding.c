@@ -112,7 +112,7 @@ static void bind_to_path(binder *self, hc_found_path path, hc_origin *origin)
 {
     const hc_reader *reader = self->input->reader;
     const hc_read_options *reading = &self->request->plan->reading;
-    uint8_t use = path.json_steps ? 0 : origin->expression->use;
+    uint8_t use = origin->expression->use & (path.json_steps ? HC_USE_AS_UTF8 : UINT8_MAX);
     if (path.json_steps) {
         origin->json.steps = path.json_steps;
         origin->json.objects_as_null = origin->expression->use & HC_USE_IN_COALESCE;
@@ -394,20 +394,9 @@ static hc_status make_room(binder *self, hc_error *error)
     return HC_OK;
 }
 
-hc_status hc_refuse_bare_columns(const hc_open_input *input, const hc_plan *plan, hc_error *error)
-{
-    const hc_reader *reader = input->reader;
-    for (size_t i = 0; plan->expressions.bare_word_count && i < reader->field_count; i++)
-        HC_TRY(hc_refuse_bare_word(&plan->expressions, reader->fields[i].name, error));
-    for (size_t i = 0; i < input->partitions.count; i++)
-        HC_TRY(hc_refuse_bare_word(&plan->expressions, input->partitions.names[i], error));
-    return HC_OK;
-}
-
 hc_status hc_bind(hc_open_input *input, const hc_request *request, uint64_t ordinal, hc_error *error)
 {
     assert(request->plan->column_count);
-    HC_TRY(hc_refuse_bare_columns(input, request->plan, error));
     binder self = {.input = input, .request = request};
     hc_status status = make_room(&self, error);
     input->selection = (hc_selection){.fields = input->fields, .uses = input->uses, .file_ordinal = ordinal};

@@ -15,7 +15,5 @@ typedef struct {
 
 /* Finds each expression's origin, and selects the fields that these take. `ordinal` is the input's in the listing. */
 hc_status hc_bind(hc_open_input *input, const hc_request *request, uint64_t ordinal, hc_error *error);
-/* Fails if a value without quotes is the name of one of the input's columns. */
-hc_status hc_refuse_bare_columns(const hc_open_input *input, const hc_plan *plan, hc_error *error);
 
 #endif

@@ -52,7 +52,8 @@ hc_status hc_caller_create(const hc_origin *origin, const hc_identifier *identif
         return hc_fail_no_memory(error);
     self->origin = origin;
     self->isa = identifier->isa;
-    self->memory.identifier = (hc_identifier){.rule = identifier->rule, .isa = identifier->isa};
+    self->memory.identifier = (hc_identifier){
+        .rule = identifier->rule, .isa = identifier->isa, .refuses_rounded = identifier->refuses_rounded};
     self->plain = calloc(origin->argument_count, sizeof *self->plain);
     self->arguments = calloc(origin->argument_count, sizeof *self->arguments);
     self->call.argument_count = self->arguments ? origin->argument_count : 0;

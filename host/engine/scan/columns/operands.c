@@ -79,10 +79,38 @@ static hc_column repeat(const hc_values *constant, size_t rows)
                        .present = constant->count ? rows : 0};
 }
 
+/* Whether the part's values end up in the IDs. What is read as a time is no ID any more. */
+static bool goes_into(const hc_expression *part, const hc_expression *ids)
+{
+    if (ids->function == &hc_timestamp_function || ids->function == &hc_make_date_function ||
+        ids->function == &hc_bucket_function)
+        return false;
+    bool found = part == ids;
+    for (size_t i = 0; !found && i < ids->argument_count; i++)
+        found = goes_into(part, ids->arguments[i]);
+    return found;
+}
+
+/* These two functions spell a value anew, after which nothing shows that it was rounded. */
+static bool respells_ids(const hc_plan *plan, const hc_origin *origin)
+{
+    if (origin->function != &hc_label_function && origin->function != &hc_number_function)
+        return false;
+    for (size_t i = 0; i < plan->column_count; i++) {
+        bool is_key = i >= plan->first_key && i < plan->first_key + plan->key_count;
+        if (!is_key && goes_into(origin->expression, plan->columns[i].expression))
+            return true;
+    }
+    return false;
+}
+
 static hc_status work_out(hc_operands *operands, const hc_origin *origin, operand *slot, hc_error *error)
 {
-    if (!slot->caller)
-        HC_TRY(hc_caller_create(origin, &operands->plan->identifier, &slot->caller, error));
+    if (!slot->caller) {
+        hc_identifier identifier = operands->plan->identifier;
+        identifier.refuses_rounded &= respells_ids(operands->plan, origin);
+        HC_TRY(hc_caller_create(origin, &identifier, &slot->caller, error));
+    }
     for (size_t i = 0; i < origin->argument_count; i++) {
         const hc_column *argument;
         uint64_t dictionary;
