@@ -201,6 +201,12 @@ def test_na_is_null_where_a_number_or_a_time_is_needed(headcount, word):
     assert by_group(headcount.json("count", "t", "-c", "id", "--by", "ts:day")) == {None: 1}
 
 
+@pytest.mark.parametrize("word", WORDS + UNSURE_WORDS)
+def test_a_json_string_is_null_only_where_a_number_is_needed(headcount, word):
+    text = "".join(json.dumps({"id": word, "amount": amount}) + "\n" for amount in (word, 5, 0))
+    assert counts(headcount, text, "-c", "id", "--where", "amount > 1 OR amount IS NULL") == (1, 2, 0)
+
+
 def test_a_header_is_found_by_the_columns_of_keys_tests_and_functions(headcount):
     flags = ["-c", "lower(name)", "--where", "city != x"]
     assert counts(headcount, "People\nname,city\nAl,Oslo\n", *flags) == (1, 1, 0)

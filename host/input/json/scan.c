@@ -7,6 +7,7 @@
 #include "base/text/json_tokens.h"
 #include "input/json/path_walk.h"
 #include "input/text/lines.h"
+#include "input/text/words.h"
 
 enum {
     PREFETCH_DISTANCE = 2048,
@@ -93,6 +94,15 @@ static void close_scope(scan *self, const hc_json_node *node, uint64_t scope, bo
         close_column(self, node->edges[i].node->column, scope, with_nulls);
 }
 
+/* A string is a value, but "n/a" cannot be one where a number or a time is needed. */
+HC_ALWAYS_INLINE bool stands_for_null(const hc_json_scanner *scanner, size_t column, hc_view value)
+{
+    const uint8_t *uses = scanner->selection->uses;
+    return hc_is_null_text(scanner->options, value) ||
+           (uses && uses[column] & HC_USE_AS_QUANTITY && value.size && !hc_is_digit(value.data[0]) &&
+            !scanner->options->keep_null_words && hc_is_any_null_word(value));
+}
+
 HC_ALWAYS_INLINE void add_scalar(scan *self, size_t column, hc_view written, bool escaped)
 {
     hc_view value = written;
@@ -102,7 +112,7 @@ HC_ALWAYS_INLINE void add_scalar(scan *self, size_t column, hc_view written, boo
         value = hc_json_unescape(value, self->staging->spare);
         self->staging->spare += value.size;
     }
-    bool is_null = hc_json_is_null(written.data) || hc_is_null_text(self->scanner->options, value);
+    bool is_null = hc_json_is_null(written.data) || stands_for_null(self->scanner, column, value);
     add_cell(self, column, is_null ? (hc_view){0} : value);
 }
 
@@ -166,7 +176,7 @@ static const uint8_t *walk_into(scan *self, hc_view written, const hc_json_node 
         if (found == HC_JSON_FOUND_LIST || found == HC_JSON_FOUND_DAMAGE)
             return fail(self, found == HC_JSON_FOUND_LIST ? HC_JSON_LIST_IN_WALK : HC_JSON_MALFORMED_IN_STRING,
                         written.data, to);
-        if (found == HC_JSON_FOUND_VALUE && !hc_is_null_text(self->scanner->options, value))
+        if (found == HC_JSON_FOUND_VALUE && !stands_for_null(self->scanner, to->column, value))
             add_cell(self, to->column, value);
     }
     return written.data + written.size;
