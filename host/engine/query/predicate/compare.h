@@ -41,7 +41,7 @@ typedef struct {
 
 void hc_comparison_start(hc_comparison *comparison, const hc_subject *subject, const hc_reading *reading);
 /* Fails as hc_predicate_test does. */
-hc_status hc_compare_with_constant(const hc_comparison *comparison, hc_constant *constant, unsigned *outcome,
+hc_status hc_compare_with_constant(const hc_comparison *value, hc_constant *constant, unsigned *outcome,
                                    hc_error *error);
 
 /* For a test such as a != column(b). Numbers, times and booleans compare as such, whatever their types and spellings.
