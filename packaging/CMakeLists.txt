@@ -56,7 +56,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are opened at run time, where dpkg-shlibdeps does not see them, and only by the runs that need them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpcre2-8-0 (>= 10.34)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 (>= 7.78), ca-certificates, libssl3, libarchive13, libavro23, libroaring0")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "libcurl4 (>= 7.78), ca-certificates, libssl3, libarchive13, libavro23, libpcre2-8-0 (>= 10.34), libroaring0")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1 | libopencl1, libcuda1")
 include(CPack)

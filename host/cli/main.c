@@ -16,7 +16,8 @@ enum {
 
 static void print_overview(FILE *out)
 {
-    fputs("headcount counts distinct IDs in Parquet, CSV and JSON Lines files.\n\nUsage: headcount COMMAND "
+    fputs("headcount counts distinct IDs in Parquet, CSV and JSON files, and in Delta and Iceberg tables.\n\nUsage: "
+          "headcount COMMAND "
           "[ARGUMENT]...\n\n",
           out);
     for (size_t i = 0; i < command_count; i++)

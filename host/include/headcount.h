@@ -1,4 +1,4 @@
-/* headcount: count distinct IDs in Parquet and CSV files.
+/* headcount: count distinct IDs in Parquet, CSV and JSON files, in Delta and Iceberg tables, and in Arrow data.
  *
  * A function that can fail returns an hc_status and explains a failure in the caller's hc_error. The library
  * never prints or exits. Objects may move between threads; several threads may share one in calls that take it as

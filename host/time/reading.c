@@ -130,7 +130,7 @@ bool hc_holds_instants(hc_type type, const hc_reading *reading)
 
 static inline int64_t nanoseconds_of(hc_time_reading found, const hc_instant *instant)
 {
-    int64_t ticks;
+    int64_t ticks = 0;
     bool is_left = found != HC_TIME_READ || !instant->has_clock ||
                    __builtin_mul_overflow(instant->seconds, HC_NANOSECONDS_PER_SECOND, &ticks) ||
                    __builtin_add_overflow(ticks, instant->nanoseconds, &ticks);

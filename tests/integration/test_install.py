@@ -108,8 +108,9 @@ def test_a_build_that_lacks_libraries_names_their_packages(tmp_path):
     command = ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", "-DHC_TESTS=OFF", *headers_in_known]
     done = subprocess.run(command, env=os.environ | {"PKG_CONFIG_LIBDIR": str(known)}, capture_output=True, text=True)
     assert done.returncode == 1
-    missing = "libisal-dev libutf8proc-dev libssl-dev libavro-dev libroaring-dev opencl-c-headers"
-    assert f"apt-get install {missing}\n" in done.stderr
+    missing = "libisal-dev libutf8proc-dev libpcre2-dev libarchive-dev libssl-dev libavro-dev libroaring-dev"
+    missing += " opencl-c-headers"
+    assert f"apt-get install {missing} " in " ".join(done.stderr.split())
 
 
 def test_the_man_page_has_every_command_and_flag(prefix, flags):
@@ -165,7 +166,7 @@ def test_each_shell_completes_commands_flags_and_choices(prefix, flags, complete
         "headcount report users.hcs --": flags["report"],
         "headcount count --backend ": {"auto", "cuda", "opencl", "cpu"},
         "headcount count --sketch l": {"linear", "loglog"},
-        "headcount devices --format ": {"table", "csv", "json", "plain"},
+        "headcount devices --format ": {"table", "csv", "json", "jsonl", "parquet", "plain", "none"},
         "headcount export --as ": {"datasketches", "postgres", "redis", "bigquery"},
         "headcount count --text-as ": {"text", "int32", "int64"},
         "headcount count --column ": set(),

@@ -200,10 +200,12 @@ def test_folders_and_globs_mean_what_they_mean_on_a_disk(headcount, s3):
     [("Delta", "_delta_log/0.json"), ("Iceberg", "metadata/v1.metadata.json"), ("Hudi", ".hoodie/hoodie.properties")],
 )
 def test_the_files_of_a_table_are_not_read_without_its_log(headcount, s3, kind, log):
-    upload(s3, {f"lake-{kind}/t/{log}": b"{}", f"lake-{kind}/t/data/day=1/a.csv": lines(1)})
-    for pattern in ["t/data", "t/data/day=1/", "t/da*", "*/data/**/*.csv"] + ["", "t"] * (kind == "Hudi"):
+    pq.write_table(pa.table({"id": [1]}), "a.parquet")
+    file = "t/data/day=1/a.parquet"
+    upload(s3, {f"lake-{kind}/t/{log}": b"{}", f"lake-{kind}/{file}": Path("a.parquet").read_bytes()})
+    for pattern in [file, "t/data", "t/data/day=1/", "t/da*", "*/data/**/*.parquet"] + ["", "t"] * (kind == "Hudi"):
         assert f"{kind} table" in headcount.refusal("count", f"s3://bucket/lake-{kind}/{pattern}", "-c", "id"), pattern
-    assert totals(headcount.count(f"s3://bucket/lake-{kind}/t/data/day=1/a.csv", "-c", "id")) == (1, 1)
+    assert totals(headcount.count(f"s3://bucket/lake-{kind}/{file}", "-c", "id", "--as-files")) == (1, 1)
 
 
 def test_a_presigned_url_needs_no_keys(headcount, s3, monkeypatch):
