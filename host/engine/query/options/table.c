@@ -18,11 +18,11 @@ static const char *const text_meanings[] = {"unsaid", "text", "int32", "int64", 
 
 // clang-format off
 const hc_option hc_option_table[] = {
-    {"column", "METRIC", "the IDs: a column, path or function [FILTER (WHERE TEST)] [AS NAME]; repeatable",
+    {"column", "METRIC", "a column, path or function [FILTER (WHERE TEST)] [HAVING ...] [AS NAME]; repeatable",
      HC_ABOUT_QUESTION, SKETCHING " frequency compare bench", SETS(columns, texts), .letter = 'c', RECORDED},
     {"column", "COLUMN", "only the sketches of this column",
      HC_ABOUT_QUESTION, "export", .letter = 'c'},
-    {"column", "METRIC", "only this stored metric: NAME [FILTER (WHERE TEST)] [AS NAME]; repeatable",
+    {"column", "METRIC", "only this stored metric [FILTER (WHERE TEST)] [HAVING ...] [AS NAME]; repeatable",
      HC_ABOUT_QUESTION, "report", .letter = 'c'},
     {"column", "NAME", "what the sketches counted",
      HC_ABOUT_QUESTION, "import", .letter = 'c'},
