@@ -286,11 +286,20 @@ static void offer_mark(hc_view text, char mark, hc_error *error)
     hc_buffer_free(&plain);
 }
 
+static bool starts_with_full_width_digit(hc_view text)
+{
+    hc_view first = {text.data, HC_MIN(text.size, strlen("\uff10"))};
+    return hc_view_compare(first, hc_view_of("\uff10")) >= 0 && hc_view_compare(first, hc_view_of("\uff19")) <= 0;
+}
+
 hc_status hc_read_number(hc_view text, const hc_reading *reading, hc_number *number, hc_error *error)
 {
     hc_number_reading found = hc_parse_number(text, reading->decimal_mark, reading->traits, number);
     if (found == HC_NUMBER_READ)
         return HC_OK;
+    if (found == HC_NO_NUMBER && starts_with_full_width_digit(text))
+        return hc_fail(error, HC_BAD_INPUT, "'%s' has full-width digits\n  Write numbers with 0 to 9",
+                       hc_show(text).text);
     if (found == HC_NO_NUMBER)
         return hc_fail(error, HC_BAD_INPUT, "'%s' is not a number%s", hc_show(text).text,
                        reading->decimal_mark && hc_traits_of_number(text) ? " with the mark of --decimal" : "");

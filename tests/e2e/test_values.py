@@ -49,6 +49,11 @@ def test_rows_folders_and_stored_groups_give_one_verdict(headcount, values, cond
         assert headcount.json(*command, "--where", condition)[0]["estimate"] == count, command
 
 
+def test_full_width_digits_are_named_as_the_cause(headcount):
+    name = write("a.csv", "id,v\n1,\uff15\n")
+    assert "full-width" in headcount.refusal("count", name, "-c", "id", "--where", "v > 1")
+
+
 def test_inf_is_a_number_beside_a_number_and_a_word_beside_a_word(headcount):
     name = write("a.csv", "id,a,b\n1,inf,5\n2,inf,art\n3,inf,zoo\n4,-inf,5\n")
     assert headcount.count(name, "-c", "id", "--where", "a > column(b)")["estimate"] == 2
