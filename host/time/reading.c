@@ -199,17 +199,17 @@ static void read_texts(const hc_values *values, const hc_reading *reading, int64
     }
 }
 
-size_t hc_read_instants(const hc_values *values, const hc_reading *flags, int64_t *nanoseconds)
+size_t hc_read_instants(const hc_values *values, const hc_reading *reading, int64_t *nanoseconds)
 {
-    const hc_reading reading = hc_reading_for(*flags, values->type);
+    const hc_reading own = hc_reading_for(*reading, values->type);
     int64_t first;
-    if (values->count > 1 && !has_pattern(&reading) && parse_whole(values->type, values->data, &first))
-        read_counts(values, hc_find_sure_counts(first, reading.format), &reading, nanoseconds);
+    if (values->count > 1 && !has_pattern(&own) && parse_whole(values->type, values->data, &first))
+        read_counts(values, hc_find_sure_counts(first, own.format), &own, nanoseconds);
     else if (values->count > 1 && hc_type_is_text(values->type))
-        read_texts(values, &reading, nanoseconds);
+        read_texts(values, &own, nanoseconds);
     else
         for (size_t i = 0; i < values->count; i++)
-            nanoseconds[i] = read_in_full(values->type, values->data + i * values->type.width, &reading);
+            nanoseconds[i] = read_in_full(values->type, values->data + i * values->type.width, &own);
     size_t left = 0;
     for (size_t i = 0; i < values->count; i++)
         left += nanoseconds[i] == HC_NO_INSTANT;
