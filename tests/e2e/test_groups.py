@@ -103,11 +103,11 @@ def test_an_unknown_bucket_is_answered_with_those_that_exist(headcount):
 def test_keys_fold_as_ids_do_and_numbers_sort_as_numbers(headcount):
     name = uuid.UUID(int=0xABCDEF)
     write_rows("a.csv", "key,id", [(10, 1), ("9.0", 1), ("09", 1), (str(name).upper(), 1), ("2026-01-31", 1), (-1, 1)])
-    write_parquet("b.parquet", {"key": [9.0, 0.5], "id": [2, 2]})
+    write_parquet("b.parquet", {"key": [9.0, 3.0], "id": [2, 2]})
     write_parquet("c.parquet", {"key": pa.array([name.bytes], pa.uuid()), "id": [3]})
     write_parquet("d.parquet", {"key": [datetime.date(2026, 1, 31)], "id": [4]})
     found = by_group(headcount.json("count", "*", "-c", "id", "--by", "key"))
-    wanted = {"-1": 1, "9": 2, "10": 1, "0.5": 1, str(name): 2, "09": 1, "2026-01-31": 2}
+    wanted = {"-1": 1, "3": 1, "9": 2, "10": 1, str(name): 2, "09": 1, "2026-01-31": 2}
     assert list(found.items()) == list(wanted.items())
 
 

@@ -49,11 +49,12 @@ hc_privacy hc_listing_privacy(const hc_listing *listing)
     return privacy;
 }
 
-static hc_status count_files(const hc_listing *listing, hc_plan *plan, const hc_options *options,
+static hc_status count_files(const hc_listing *listing, hc_plan *plan, const hc_options *options, hc_mixed_types *mixed,
                              hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     hc_scan *scan;
     HC_TRY(hc_scan_create(listing, plan, &scan, error));
+    hc_scan_share_types(scan, mixed);
     hc_status status = hc_count_scan(scan, options, hc_listing_size(listing), sketches, stats, error);
     hc_scan_destroy(scan);
     if (stats)
@@ -61,26 +62,26 @@ static hc_status count_files(const hc_listing *listing, hc_plan *plan, const hc_
     return status;
 }
 
-hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
-                           hc_stats *stats, hc_error *error)
+hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_mixed_types *mixed,
+                           hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     hc_plan *plan;
     HC_TRY(hc_plan_create(options, &plan, error));
     hc_status status = hc_plan_refuse_having(plan, error);
     if (status == HC_OK)
-        status = count_files(listing, plan, options, sketches, stats, error);
+        status = count_files(listing, plan, options, mixed, sketches, stats, error);
     hc_plan_destroy(plan);
     return status;
 }
 
 static hc_status list_and_count(const char *const *inputs, size_t input_count, hc_plan *plan, const hc_options *options,
-                                hc_sketches **sketches, hc_stats *stats, hc_error *error)
+                                hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     hc_listing listing;
     HC_TRY(hc_list_planned_inputs(inputs, input_count, plan, &listing, error));
     hc_privacy privacy =
         options->saves_nothing ? (hc_privacy){.anywhere.kind = HC_ONLY_OWNER} : hc_listing_privacy(&listing);
-    hc_status status = count_files(&listing, plan, options, sketches, stats, error);
+    hc_status status = count_files(&listing, plan, options, mixed, sketches, stats, error);
     if (status == HC_OK)
         (*sketches)->privacy = privacy;
     hc_listing_destroy(&listing);
@@ -88,14 +89,14 @@ static hc_status list_and_count(const char *const *inputs, size_t input_count, h
 }
 
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,
-                          hc_sketches **sketches, hc_stats *stats, hc_error *error)
+                          hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     /* A wrong flag is reported before any input is touched. */
     hc_shape shape;
     HC_TRY(hc_options_shape(options, &shape, error));
     hc_plan *plan;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_status status = list_and_count(inputs, input_count, plan, options, sketches, stats, error);
+    hc_status status = list_and_count(inputs, input_count, plan, options, mixed, sketches, stats, error);
     hc_plan_destroy(plan);
     return status;
 }
@@ -120,6 +121,6 @@ hc_status hc_count(const char *const *inputs, size_t input_count, const hc_optio
     options = hc_options_or_defaults(options);
     hc_stats figures = hc_stats_start(hc_options_threads(options));
     *sketches = NULL;
-    hc_status status = hc_count_inputs(inputs, input_count, options, sketches, stats ? &figures : NULL, error);
+    hc_status status = hc_count_inputs(inputs, input_count, options, NULL, sketches, stats ? &figures : NULL, error);
     return hc_count_conclude(status, &figures, sketches, stats, error);
 }

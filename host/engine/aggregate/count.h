@@ -15,14 +15,16 @@ hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input
                         hc_stats *stats, hc_error *error);
 /* Who may read the local ones. It costs a system call for each file and folder. */
 hc_privacy hc_listing_privacy(const hc_listing *listing);
-/* `device` is NULL for data in the host's memory. The caller releases the stream. */
+/* In the next three, `mixed` is what the counts of one run share, or NULL if this is its only one.
+ *
+ * `device` is NULL for data in the host's memory. The caller releases the stream. */
 hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, const hc_options *options,
-                          hc_sketches **sketches, hc_stats *stats, hc_error *error);
+                          hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error);
 /* For sketches that are to be stored, so it refuses HAVING. */
-hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_sketches **sketches,
-                           hc_stats *stats, hc_error *error);
+hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_mixed_types *mixed,
+                           hc_sketches **sketches, hc_stats *stats, hc_error *error);
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,
-                          hc_sketches **sketches, hc_stats *stats, hc_error *error);
+                          hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error);
 
 /* Ends a public function: makes the table if it is wanted, and destroys the sketches after a failure. */
 hc_status hc_count_conclude(hc_status status, const hc_stats *stats, hc_sketches **sketches, hc_table **stats_table,

@@ -3,7 +3,7 @@
 #include "input/arrow/reader.h"
 
 hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, const hc_options *options,
-                          hc_sketches **sketches, hc_stats *stats, hc_error *error)
+                          hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     if (options->shard_count)
         return hc_fail(error, HC_BAD_USAGE, "--shard is for files: a stream need not bring its rows in one order");
@@ -16,8 +16,10 @@ hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *devi
         hc_arrow_reader_use_device(reader, device);
     if (status == HC_OK)
         status = hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, plan, &scan, error);
-    if (status == HC_OK)
+    if (status == HC_OK) {
+        hc_scan_share_types(scan, mixed);
         status = hc_count_scan(scan, options, 0, sketches, stats, error);
+    }
     hc_scan_destroy(scan);
     hc_plan_destroy(plan);
     return status;
@@ -30,7 +32,7 @@ hc_status hc_count_arrow(struct ArrowArrayStream *stream, const hc_options *opti
     hc_stats figures = hc_stats_start(hc_options_threads(options));
     *sketches = NULL;
     hc_status status = stream->release
-                           ? hc_count_stream(stream, NULL, options, sketches, stats ? &figures : NULL, error)
+                           ? hc_count_stream(stream, NULL, options, NULL, sketches, stats ? &figures : NULL, error)
                            : hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
     if (stream->release)
         stream->release(stream);

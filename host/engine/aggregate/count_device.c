@@ -93,7 +93,7 @@ static hc_status count_on_cuda(cuda_stream *self, const hc_options *given, hc_sk
         options.threads = HC_MIN(hc_options_threads(given), 1 + self->driver->free_bytes / LEAST_MEMORY_PER_THREAD);
     options.tuning = &(hc_device_tuning){.driver = self->driver};
     hc_stats figures = hc_stats_start(hc_options_threads(&options));
-    hc_status status = hc_count_stream(&self->plain, &self->device, &options, sketches, &figures, error);
+    hc_status status = hc_count_stream(&self->plain, &self->device, &options, NULL, sketches, &figures, error);
     return hc_count_conclude(status, &figures, sketches, stats, error);
 }
 

@@ -21,6 +21,7 @@ struct hc_group_filter {
     hc_stored_argument *arguments; /* of the calls that are worked out */
     size_t argument_count;
     bool computes;
+    uint32_t doubted_keys; /* a bit for each tested one, if timestamps are in doubt */
 };
 
 typedef struct {
@@ -231,6 +232,7 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
         hc_give_readings(filter->expressions.items[i], &filter->condition.readings);
     for (size_t i = 0; i < filter->argument_count; i++)
         filter->arguments[i].key.reading = hc_reading_of(&filter->condition.readings, filter->arguments[i].key.column);
+    filter->doubted_keys = hc_group_filter_doubts_timestamps(filter) ? hc_group_filter_tested_keys(filter) : 0;
     return HC_OK;
 }
 
@@ -291,6 +293,23 @@ uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter)
     return keys;
 }
 
+/* Sketches do not record whether a timestamp had a zone, and hold one that had none as if it were in UTC. */
+bool hc_group_filter_doubts_timestamps(const hc_group_filter *filter)
+{
+    return filter->options->data_zone.count ? filter->condition.readings.data_zone != NULL : filter->regroups;
+}
+
+hc_status hc_group_filter_check_zone(const hc_group_filter *filter, size_t part, hc_view form, hc_error *error)
+{
+    if (!form.size || form.data[0] != HC_TAG_INSTANT || !hc_group_filter_doubts_timestamps(filter))
+        return HC_OK;
+    return hc_fail(error, HC_BAD_USAGE,
+                   "the key '%s' holds timestamps, and the sketches do not record whether they had a zone\n"
+                   "  If they had one, or were in UTC: --data-zone UTC\n"
+                   "  If they were local times: count again by a bucket or by timestamp(), with --data-zone",
+                   hc_show_name(filter->keys.items[part]).text);
+}
+
 static const hc_subject *find_part(const void *context, const hc_node *node)
 {
     const group *tested = context;
@@ -327,6 +346,9 @@ hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_bu
     for (size_t i = 0; i < filter->keys.count; i++)
         tested.subjects[i] = (hc_subject){
             .form = hc_key_take_part(&key), .type = HC_TYPE_TEXT, .is_stored = true, .stored = filter->times[i]};
+    for (size_t i = 0; filter->doubted_keys && i < filter->keys.count; i++)
+        if (filter->doubted_keys >> i & 1)
+            HC_TRY(hc_group_filter_check_zone(filter, i, tested.subjects[i].form, error));
     hc_constants constants = {.expressions = &filter->expressions, .identifier.rule = filter->condition.rule};
     hc_status status = filter->computes ? compute(filter, &constants, &tested, error) : HC_OK;
     hc_verdict verdict = HC_FAILS;
@@ -334,7 +356,7 @@ hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_bu
         status = hc_node_evaluate(filter->condition.root, (hc_evaluation){HC_TO_INSIST, find_part, &tested, scratch},
                                   &verdict, error);
     *passes = verdict == HC_PASSES;
-    if (filter->computes) {
+    if (tested.computed) {
         hc_constants_free(&constants);
         free(tested.computed);
     }
@@ -358,6 +380,7 @@ static hc_status judge_any_value(void *context, hc_node *node, hc_verdict *verdi
                               .type = HC_TYPE_TEXT,
                               .is_stored = true,
                               .stored = groups->filter->times[part]};
+        HC_TRY(hc_group_filter_check_zone(groups->filter, part, subject.form, error));
         HC_TRY(hc_node_evaluate(node, (hc_evaluation){HC_TO_DECIDE, NULL, &subject, groups->scratch}, verdict, error));
     }
     return HC_OK;

@@ -39,6 +39,11 @@ typedef struct {
  * by which a result knows `source->key`. */
 hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error);
 
+/* Whether the run's zones could give a stored timestamp another day than a count of its rows would. */
+bool hc_group_filter_doubts_timestamps(const hc_group_filter *filter);
+/* Fails if it does, and this value of a plain key is a timestamp. */
+hc_status hc_group_filter_check_zone(const hc_group_filter *filter, size_t part, hc_view form, hc_error *error);
+
 /* Safe on any thread that has its own `scratch`. Fails if the verdict hangs on a value that cannot be compared. */
 hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_buffer *scratch, bool *passes,
                                hc_error *error);

@@ -75,6 +75,16 @@ static hc_status check_days(const hc_question *self, const char *name, size_t pa
     return HC_OK;
 }
 
+static hc_status check_zones(const hc_question *self, size_t part, hc_error *error)
+{
+    for (size_t group = 0; group < self->root.group_count; group++) {
+        hc_view parts[HC_MOST_KEYS];
+        hc_key_split(hc_level_key(&self->root, group), part + 1, parts);
+        HC_TRY(hc_group_filter_check_zone(self->filter, part, parts[part], error));
+    }
+    return HC_OK;
+}
+
 /* From here on, the key goes by the text that sketches would have for it. */
 static hc_status find_key(hc_question *self, size_t place, hc_error *error)
 {
@@ -95,6 +105,8 @@ static hc_status bind_keys(hc_question *self, const char *asker, hc_error *error
         const char *text = self->keys.items[i];
         hc_key_source *source = &self->key_sources[i];
         self->buckets[i] = hc_parse_labelled_key(hc_view_of(text)).bucket;
+        if (source->key.bucket != source->stored.bucket && hc_group_filter_doubts_timestamps(self->filter))
+            HC_TRY(check_zones(self, source->part, error));
         if (i == self->time_place && self->buckets[i] == HC_BUCKET_NONE) {
             HC_TRY(check_days(self, text, source->part, asker, error));
             source->key.bucket = self->buckets[i] = HC_BUCKET_DAY;

@@ -133,15 +133,22 @@ static void settle_shape(hc_options *options, const hc_sketches *saved)
         default_to(&options->precision, usual.precision);
 }
 
-static hc_status count_raw(hc_set *into, hc_options options, hc_stats *stats, hc_error *error)
+static hc_status count_raw(hc_set *into, hc_options options, hc_mixed_types *mixed, hc_stats *stats, hc_error *error)
 {
     if (into->column_name) {
         options.columns = (hc_names){(char **)&into->column_name, 1};
         options.tuples = (hc_names){0};
     }
-    if (into->source.stream)
-        return hc_count_arrow(into->source.stream, &options, &into->sketches, NULL, error);
-    HC_TRY(hc_count_inputs(inputs_of(into), into->source.name_count, &options, &into->sketches, stats, error));
+    struct ArrowArrayStream *stream = into->source.stream;
+    if (stream && !stream->release)
+        return hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
+    if (stream) {
+        hc_status status = hc_count_stream(stream, NULL, &options, mixed, &into->sketches, NULL, error);
+        if (stream->release)
+            stream->release(stream);
+        return status;
+    }
+    HC_TRY(hc_count_inputs(inputs_of(into), into->source.name_count, &options, mixed, &into->sketches, stats, error));
     return hc_refuse_followed(into->sketches, error);
 }
 
@@ -204,11 +211,13 @@ hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *o
         saved = saved ? saved : sets[i].sketches;
     }
     settle_shape(options, saved);
-    for (size_t i = 0; i < count; i++) {
+    hc_mixed_types *mixed = NULL;
+    hc_status status = count > 1 ? hc_mixed_types_create(&mixed, error) : HC_OK;
+    for (size_t i = 0; status == HC_OK && i < count; i++)
         if (!sets[i].sketches)
-            HC_TRY(count_raw(&sets[i], *options, stats, error));
-    }
-    return HC_OK;
+            status = count_raw(&sets[i], *options, mixed, stats, error);
+    hc_mixed_types_destroy(mixed);
+    return status;
 }
 
 void hc_set_free(hc_set *set)

@@ -17,6 +17,7 @@ target_sources(headcount_objects PRIVATE
     filter/selection.c
     filter/text_order.c
     filter/vector_test.c
+    lost_meaning.c
     mixed_types.c
     occurrences.c
     open_input.c

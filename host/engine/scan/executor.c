@@ -285,8 +285,8 @@ hc_status hc_executor_start(hc_executor *executor, const hc_open_input *input, h
     bool filters = executor->selector.has_tests || input->reader->deleted_rows;
     executor->input = input;
     executor->sink->from_text = input->reader->is_text;
-    hc_mixed_types *mixed = executor->job->mixed_types;
-    executor->next = mixed ? hc_watch_types(&executor->watcher, mixed, input, executor->sink) : executor->sink;
+    executor->next = hc_watch_types(&executor->watcher, executor->job->request.plan, executor->job->mixed_types, input,
+                                    executor->sink);
     executor->base.filter = filters ? &executor->filter : NULL;
     bool is_direct = input->is_direct && input->selection.aligned == executor->job->request.aligned;
     *sink = filters || !is_direct ? &executor->base : executor->next;

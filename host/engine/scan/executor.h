@@ -13,7 +13,7 @@ typedef struct hc_executor hc_executor;
 /* What the executors of a run share. */
 typedef struct {
     hc_request request;
-    hc_mixed_types *mixed_types; /* NULL if there is only one input */
+    hc_mixed_types *mixed_types; /* NULL if the run has only one input */
     atomic_bool has_warned;      /* of a function's odd value */
     atomic_bool saw_a_row;       /* under a filter */
     atomic_bool kept_a_row;

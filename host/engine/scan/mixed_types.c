@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "engine/scan/lost_meaning.h"
 #include "id/canonical.h"
 #include "id/text.h"
 
@@ -17,12 +18,15 @@ typedef enum {
     CAPITAL_BOOLEAN, /* True or FALSE, which is not a boolean's ID, */
     OTHER_BOOLEAN,   /* and nor is t, yes or 1 */
     ODD_FRACTION,    /* a text such as 1.50, which is not a decimal's ID */
+    COMMA_TEXT,      /* its numbers may have a decimal comma */
     TEXT_ON_DEVICE,  /* the host has not seen it, so it may be any of those */
     BOOLEAN,
     DECIMAL_FRACTION,
     FLOAT_FRACTION,
+    NARROW_FRACTION, /* a float of 16 or 32 bits, whose digits as a double are not those that were meant */
     DATE,
     TIME,
+    CLOCK,
     MAKE_COUNT
 } make;
 
@@ -30,13 +34,17 @@ static const char *const make_names[] = {"text",
                                          "text such as True",
                                          "text such as t, yes or 1",
                                          "text such as 1.50",
+                                         "text",
                                          "text (whose spelling only --backend cpu checks)",
                                          "booleans",
                                          "decimals",
                                          "floats with fractions",
+                                         "narrow floats with fractions",
                                          "dates",
-                                         "times"};
+                                         "times",
+                                         "times of day"};
 
+/* The first that holds is told, so a call is offered only where no clash without one comes before it. */
 static const struct {
     make one;
     make other;
@@ -44,6 +52,10 @@ static const struct {
     const char *after;
 } clashes[] = {{TEXT, TIME, "timestamp(", ")"},
                {DATE, TIME, "timestamp(", ")"},
+               {TEXT, CLOCK, NULL},
+               {TEXT, NARROW_FRACTION, NULL},
+               {DECIMAL_FRACTION, NARROW_FRACTION, NULL},
+               {COMMA_TEXT, FLOAT_FRACTION, NULL},
                {TEXT, FLOAT_FRACTION, "number(concat(", ", ''))"},
                {DECIMAL_FRACTION, FLOAT_FRACTION, "number(concat(", ", ''))"},
                {ODD_FRACTION, DECIMAL_FRACTION, "number(", ")"},
@@ -58,35 +70,46 @@ typedef struct {
 } column_record;
 
 struct hc_mixed_types {
-    const hc_plan *plan;
-    size_t column_count;
     pthread_mutex_t mutex; /* guards all changes */
-    column_record columns[];
+    size_t column_count;
+    column_record *columns;
 };
 
-hc_status hc_mixed_types_create(const hc_plan *plan, hc_mixed_types **mixed, hc_error *error)
+hc_status hc_mixed_types_create(hc_mixed_types **mixed, hc_error *error)
 {
-    *mixed = calloc(1, sizeof **mixed + plan->column_count * sizeof(column_record));
+    *mixed = calloc(1, sizeof **mixed);
     if (!*mixed)
         return hc_fail_no_memory(error);
-    (*mixed)->plan = plan;
-    (*mixed)->column_count = plan->column_count;
     (*mixed)->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    for (size_t i = 0; i < plan->key_count; i++)
-        if (plan->keys[i].bucket != HC_BUCKET_NONE)
-            (*mixed)->columns[plan->first_key + i].makes = ~0U;
     return HC_OK;
+}
+
+hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_error *error)
+{
+    pthread_mutex_lock(&mixed->mutex);
+    if (!mixed->columns && (mixed->columns = calloc(plan->column_count, sizeof *mixed->columns))) {
+        mixed->column_count = plan->column_count;
+        for (size_t i = 0; i < plan->key_count; i++)
+            if (plan->keys[i].bucket != HC_BUCKET_NONE)
+                mixed->columns[plan->first_key + i].makes = ~0U;
+    }
+    hc_status status = mixed->columns ? HC_OK : hc_fail_no_memory(error);
+    pthread_mutex_unlock(&mixed->mutex);
+    return status;
 }
 
 void hc_mixed_types_destroy(hc_mixed_types *mixed)
 {
-    for (size_t i = 0; mixed && i < mixed->column_count; i++)
+    if (!mixed)
+        return;
+    for (size_t i = 0; i < mixed->column_count; i++)
         for (size_t shown = 0; shown < MAKE_COUNT; shown++)
             free(mixed->columns[i].input_names[shown]);
+    free(mixed->columns);
     free(mixed);
 }
 
-static hc_status check_clashes(const column_record *record, const char *column, hc_error *error)
+static hc_status check_clashes(const column_record *record, const char *column, char decimal_mark, hc_error *error)
 {
     for (size_t i = 0; i < HC_LENGTH(clashes); i++) {
         const char *one = record->input_names[clashes[i].one];
@@ -96,7 +119,8 @@ static hc_status check_clashes(const column_record *record, const char *column, 
         hc_error_set(error, "'%s' holds %s in %s, but %s in %s, so one value would count as two\n  Export both alike",
                      hc_show_name(column).text, make_names[clashes[i].one], hc_show_name(one).text,
                      make_names[clashes[i].other], hc_show_name(other).text);
-        if (clashes[i].before)
+        /* A float's digits have a point, which number() would take for thousands under a decimal comma. */
+        if (clashes[i].before && (clashes[i].other != FLOAT_FRACTION || decimal_mark != ','))
             hc_error_append(error, ", or make them alike: %s%s%s", clashes[i].before, hc_show_name(column).text,
                             clashes[i].after);
         return HC_BAD_INPUT;
@@ -119,9 +143,9 @@ static hc_status note(hc_type_watcher *self, size_t column, make shown, hc_error
     if (!record->input_names[shown])
         record->input_names[shown] = strdup(self->input->name);
     record->makes |= 1U << shown;
-    hc_status status = record->input_names[shown]
-                           ? check_clashes(record, mixed->plan->columns[column].expression->text, error)
-                           : hc_fail_no_memory(error);
+    hc_status status = record->input_names[shown] ? check_clashes(record, self->plan->columns[column].expression->text,
+                                                                  self->plan->readings.options->decimal_mark, error)
+                                                  : hc_fail_no_memory(error);
     pthread_mutex_unlock(&mixed->mutex);
     return status;
 }
@@ -144,6 +168,8 @@ static bool is_odd_fraction(hc_view text)
 
 static hc_status watch_texts(hc_type_watcher *self, size_t column, const hc_values *texts, hc_error *error)
 {
+    if (texts->type.traits & (HC_TRAIT_DECIMAL_COMMA | HC_TRAIT_SEMICOLONS))
+        HC_TRY(note(self, column, COMMA_TEXT, error));
     HC_TRY(note(self, column, TEXT, error));
     size_t count = HC_MIN(HC_MIN(texts->count, TEXTS_OF_A_BATCH), self->texts_left);
     self->texts_left -= count;
@@ -181,13 +207,16 @@ static bool has_a_fraction(const hc_values *values)
 static bool is_text_on_device(const hc_type_watcher *self, size_t column)
 {
     const hc_open_input *input = self->input;
-    const hc_origin *origin = hc_origin_of(input, self->mixed->plan->columns[column].expression);
+    const hc_origin *origin = hc_origin_of(input, self->plan->columns[column].expression);
     return hc_type_is_text(input->reader->fields[input->fields[origin->place]].type);
 }
 
 static hc_status watch(hc_type_watcher *self, size_t column, const hc_values *values, hc_error *error)
 {
     hc_type type = values->type;
+    HC_TRY(hc_check_meaning(self->plan, column, values, error));
+    if (!self->mixed)
+        return HC_OK;
     if (hc_is_on_device(values) && !is_text_on_device(self, column))
         return HC_OK;
     if (hc_is_on_device(values)) {
@@ -197,11 +226,17 @@ static hc_status watch(hc_type_watcher *self, size_t column, const hc_values *va
     if (hc_type_is_text(type))
         return watch_texts(self, column, values, error);
     if (hc_type_is_real(type) || (type.meaning == HC_MEANS_DECIMAL && type.scale > 0)) {
-        make shown = type.meaning == HC_MEANS_DECIMAL ? DECIMAL_FRACTION : FLOAT_FRACTION;
+        make shown = type.meaning == HC_MEANS_DECIMAL   ? DECIMAL_FRACTION
+                     : type.storage == HC_STORED_DOUBLE ? FLOAT_FRACTION
+                                                        : NARROW_FRACTION;
         return is_new(self, column, shown) && has_a_fraction(values) ? note(self, column, shown, error) : HC_OK;
     }
     if (type.meaning == HC_MEANS_TIMESTAMP || type.meaning == HC_MEANS_TIME || type.meaning == HC_MEANS_DATE)
-        return note(self, column, type.meaning == HC_MEANS_DATE ? DATE : TIME, error);
+        return note(self, column,
+                    type.meaning == HC_MEANS_DATE   ? DATE
+                    : type.meaning == HC_MEANS_TIME ? CLOCK
+                                                    : TIME,
+                    error);
     return type.storage == HC_STORED_BOOLEAN ? note(self, column, BOOLEAN, error) : HC_OK;
 }
 
@@ -220,7 +255,7 @@ static hc_status take_values(hc_sink *sink, size_t column, const hc_values *valu
 static hc_status take_rows(hc_sink *sink, const hc_batch *batch, size_t *failed_row, hc_error *error)
 {
     hc_type_watcher *self = (hc_type_watcher *)sink;
-    for (size_t i = 0; i < self->mixed->column_count; i++) {
+    for (size_t i = 0; i < self->plan->column_count; i++) {
         const hc_column *column = &batch->columns[i];
         if (column->new_dictionary ? column->values.count : column->present && !column->indices)
             HC_TRY(watch(self, i, &column->values, error));
@@ -230,14 +265,21 @@ static hc_status take_rows(hc_sink *sink, const hc_batch *batch, size_t *failed_
 
 static hc_status find_decoder(hc_sink *sink, double saved_per_byte, hc_decoder **decoder, hc_error *error)
 {
-    hc_sink *next = ((hc_type_watcher *)sink)->next;
-    return next->find_decoder(next, saved_per_byte, decoder, error);
+    const hc_type_watcher *self = (hc_type_watcher *)sink;
+    *decoder = NULL;
+    return hc_meaning_needs_texts(self->plan) ? HC_OK
+                                              : self->next->find_decoder(self->next, saved_per_byte, decoder, error);
 }
 
-hc_sink *hc_watch_types(hc_type_watcher *watcher, hc_mixed_types *mixed, const hc_open_input *input, hc_sink *next)
+hc_sink *hc_watch_types(hc_type_watcher *watcher, const hc_plan *plan, hc_mixed_types *mixed,
+                        const hc_open_input *input, hc_sink *next)
 {
+    if (mixed && mixed->column_count != plan->column_count)
+        mixed = NULL;
+    if (!mixed && !hc_meaning_needs_texts(plan) && !plan->key_count && !input->reader->is_text)
+        return next;
     hc_sink base = {
         .take_values = take_values, .take_rows = take_rows, .find_decoder = next->find_decoder ? find_decoder : NULL};
-    *watcher = (hc_type_watcher){base, next, mixed, input, TEXTS_OF_AN_INPUT};
+    *watcher = (hc_type_watcher){base, next, plan, mixed, input, TEXTS_OF_AN_INPUT};
     return &watcher->base;
 }

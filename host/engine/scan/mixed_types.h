@@ -2,7 +2,8 @@
  * another. docs/identity.md lists the pairs of types.
  *
  * Each thread's values pass through a watcher on their way to its sink, which notes what makes of value each column has
- * shown. Only values count, so a file in which a column is all null has no say. */
+ * shown. Only values count, so a file in which a column is all null has no say. The watcher also makes the checks of
+ * lost_meaning.h. */
 #ifndef HC_ENGINE_SCAN_MIXED_TYPES_H
 #define HC_ENGINE_SCAN_MIXED_TYPES_H
 
@@ -11,21 +12,25 @@
 #include "engine/query/plan.h"
 #include "engine/scan/open_input.h"
 
-/* What the threads of a run share. */
+/* What the threads of a run share, over all its scans. */
 typedef struct hc_mixed_types hc_mixed_types;
 
-hc_status hc_mixed_types_create(const hc_plan *plan, hc_mixed_types **mixed, hc_error *error);
+hc_status hc_mixed_types_create(hc_mixed_types **mixed, hc_error *error);
+/* Before each scan, on any thread. The plans of one run have their columns in one order. */
+hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_error *error);
 void hc_mixed_types_destroy(hc_mixed_types *mixed);
 
 typedef struct {
     hc_sink base;
     hc_sink *next;
-    hc_mixed_types *mixed;
+    const hc_plan *plan;
+    hc_mixed_types *mixed; /* or NULL */
     const hc_open_input *input;
     size_t texts_left; /* whose spelling is still looked at */
 } hc_type_watcher;
 
-/* Gives the sink for one input's values. */
-hc_sink *hc_watch_types(hc_type_watcher *watcher, hc_mixed_types *mixed, const hc_open_input *input, hc_sink *next);
+/* Gives the sink for one input's values, which is `next` if there is nothing to watch for. */
+hc_sink *hc_watch_types(hc_type_watcher *watcher, const hc_plan *plan, hc_mixed_types *mixed,
+                        const hc_open_input *input, hc_sink *next);
 
 #endif

@@ -17,6 +17,7 @@ struct hc_scan {
     size_t first_ordinal;
     hc_names first_fields;
     hc_executor_job executors;
+    hc_mixed_types *own_types; /* unless it shares those of a larger run */
     hc_tally tally;
 
     /* What the inputs have shown so far. */
@@ -145,7 +146,7 @@ void hc_scan_destroy(hc_scan *scan)
         return;
     hc_open_input_destroy(scan->first);
     hc_names_free(&scan->first_fields);
-    hc_mixed_types_destroy(scan->executors.mixed_types);
+    hc_mixed_types_destroy(scan->own_types);
     hc_missing_columns_free(&scan->missing);
     free(scan);
 }
@@ -246,6 +247,11 @@ static void warn_of_findings(const hc_scan *scan)
         hc_warn(&scan->plan->reading.warner, "nothing passes", "no row passes --where");
 }
 
+void hc_scan_share_types(hc_scan *scan, hc_mixed_types *mixed)
+{
+    scan->executors.mixed_types = mixed;
+}
+
 hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
 {
     const hc_plan *plan = scan->plan;
@@ -258,8 +264,12 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
                              .take_stock = take_stock,
                              .context = scan};
     HC_TRY(check_formats(scan, error));
-    if (input_count(scan) > 1)
-        HC_TRY(hc_mixed_types_create(plan, &scan->executors.mixed_types, error));
+    if (input_count(scan) > 1 && !scan->executors.mixed_types) {
+        HC_TRY(hc_mixed_types_create(&scan->own_types, error));
+        scan->executors.mixed_types = scan->own_types;
+    }
+    if (scan->executors.mixed_types)
+        HC_TRY(hc_mixed_types_start(scan->executors.mixed_types, plan, error));
     HC_TRY(hc_run_workers(&inputs, &scan->executors, &job->sinks, &scan->tally, error));
     hc_status lacking = hc_missing_columns_check(&scan->missing, &plan->reading, error);
     if (lacking != HC_OK && !plan->columns_exist)

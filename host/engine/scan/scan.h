@@ -23,6 +23,9 @@ hc_status hc_scan_create_for_reader(const char *name, hc_reader *reader, hc_plan
                                     hc_error *error);
 void hc_scan_destroy(hc_scan *scan);
 
+/* For a run of several scans: its inputs' types are compared with theirs too. `mixed` is borrowed, and may be NULL. */
+void hc_scan_share_types(hc_scan *scan, hc_mixed_types *mixed);
+
 /* Once. Progress is reported meanwhile, on the calling thread. */
 hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error);
 

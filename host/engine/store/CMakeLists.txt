@@ -5,6 +5,7 @@ target_sources(headcount_objects PRIVATE
     ledger.c
     load.c
     merge.c
+    mixed_keys.c
     recorded_flags.c
     save.c
     sketch_file_read.c

@@ -5,6 +5,7 @@
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
+#include "engine/store/mixed_keys.h"
 #include "sketch/interchange/profile.h"
 
 enum {
@@ -257,6 +258,7 @@ static hc_status merge_groups(merger *self, hc_error *error)
 
 static hc_status merge_head(hc_sketches *into, const hc_sketches *other, hc_error *error)
 {
+    HC_TRY(hc_check_key_types(into, other, error));
     into->values_unknown |= other->values_unknown;
     into->shard = (hc_shard){0};
     hc_privacy_join(&into->privacy, &other->privacy);

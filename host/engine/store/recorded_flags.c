@@ -178,7 +178,7 @@ static bool no_longer_parses(hc_view record, const hc_later_run *run)
     hc_sketches *sketches = NULL;
     hc_status status = set_flags(record, old, &texts, &ignored);
     if (status == HC_OK)
-        status = hc_count_listing(run->inputs, old, &sketches, NULL, &ignored);
+        status = hc_count_listing(run->inputs, old, NULL, &sketches, NULL, &ignored);
     hc_sketches_destroy(sketches);
     hc_names_free(&texts);
     hc_options_destroy(old);
@@ -300,7 +300,7 @@ hc_status hc_take_new_names(hc_sketches *earlier, hc_view before, const hc_optio
     hc_sketches *now = NULL;
     hc_status status = hc_keep_columns(&earlier->columns, &named, &kept, error);
     if (status == HC_OK)
-        status = hc_count_listing(&(hc_listing){0}, &named, &now, NULL, error);
+        status = hc_count_listing(&(hc_listing){0}, &named, NULL, &now, NULL, error);
     if (status == HC_OK)
         status = rename_keys(earlier, now, error);
     if (status == HC_OK)

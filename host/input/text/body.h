@@ -10,7 +10,7 @@ typedef struct {
     const hc_text_format *format;
     const hc_read_options *options;
     const hc_selection *selection; /* NULL if this run reads no row of the file */
-    const hc_type *types;          /* by place in the selection, if it is aligned */
+    const hc_type *types;          /* by place in the selection; may be NULL unless it is aligned */
     bool has_last_row;             /* false in a shard that ends before the file does */
     hc_chunks chunks;
     atomic_bool has_told[HC_PASSED_KINDS];

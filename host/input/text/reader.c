@@ -74,9 +74,12 @@ static hc_status learn_from_head(hc_text_reader *reader, const hc_selection *sel
                                  hc_staging *rows, hc_error *error)
 {
     const hc_text_format *format = reader->body.format;
-    if (!format->learn_from_head && !selection->aligned)
-        return HC_OK;
     hc_view head = hc_top_head(&reader->top, 0);
+    /* A column that is only counted needs its decimal mark only for a value such as 1.000. */
+    bool needs_traits =
+        selection->aligned || reader->traits || (head.size && memmem(head.data, head.size, ".000", strlen(".000")));
+    if (!format->learn_from_head && !needs_traits)
+        return HC_OK;
     /* The last row of a file may lack its line end. */
     if (reader->top.ended && head.size == reader->top.rest.size) {
         HC_TRY(hc_buffer_append(copy, head.data, head.size, error));
@@ -86,7 +89,7 @@ static hc_status learn_from_head(hc_text_reader *reader, const hc_selection *sel
     HC_TRY(format->scan(reader, head, 0, rows, error));
     if (format->learn_from_head && format->learn_from_head(reader, rows))
         HC_TRY(format->scan(reader, head, 0, rows, error));
-    for (size_t i = 0; selection->aligned && i < selection->count; i++) {
+    for (size_t i = 0; needs_traits && i < selection->count; i++) {
         hc_values values = {HC_TYPE_TEXT, rows->columns[i].values.data, rows->columns[i].present};
         values.type.traits = HC_TRAIT_FROM_TEXT_FILE | reader->traits | hc_traits_of_head(&values);
         HC_TRY(hc_buffer_append(&reader->types, &values.type, sizeof values.type, error));

@@ -65,13 +65,14 @@ void hc_staging_free(hc_staging *staging)
     *staging = (hc_staging){0};
 }
 
-static hc_status deliver_values(const hc_staging *staging, hc_sink *sink, hc_cell_place *refused, hc_error *error)
+static hc_status deliver_values(const hc_staging *staging, const hc_type *types, hc_sink *sink, hc_cell_place *refused,
+                                hc_error *error)
 {
     for (size_t i = 0; i < staging->column_count; i++) {
         const hc_staged_column *column = &staging->columns[i];
         if (!column->cells)
             continue;
-        hc_values values = {HC_TYPE_TEXT, column->values.data, column->present};
+        hc_values values = {types ? types[i] : HC_TYPE_TEXT, column->values.data, column->present};
         sink->failed_value = SIZE_MAX;
         hc_status status = sink->take_values(sink, i, &values, values.count, column->cells - values.count, error);
         if (status != HC_OK && sink->failed_value < values.count)
@@ -136,5 +137,5 @@ hc_status hc_staging_deliver(const hc_staging *staging, const hc_selection *sele
         if (selection->uses[place] & HC_USE_AS_UTF8)
             HC_TRY(check_utf8(staging, place, refused, error));
     return selection->aligned ? deliver_rows(staging, types, sink, scratch, refused, error)
-                              : deliver_values(staging, sink, refused, error);
+                              : deliver_values(staging, types, sink, refused, error);
 }

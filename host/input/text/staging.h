@@ -56,8 +56,8 @@ typedef struct {
     size_t cell; /* or HC_NOWHERE */
 } hc_cell_place;
 
-/* Hands all to the sink: as whole rows of those types, if the selection is aligned. If that fails, `refused` says at
- * which cell. */
+/* Hands all to the sink: as whole rows, if the selection is aligned; otherwise `types` may be NULL for plain text. If
+ * that fails, `refused` says at which cell. */
 hc_status hc_staging_deliver(const hc_staging *staging, const hc_selection *selection, const hc_type *types,
                              hc_sink *sink, hc_buffer *scratch, hc_cell_place *refused, hc_error *error);
 

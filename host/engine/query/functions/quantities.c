@@ -80,12 +80,12 @@ static hc_status timestamp(hc_call *call, hc_error *error)
 {
     const hc_values *values = &call->arguments->values;
     call->result = *values;
-    if (values->type.meaning == HC_MEANS_TIMESTAMP)
+    hc_reading reading = reading_of(call, 0);
+    if (hc_holds_instants(values->type, &reading))
         return HC_OK;
     hc_type type = {
         .storage = HC_STORED_INT64, .meaning = HC_MEANS_TIMESTAMP, .width = sizeof(int64_t), .scale = NANOSECOND_SCALE};
     HC_TRY(hc_call_start(call, type, error));
-    hc_reading reading = reading_of(call, 0);
     int64_t *instants = (int64_t *)call->memory->values.data;
     size_t left = hc_read_instants(values, &reading, instants);
     for (size_t i = 0; left && i < call->count; i++)

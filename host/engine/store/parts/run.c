@@ -117,7 +117,7 @@ static hc_status finish_sum(store_run *self, hc_sketches **sketches, hc_error *e
     if (!*sketches) {
         hc_listing nothing = self->inputs;
         nothing.count = 0;
-        return hc_count_listing(&nothing, &self->options, sketches, NULL, error);
+        return hc_count_listing(&nothing, &self->options, NULL, sketches, NULL, error);
     }
     const hc_sketches *all = *sketches;
     bool is_empty = !all->group_count || (!all->keys.count && !all->groups[0]->cells->values);

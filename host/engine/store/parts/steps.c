@@ -25,6 +25,7 @@ typedef struct {
     hc_store_work *work;
     hc_options options;
     hc_names kept_columns;
+    hc_mixed_types *mixed_types;
     pthread_t caller;
     bool *is_done; /* for each step */
     uint64_t bytes_total;
@@ -178,7 +179,8 @@ static hc_status count_part(walker *self, size_t index, size_t thread, size_t th
     hc_listing listing = inputs_of(self, step);
     hc_stats stats = {0};
     hc_sketches *sketches = NULL;
-    hc_status status = hc_count_listing(&listing, &options, &sketches, self->work->stats ? &stats : NULL, error);
+    hc_status status =
+        hc_count_listing(&listing, &options, self->mixed_types, &sketches, self->work->stats ? &stats : NULL, error);
     if (status == HC_OK && !self->work->sample)
         status = take_sample(self, sketches, error);
     if (status == HC_OK)
@@ -369,7 +371,11 @@ hc_status hc_take_steps(hc_store_work *work, hc_error *error)
     hc_options_on_progress(&self.options, show_progress, &self);
     /* Like a shard, a partition is only some of the input: that no row of it passes --where is no surprise. */
     self.options.shard_count = 1;
-    hc_status status = self.is_done ? take_steps(&self, error) : hc_fail_no_memory(error);
+    self.options.saves_nothing = false;
+    hc_status status = self.is_done ? hc_mixed_types_create(&self.mixed_types, error) : hc_fail_no_memory(error);
+    if (status == HC_OK)
+        status = take_steps(&self, error);
+    hc_mixed_types_destroy(self.mixed_types);
     free(self.is_done);
     hc_names_free(&self.kept_columns);
     hc_names_free(&self.warnings);

@@ -91,7 +91,7 @@ static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
     hc_status status =
         self->sketches ? hc_keep_columns(&self->sketches->columns, &options, &kept_columns, error) : HC_OK;
     if (status == HC_OK)
-        status = hc_count_listing(&self->listing, &options, &added, stats, error);
+        status = hc_count_listing(&self->listing, &options, NULL, &added, stats, error);
     hc_names_free(&kept_columns);
     HC_TRY(status);
     if (!self->sketches) {

@@ -13,7 +13,7 @@ static hc_status count_once(void *context, double *seconds, hc_error *error)
     counting *work = context;
     hc_sketches *sketches;
     hc_stats stats = hc_stats_start(hc_options_threads(&work->options));
-    HC_TRY(hc_count_inputs(work->run->inputs, work->run->input_count, &work->options, &sketches, &stats, error));
+    HC_TRY(hc_count_inputs(work->run->inputs, work->run->input_count, &work->options, NULL, &sketches, &stats, error));
     *seconds = hc_now() - stats.start;
     work->figure.ids = stats.ids;
     work->figure.bytes = stats.tally.bytes_read;
