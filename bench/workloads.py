@@ -103,7 +103,7 @@ def write_events(folder: Path, rows: int) -> None:
 def exact_answers(folder: Path) -> list[dict[str, object]]:
     known: dict[tuple[str, str], tuple[int, int]] = {}
     answers: list[dict[str, object]] = []
-    for name, (file, column, _, _) in DEFINITIONS.items():
+    for name, (file, column, _) in DEFINITIONS.items():
         source = file if file == "ids.parquet" else "events.snappy.parquet"
         if (source, column) not in known:
             query = duckdb.read_parquet(str(folder / source)).aggregate(f"count(*), count(distinct {column})")

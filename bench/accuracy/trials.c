@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #include "backend/cpu/philox.h"
-#include "sketch/family.h"
 #include "helpers/simulate.h"
+#include "sketch/family.h"
 
 enum {
     MOST_HASHED = 1000000,

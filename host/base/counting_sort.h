@@ -9,6 +9,7 @@
 #include "base/view.h"
 
 #define HC_SORT_STEP 4
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name that is declared
 #define HC_FOR_STEP(index) _Pragma("GCC unroll 4") for (size_t index = 0; index < HC_SORT_STEP; index++)
 
 /* An item's bucket is a digit of its word; or, if `mask` is 0, its number. */

@@ -2,6 +2,8 @@
  * before it, of which `kmv` keeps the first k. An ID among the k smallest was never dropped, so it has all its rows. */
 #include "sketch/multiset.h"
 
+#include <assert.h>
+
 #include "base/memory/states.h"
 #include "sketch/estimators.h"
 #include "sketch/runs/merge.h"
@@ -193,6 +195,7 @@ hc_status hc_multiset_runs(const hc_shape *shape, const hc_sketch *sketch, hc_ru
     if (hc_run_list_counts(list->items + first, list->count - first).hashes < most_ids(shape))
         return HC_OK;
     HC_TRY(keep_smallest(shape, list, first, threshold, error));
+    assert(list->items);
     list->items[first].counts.hashes -= list->items[first].counts.hashes == most_ids(shape);
     return HC_OK;
 }

@@ -90,6 +90,7 @@ bool hc_instant_of_count(int64_t count, double fraction, hc_time_unit unit, hc_i
     }
     if (fraction != 0) {
         /* A double holds a time of these years to a quarter of a microsecond, so no finer part of it is believed. */
+        assert(ticks_per_second[unit] > 0);
         int64_t tick = HC_NANOSECONDS_PER_SECOND / ticks_per_second[unit];
         instant->nanoseconds += (uint32_t)HC_MIN(llround(fraction * (double)tick / 1000) * 1000, tick - 1);
     }

@@ -145,9 +145,9 @@ def test_the_bar_is_cleared_before_the_result(headcount):
 
 
 def test_quiet_silences_warnings_but_not_errors(headcount):
-    write_parquet("a.parquet", {"id": [2.0**60]})
-    assert b"warning" in headcount.run("count", "a.parquet").stderr
-    assert headcount.run("count", "a.parquet", "--quiet").stderr == b""
+    ask = "count", write("a.csv", "id\n1\n"), "--where", "id = 2"
+    assert b"warning" in headcount.run(*ask).stderr
+    assert headcount.run(*ask, "--quiet").stderr == b""
     assert "b.parquet" in headcount.refusal("count", "b.parquet", "--quiet")
 
 

@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -435,8 +436,11 @@ def test_a_report_lists_the_store_again_if_a_part_goes_while_it_reads(headcount,
     os.remove("s/.index"), os.mkfifo("s/.index")
     words = headcount.binary, "report", "s", "--where", "day > 0", "--format", "json"
     with subprocess.Popen(words, stdout=subprocess.PIPE) as report:
+        while Path(f"/proc/{report.pid}/stat").read_text().split()[2] not in "SZ":
+            time.sleep(0.001)
+        os.remove(f"s/{min(two_days)}")
         with open("s/.index", "w"):
-            os.remove("s/.index"), os.remove(f"s/{min(two_days)}")
+            os.remove("s/.index")
         assert json.loads(report.stdout.read())[0]["estimate"] == 1
 
 

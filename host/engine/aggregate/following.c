@@ -1,5 +1,6 @@
 #include "engine/aggregate/following.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/parallel.h"
@@ -198,6 +199,7 @@ static hc_status hand_over(const follower *from, hc_scan *scan, hc_stats *stats,
 
 static hc_status add_groups_of(const hc_sketches *ids, hc_sketches *into, hc_error *error)
 {
+    assert(ids);
     for (size_t i = 0; into->keys.count && i < ids->group_count; i++) {
         hc_view key = hc_group_key(ids, hc_walk_to_group(ids, i));
         if (into->group_count && hc_view_starts_with(key, hc_group_key(into, into->groups[into->group_count - 1])))

@@ -35,7 +35,9 @@ static hc_status keep_copy(hc_expressions *all, const void *bytes, size_t size, 
         return hc_fail_no_memory(error);
     if (size)
         memcpy(*copy, bytes, size);
-    return hc_buffer_append(&all->blocks, copy, sizeof *copy, error);
+    memcpy(all->blocks.data + all->blocks.size, (void *)copy, sizeof *copy);
+    all->blocks.size += sizeof *copy;
+    return HC_OK;
 }
 
 hc_status hc_expressions_keep(hc_expressions *all, hc_view text, const char **kept, hc_error *error)

@@ -1,8 +1,6 @@
 /* One of three hashes, by the length, and then a mix with the first and the last word. */
 #include "id/foreign/hashes.h"
 
-#include "id/foreign/hashes.h"
-
 #define PRIME_0 UINT64_C(0xa5b85c5e198ed849)
 #define PRIME_1 UINT64_C(0x8d58ac26afe12e47)
 #define PRIME_2 UINT64_C(0xc47b6e9e3a970ed3)

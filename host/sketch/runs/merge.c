@@ -2,6 +2,7 @@
  * two. All hashes are merged first, and then all texts. */
 #include "sketch/runs/merge.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/isa.h"
@@ -195,8 +196,10 @@ static hc_status find_bound(merger *self, uint64_t total, uint64_t *bound, size_
         HC_TRY(have_ready(self, i, HC_MIN(share * sizeof *bound, self->buffer_size), error));
         share = HC_MIN(share, reader->ready.size / sizeof *bound);
         *most += share;
-        if (share * sizeof *bound < reader->ready.size + reader->unread)
+        if (share * sizeof *bound < reader->ready.size + reader->unread) {
+            assert(share && reader->ready.data);
             *bound = HC_MIN(*bound, hc_load_le64(reader->ready.data + (share - 1) * sizeof *bound));
+        }
     }
     return HC_OK;
 }

@@ -81,6 +81,7 @@ static void run_blocks(stand_in_thread *threads, unsigned block_count)
 
 void stand_in_run_grid(const stand_in_launch *launch)
 {
+    stand_in_require(launch->threads, "a launch has no threads");
     size_t thread_count = (size_t)BLOCKS_AT_ONCE * launch->threads;
     size_t shared_size = launch->local_bytes / 16 * 16 + 16;
     stand_in_thread *threads = malloc(thread_count * sizeof *threads);

@@ -1,4 +1,5 @@
 /* Columns, calls and keys. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/text/text_cursor.h"
@@ -208,6 +209,7 @@ static hc_status take_argument(hc_parser *parser, const hc_function *function, s
 static hc_status take_arguments(hc_parser *parser, unsigned depth, hc_expression *draft)
 {
     const hc_function *function = draft->function;
+    assert(function);
     for (bool more = *hc_after_spaces(parser->at) != ')'; more; more = hc_take_symbol(&parser->at, ",")) {
         size_t index = draft->argument_count;
         HC_TRY(hc_grow_array(&draft->arguments, index, sizeof(void *), parser->error));

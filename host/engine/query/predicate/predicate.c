@@ -63,7 +63,7 @@ static hc_status add_representative(hc_predicate *predicate, uint32_t place, hc_
 
 static hc_status index_constants(hc_predicate *predicate, hc_error *error)
 {
-    uint64_t keys[MOST_KEYS];
+    uint64_t keys[MOST_KEYS] = {0};
     size_t key_count = 0;
     for (size_t i = 0; i < predicate->count; i++)
         key_count += keys_of_constant(predicate, &predicate->constants[i], keys);

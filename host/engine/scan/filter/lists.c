@@ -45,7 +45,7 @@ void hc_ordinal_list_look_up(const hc_ordinal_list *list, const int64_t *ordinal
     const hc_hash_index index = list->index;
     const uint64_t least = (uint64_t)list->least;
     const uint64_t span = (uint64_t)list->greatest - least;
-    uint16_t candidates[HC_ORDINALS_AT_ONCE];
+    uint16_t candidates[HC_ORDINALS_AT_ONCE] = {0};
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         candidates[found] = (uint16_t)i;
@@ -105,7 +105,7 @@ HC_ALWAYS_INLINE void look_up_ids(const hc_predicate *predicate, const hc_view *
                                   uint8_t *verdicts)
 {
     const hc_hash_index index = predicate->index;
-    uint16_t candidates[HC_ORDINALS_AT_ONCE];
+    uint16_t candidates[HC_ORDINALS_AT_ONCE] = {0};
     uint64_t keys[HC_ORDINALS_AT_ONCE];
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
