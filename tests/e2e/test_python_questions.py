@@ -197,7 +197,7 @@ def test_categoricals_are_counted_by_their_codes():
     assert hc.count(coded["id"]) == hc.count(frame["id"])
 
 
-def test_a_scan_keeps_its_arguments_and_a_relation_its_odd_names():
+def test_a_scan_keeps_its_arguments_and_a_relation_its_odd_names(headcount):
     pl.DataFrame({"id": range(100), "a b": [1, 2] * 50, "other": 0}).write_parquet("a.parquet")
     assert hc.count(pl.scan_parquet("a.parquet"), "id").estimate == 100
     assert hc.count(pl.scan_parquet("a.parquet", n_rows=7), "id").estimate == 7
