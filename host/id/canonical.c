@@ -59,7 +59,7 @@ static hc_status id_of_real(hc_identifier *identifier, double number, hc_id *id,
     return HC_OK;
 }
 
-static double real_of_float16(uint16_t bits)
+double hc_real_of_float16(uint16_t bits)
 {
     int exponent = bits >> 10 & 31;
     int fraction = bits & 1023;
@@ -205,7 +205,7 @@ hc_status hc_id_of_value(hc_identifier *identifier, hc_type type, const uint8_t 
     case HC_MEANS_UUID:
         return id_of_uuid(identifier, value, id, error);
     case HC_MEANS_FLOAT16:
-        return id_of_real(identifier, real_of_float16(hc_load_le16(value)), id, error);
+        return id_of_real(identifier, hc_real_of_float16(hc_load_le16(value)), id, error);
     default:
         return id_of_itself(identifier, type, value, id, error);
     }

@@ -71,6 +71,8 @@ static inline bool hc_unscaled_of_value(hc_type type, const uint8_t *value, int6
     return true;
 }
 
+double hc_real_of_float16(uint16_t bits);
+
 /* A FLOAT or DOUBLE value. */
 static inline double hc_real_of_value(hc_type type, const uint8_t *value)
 {

@@ -66,7 +66,7 @@ static inline bool hc_form_instant(hc_view form, hc_instant *instant)
 bool hc_holds_instants(hc_type type, const hc_reading *reading);
 /* The nanoseconds since 1970 of many texts, integers or timestamps. HC_NO_INSTANT leaves a value to hc_parse_time: a
  * date, a fault, or a time outside 1678 to 2261. Returns how many those are. */
-size_t hc_read_instants(const hc_values *values, const hc_reading *flags, int64_t *nanoseconds);
+size_t hc_read_instants(const hc_values *values, const hc_reading *reading, int64_t *nanoseconds);
 
 /* A text as a number, which borrows it. */
 hc_status hc_read_number(hc_view text, const hc_reading *reading, hc_number *number, hc_error *error);

@@ -1,4 +1,4 @@
-"""Runs the commands of the docs' recipe, and checks the example in the description of the sketch file."""
+"""Runs the commands of the README and the docs, and checks the example in the description of the sketch file."""
 
 import csv
 import os
@@ -75,6 +75,18 @@ def test_a_page_prints_what_it_shows(headcount, page, heading):
         assert (done.returncode, done.stderr) == (0, "")
         printed += done.stdout
     assert "```text" in text and not printed
+
+
+def test_the_readme_prints_what_it_shows_and_writes_its_table_and_plot(headcount):
+    os.symlink(ROOT / "data", "data")
+    os.symlink(headcount.binary.parent, "build")
+    found = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+    script, shown = ("".join(block for language, block in found if language == wanted) for wanted in ("sh", ""))
+    script = script.replace("scripts/run", "build/headcount")
+    done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr, done.stdout) == (0, "", shown)
+    assert {"visitors", "buyers"} <= set(duckdb.sql("FROM 'kpi.parquet'").columns)
+    assert "</svg>" in Path("visitors.svg").read_text()
 
 
 def test_the_example_of_a_sketch_file_is_real(headcount):

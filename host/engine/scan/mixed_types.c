@@ -196,7 +196,8 @@ static bool has_a_fraction(const hc_values *values)
         if (type.meaning == HC_MEANS_DECIMAL) {
             has = !unit || !hc_unscaled_of_value(type, value, &unscaled) || unscaled % unit;
         } else {
-            double real = type.meaning == HC_MEANS_FLOAT16 ? 0.5 : hc_real_of_value(type, value);
+            double real = type.meaning == HC_MEANS_FLOAT16 ? hc_real_of_float16(hc_load_le16(value))
+                                                           : hc_real_of_value(type, value);
             has = fabs(real) < 0x1p53 && (double)(int64_t)real != real;
         }
     }

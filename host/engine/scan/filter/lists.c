@@ -106,7 +106,7 @@ HC_ALWAYS_INLINE void look_up_ids(const hc_predicate *predicate, const hc_view *
 {
     const hc_hash_index index = predicate->index;
     uint16_t candidates[HC_ORDINALS_AT_ONCE] = {0};
-    uint64_t keys[HC_ORDINALS_AT_ONCE];
+    uint64_t keys[HC_ORDINALS_AT_ONCE] = {0};
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         candidates[found] = (uint16_t)i;
