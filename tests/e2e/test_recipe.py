@@ -85,7 +85,7 @@ def test_the_readme_prints_what_it_shows_and_writes_its_table_and_plot(headcount
     script = script.replace("scripts/run", "build/headcount")
     done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr, done.stdout) == (0, "", shown)
-    assert {"visitors", "buyers"} <= set(duckdb.sql("FROM 'kpi.parquet'").columns)
+    assert {"visitors_1", "buyers_30_low"} <= set(duckdb.sql("FROM 'kpi.parquet'").columns)
     assert "</svg>" in Path("visitors.svg").read_text()
 
 
