@@ -150,6 +150,13 @@ def test_tar_archives_that_were_joined_are_read_to_the_end(headcount, name):
     assert headcount.count(write(name, first + second))["estimate"] == 2
 
 
+@pytest.mark.parametrize("rows", [1, 200_000])
+def test_zip_archives_that_were_joined_stop_a_pipe(headcount, rows):
+    first, second = zipped({"a": lines(range(rows))}), zipped({"b": lines([-1])})
+    assert headcount.count("-", stdin=first)["values"] == rows
+    assert "separate inputs" in headcount.refusal("count", "-", stdin=first + second)
+
+
 def test_a_tar_archive_that_is_cut_at_any_block_is_refused(headcount):
     whole = tarred({"a.csv": lines([1]), "é.csv": lines([2])})  # the second name takes two more blocks
     for blocks in range(1, 7):

@@ -11,7 +11,11 @@
 
 enum {
     BLOCK_SIZE = 256 << 10,
-    ZIP_HEADER_SIZE = 30 /* it ends in the sizes of the name and of the extra fields, which follow it */
+    ZIP_HEADER_SIZE = 30, /* it ends in the sizes of the name and of the extra fields, which follow it */
+    ZIP_END_SIZE = 22,    /* the record behind the directory, which only a comment follows */
+    ZIP_END_DIRECTORY_SIZE_AT = 12,
+    ZIP64_END_SIZE = 76, /* what a large archive has between the two */
+    TAIL_SIZE = 1024
 };
 
 /* clang-format off */
@@ -33,10 +37,11 @@ struct hc_unpacker {
     locale_t utf8; /* libarchive converts names to the thread's encoding, and loses those that ASCII lacks */
 
     hc_source *source;
-    hc_stream *stream; /* NULL for a ZIP archive that is read by its directory, at `offset` */
-    uint64_t offset;
+    hc_stream *stream;  /* NULL for a ZIP archive that is read by its directory */
+    uint64_t offset;    /* of the next block */
     int64_t first_data; /* where the data of that ZIP archive's first member starts; 0 once it has been met */
     hc_buffer block;
+    uint8_t tail[TAIL_SIZE]; /* the stream's bytes before `offset` */
     hc_status source_status; /* libarchive's callbacks can only say that they have failed */
     hc_error source_error;
 };
@@ -66,7 +71,12 @@ static hc_status fetch_block(hc_unpacker *self, hc_view *block, hc_error *error)
     if (self->stream) {
         HC_TRY(hc_buffer_reserve(&self->block, BLOCK_SIZE, error));
         block->data = self->block.data;
-        return self->stream->read(self->stream, self->block.data, BLOCK_SIZE, &block->size, error);
+        HC_TRY(self->stream->read(self->stream, self->block.data, BLOCK_SIZE, &block->size, error));
+        size_t added = HC_MIN(block->size, TAIL_SIZE);
+        memmove(self->tail, self->tail + added, TAIL_SIZE - added);
+        memcpy(self->tail + TAIL_SIZE - added, block->data + block->size - added, added);
+        self->offset += block->size;
+        return HC_OK;
     }
     hc_source *source = self->source;
     size_t size = HC_MIN(HC_MAX(BLOCK_SIZE, source->least_fetch), source->size - self->offset);
@@ -175,17 +185,39 @@ static hc_status check_tar_is_whole(const hc_unpacker *self, hc_error *error)
                    hc_show_name(self->source->name).text);
 }
 
-/* Of ZIP archives that were joined, libarchive sees only the last one's directory. */
+static hc_status fail_joined_zips(const hc_unpacker *self, hc_error *error)
+{
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: the ZIP archive has members that its directory lacks\n"
+                   "  If archives were joined, give them as separate inputs. Otherwise unpack it, and name the folder",
+                   hc_show_name(self->source->name).text);
+}
+
+/* Of ZIP archives that were joined in a file, libarchive sees only the last one's directory. */
 static hc_status check_zip_starts_file(hc_unpacker *self, hc_entry_kind kind, hc_error *error)
 {
     int64_t first_data = self->first_data;
     self->first_data = 0;
     if (!first_data || kind == HC_ENTRY_OTHER || self->library.archive_filter_bytes(self->archive, 0) <= first_data)
         return HC_OK;
-    return hc_fail(error, HC_BAD_INPUT,
-                   "%s: the ZIP archive has members that its directory lacks\n"
-                   "  If archives were joined, give them as separate inputs. Otherwise unpack it, and name the folder",
-                   hc_show_name(self->source->name).text);
+    return fail_joined_zips(self, error);
+}
+
+/* In a stream it stops at the first directory, so the stream's last directory must start there. */
+static hc_status check_zip_ends_stream(const hc_unpacker *self, hc_error *error)
+{
+    int64_t stop = self->library.archive_filter_bytes(self->archive, 0);
+    bool is_in_xz_or_bzip2 = stop != self->library.archive_filter_bytes(self->archive, -1);
+    if (!self->stream || is_in_xz_or_bzip2 || self->library.archive_format(self->archive) != ARCHIVE_FORMAT_ZIP)
+        return HC_OK;
+    for (size_t left = ZIP_END_SIZE; left <= TAIL_SIZE; left++) {
+        const uint8_t *end = self->tail + TAIL_SIZE - left;
+        if (memcmp(end, "PK\5\6", 4) != 0)
+            continue;
+        uint64_t reach = (uint64_t)stop + hc_load_le32(end + ZIP_END_DIRECTORY_SIZE_AT) + ZIP64_END_SIZE + left;
+        return reach >= self->offset ? HC_OK : fail_joined_zips(self, error);
+    }
+    return HC_OK;
 }
 
 /* A codec checks its sum at its own end, which lies behind an archive's. */
@@ -194,7 +226,7 @@ static hc_status finish_stream(hc_unpacker *self, hc_error *error)
     HC_TRY(check_tar_is_whole(self, error));
     for (hc_view block = {NULL, BLOCK_SIZE}; self->stream && block.size == BLOCK_SIZE;)
         HC_TRY(fetch_block(self, &block, error));
-    return HC_OK;
+    return check_zip_ends_stream(self, error);
 }
 
 static const char *relative_path(const char *path)
