@@ -49,6 +49,11 @@ def true_having(days: list[set[int]]) -> dict[str, int]:
     }
 
 
+def is_coarse(figure: str, cell: int, precision: int) -> bool:
+    """If fewer than five IDs of a sample pass, the answer has too few values for bounds that hold just 95%."""
+    return figure.startswith("HAVING") and list(true_having(visits()).values())[cell] * 2**precision < 5 * USERS
+
+
 def coverage(precision: int, seeds: int) -> dict[str, list[float]]:
     """For each kind of figure, the share of seeds for which the bounds held, cell by cell."""
     days = visits()

@@ -161,8 +161,8 @@ def study_questions(seeds: int) -> list[str]:
         f"{figure} at -p {precision}: the bounds held {share:.1%} of the time"
         for precision, run in runs.items()
         for figure, shares in run.items()
-        for share in shares
-        if not HELD[0] <= share <= HELD[1]
+        for cell, share in enumerate(shares)
+        if share < HELD[0] or (share > HELD[1] and not questions.is_coarse(figure, cell, precision))
     ]
 
 

@@ -368,9 +368,13 @@ def test_runs_take_turns(headcount, two_days):
     assert night(headcount) == (0, {"2": 1} | {str(day): day for day in range(3, 8)})
 
 
+# LeakSanitizer cannot work in a traced process.
+STRACE = ["strace", "-f", "-E", "LSAN_OPTIONS=detect_leaks=0"]
+
+
 def injected(headcount, call, fault, *words):
     """Runs the command with a fault in one system call of each thread."""
-    strace = ["strace", "-f", "-o", os.devnull, "-e", f"trace={call}", "-e", f"inject={call}:{fault}"]
+    strace = [*STRACE, "-o", os.devnull, "-e", f"trace={call}", "-e", f"inject={call}:{fault}"]
     return subprocess.run([*strace, headcount.binary, *words], capture_output=True)
 
 
@@ -400,7 +404,7 @@ def test_a_kill_or_a_full_disk_at_any_write_leaves_whole_parts(headcount, two_da
 
 
 def parts_opened(headcount, *words):
-    strace = ["strace", "-f", "-o", "trace", "-e", "trace=openat"]
+    strace = [*STRACE, "-o", "trace", "-e", "trace=openat"]
     done = subprocess.run([*strace, headcount.binary, *words, "--format", "json"], capture_output=True, check=True)
     return len(set(re.findall(r'[^"]*\.hcs"', Path("trace").read_text()))), json.loads(done.stdout)
 

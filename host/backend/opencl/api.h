@@ -57,7 +57,7 @@ typedef struct {
     cl_command_queue mapping; /* for pinned memory */
     pthread_mutex_t mutex;    /* for the fields below; a kernel's arguments are state too */
     cl_kernel kernels[HC_KERNEL_COUNT];
-    cl_event last_sharer; /* the latest launch that shares memory with other queues */
+    cl_event last_in_turn; /* the latest of the launches that take turns with those of other queues */
 } hc_opencl;
 
 /* Loads the loader, and appends the cl_device_id of every device, GPUs first. Fails if there is none. */

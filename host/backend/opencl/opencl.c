@@ -107,8 +107,8 @@ static hc_status occupancy(hc_driver *driver, const hc_launch *launch, unsigned 
 static void destroy(hc_driver *driver)
 {
     hc_opencl *opencl = (hc_opencl *)driver;
-    if (opencl->last_sharer)
-        opencl->api.clReleaseEvent(opencl->last_sharer);
+    if (opencl->last_in_turn)
+        opencl->api.clReleaseEvent(opencl->last_in_turn);
     for (size_t i = 0; i < HC_KERNEL_COUNT; i++)
         if (opencl->kernels[i])
             opencl->api.clReleaseKernel(opencl->kernels[i]);

@@ -118,20 +118,22 @@ static hc_status set_arguments(const hc_opencl_api *api, cl_kernel kernel, const
     return HC_OPENCL_CALL(api, clSetKernelArg, kernel, 1 + facts->buffer_count, HC_MAX(work->local_bytes, 4), NULL);
 }
 
-/* OpenCL leaves it undefined what two queues do to one buffer at once, so launches that share memory take turns. */
+/* OpenCL leaves it undefined what two queues do to one buffer at once, so launches that share memory take turns.
+ * On a CPU all launches do: PoCL 3 aborts now and then if one kernel runs on grids of two sizes at once. */
 static hc_status launch_alone(opencl_queue *queue, const hc_launch *work, hc_error *error)
 {
     hc_opencl *opencl = queue->opencl;
     cl_kernel kernel = opencl->kernels[work->kernel];
     size_t block = work->threads;
     size_t grid = block * work->blocks;
-    cl_uint waits = work->shares_memory && opencl->last_sharer;
+    bool takes_turns = work->shares_memory || !opencl->driver.facts.is_gpu;
+    cl_uint waits = takes_turns && opencl->last_in_turn;
     cl_event event;
     HC_TRY(set_arguments(queue->api, kernel, work, error));
     HC_TRY(ENQUEUE(queue, clEnqueueNDRangeKernel, kernel, 1, NULL, &grid, &block, waits,
-                   waits ? &opencl->last_sharer : NULL));
-    if (work->shares_memory)
-        keep_event(queue->api, &opencl->last_sharer, queue->last);
+                   waits ? &opencl->last_in_turn : NULL));
+    if (takes_turns)
+        keep_event(queue->api, &opencl->last_in_turn, queue->last);
     return HC_OK;
 }
 

@@ -87,6 +87,19 @@ static hc_status list_inputs(store_run *self, const char *const *inputs, size_t 
     return status;
 }
 
+/* A store is its parts, so without any there would be nothing for a report to open. */
+static hc_status fail_to_start(store_run *self, const char *folder, hc_error *error)
+{
+    /* A table knows its columns even so, and a mistyped one is the first thing to mend. */
+    hc_sketches *nothing = NULL;
+    HC_TRY(hc_count_listing(&self->inputs, &self->options, NULL, &nothing, NULL, error));
+    hc_sketches_destroy(nothing);
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: no file passes --where, so there is nothing to start a store with\n  Check the test, or "
+                   "run again when there is such a file",
+                   hc_show_name(folder).text);
+}
+
 static hc_status plan_steps(store_run *self, const char *folder, hc_named_inputs inputs, hc_error *error)
 {
     if (self->options.shard_count)
@@ -98,12 +111,8 @@ static hc_status plan_steps(store_run *self, const char *folder, hc_named_inputs
         return hc_fail_no_memory(error);
     HC_TRY(hc_parts_read(&self->folder.listing, hc_options_threads(&self->options), &self->stored, error));
     HC_TRY(list_inputs(self, inputs.names, inputs.count, error));
-    /* A store is its parts, so without any there would be nothing for a report to open. */
     if (!self->stored.count && !self->inputs.count && self->inputs.filtered)
-        return hc_fail(error, HC_BAD_INPUT,
-                       "%s: no file passes --where, so there is nothing to start a store with\n  Check the test, or "
-                       "run again when there is such a file",
-                       hc_show_name(folder).text);
+        return fail_to_start(self, folder, error);
     if (self->stored.count)
         HC_TRY(take_sample(self, error));
     hc_run_scope scope = {inputs, &self->inputs.tables, &self->options, hc_buffer_view(&self->flags)};
