@@ -233,6 +233,17 @@ static bool code_integers(const hc_key_coder *coder, const hc_values *values, ui
            code_integers_of(*coder->shared, (hc_type){.storage = HC_STORED_INT64, .width = type.width}, values, codes);
 }
 
+/* Each of the two is looked up once, as a dictionary's entries are. */
+static hc_status code_booleans(hc_key_coder *coder, hc_values values, uint64_t *codes, hc_error *error)
+{
+    static const uint8_t both[2 + HC_PADDING] = {false, true};
+    uint64_t their_codes[2] = {0};
+    HC_TRY(look_up(coder, &(hc_values){values.type, both, 2}, HC_BUCKET_NONE, their_codes, error));
+    for (size_t i = 0; i < values.count; i++)
+        codes[i] = their_codes[values.data[i] != 0];
+    return HC_OK;
+}
+
 /* A bucket's form is an integer, but for a quarter. That becomes a second that lies within it in every zone, whose
  * bucket is then looked up. */
 static hc_values stand_ins_for(hc_bucket bucket, int64_t *numbers, size_t count)
@@ -256,6 +267,8 @@ static hc_values stand_ins_for(hc_bucket bucket, int64_t *numbers, size_t count)
 static hc_status code_values(hc_key_coder *coder, hc_values values, uint64_t *codes, hc_error *error)
 {
     hc_bucket bucket = coder->key.bucket;
+    if (bucket == HC_BUCKET_NONE && values.type.storage == HC_STORED_BOOLEAN)
+        return code_booleans(coder, values, codes, error);
     if (bucket != HC_BUCKET_NONE && hc_find_buckets(&values, bucket, &coder->key.reading, coder->buckets)) {
         values = stand_ins_for(bucket, coder->buckets, values.count);
         bucket = bucket == HC_BUCKET_QUARTER ? bucket : HC_BUCKET_NONE;
