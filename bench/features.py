@@ -47,7 +47,7 @@ class Engines:
         for_clickhouse = (in_clickhouse or sql).format(events=f"file({path})", count="uniq")
         return {
             "Polars": lambda: in_polars(self.polars.scan_parquet(self.events)).collect(engine="streaming"),
-            "DuckDB": lambda: self.duckdb.execute(for_duckdb).to_arrow_table(),
+            "DuckDB": lambda: self.duckdb.sql(for_duckdb).to_arrow_table(),
             "ClickHouse": lambda: self.clickhouse.query(for_clickhouse, "Arrow"),
         }
 
@@ -170,7 +170,7 @@ def from_python(setting: Setting, engines: Engines) -> Iterator[Case]:
         sql = f"select {key}, approx_count_distinct(user_id) from held group by {key}"
         peers: dict[str, Job] = {
             "Polars": lambda: frame.lazy().group_by(key).agg(users).collect(engine="streaming"),
-            "DuckDB": lambda: engines.duckdb.execute(sql).to_arrow_table(),
+            "DuckDB": lambda: engines.duckdb.sql(sql).to_arrow_table(),
         }
         return Case(
             name, lambda: headcount.count(data(), "user_id", by=key, threads=threads).report().to_polars(), peers
