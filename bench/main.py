@@ -64,11 +64,9 @@ def describe_machine(setting: Setting) -> str:
 
 
 def publish(name: str, text: str) -> None:
-    """Replaces what stands between the part's two marks on the page."""
+    """Replaces what stands between the part's two marks, if the page shows that part."""
     marked = re.compile(rf"(<!-- bench {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    page, found = marked.subn(lambda marks: f"{marks[1]}{text}\n{marks[2]}", PAGE.read_text(encoding="utf-8"))
-    if found != 1:
-        sys.exit(f"{PAGE} has no single place for the part '{name}'")
+    page = marked.sub(lambda marks: f"{marks[1]}{text}\n{marks[2]}", PAGE.read_text(encoding="utf-8"))
     PAGE.write_text(page, encoding="utf-8")
 
 
