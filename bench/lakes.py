@@ -109,8 +109,8 @@ def lakes(setting: Setting) -> str:
     with tempfile.TemporaryDirectory(dir=setting.scratch) as scratch:
         made = write_tables(Path(scratch), round(FILE_ROWS * setting.scale))
         os.sync()
-        named: list[object] = [*sorted(made["Delta"].glob("data/*")), "--as-files"]
-        inputs: list[list[object]] = [named, *([path] for path in made.values())]
+        inputs: list[list[object]] = [[*sorted(made["Delta"].glob("data/*")), "--as-files"]]
+        inputs.extend([path] for path in made.values())
         # They take turns, since a shared machine's speed drifts by more than these differ.
         turns = [[ours(*paths) for paths in inputs] for _ in range(TURNS)]
         direct, *of_tables = map(min, zip(*turns, strict=True))
