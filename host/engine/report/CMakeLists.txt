@@ -1,17 +1,17 @@
 target_sources(headcount_objects PRIVATE
-    group_lists.c
-    having.c
-    level.c
-    metrics.c
-    overlap.c
-    question.c
+    levels/group_lists.c
+    levels/level.c
+    levels/metrics.c
+    levels/question.c
+    levels/roll_up.c
+    levels/timeline.c
     report.c
-    report_table.c
-    retention.c
-    roll_up.c
-    rows.c
-    sets.c
-    timeline.c
-    top.c
-    window.c
+    rows/having.c
+    rows/report_table.c
+    rows/rows.c
+    rows/top.c
+    rows/window.c
+    sets/overlap.c
+    sets/retention.c
+    sets/sets.c
 )

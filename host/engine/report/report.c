@@ -2,8 +2,8 @@
 #include "engine/report/report.h"
 
 #include "engine/query/warnings.h"
-#include "engine/report/having.h"
-#include "engine/report/rows.h"
+#include "engine/report/rows/having.h"
+#include "engine/report/rows/rows.h"
 
 /* docs/reports.md states it. */
 enum {

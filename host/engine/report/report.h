@@ -1,6 +1,7 @@
-/* report/ answers questions from sketches: roll-ups, windows, overlap and retention.
+/* Answers questions from sketches.
  *
- * From sketches to rows of estimates. */
+ * levels/ binds a question to the stored groups and merges them, rows/ turns those into a report, and sets/ has overlap
+ * and retention. */
 #ifndef HC_ENGINE_REPORT_REPORT_H
 #define HC_ENGINE_REPORT_REPORT_H
 

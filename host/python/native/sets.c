@@ -1,7 +1,7 @@
 /* Questions about sets, each of which is a tuple of paths, a stream or sketches. */
 #include "python/native/call.h"
 
-#include "engine/report/sets.h"
+#include "engine/report/sets/sets.h"
 
 static bool parse_source(PyObject *object, hc_set_source *source)
 {

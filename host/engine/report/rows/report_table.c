@@ -1,7 +1,7 @@
 /* The fields of a report, long or wide, and its rows as their cells. */
 #include "base/parallel.h"
 #include "engine/output/keys.h"
-#include "engine/report/rows.h"
+#include "engine/report/rows/rows.h"
 
 void hc_table_add_answer(hc_table *table)
 {

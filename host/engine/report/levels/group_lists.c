@@ -3,7 +3,7 @@
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
-#include "engine/report/level.h"
+#include "engine/report/levels/level.h"
 
 enum {
     GROUPS_PER_TASK = 1 << 12

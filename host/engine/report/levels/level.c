@@ -1,5 +1,5 @@
 /* Merges the cells of each list. The members are shared evenly among the tasks, so a long list has several threads. */
-#include "engine/report/level.h"
+#include "engine/report/levels/level.h"
 
 #include <stdlib.h>
 

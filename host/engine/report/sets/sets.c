@@ -1,11 +1,11 @@
-#include "engine/report/sets.h"
+#include "engine/report/sets/sets.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/aggregate/count.h"
 #include "engine/query/parser/parser.h"
-#include "engine/report/roll_up.h"
+#include "engine/report/levels/roll_up.h"
 #include "engine/store/sketch_file.h"
 #include "input/search.h"
 

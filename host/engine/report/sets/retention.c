@@ -6,8 +6,8 @@
 #include "engine/output/keys.h"
 #include "engine/query/parser/parser.h"
 #include "engine/query/warnings.h"
-#include "engine/report/sets.h"
-#include "engine/report/timeline.h"
+#include "engine/report/levels/timeline.h"
+#include "engine/report/sets/sets.h"
 #include "sketch/overlap/samples.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 /* A level's groups laid out along a calendar, for windows and retention. The level's last key is the time, and the
  * others name a series. */
-#ifndef HC_ENGINE_REPORT_TIMELINE_H
-#define HC_ENGINE_REPORT_TIMELINE_H
+#ifndef HC_ENGINE_REPORT_LEVELS_TIMELINE_H
+#define HC_ENGINE_REPORT_LEVELS_TIMELINE_H
 
-#include "engine/report/question.h"
+#include "engine/report/levels/question.h"
 
 /* The buckets from the first in the data to the last. All zeros at first. */
 typedef struct {

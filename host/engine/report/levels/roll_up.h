@@ -1,6 +1,6 @@
 /* Merges saved groups into fewer or coarser ones. */
-#ifndef HC_ENGINE_REPORT_ROLL_UP_H
-#define HC_ENGINE_REPORT_ROLL_UP_H
+#ifndef HC_ENGINE_REPORT_LEVELS_ROLL_UP_H
+#define HC_ENGINE_REPORT_LEVELS_ROLL_UP_H
 
 #include "engine/aggregate/sketches.h"
 

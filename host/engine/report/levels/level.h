@@ -3,8 +3,8 @@
  *
  * A level is the groups under one choice of keys. It is made from a parent level, and the root of all is the stored
  * groups themselves. */
-#ifndef HC_ENGINE_REPORT_LEVEL_H
-#define HC_ENGINE_REPORT_LEVEL_H
+#ifndef HC_ENGINE_REPORT_LEVELS_LEVEL_H
+#define HC_ENGINE_REPORT_LEVELS_LEVEL_H
 
 #include "engine/aggregate/sketches.h"
 #include "engine/query/group_filter.h"

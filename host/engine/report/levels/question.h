@@ -1,8 +1,8 @@
 /* What is asked of some sketches: the options' metrics, keys, windows and tests, bound to what the sketches hold. */
-#ifndef HC_ENGINE_REPORT_QUESTION_H
-#define HC_ENGINE_REPORT_QUESTION_H
+#ifndef HC_ENGINE_REPORT_LEVELS_QUESTION_H
+#define HC_ENGINE_REPORT_LEVELS_QUESTION_H
 
-#include "engine/report/level.h"
+#include "engine/report/levels/level.h"
 
 #define HC_NO_TIME SIZE_MAX
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "engine/report/rows.h"
+#include "engine/report/rows/rows.h"
 
 enum {
     SPARE_LINES = 1024

@@ -1,4 +1,4 @@
-#include "engine/report/question.h"
+#include "engine/report/levels/question.h"
 
 #include <stdlib.h>
 

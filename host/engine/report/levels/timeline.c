@@ -1,4 +1,4 @@
-#include "engine/report/timeline.h"
+#include "engine/report/levels/timeline.h"
 
 #include <stdlib.h>
 

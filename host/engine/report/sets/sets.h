@@ -1,6 +1,6 @@
 /* The SETs of overlap and retention: inputs, which are counted, or sketches, which are loaded. */
-#ifndef HC_ENGINE_REPORT_SETS_H
-#define HC_ENGINE_REPORT_SETS_H
+#ifndef HC_ENGINE_REPORT_SETS_SETS_H
+#define HC_ENGINE_REPORT_SETS_SETS_H
 
 #include "base/table.h"
 #include "engine/aggregate/sketches.h"

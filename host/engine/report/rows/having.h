@@ -2,11 +2,11 @@
  *
  * The IDs lie in sketches that keep them: the stored groups, or the finer ones that aggregate/following.h has counted.
  * Each of those sketches is bound to the terms once. A row is then one walk over the IDs of its sketches. */
-#ifndef HC_ENGINE_REPORT_HAVING_H
-#define HC_ENGINE_REPORT_HAVING_H
+#ifndef HC_ENGINE_REPORT_ROWS_HAVING_H
+#define HC_ENGINE_REPORT_ROWS_HAVING_H
 
 #include "engine/aggregate/answer.h"
-#include "engine/report/question.h"
+#include "engine/report/levels/question.h"
 
 /* Sets `metric->having`, if -c or the count has given the metric one. */
 hc_status hc_having_bind(hc_question *question, hc_stored_metric *metric, hc_error *error);

@@ -3,8 +3,8 @@
 
 #include "engine/output/keys.h"
 #include "engine/query/warnings.h"
-#include "engine/report/rows.h"
-#include "engine/report/sets.h"
+#include "engine/report/rows/rows.h"
+#include "engine/report/sets/sets.h"
 #include "engine/store/merge.h"
 #include "sketch/overlap/samples.h"
 

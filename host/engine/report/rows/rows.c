@@ -1,10 +1,10 @@
-#include "engine/report/rows.h"
+#include "engine/report/rows/rows.h"
 
 #include <stdlib.h>
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
-#include "engine/report/having.h"
+#include "engine/report/rows/having.h"
 
 enum {
     ANSWERS_PER_TASK = 1 << 11

@@ -3,12 +3,12 @@
  * The rows of a plain report are a level's groups as they stand. Those of windows and of several levels are gathered,
  * and then sorted. A gathered row's key has a part for each of the question's keys, with a mark in place of a null and
  * of a key that is merged away. The marks sort after every value, so a subtotal follows its groups. */
-#ifndef HC_ENGINE_REPORT_ROWS_H
-#define HC_ENGINE_REPORT_ROWS_H
+#ifndef HC_ENGINE_REPORT_ROWS_ROWS_H
+#define HC_ENGINE_REPORT_ROWS_ROWS_H
 
 #include "base/table.h"
 #include "engine/aggregate/answer.h"
-#include "engine/report/timeline.h"
+#include "engine/report/levels/timeline.h"
 
 /* Its key follows its answers. */
 typedef struct {

@@ -14,8 +14,8 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "engine/report/having.h"
-#include "engine/report/rows.h"
+#include "engine/report/rows/having.h"
+#include "engine/report/rows/rows.h"
 
 enum {
     TASKS_PER_THREAD = 16,

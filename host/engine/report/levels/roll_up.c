@@ -1,6 +1,6 @@
-#include "engine/report/roll_up.h"
+#include "engine/report/levels/roll_up.h"
 
-#include "engine/report/question.h"
+#include "engine/report/levels/question.h"
 
 static hc_status create_sketches(const hc_question *question, hc_sketches **rolled, hc_error *error)
 {

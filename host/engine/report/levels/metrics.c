@@ -5,7 +5,7 @@
 #include "base/memory/states.h"
 #include "base/parallel.h"
 #include "engine/query/parser/parser.h"
-#include "engine/report/having.h"
+#include "engine/report/rows/having.h"
 #include "engine/store/sketch_file.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "engine/report/having.h"
+#include "engine/report/rows/having.h"
 
 #include <assert.h>
 #include <stdlib.h>
