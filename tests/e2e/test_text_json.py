@@ -146,7 +146,10 @@ def test_a_key_may_first_come_in_any_row_of_any_file(headcount):
     early = write("t/day=1/a.jsonl", FILLER + "{}")
     late = write("t/day=2/b.jsonl", FILLER + '{"id": 2, "user": {"id": 7}}')
     assert counts(headcount.count(late, "-c", "user.id")) == (1, 1, 5000)
-    assert by_group(headcount.json("count", "t", "-c", "user.id", "--by", "day")) == {"1": 0, "2": 1}
+    assert by_group(headcount.json("count", "t", "-c", "user.id", "--by", "day", "--missing-column", "null")) == {
+        "1": 0,
+        "2": 1,
+    }
     assert counts(headcount.count("t", "-c", "id", "--where", "user.id = 7")) == (1, 1, 0)
     message = headcount.refusal("count", early, "-c", "id", "--by", "user.id")
     assert "no row has the key 'user.id'" in message and "'id', 'n'" in message
@@ -158,7 +161,18 @@ def test_a_file_without_a_valid_line_or_a_wanted_key_is_named(headcount):
     write("t/b.jsonl", '{"id": 2, "n')
     assert "b.jsonl:1: the JSON is cut short" in headcount.refusal("count", "t", "-c", "id")
     write("t/b.jsonl", '{"entries": []}')
-    assert "b.jsonl: no row has any of the keys" in warnings_of(headcount.run("count", "t", "-c", "id"))
+    assert "b.jsonl: no row has any of the keys" in headcount.refusal("count", "t", "-c", "id")
+    write("t/b.jsonl", "[]")
+    assert headcount.count("t", "-c", "id")["values"] == 5000
+
+
+def test_a_partition_whose_key_was_renamed_stops_a_store(headcount):
+    write("t/day=1/a.jsonl", '{"id": 1}')
+    headcount.json("count", "t", "-c", "id", "--store", "s")
+    write("t/day=2/a.jsonl", '{"uid": 2}')
+    message = headcount.refusal("count", "t", "-c", "id", "--store", "s")
+    assert "day=2/a.jsonl: no row has any" in message and "'uid'" in message
+    assert counts(headcount.count("t", "-c", "id", "--store", "s", "--missing-column", "null")) == (1, 1, 1)
 
 
 PARAMS = [{"key": "it's", "value": 1}, 5, {"value": {"text": "/é", "n": None}, "key": "page"}, {"key": "page"}]

@@ -59,6 +59,8 @@ def test_a_header_is_found_although_no_column_is_named(headcount, above):
 
 FOOTERS = [
     "Total,,26\n",
+    "Average,,6.5\n",
+    "Total,,26\nCount,,4\nMax.,,9\n合計,,26\n",
     '"Subtotal",,"1,200"\r\nGrand Total:,,26\r\n,,\r\n',
     "\n(4 rows affected)\n\nCompletion time: 2026-01-31T08:15\n",
     "Sum,,26\n,,\nConfidential,,\nMade by a tool,,",
@@ -86,6 +88,8 @@ def test_a_footer_changes_no_byte_however_the_file_is_read(headcount, table, foo
     ("text", "values"),
     [
         ("id,c,n\nShell,NL,5\nTotal,,7\n", 2),
+        ("id,n\nShell,5\nBP,6\nTotal,20\n\n", 3),
+        ("id,n\nAnn,5\nBo,6\n,\nMax,2\n", 3),
         (TABLE + "Total,FR,7\n", 5),
         (TABLE + "guest,,\n", 5),
         (TABLE + ",,\n5,,\n", 5),
@@ -100,7 +104,7 @@ def test_a_footer_changes_no_byte_however_the_file_is_read(headcount, table, foo
         ('id\tq\n1\t"two\nlines"\n2\tx\n', 2),
         ("id,2025,2026\n1,2,3\n", 1),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_rows_that_resemble_something_else_are_counted(headcount, text, values):
     assert counts(headcount, text, "-c", "id")[1] == values
@@ -111,6 +115,18 @@ def test_rows_that_resemble_something_else_are_counted(headcount, text, values):
 def test_declared_nulls_and_repeated_headers_hide_no_footer(headcount, row, nulls, footer):
     text = f"id,c\n1,a\n2,b\n{row}\n3,c\n{footer}"
     assert counts(headcount, text, "-c", "id", "--null", "-", "--null", "none") == (3, 3, nulls)
+
+
+@pytest.mark.parametrize("rows", [3, 30_000])
+@pytest.mark.parametrize("below", ["", "Average;2,5\n"])
+def test_a_total_among_names_is_known_by_its_sum(headcount, rows, below):
+    text = "id;n\n" + "Ann;2,5\n" * rows + f"Total;{rows * 2.5}\n".replace(".", ",") + below
+    assert counts(headcount, text, "-c", "id") == (1, rows, 0)
+
+
+@pytest.mark.parametrize("label", ["Average", "AVERAGE", "DE Average", "2026-01-31 Total", "Итого", "mean"])
+def test_any_summary_between_the_rows_stops_the_run(headcount, label):
+    assert "looks like a total" in headcount.refusal("count", write("t", f"{LONG}{label},,6\n5,FR,1\n"), "-c", "id")
 
 
 def test_a_declared_null_is_no_unit(headcount):
@@ -134,7 +150,7 @@ def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
         ('a - "GET /" "B (x; y)"\na - "GET /b" "C (x; y)"\n', "--no-header -c 1", {"--delimiter ' '": 1}),
         ("1,5;2\n2,5;2\n", "--no-header -c 2", {"--delimiter ';'": 1}),
         (LONG + "DE Total,,12\n5,FR,1\n", "-c country -c id", {"--on-bad-row skip": 5, "--keep-rows": 6}),
-        ("id,n\n1,5\n2,6\nTotal,11\nAverage,5.5", "-c id", {"--skip-footer 2": 2, "--keep-rows": 4}),
+        ("id,n\n1,5\n2,6\nTotal,11\nSpread,5.5", "-c id", {"--skip-footer 2": 2, "--keep-rows": 4}),
         ('id\tq\n1\t"best\n2\tx\n3\t12"\n', "-c id", {"--quote none": 3, "--quote '\"'": 1}),
         (LONG + '5,"a \\"b\\"",1\n', "-c id", {"--escape '\\'": 5}),
         (LONG + '5,"a" b,1\n', "-c id", {"--quote none": 5}),

@@ -191,10 +191,6 @@ static hc_status take_stock(void *context, const hc_open_input *input, hc_error 
     hc_scan *scan = context;
     HC_TRY(refuse_doubled_key(scan, input, error));
     scan->has_text |= input->reader->is_text;
-    if (scan->listing->count > 1 && !scan->plan->reading.shard_count && hc_open_input_lacks_all(input))
-        hc_warn(&scan->plan->reading.warner, "other file",
-                "%s: no row has any of the keys that are read\n  If it is no export, pass over it with --exclude",
-                hc_show_name(input->name).text);
     HC_TRY(hc_key_types_add(scan->plan, input, scan->key_types, error));
     return hc_missing_columns_add(&scan->missing, input, error);
 }
@@ -271,11 +267,7 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
     if (scan->executors.mixed_types)
         HC_TRY(hc_mixed_types_start(scan->executors.mixed_types, plan, error));
     HC_TRY(hc_run_workers(&inputs, &scan->executors, &job->sinks, &scan->tally, error));
-    hc_status lacking = hc_missing_columns_check(&scan->missing, &plan->reading, error);
-    if (lacking != HC_OK && !plan->columns_exist)
-        return lacking;
-    if (lacking != HC_OK && !plan->missing_as_null)
-        hc_warn(&plan->reading.warner, "missing key", "in a partition, %s", error->message);
+    HC_TRY(hc_missing_columns_check(&scan->missing, plan, error));
     warn_of_findings(scan);
     return HC_OK;
 }

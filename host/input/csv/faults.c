@@ -131,7 +131,7 @@ static const char *describe_misfit(const hc_csv_layout *layout, const hc_read_op
     return too_few ? "" : "A separator inside a field needs quotes. ";
 }
 
-/* Skipping the total alone would count an "Average" below it. */
+/* Skipping the total alone would count a figure below it whose name is unknown. */
 static hc_status fail_early_total(const hc_read_options *options, hc_view row, size_t last_lines, hc_error *error)
 {
     hc_error_set(error, "this looks like a total, and more rows follow: %s", hc_show(row).text);

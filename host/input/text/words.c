@@ -106,9 +106,15 @@ bool hc_is_any_null_word(hc_view value)
 /* scanner.c knows the first and last letters of these and of the null words. */
 bool hc_is_total_word(hc_view value)
 {
-    value.size -= value.size && value.data[value.size - 1] == ':';
-    return IS_ANY_OF(last_word(value, " -"), hc_loosely_equals, "total", "totals", "subtotal", "subtotals", "sum",
-                     "gesamt", "ergebnis", "gesamtergebnis", "summe", "totaal", "totale");
+    value.size -= value.size && (value.data[value.size - 1] == ':' || value.data[value.size - 1] == '.');
+    hc_view word = last_word(value, " -");
+    return !hc_has_digit(word) &&
+           IS_ANY_OF(word, hc_loosely_equals, "total", "totals", "subtotal", "subtotals", "sum", "summary", "overall",
+                     "count", "average", "avg", "mean", "median", "min", "minimum", "max", "maximum", "stdev", "stddev",
+                     "deviation", "variance", "gesamt", "insgesamt", "ergebnis", "gesamtergebnis", "summe",
+                     "gesamtsumme", "zwischensumme", "anzahl", "mittelwert", "durchschnitt", "totaal", "gemiddelde",
+                     "totale", "totaux", "somme", "moyenne", "suma", "promedio", "summa", "razem", "toplam", "Итого",
+                     "Всего", "合計", "合计", "总计", "平均", "합계");
 }
 
 bool hc_is_type_name(hc_view value)

@@ -60,6 +60,27 @@ bool hc_open_input_lacks(const hc_open_input *input, const char *name)
     return true;
 }
 
+/* Whether a file of JSON has had keys, but none of the selected ones. */
+static bool has_only_other_keys(const hc_open_input *input)
+{
+    const hc_reader *reader = input->reader;
+    if (!reader->has_met || !input->unseen.count || reader->field_count == input->added_fields)
+        return false;
+    for (size_t place = 0; place < input->selection.count; place++)
+        if (reader->has_met(reader, place))
+            return false;
+    return true;
+}
+
+static hc_status note_other_file(const hc_open_input *input, hc_error *message, hc_error *error)
+{
+    hc_error_set(message, "%s: no row has any of the keys that are read\n  It has:", hc_show_name(input->name).text);
+    HC_TRY(hc_open_input_append_names(input, message, error));
+    hc_error_append(message, "\n  If it is no export, pass over it with --exclude. If its rows are nulls, add "
+                             "--missing-column null; coalesce(a, b) then reads across a renaming");
+    return HC_OK;
+}
+
 hc_status hc_missing_columns_add(hc_missing_columns *missing, const hc_open_input *input, hc_error *error)
 {
     hc_names *names = &missing->names;
@@ -70,6 +91,8 @@ hc_status hc_missing_columns_add(hc_missing_columns *missing, const hc_open_inpu
         HC_TRY(advise_on_quotes(input, origin_named(input, names->items[0])->expression, &(bool){false},
                                 &missing->known, error));
     }
+    if (!missing->other_file.message[0] && has_only_other_keys(input))
+        HC_TRY(note_other_file(input, &missing->other_file, error));
     missing->has_inputs = true;
     missing->are_keys |= input->reader->has_met != NULL;
     for (size_t i = 0; i < input->unseen.count; i++)
@@ -85,31 +108,30 @@ hc_status hc_missing_columns_add(hc_missing_columns *missing, const hc_open_inpu
     return HC_OK;
 }
 
-hc_status hc_missing_columns_check(const hc_missing_columns *missing, const hc_read_options *options, hc_error *error)
+hc_status hc_missing_columns_check(const hc_missing_columns *missing, const hc_plan *plan, hc_error *error)
 {
+    /* A shard sees only some rows of a file, and the keys may be in the others. */
+    bool sees_all_keys = plan->reading.shard_count < 2;
+    bool may_lack = plan->columns_exist || (missing->are_keys && !sees_all_keys);
+    if (missing->other_file.message[0] && sees_all_keys && !plan->missing_as_null &&
+        (may_lack || !missing->names.count)) {
+        *error = missing->other_file;
+        return HC_BAD_INPUT;
+    }
     if (!missing->names.count)
         return HC_OK;
     /* The Spark job reads the names from this line, to find those that all its shards lack. */
     hc_error_set(error, "no %s", missing->are_keys ? "row has the key" : "file has the column");
     hc_error_append_names(error, &missing->names);
     hc_error_append(error, "\n  %s", missing->known.message);
-    if (!missing->are_keys || options->shard_count < 2)
-        return HC_BAD_INPUT;
-    hc_warn(&options->warner, "missing key", "in this shard, %s", error->message);
-    return HC_OK;
+    if (missing->are_keys && !sees_all_keys)
+        hc_warn(&plan->reading.warner, "missing key", "in this shard, %s", error->message);
+    else if (may_lack && !plan->missing_as_null)
+        hc_warn(&plan->reading.warner, "missing key", "in a partition, %s", error->message);
+    return may_lack ? HC_OK : HC_BAD_INPUT;
 }
 
 void hc_missing_columns_free(hc_missing_columns *missing)
 {
     hc_names_free(&missing->names);
-}
-
-bool hc_open_input_lacks_all(const hc_open_input *input)
-{
-    const hc_reader *reader = input->reader;
-    for (size_t place = 0; place < input->selection.count; place++)
-        if (!reader->has_met || input->fields[place] < reader->field_count - input->added_fields ||
-            reader->has_met(reader, place))
-            return false;
-    return reader->has_met && input->unseen.count;
 }

@@ -1,12 +1,17 @@
 #include "input/csv/rows/non_rows.h"
 
+#include <math.h>
+
 #include "base/text/text_cursor.h"
+#include "id/number_text.h"
 #include "input/text/footer.h"
 #include "input/text/words.h"
 
 enum {
     LONGEST_UNIT = 3,
-    MOST_WORDS_BELOW_TOTAL = 6
+    MOST_WORDS_BELOW_TOTAL = 6,
+    FEWEST_TERMS_OF_LONG_SUM = 20,
+    MOST_SUMMED_FIELDS = 16
 };
 
 /* Judges the columns of a file's head when they are asked for, which is seldom. */
@@ -53,7 +58,7 @@ static bool is_text(const hc_csv_layout *layout, hc_view value)
     bool has_letter = false;
     for (size_t i = 0; i < value.size; i++)
         has_letter |= hc_is_letter(value.data[i]) || value.data[i] >= 0x80;
-    return has_letter && hc_look_of(value) != HC_LOOKS_TYPED && !is_null(layout, value);
+    return has_letter && (hc_look_of(value) != HC_LOOKS_TYPED || hc_is_total_word(value)) && !is_null(layout, value);
 }
 
 /* The field that holds the row's only text; or HC_NOWHERE. `values` counts the fields that are not empty. */
@@ -72,6 +77,14 @@ static size_t find_only_text(const hc_csv_layout *layout, hc_view row, hc_view *
         *text = value;
     }
     return found;
+}
+
+hc_view hc_csv_field_of(const hc_csv_dialect *dialect, hc_view row, size_t field)
+{
+    hc_view value = {row.data, 0};
+    for (size_t i = 0; i <= field; i++)
+        hc_csv_next_field(dialect, &row, &value);
+    return value;
 }
 
 size_t hc_csv_find_total(const hc_csv_layout *layout, hc_view row)
@@ -161,11 +174,40 @@ hc_view hc_csv_find_subheader(const hc_csv_layout *layout, hc_view head)
     return is_subheader ? line : (hc_view){0};
 }
 
+static double number_at(const hc_csv_layout *layout, hc_view row, size_t field)
+{
+    hc_view value = hc_csv_field_of(&layout->dialect, row, field);
+    double number;
+    uint32_t traits = layout->dialect.delimiter == ';' ? HC_TRAIT_SEMICOLONS : 0;
+    if (hc_parse_nearest_real(value, 0, traits, &number) == HC_NUMBER_READ)
+        return number;
+    return hc_parse_nearest_real(value, traits ? ',' : '.', 0, &number) == HC_NUMBER_READ ? number : 0;
+}
+
+/* Among words, Total may be a name, so only its number can show it to be a total: that is the sum of the rows above.
+ * Of a longer file only the head's rows are at hand, and the number must reach their sum. */
+static bool holds_sum(const head_columns *columns, hc_view line, size_t field)
+{
+    const hc_csv_layout *layout = columns->layout;
+    double total = number_at(layout, line, field), sum = 0;
+    size_t terms = 0;
+    hc_view text = columns->head, written;
+    for (hc_csv_row row; total != 0 && hc_csv_next_row(&layout->dialect, &text, &written, &row);) {
+        if (hc_view_starts_with(written, line))
+            return terms > 1 && fabs(total - sum) <= 1e-6 * fabs(sum);
+        double term = hc_csv_find_total(layout, written) == HC_NOWHERE ? number_at(layout, written, field) : 0;
+        sum += term;
+        terms += term != 0;
+    }
+    return terms > FEWEST_TERMS_OF_LONG_SUM && sum > 0 && total >= sum;
+}
+
 typedef enum {
     DATA,
     NO_ROW,
     EMPTY_ROW,
-    NOTE /* no row if an empty one is above it */
+    NOTE,          /* no row if an empty one is above it */
+    UNPROVEN_TOTAL /* no row if a total is above it */
 } footer_line;
 
 /* The line may be the end of a quoted field, so one with a quote out of place is data. */
@@ -185,6 +227,11 @@ static footer_line judge_line(head_columns *columns, hc_view line)
     size_t total = hc_csv_find_total(layout, line);
     if (total != HC_NOWHERE && is_coded(columns, total))
         return NO_ROW;
+    for (size_t field = 0; total != HC_NOWHERE && field < HC_MIN(row.fields, MOST_SUMMED_FIELDS); field++)
+        if (holds_sum(columns, line, field))
+            return NO_ROW;
+    if (total != HC_NOWHERE)
+        return UNPROVEN_TOTAL;
     if (is_list)
         return DATA;
     hc_view text;
@@ -211,11 +258,12 @@ size_t hc_csv_find_footer(const hc_csv_layout *layout, hc_view head, hc_view tai
     head_columns columns = {layout, head, HC_NOWHERE, {0}};
     size_t footer = tail.size;
     bool awaits_empty_row = false;
+    bool awaits_total = false;
     for (hc_view above = tail; above.size;) {
         size_t below = above.size;
         hc_view line = hc_take_last_line(&above);
         size_t line_end = above.size + line.size;
-        if (awaits_empty_row && holds_blank_line((hc_view){tail.data + line_end, below - line_end})) {
+        if (awaits_empty_row && !awaits_total && holds_blank_line((hc_view){tail.data + line_end, below - line_end})) {
             footer = below;
             awaits_empty_row = false;
         }
@@ -223,7 +271,8 @@ size_t hc_csv_find_footer(const hc_csv_layout *layout, hc_view head, hc_view tai
         if (kind == DATA)
             break;
         awaits_empty_row = kind == NOTE || (awaits_empty_row && kind != EMPTY_ROW);
-        if (!awaits_empty_row)
+        awaits_total = kind == UNPROVEN_TOTAL || (awaits_total && kind != NO_ROW);
+        if (!awaits_empty_row && !awaits_total)
             footer = above.size;
     }
     return footer;

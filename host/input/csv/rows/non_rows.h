@@ -23,6 +23,7 @@ static inline bool hc_csv_nearly_all(const hc_csv_looks *looks, size_t count)
     return count && 10 * (looks->values - count) <= count;
 }
 
+hc_view hc_csv_field_of(const hc_csv_dialect *dialect, hc_view row, size_t field);
 /* The field that holds the row's only text, if that is a word such as "Total"; or HC_NOWHERE. */
 size_t hc_csv_find_total(const hc_csv_layout *layout, hc_view row);
 /* The rule, or the line of types or of units, that `head` starts with; or nothing. */

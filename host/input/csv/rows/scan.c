@@ -3,6 +3,7 @@
 #include "input/csv/rows/scan.h"
 
 #include "input/csv/rows/sieve.h"
+#include "input/text/words.h"
 
 enum {
     SHORTEST_STRIP = HC_CSV_LONGEST_SIEVED,
@@ -69,6 +70,11 @@ __attribute__((noinline)) static bool is_no_data(const hc_csv_scanner *scanner, 
     hc_view written = row_ending_at(scanner, strip, end);
     hc_csv_row row = hc_csv_read_row(&scanner->layout->dialect, written, NULL, 0);
     return hc_csv_kind_of_row(scanner, written, &row) != HC_CSV_DATA_ROW;
+}
+
+static inline bool may_mark_no_data(hc_view value, uint8_t signs)
+{
+    return signs && (signs & HC_CSV_SIGN_OF_REMARK || hc_is_total_word(value));
 }
 
 /* A quick look, for a row in which a field is null. */
@@ -142,7 +148,7 @@ HC_ALWAYS_INLINE size_t stage_values(const hc_csv_scanner *scanner, hc_staging *
             const uint32_t *row_end = end - mark + stride - 1;
             uint8_t *spare = staging->spare;
             value = special_value(scanner, staging, selected, value, run->has_escapes);
-            bool is_suspect = value.size ? hc_csv_signs_of(scanner, value) & signs_of_no_data
+            bool is_suspect = value.size ? may_mark_no_data(value, hc_csv_signs_of(scanner, value) & signs_of_no_data)
                                          : !selected && may_be_empty(scanner, strip, row_end);
             if (__builtin_expect(is_suspect, 0) && is_no_data(scanner, strip, row_end)) {
                 staging->spare = spare;

@@ -4,6 +4,10 @@
 
 #include "input/csv/rows/non_rows.h"
 
+enum {
+    MOST_LIKE_WORDS = 32
+};
+
 static void number_marks(hc_csv_scanner *scanner)
 {
     const hc_csv_layout *layout = scanner->layout;
@@ -50,15 +54,23 @@ static void note_signs(hc_csv_scanner *scanner)
         uint8_t sign;
         const char *firsts;
         const char *lasts;
-    } signs[] = {{HC_CSV_SPECIAL_START, "\\", NULL},       {HC_CSV_SPECIAL_END, NULL, "\\"},
-                 {HC_CSV_SIGN_OF_NULL, "Nn#<(", "LlNA>)"}, {HC_CSV_SIGN_OF_NA, "Nn", "Aaen"},
-                 {HC_CSV_SIGN_OF_REMARK, "#(", NULL},      {HC_CSV_SIGN_OF_TOTAL, NULL, "lLsSmt:"},
-                 {HC_CSV_SIGN_OF_SUM, "GSTgst", "eEMT"}};
+    } signs[] = {{HC_CSV_SPECIAL_START, "\\", NULL},
+                 {HC_CSV_SPECIAL_END, NULL, "\\"},
+                 {HC_CSV_SIGN_OF_NULL, "Nn#<(", "LlNA>)"},
+                 {HC_CSV_SIGN_OF_NA, "Nn", "Aaen"},
+                 {HC_CSV_SIGN_OF_REMARK, "#(", NULL},
+                 {HC_CSV_SIGN_OF_TOTAL, NULL, "gGlLmnNoOsStvVxXyY:."},
+                 {HC_CSV_SIGN_OF_SUM, "AGIMRSTVZagmstvz", "aAeEMT"},
+                 {HC_CSV_SIGN_OF_WORD, NULL, "aAeEMT"}};
     for (size_t i = 0; i < HC_LENGTH(signs); i++) {
         add_sign(scanner->signs_of_first, signs[i].sign, signs[i].firsts);
         add_sign(scanner->signs_of_last, signs[i].sign, signs[i].lasts);
     }
     for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
+        if (byte >= 0x80) {
+            scanner->signs_of_first[byte] |= HC_CSV_SIGN_OF_SUM;
+            scanner->signs_of_last[byte] |= HC_CSV_SIGN_OF_SUM | HC_CSV_SIGN_OF_WORD;
+        }
         if (dialect->classes[byte] == HC_CSV_TEXT)
             continue;
         scanner->signs_of_first[byte] |= HC_CSV_SPECIAL_START;
@@ -94,6 +106,15 @@ void hc_csv_scanner_free(hc_csv_scanner *scanner)
     free(scanner->mark_of_field);
 }
 
+/* Each value that shows a sign gets a closer look, which would slow a column of UUIDs down. */
+static uint8_t signs_of_totals(const hc_csv_scanner *scanner, const hc_staged_column *column)
+{
+    size_t like_words = 0;
+    for (size_t row = 0; row < column->present; row++)
+        like_words += !!(hc_csv_signs_of(scanner, ((const hc_view *)column->values.data)[row]) & HC_CSV_SIGN_OF_WORD);
+    return like_words > MOST_LIKE_WORDS ? HC_CSV_SIGN_OF_TOTAL | HC_CSV_SIGN_OF_SUM : HC_CSV_SIGNS_OF_TOTAL;
+}
+
 bool hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
 {
     const hc_selection *selection = scanner->selection;
@@ -116,7 +137,7 @@ bool hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
         if (selection->fields[i] == 0 && hc_csv_nearly_all(&looks, looks.coded))
             scanner->signs_of_column[i] |= HC_CSV_SIGN_OF_REMARK;
         if (hc_csv_nearly_all(&looks, looks.typed)) {
-            scanner->signs_of_column[i] |= HC_CSV_SIGNS_OF_TOTAL;
+            scanner->signs_of_column[i] |= signs_of_totals(scanner, column);
             scanner->awaits_totals = true;
         }
     }

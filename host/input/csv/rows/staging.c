@@ -15,14 +15,6 @@ hc_view hc_csv_staged_value(const hc_csv_scanner *scanner, hc_staging *staging, 
     return hc_is_null_text(scanner->options, value) ? null : value;
 }
 
-static hc_view field_of(const hc_csv_dialect *dialect, hc_view row, size_t field)
-{
-    hc_view value = {row.data, 0};
-    for (size_t i = 0; i <= field; i++)
-        hc_csv_next_field(dialect, &row, &value);
-    return value;
-}
-
 /* Whether the field is a wanted one, in which its value shows one of the signs. The vector scan looks no further. */
 static bool shows_sign(const hc_csv_scanner *scanner, size_t field, hc_view value, uint8_t signs)
 {
@@ -42,12 +34,12 @@ hc_csv_row_kind hc_csv_kind_of_row(const hc_csv_scanner *scanner, hc_view writte
         return HC_CSV_EMPTY_ROW;
     if (!fits)
         return hc_line_size(written) == written.size && hc_is_remark(written) ? HC_CSV_REMARK : HC_CSV_BAD_ROW;
-    hc_view first = field_of(&layout->dialect, written, 0);
+    hc_view first = hc_csv_field_of(&layout->dialect, written, 0);
     if (first.size > 2 && shows_sign(scanner, 0, first, HC_CSV_SIGN_OF_REMARK) && hc_is_remark(first))
         return HC_CSV_REMARK;
     size_t total = scanner->awaits_totals ? hc_csv_find_total(layout, written) : HC_NOWHERE;
-    bool is_total = total != HC_NOWHERE &&
-                    shows_sign(scanner, total, field_of(&layout->dialect, written, total), HC_CSV_SIGNS_OF_TOTAL);
+    bool is_total = total != HC_NOWHERE && shows_sign(scanner, total, hc_csv_field_of(&layout->dialect, written, total),
+                                                      HC_CSV_SIGNS_OF_TOTAL);
     return is_total ? HC_CSV_TOTAL_ROW : HC_CSV_DATA_ROW;
 }
 
