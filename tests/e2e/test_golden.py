@@ -162,4 +162,6 @@ def test_the_list_of_files_is_written_again_and_carried_on(headcount):
     write_ids("events/day=2026-02-01/a.csv", [3])
     headcount.json(*arguments, "new.hcs")
     headcount.json(*arguments, shutil.copyfile(GOLDEN / "update.hcs", "old.hcs"))
-    assert bytes_of("old.hcs") == bytes_of("new.hcs")
+    # The old file does not know which makes of value its first input had.
+    for parse in hcs_format.parse, hcs_format.parse_file_list:
+        assert parse(bytes_of("old.hcs")) == parse(bytes_of("new.hcs"))

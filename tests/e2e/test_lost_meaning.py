@@ -123,3 +123,15 @@ def test_keys_of_separate_runs_merge_only_if_one_value_stays_one_group(headcount
             assert len(headcount.json(*command)) == groups, command
         else:
             assert "two groups" in headcount.refusal(*command), command
+
+
+@pytest.mark.parametrize("keep", [("--store", "s"), ("-o", "s.hcs", "--update")])
+@pytest.mark.parametrize("metric", [("-c", "price"), ("--key", "id,price")])
+def test_an_id_whose_type_changes_between_runs_stops_them(headcount, keep, metric):
+    write("m/day=1/a.csv", "id,price\n1,1.5\n")
+    run = "count", "m", *metric, *keep
+    headcount.json(*run)
+    write_parquet("m/day=2/b.parquet", {"id": [1], "price": [1.5]})
+    assert "from text in one run, but from floats with fractions in another" in headcount.refusal(*run)
+    write_parquet("m/day=2/b.parquet", {"id": [1], "price": [decimal.Decimal("1.5")]})
+    assert headcount.json(*run)[0]["estimate"] == 1

@@ -175,3 +175,28 @@ def test_a_bad_value_matters_only_where_a_metric_needs_it(headcount):
         message = headcount.refusal("count", file, *flags)
         assert "a.csv:3" in message and "'abc'" in message and flags[1] in message
         assert headcount.count(file, *flags, "--on-bad-row", "skip")["nulls"] == 0
+
+
+def test_metrics_that_only_share_a_name_do_not_merge(headcount):
+    write_rows("a.csv", "id,event,n", [(1, "buy", 1), (2, "view", 1), (3, "pay", 2)])
+    for name, test in {
+        "a": "FILTER (WHERE event IN ('buy', 'pay') AND n > 0)",
+        "respelled": "filter (where n>0 and Event in (pay,buy))",
+        "other": "FILTER (WHERE event IN ('buy', 'view') AND n > 0)",
+        "negated": "FILTER (WHERE event NOT IN ('buy', 'pay') AND n > 0)",
+        "none": "",
+    }.items():
+        headcount.json("count", "a.csv", "-c", f"id {test} AS buyers", "-o", f"{name}.hcs")
+    assert bytes_of("a.hcs") == bytes_of("respelled.hcs")
+    headcount.json("merge", "a.hcs", "respelled.hcs", "-o", "both.hcs")
+    for other in "other.hcs", "negated.hcs", "none.hcs":
+        assert "'buyers' was counted with one FILTER" in headcount.refusal("report", "both.hcs", other)
+        assert headcount.json("report", "both.hcs", other, "--join-as", "all")[0]["estimate"] == 3
+
+
+@pytest.mark.parametrize("keep", [("--store", "s"), ("-o", "s.hcs", "--update")])
+def test_a_kept_metric_cannot_change_its_filter(headcount, keep):
+    write_rows("t/a.csv", "id,event", [(1, "buy"), (2, "view")])
+    headcount.json("count", "t", "-c", "id FILTER (WHERE event = 'buy') AS x", *keep)
+    changed = "count", "t", "-c", "id FILTER (WHERE event = 'view') AS x", *keep, "--replace"
+    assert "the options have changed" in headcount.refusal(*changed)

@@ -12,6 +12,7 @@ target_sources(headcount_objects PRIVATE
     count_device.c
     device_groups.c
     following.c
+    lineage.c
     partitions/combine.c
     partitions/partitions.c
     partitions/row_sort.c

@@ -28,6 +28,8 @@ hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input
         HC_TRY(hc_plan_refuse_having(job.plan, error));
     hc_status status =
         (hc_plan_having(job.plan) ? hc_count_following : count_plainly)(scan, job, sketches, stats, error);
+    if (status == HC_OK)
+        status = hc_lineages_add_plan(&(*sketches)->lineages, job.plan, hc_scan_types(scan), error);
     if (status == HC_OK && stats) {
         hc_tally tally = hc_scan_tally(scan);
         hc_tally_add(&stats->tally, &tally);

@@ -252,5 +252,6 @@ void hc_sketches_destroy(hc_sketches *sketches)
     hc_budget_close(&sketches->budget);
     hc_names_free(&sketches->columns);
     hc_names_free(&sketches->keys);
+    hc_lineages_free(&sketches->lineages);
     free(sketches);
 }

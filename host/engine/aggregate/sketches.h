@@ -4,6 +4,7 @@
 
 #include "base/memory/arena.h"
 #include "base/privacy.h"
+#include "engine/aggregate/lineage.h"
 #include "engine/query/key_type.h"
 #include "engine/query/keys.h"
 #include "engine/query/options.h"
@@ -51,6 +52,7 @@ struct hc_sketches {
     hc_shard shard; /* which part of a split input this is; zeros for a whole one, and after a merge */
     size_t threads; /* for work on all groups */
     hc_key_type key_types[HC_MOST_KEYS];
+    hc_lineages lineages;
     hc_privacy privacy;    /* of the inputs, which a saved file gets too */
     hc_followed *followed; /* for each column; NULL if none has a HAVING */
 

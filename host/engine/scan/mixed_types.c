@@ -13,6 +13,7 @@ enum {
     TEXTS_OF_A_BATCH = 256
 };
 
+/* Stores keep these numbers. */
 typedef enum {
     TEXT,
     CAPITAL_BOOLEAN, /* True or FALSE, which is not a boolean's ID, */
@@ -73,6 +74,7 @@ struct hc_mixed_types {
     pthread_mutex_t mutex; /* guards all changes */
     size_t column_count;
     column_record *columns;
+    hc_mixed_types *run; /* or NULL */
 };
 
 hc_status hc_mixed_types_create(hc_mixed_types **mixed, hc_error *error)
@@ -84,7 +86,7 @@ hc_status hc_mixed_types_create(hc_mixed_types **mixed, hc_error *error)
     return HC_OK;
 }
 
-hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_error *error)
+static hc_status make_records(hc_mixed_types *mixed, const hc_plan *plan, hc_error *error)
 {
     pthread_mutex_lock(&mixed->mutex);
     if (!mixed->columns && (mixed->columns = calloc(plan->column_count, sizeof *mixed->columns))) {
@@ -96,6 +98,33 @@ hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_er
     hc_status status = mixed->columns ? HC_OK : hc_fail_no_memory(error);
     pthread_mutex_unlock(&mixed->mutex);
     return status;
+}
+
+hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_mixed_types *run, hc_error *error)
+{
+    if (run)
+        HC_TRY(make_records(run, plan, error));
+    mixed->run = run && run->column_count == plan->column_count ? run : NULL;
+    return make_records(mixed, plan, error);
+}
+
+uint16_t hc_makes_of_column(const hc_mixed_types *mixed, size_t column)
+{
+    _Static_assert(MAKE_COUNT <= 16, "a make has a bit");
+    return (uint16_t)mixed->columns[column].makes;
+}
+
+hc_status hc_check_makes(const char *metric, unsigned some, unsigned others, hc_error *error)
+{
+    for (size_t i = 0; i < HC_LENGTH(clashes); i++) {
+        make one = clashes[i].one, other = clashes[i].other;
+        if (((some >> one & others >> other) | (others >> one & some >> other)) & 1)
+            return hc_fail(error, HC_BAD_INPUT,
+                           "'%s' was counted from %s in one run, but from %s in another, so one value would count as "
+                           "two\n  Export both alike, and count them again; in a store, with --replace",
+                           hc_show_name(metric).text, make_names[one], make_names[other]);
+    }
+    return HC_OK;
 }
 
 void hc_mixed_types_destroy(hc_mixed_types *mixed)
@@ -133,12 +162,9 @@ static bool is_new(const hc_type_watcher *self, size_t column, make shown)
     return !(atomic_load_explicit(&self->mixed->columns[column].makes, memory_order_relaxed) >> shown & 1);
 }
 
-static hc_status note(hc_type_watcher *self, size_t column, make shown, hc_error *error)
+static hc_status note_in(hc_mixed_types *mixed, const hc_type_watcher *self, size_t column, make shown, hc_error *error)
 {
-    hc_mixed_types *mixed = self->mixed;
     column_record *record = &mixed->columns[column];
-    if (!is_new(self, column, shown))
-        return HC_OK;
     pthread_mutex_lock(&mixed->mutex);
     if (!record->input_names[shown])
         record->input_names[shown] = strdup(self->input->name);
@@ -148,6 +174,14 @@ static hc_status note(hc_type_watcher *self, size_t column, make shown, hc_error
                                                   : hc_fail_no_memory(error);
     pthread_mutex_unlock(&mixed->mutex);
     return status;
+}
+
+static hc_status note(hc_type_watcher *self, size_t column, make shown, hc_error *error)
+{
+    if (!is_new(self, column, shown))
+        return HC_OK;
+    HC_TRY(note_in(self->mixed, self, column, shown, error));
+    return self->mixed->run ? note_in(self->mixed->run, self, column, shown, error) : HC_OK;
 }
 
 static bool is_odd_boolean(hc_view text)
@@ -275,8 +309,6 @@ static hc_status find_decoder(hc_sink *sink, double saved_per_byte, hc_decoder *
 hc_sink *hc_watch_types(hc_type_watcher *watcher, const hc_plan *plan, hc_mixed_types *mixed,
                         const hc_open_input *input, hc_sink *next)
 {
-    if (mixed && mixed->column_count != plan->column_count)
-        mixed = NULL;
     if (!mixed && !hc_meaning_needs_texts(plan) && !plan->key_count && !input->reader->is_text)
         return next;
     hc_sink base = {

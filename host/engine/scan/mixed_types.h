@@ -12,13 +12,18 @@
 #include "engine/query/plan.h"
 #include "engine/scan/open_input.h"
 
-/* What the threads of a run share, over all its scans. */
+/* What the threads of a scan share; or the scans of a run. */
 typedef struct hc_mixed_types hc_mixed_types;
 
 hc_status hc_mixed_types_create(hc_mixed_types **mixed, hc_error *error);
-/* Before each scan, on any thread. The plans of one run have their columns in one order. */
-hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_error *error);
+/* Before a scan, which also reports to `run` unless that is NULL. A run's plans have their columns in one order. */
+hc_status hc_mixed_types_start(hc_mixed_types *mixed, const hc_plan *plan, hc_mixed_types *run, hc_error *error);
 void hc_mixed_types_destroy(hc_mixed_types *mixed);
+
+/* A bit for each make of value that one of the plan's columns has shown. */
+uint16_t hc_makes_of_column(const hc_mixed_types *mixed, size_t column);
+/* For a metric's makes in separate runs. */
+hc_status hc_check_makes(const char *metric, unsigned some, unsigned others, hc_error *error);
 
 typedef struct {
     hc_sink base;

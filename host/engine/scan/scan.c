@@ -17,7 +17,7 @@ struct hc_scan {
     size_t first_ordinal;
     hc_names first_fields;
     hc_executor_job executors;
-    hc_mixed_types *own_types; /* unless it shares those of a larger run */
+    hc_mixed_types *shared_types; /* of a larger run; or NULL */
     hc_tally tally;
 
     /* What the inputs have shown so far. */
@@ -146,7 +146,7 @@ void hc_scan_destroy(hc_scan *scan)
         return;
     hc_open_input_destroy(scan->first);
     hc_names_free(&scan->first_fields);
-    hc_mixed_types_destroy(scan->own_types);
+    hc_mixed_types_destroy(scan->executors.mixed_types);
     hc_missing_columns_free(&scan->missing);
     free(scan);
 }
@@ -245,7 +245,12 @@ static void warn_of_findings(const hc_scan *scan)
 
 void hc_scan_share_types(hc_scan *scan, hc_mixed_types *mixed)
 {
-    scan->executors.mixed_types = mixed;
+    scan->shared_types = mixed;
+}
+
+const hc_mixed_types *hc_scan_types(const hc_scan *scan)
+{
+    return scan->executors.mixed_types;
 }
 
 hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
@@ -260,12 +265,10 @@ hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error)
                              .take_stock = take_stock,
                              .context = scan};
     HC_TRY(check_formats(scan, error));
-    if (input_count(scan) > 1 && !scan->executors.mixed_types) {
-        HC_TRY(hc_mixed_types_create(&scan->own_types, error));
-        scan->executors.mixed_types = scan->own_types;
+    if (input_count(scan) > 1 || scan->shared_types) {
+        HC_TRY(hc_mixed_types_create(&scan->executors.mixed_types, error));
+        HC_TRY(hc_mixed_types_start(scan->executors.mixed_types, plan, scan->shared_types, error));
     }
-    if (scan->executors.mixed_types)
-        HC_TRY(hc_mixed_types_start(scan->executors.mixed_types, plan, error));
     HC_TRY(hc_run_workers(&inputs, &scan->executors, &job->sinks, &scan->tally, error));
     HC_TRY(hc_missing_columns_check(&scan->missing, plan, error));
     warn_of_findings(scan);

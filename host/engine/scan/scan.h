@@ -25,6 +25,8 @@ void hc_scan_destroy(hc_scan *scan);
 
 /* For a run of several scans: its inputs' types are compared with theirs too. `mixed` is borrowed, and may be NULL. */
 void hc_scan_share_types(hc_scan *scan, hc_mixed_types *mixed);
+/* After the run, what its own inputs have shown; NULL if it had one input, and shared nothing. */
+const hc_mixed_types *hc_scan_types(const hc_scan *scan);
 
 /* Once. Progress is reported meanwhile, on the calling thread. */
 hc_status hc_scan_run(hc_scan *scan, const hc_scan_job *job, hc_error *error);

@@ -256,9 +256,15 @@ static hc_status merge_groups(merger *self, hc_error *error)
     return status;
 }
 
-static hc_status merge_head(hc_sketches *into, const hc_sketches *other, hc_error *error)
+static hc_status merge_head(hc_sketches *into, const hc_sketches *other, hc_column_match match, hc_error *error)
 {
     HC_TRY(hc_check_key_types(into, other, error));
+    if (match == HC_MATCH_THE_ONE)
+        hc_lineages_free(&into->lineages);
+    for (size_t i = 0; match == HC_MATCH_BY_NAME && i < other->lineages.count; i++) {
+        const hc_lineage *lineage = &other->lineages.items[i];
+        HC_TRY(hc_lineages_add(&into->lineages, hc_view_of(lineage->metric), lineage, error));
+    }
     into->values_unknown |= other->values_unknown;
     into->shard = (hc_shard){0};
     hc_privacy_join(&into->privacy, &other->privacy);
@@ -271,7 +277,7 @@ static hc_status merge_head(hc_sketches *into, const hc_sketches *other, hc_erro
 static hc_status merge(hc_sketches *into, const hc_sketches *other, hc_column_match match, hc_sketches *moved,
                        hc_error *error)
 {
-    HC_TRY(merge_head(into, other, error));
+    HC_TRY(merge_head(into, other, match, error));
     merger self = {into,
                    other,
                    calloc(into->columns.count, sizeof *self.column_in_other),

@@ -241,6 +241,20 @@ static hc_status read_types(hc_sketches *sketches, hc_view payload, hc_error *er
     return HC_OK;
 }
 
+static hc_status read_lineages(hc_sketches *sketches, hc_view cursor, hc_error *error)
+{
+    while (cursor.size) {
+        hc_view metric, filter, makes;
+        HC_TRY(hc_take_sized(&cursor, &metric, error));
+        HC_TRY(hc_take(&cursor, sizeof(uint64_t), &filter, error));
+        HC_TRY(hc_take_sized(&cursor, &makes, error));
+        hc_lineage lineage = {.filter = hc_load_le64(filter.data)};
+        memcpy(lineage.makes, makes.data, HC_MIN(makes.size, sizeof lineage.makes));
+        HC_TRY(hc_lineages_add(&sketches->lineages, metric, &lineage, error));
+    }
+    return HC_OK;
+}
+
 static hc_status use_section(loader *load, section_reader *reader, const hc_section *section, hc_error *error)
 {
     hc_view payload = reader->payload;
@@ -258,6 +272,8 @@ static hc_status use_section(loader *load, section_reader *reader, const hc_sect
     }
     if (hc_section_is(section, "type"))
         return read_types(load->sketches, payload, error);
+    if (hc_section_is(section, "from"))
+        return read_lineages(load->sketches, payload, error);
     if (hc_section_is(section, "part"))
         return read_shard(&load->sketches->shard, payload, error);
     if (load->ledger && hc_section_is(section, "file"))

@@ -283,6 +283,29 @@ static hc_status write_types(writer *out, const hc_sketches *sketches, hc_error 
     return has_other_than_text ? write_section(out, "type", types, error) : HC_OK;
 }
 
+/* The makes of value stay with the list of counted files. Without one, the bytes do not depend on the inputs' types. */
+static hc_status write_lineages(writer *out, const hc_sketches *sketches, const size_t *order, bool with_makes,
+                                hc_error *error)
+{
+    bool is_open = false;
+    for (size_t i = 0; i < sketches->columns.count; i++) {
+        const hc_lineage *lineage = hc_lineage_of(&sketches->lineages, sketches->columns.items[order[i]]);
+        size_t parts = lineage && with_makes ? HC_MOST_KEYS : 0;
+        while (parts && !lineage->makes[parts - 1])
+            parts--;
+        if (!lineage || (!lineage->filter && !parts))
+            continue;
+        if (!is_open)
+            HC_TRY(begin_section(out, "from", error));
+        is_open = true;
+        HC_TRY(hc_append_sized(&out->bytes, hc_view_of(lineage->metric), error));
+        HC_TRY(hc_buffer_append_le(&out->bytes, lineage->filter, sizeof lineage->filter, error));
+        HC_TRY(
+            hc_append_sized(&out->bytes, (hc_view){(const uint8_t *)lineage->makes, parts * sizeof(uint16_t)}, error));
+    }
+    return is_open ? end_section(out, error) : HC_OK;
+}
+
 /* The section is empty. It keeps a reader that knows nothing of such cells from giving their counts, which are low. */
 static hc_status write_gaps(writer *out, const hc_sketches *sketches, hc_error *error)
 {
@@ -306,6 +329,7 @@ static hc_status write_in_order(writer *out, const hc_sketches *sketches, const 
     out->checksum = XXH64(out->bytes.data, out->bytes.size, 0);
     HC_TRY(write_head(out, version, sketches, order, error));
     HC_TRY(write_types(out, sketches, error));
+    HC_TRY(write_lineages(out, sketches, order, ledger.size && sketches->group_count, error));
     HC_TRY(write_groups(out, sketches, order, error));
     HC_TRY(write_gaps(out, sketches, error));
     if (ledger.size)

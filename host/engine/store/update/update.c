@@ -29,6 +29,7 @@ typedef struct {
     hc_shown vanished;
     hc_buffer ledger;
     hc_listing listing;
+    hc_mixed_types *types; /* so that even a lone file's are noted */
 } update;
 
 static hc_status name_file(const update *self, hc_status status, hc_error *error)
@@ -85,13 +86,14 @@ static hc_status add_new_rows(update *self, const hc_sketches *added, hc_error *
 
 static hc_status count_new_files(update *self, hc_stats *stats, hc_error *error)
 {
+    HC_TRY(hc_mixed_types_create(&self->types, error));
     hc_options options = self->options;
     hc_names kept_columns = {0};
     hc_sketches *added = NULL;
     hc_status status =
         self->sketches ? hc_keep_columns(&self->sketches->columns, &options, &kept_columns, error) : HC_OK;
     if (status == HC_OK)
-        status = hc_count_listing(&self->listing, &options, NULL, &added, stats, error);
+        status = hc_count_listing(&self->listing, &options, self->types, &added, stats, error);
     hc_names_free(&kept_columns);
     HC_TRY(status);
     if (!self->sketches) {
@@ -166,6 +168,7 @@ hc_status hc_update_after(const char *path, const char *const *inputs, size_t in
     hc_buffer_free(&self.flags);
     hc_buffer_free(&self.ledger);
     hc_listing_destroy(&self.listing);
+    hc_mixed_types_destroy(self.types);
     *sketches = self.sketches;
     return hc_count_conclude(status, &figures, sketches, stats, error);
 }
