@@ -1,43 +1,41 @@
-/* A chunk is cut into spans, and a span into blocks of one size. A span whose blocks are all free may serve another
- * size, which matters because many sketches outgrow a size together. */
+/* Two-level segregated fit (Masmano, Ripoll, Crespo and Real, 2004). A chunk is cut into blocks, and free neighbours
+ * are joined, so that what one size leaves can serve another. That matters because many sketches outgrow a size
+ * together.
+ *
+ *     | header | block | header | block | ... | the chunk's end: a header that is never free | */
 #include "base/memory/pool.h"
 
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/lock.h"
 
 enum {
-    HUGE_PAGE = 2 << 20,
-    CHUNK_SIZE = HUGE_PAGE,
-    SPAN_SIZE = 512 << 10,
-    SIZE_STEP = 512,
-    LEAST_BLOCK = 2 << 10,
-    LARGEST_BLOCK = 40 << 10,
-    HEADER_SIZE = 64
+    HEADER_SIZE = 64,
+    LEAST_BLOCK_BITS = 11,
+    LEAST_BLOCK = 1 << LEAST_BLOCK_BITS,
+    LARGEST_BLOCK = HC_HUGE_PAGE - 2 * HEADER_SIZE,
+    BLOCKS_PER_SMALL_CHUNK = 8, /* a chunk for larger blocks has two huge pages, so that less of it is left over */
+    BIN_BITS = 2                /* free blocks are listed by their power of two, and so many bits below it */
 };
 
-typedef struct span {
-    struct span *next; /* in a list of spans that have room */
-    struct span **link;
-    struct span *previous_chunk; /* in a chunk's first span */
-    void *free_block;            /* it begins with the next one's address */
-    uint32_t block_size;
-    uint32_t untouched; /* where the blocks that were never given out begin */
-    uint32_t blocks_out;
-} span;
+typedef struct header {
+    size_t size;          /* with the header. At a chunk's end, that of the chunk */
+    size_t previous_size; /* 0 for a chunk's first block */
+    struct header *next;  /* in its bin; at a chunk's end, the end of the chunk before it */
+    struct header **link; /* what points to it, if it is in a bin: that is, if it is free */
+} header;
 
-_Static_assert(sizeof(span) <= HEADER_SIZE, "blocks start after the header");
+_Static_assert(sizeof(header) <= HEADER_SIZE, "blocks start after the header");
 
 struct hc_pool {
     _Atomic size_t further_owners;
     hc_lock lock;
-    span *last_chunk;
-    span *empty;
-    span *with_room[LARGEST_BLOCK / SIZE_STEP + 1];
+    header *last_end;
+    uint64_t filled_bins;
+    header *bins[64];
 };
 
 hc_pool *hc_pool_create(void)
@@ -51,130 +49,166 @@ hc_pool *hc_pool_share(hc_pool *pool)
     return pool;
 }
 
+static header *header_at(void *base, ptrdiff_t offset)
+{
+    return (header *)((uint8_t *)base + offset);
+}
+
 void hc_pool_destroy(hc_pool *pool)
 {
     if (!pool || pool->further_owners--)
         return;
-    while (pool->last_chunk) {
-        span *chunk = pool->last_chunk;
-        pool->last_chunk = chunk->previous_chunk;
-        ASAN_UNPOISON_MEMORY_REGION(chunk, CHUNK_SIZE);
-        munmap(chunk, CHUNK_SIZE);
+    for (header *end = pool->last_end; end;) {
+        size_t size = end->size;
+        header *chunk = header_at(end, HEADER_SIZE - (ptrdiff_t)size);
+        end = end->next;
+        ASAN_UNPOISON_MEMORY_REGION(chunk, size);
+        munmap(chunk, size);
     }
     free(pool);
 }
 
 bool hc_pool_serves(size_t size)
 {
-    return size >= LEAST_BLOCK && size <= LARGEST_BLOCK && size % SIZE_STEP == 0;
-}
-
-static void push(span **list, span *pushed)
-{
-    pushed->next = *list;
-    pushed->link = list;
-    if (*list)
-        (*list)->link = &pushed->next;
-    *list = pushed;
-}
-
-static void take_out(span *taken)
-{
-    *taken->link = taken->next;
-    if (taken->next)
-        taken->next->link = taken->link;
+    return size >= LEAST_BLOCK && size <= LARGEST_BLOCK;
 }
 
 void *hc_map_aligned(size_t size, bool huge)
 {
-    uint8_t *mapped = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size += -size % (size_t)sysconf(_SC_PAGESIZE);
+    uint8_t *mapped = mmap(NULL, size + HC_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
     /* The higher of the aligned places, so that the chunks touch and the kernel joins their mappings. */
-    size_t before = HUGE_PAGE - (uintptr_t)mapped % HUGE_PAGE;
+    size_t before = HC_HUGE_PAGE - (uintptr_t)mapped % HC_HUGE_PAGE;
     uint8_t *start = mapped + before;
     munmap(mapped, before);
-    if (before < HUGE_PAGE)
-        munmap(start + size, HUGE_PAGE - before);
+    if (before < HC_HUGE_PAGE)
+        munmap(start + size, HC_HUGE_PAGE - before);
     if (huge)
         madvise(start, size, MADV_HUGEPAGE);
     return start;
 }
 
-static void add_chunk(hc_pool *pool, uint8_t *chunk)
+static unsigned bin_of(size_t size)
 {
-    for (size_t at = 0; at < CHUNK_SIZE; at += SPAN_SIZE) {
-        push(&pool->empty, (span *)(chunk + at));
-        ASAN_POISON_MEMORY_REGION(chunk + at + HEADER_SIZE, SPAN_SIZE - HEADER_SIZE);
-    }
-    ((span *)chunk)->previous_chunk = pool->last_chunk;
-    pool->last_chunk = (span *)chunk;
+    unsigned shift = 63 - (unsigned)__builtin_clzll(size) - BIN_BITS;
+    return ((shift + BIN_BITS - LEAST_BLOCK_BITS) << BIN_BITS) + (size >> shift) % (1U << BIN_BITS);
 }
 
-static bool is_full(const span *blocks)
+static header *following(header *block)
 {
-    return !blocks->free_block && blocks->untouched + blocks->block_size > SPAN_SIZE;
+    return header_at(block, (ptrdiff_t)block->size);
 }
 
-static void *take_block(hc_pool *pool, size_t size)
+static void take_from_bin(hc_pool *pool, header *block)
 {
-    span **list = &pool->with_room[size / SIZE_STEP];
-    span *blocks = *list;
-    if (!blocks) {
-        if (!pool->empty)
-            return NULL;
-        blocks = pool->empty;
-        take_out(blocks);
-        *blocks =
-            (span){.previous_chunk = blocks->previous_chunk, .block_size = (uint32_t)size, .untouched = HEADER_SIZE};
-        push(list, blocks);
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    block->link = NULL;
+    if (!pool->bins[bin_of(block->size)])
+        pool->filled_bins &= ~(UINT64_C(1) << bin_of(block->size));
+}
+
+static void set_free(hc_pool *pool, header *block)
+{
+    if (following(block)->link) {
+        take_from_bin(pool, following(block));
+        block->size += following(block)->size;
     }
-    void *block = blocks->free_block ? blocks->free_block : (uint8_t *)blocks + blocks->untouched;
-    ASAN_UNPOISON_MEMORY_REGION(block, size);
-    if (blocks->free_block)
-        blocks->free_block = *(void **)block;
-    else
-        blocks->untouched += blocks->block_size;
-    blocks->blocks_out++;
-    if (is_full(blocks))
-        take_out(blocks);
+    header *previous = header_at(block, -(ptrdiff_t)block->previous_size);
+    if (previous->link) {
+        take_from_bin(pool, previous);
+        previous->size += block->size;
+        block = previous;
+    }
+    following(block)->previous_size = block->size;
+    block->link = &pool->bins[bin_of(block->size)];
+    block->next = *block->link;
+    if (block->next)
+        block->next->link = &block->next;
+    *block->link = block;
+    pool->filled_bins |= UINT64_C(1) << bin_of(block->size);
+}
+
+static size_t with_header(size_t size)
+{
+    return HEADER_SIZE + size + -size % HEADER_SIZE;
+}
+
+/* Frees what the block has beyond `size` bytes of content, if that is enough for another. */
+static void cut_down(hc_pool *pool, header *block, size_t size)
+{
+    size_t kept = with_header(size);
+    ASAN_POISON_MEMORY_REGION(header_at(block, HEADER_SIZE), block->size - HEADER_SIZE);
+    ASAN_UNPOISON_MEMORY_REGION(header_at(block, HEADER_SIZE), size);
+    if (block->size < kept + LEAST_BLOCK)
+        return;
+    header *rest = header_at(block, (ptrdiff_t)kept);
+    ASAN_UNPOISON_MEMORY_REGION(rest, sizeof *rest);
+    *rest = (header){block->size - kept, kept};
+    block->size = kept;
+    set_free(pool, rest);
+}
+
+/* Any block of a higher bin is large enough. Those of its own bin are likely to have just this size. */
+static header *find_free(const hc_pool *pool, size_t size)
+{
+    unsigned bin = bin_of(size);
+    uint64_t higher = pool->filled_bins >> bin >> 1;
+    if (pool->bins[bin] && pool->bins[bin]->size >= size)
+        return pool->bins[bin];
+    return higher ? pool->bins[bin + 1 + (unsigned)__builtin_ctzll(higher)] : NULL;
+}
+
+/* Returns its one block. Called with the lock held, but the first touch of a huge page takes long, and goes without. */
+static header *add_chunk(hc_pool *pool, size_t block_size)
+{
+    size_t size = block_size > HC_HUGE_PAGE / BLOCKS_PER_SMALL_CHUNK ? 2 * HC_HUGE_PAGE : HC_HUGE_PAGE;
+    /* The first chunk has small pages, so that a small count stays small. */
+    bool huge = pool->last_end != NULL;
+    hc_lock_release(&pool->lock);
+    header *block = hc_map_aligned(size, huge);
+    if (block) {
+        *block = (header){size - HEADER_SIZE};
+        *following(block) = (header){size, block->size};
+    }
+    hc_lock_acquire(&pool->lock);
+    if (block) {
+        following(block)->next = pool->last_end;
+        pool->last_end = following(block);
+    }
     return block;
 }
 
 void *hc_pool_alloc(hc_pool *pool, size_t size)
 {
     hc_lock_acquire(&pool->lock);
-    void *block = take_block(pool, size);
-    if (!block) {
-        /* The first chunk has small pages, so that a small count stays small. */
-        bool huge = pool->last_chunk != NULL;
-        hc_lock_release(&pool->lock);
-        uint8_t *chunk = hc_map_aligned(CHUNK_SIZE, huge);
-        if (!chunk)
-            return NULL;
-        /* Without the lock, since the first touch of a huge page takes long. */
-        *(span *)chunk = (span){0};
-        hc_lock_acquire(&pool->lock);
-        add_chunk(pool, chunk);
-        block = take_block(pool, size);
-    }
+    header *block = find_free(pool, with_header(size));
+    if (block)
+        take_from_bin(pool, block);
+    else
+        block = add_chunk(pool, size);
+    if (block)
+        cut_down(pool, block, size);
     hc_lock_release(&pool->lock);
-    return block;
+    return block ? header_at(block, HEADER_SIZE) : NULL;
 }
 
-void hc_pool_free(hc_pool *pool, void *block)
+void hc_pool_shrink(hc_pool *pool, void *memory, size_t size)
 {
-    span *blocks = (span *)((uint8_t *)block - (uintptr_t)block % SPAN_SIZE);
     hc_lock_acquire(&pool->lock);
-    if (is_full(blocks))
-        push(&pool->with_room[blocks->block_size / SIZE_STEP], blocks);
-    *(void **)block = blocks->free_block;
-    blocks->free_block = block;
-    ASAN_POISON_MEMORY_REGION(block, blocks->block_size);
-    if (--blocks->blocks_out == 0) {
-        take_out(blocks);
-        push(&pool->empty, blocks);
-    }
+    cut_down(pool, header_at(memory, -HEADER_SIZE), size < LEAST_BLOCK ? LEAST_BLOCK : size);
+    hc_lock_release(&pool->lock);
+}
+
+void hc_pool_free(hc_pool *pool, void *memory)
+{
+    header *block = header_at(memory, -HEADER_SIZE);
+    hc_lock_acquire(&pool->lock);
+    ASAN_POISON_MEMORY_REGION(memory, block->size - HEADER_SIZE);
+    set_free(pool, block);
     hc_lock_release(&pool->lock);
 }
 
@@ -182,9 +216,12 @@ void hc_pool_trim(hc_pool *pool)
 {
     if (!pool)
         return;
-    size_t first_page = (size_t)sysconf(_SC_PAGESIZE); /* it has the span's header */
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     hc_lock_acquire(&pool->lock);
-    for (span *empty = pool->empty; empty; empty = empty->next)
-        madvise((uint8_t *)empty + first_page, SPAN_SIZE - first_page, MADV_DONTNEED);
+    for (unsigned bin = bin_of(2 * page); bin < sizeof pool->bins / sizeof(header *); bin++)
+        for (header *block = pool->bins[bin]; block; block = block->next) {
+            size_t kept = page - (uintptr_t)block % page; /* the header's page */
+            madvise((uint8_t *)block + kept, (block->size - kept) / page * page, MADV_DONTNEED);
+        }
     hc_lock_release(&pool->lock);
 }

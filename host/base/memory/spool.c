@@ -107,8 +107,11 @@ static hc_status find_room(hc_spool *spool, bool on_disk, hc_error *error)
 {
     hc_account *account = spool->budget.account;
     HC_TRY(hc_budget_take(&spool->budget, sizeof *spool + (on_disk ? 0 : spool->capacity + HC_PADDING), error));
-    if (!on_disk)
-        return (spool->memory = malloc(spool->capacity + HC_PADDING)) ? HC_OK : hc_fail_no_memory(error);
+    if (!on_disk) {
+        size_t size = spool->capacity + HC_PADDING;
+        spool->memory = spool->budget.pool ? hc_pool_alloc(spool->budget.pool, size) : malloc(size);
+        return spool->memory ? HC_OK : hc_fail_no_memory(error);
+    }
     assert(account);
     pthread_mutex_lock(&account->mutex);
     hc_status status = take_extent(account, spool, error);
@@ -126,6 +129,8 @@ hc_status hc_spool_create(const hc_budget *budget, uint64_t capacity, bool on_di
     /* Going to disk is what makes room, so it is never refused for the lack of it. */
     made->budget.limit = budget && !on_disk ? budget->limit : UINT64_MAX;
     made->budget.account = budget ? hc_account_retain(budget->account) : NULL;
+    if (!on_disk && budget && budget->pool && hc_pool_serves(capacity + HC_PADDING))
+        made->budget.pool = hc_pool_share(budget->pool);
     hc_status status = find_room(made, on_disk, error);
     if (status != HC_OK) {
         hc_spool_release(made);
@@ -172,8 +177,11 @@ hc_status hc_spool_append(hc_spool *spool, hc_view bytes, hc_error *error)
 
 void hc_spool_seal(hc_spool *spool)
 {
-    uint8_t *smaller =
-        spool->memory && spool->size < spool->capacity ? realloc(spool->memory, spool->size + HC_PADDING) : NULL;
+    if (!spool->memory || spool->size == spool->capacity)
+        return;
+    if (spool->budget.pool)
+        hc_pool_shrink(spool->budget.pool, spool->memory, spool->size + HC_PADDING);
+    uint8_t *smaller = spool->budget.pool ? spool->memory : realloc(spool->memory, spool->size + HC_PADDING);
     if (smaller) {
         hc_budget_give_back(&spool->budget, spool->capacity - spool->size);
         spool->memory = smaller;
@@ -193,7 +201,10 @@ void hc_spool_release(hc_spool *spool)
         return;
     if (spool->has_extent)
         free_extent(spool->budget.account, spool);
-    free(spool->memory);
+    if (spool->budget.pool && spool->memory)
+        hc_pool_free(spool->budget.pool, spool->memory);
+    else
+        free(spool->memory);
     hc_budget_close(&spool->budget);
     free(spool);
 }

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 enum {
-    LEAST_MAPPED = 4 << 20
+    LEAST_MAPPED = HC_HUGE_PAGE
 };
 
 static bool is_pooled(const hc_budget *budget, size_t size)
@@ -11,21 +11,12 @@ static bool is_pooled(const hc_budget *budget, size_t size)
     return budget && budget->pool && hc_pool_serves(size);
 }
 
-static void *map_huge(size_t size)
-{
-    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
-        return NULL;
-    madvise(mapped, size, MADV_HUGEPAGE);
-    return mapped;
-}
-
 hc_status hc_state_take(hc_budget *budget, size_t size, void **memory, hc_error *error)
 {
     if (size < LEAST_MAPPED && !is_pooled(budget, size))
         return hc_budget_alloc(budget, size, memory, error);
     HC_TRY(hc_budget_take(budget, size, error));
-    *memory = is_pooled(budget, size) ? hc_pool_alloc(budget->pool, size) : map_huge(size);
+    *memory = is_pooled(budget, size) ? hc_pool_alloc(budget->pool, size) : hc_map_aligned(size, true);
     if (*memory)
         return HC_OK;
     hc_budget_give_back(budget, size);
@@ -44,7 +35,7 @@ hc_status hc_state_grow(hc_budget *budget, size_t size, size_t new_size, void **
 {
     void *grown;
     if (size < LEAST_MAPPED) {
-        HC_TRY(hc_state_alloc(budget, new_size, &grown, error));
+        HC_TRY(hc_state_take(budget, new_size, &grown, error));
         if (size)
             memcpy(grown, *memory, size);
         hc_state_free(budget, *memory, size);

@@ -50,10 +50,17 @@ hc_status hc_sketches_reserve(hc_sketches *sketches, size_t more, hc_error *erro
     return HC_OK;
 }
 
+uint64_t hc_sketches_bulk(const hc_sketches *sketches)
+{
+    uint64_t bulk = sketches->budget.used;
+    for (size_t column = 0; sketches->followed && column < sketches->columns.count; column++)
+        bulk += sketches->followed[column].ids ? sketches->followed[column].ids->budget.used : 0;
+    return bulk + (sketches->shape.kind == HC_KIND_EXACT ? sketches->budget.account->file_size : 0);
+}
+
 size_t hc_groups_per_task(const hc_sketches *sketches)
 {
-    uint64_t spilled = sketches->shape.kind == HC_KIND_EXACT ? sketches->budget.account->file_size : 0;
-    size_t group_size = 1 + (sketches->budget.used + spilled) / HC_MAX(sketches->group_count, 1);
+    size_t group_size = 1 + hc_sketches_bulk(sketches) / HC_MAX(sketches->group_count, 1);
     return HC_MIN(1 + BYTES_PER_TASK / group_size, MOST_GROUPS_PER_TASK);
 }
 

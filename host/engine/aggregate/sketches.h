@@ -93,6 +93,8 @@ hc_status hc_group_create(hc_sketches *sketches, hc_arena *arena, hc_view key, h
 void hc_sketches_adopt_memory(hc_sketches *sketches, hc_sketches *other);
 /* Makes room in `groups` for so many more. */
 hc_status hc_sketches_reserve(hc_sketches *sketches, size_t more, hc_error *error);
+/* The bytes that a pass over all their IDs would read, in memory or spilled. */
+uint64_t hc_sketches_bulk(const hc_sketches *sketches);
 /* How many groups make a task for one thread: some thousands, or a megabyte of large ones. */
 size_t hc_groups_per_task(const hc_sketches *sketches);
 

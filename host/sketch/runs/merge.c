@@ -185,6 +185,55 @@ HC_ALWAYS_INLINE hc_status merge_all(merger *self, bool of_texts, hc_error *erro
     return HC_OK;
 }
 
+/* One or two runs in memory need no tree. Stops when one of two ends. */
+static hc_status merge_pair(merger *self, size_t first, size_t second, hc_error *error)
+{
+    size_t step = sizeof(uint64_t) + hc_rows_size(self->shape);
+    uint64_t rows_mask = self->shape->counts_rows ? UINT64_MAX : 0;
+    hc_view a = self->readers[first].ready;
+    hc_view b = self->readers[second].ready;
+    size_t owners[] = {self->runs[first].owner, self->runs[second].owner};
+    hc_holder holders[2] = {{owners[0]}, {owners[1]}};
+    hc_walked_id id = {.holder_count = 1};
+    uint64_t left = self->ids_left;
+    for (; left && a.size && b.size; left--) {
+        uint64_t hash_a = hc_load_le64(a.data);
+        uint64_t hash_b = hc_load_le64(b.data);
+        uint64_t in_a = 0 - (uint64_t)(hash_a <= hash_b);
+        uint64_t in_b = 0 - (uint64_t)(hash_b <= hash_a);
+        uint64_t rows_a = hc_load_le64(a.data + step - sizeof rows_a) & rows_mask & in_a;
+        uint64_t rows_b = hc_load_le64(b.data + step - sizeof rows_b) & rows_mask & in_b;
+        id.hash = HC_MIN(hash_a, hash_b);
+        if (owners[0] == owners[1]) {
+            holders->rows = rows_a + (first == second ? 0 : rows_b);
+            id.holders = holders;
+        } else {
+            holders[0].rows = rows_a;
+            holders[1].rows = rows_b;
+            id.holders = holders + !in_a;
+            id.holder_count = 1 + (in_a & in_b & 1);
+        }
+        a = hc_view_from(a, step & in_a);
+        b = hc_view_from(b, step & in_b);
+        HC_TRY(self->visit(self->context, &id, error));
+    }
+    self->ids_left = left;
+    self->readers[first].ready = a;
+    self->readers[second].ready = b;
+    return HC_OK;
+}
+
+/* A run that is paired with itself gives its own IDs. */
+static hc_status merge_few(merger *self, hc_error *error)
+{
+    size_t last = self->count - 1;
+    start_reader(self, false, 0);
+    start_reader(self, false, last);
+    HC_TRY(merge_pair(self, 0, last, error));
+    size_t longer = self->readers->ready.size ? 0 : last;
+    return merge_pair(self, longer, longer, error);
+}
+
 /* How far every run can go, if each gives no more than its share of a round. */
 static hc_status find_bound(merger *self, uint64_t total, uint64_t *bound, size_t *most, hc_error *error)
 {
@@ -242,8 +291,10 @@ static hc_status merge_hashes_and_texts(merger *self, hc_error *error)
 {
     hc_id_counts counts = hc_run_list_counts(self->runs, self->count);
     bool are_alike = !self->shape->counts_rows && self->runs->owner == self->runs[self->count - 1].owner;
+    bool are_few =
+        self->count <= 2 && hc_spool_memory(self->runs->spool) && hc_spool_memory(self->runs[self->count - 1].spool);
     if (counts.hashes)
-        HC_TRY(are_alike && self->count > 2 ? merge_by_sorting(self, counts.hashes, error)
+        HC_TRY(are_few ? merge_few(self, error) : are_alike && self->count > 2 ? merge_by_sorting(self, counts.hashes, error)
                                             : merge_all(self, false, error));
     return counts.texts ? merge_all(self, true, error) : HC_OK;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/key_order.h"
+#include "base/memory/states.h"
 
 enum {
     WRITTEN_AT_ONCE = 128 << 10,
@@ -151,7 +152,8 @@ hc_status hc_run_of_sorted(const hc_shape *shape, hc_view hashes, bool to_disk, 
 typedef struct {
     void *memory;
     size_t size;
-    size_t most; /* IDs */
+    size_t most;   /* IDs */
+    hc_budget own; /* it has no limit, and only lends the pool */
 } slice;
 
 /* Sorting is what frees memory, so it goes on even when there is no room. */
@@ -159,10 +161,9 @@ static hc_status slice_create(const hc_shape *shape, size_t count, size_t bytes_
 {
     uint64_t share = hc_budget_room(shape->budget) / ROOM_PER_SLICE;
     made->most = HC_MIN(count, HC_MIN(HC_MAX(share, LEAST_SLICE_BYTES), MOST_SLICE_BYTES) / bytes_per_id);
-    made->size = made->most * bytes_per_id;
-    made->memory = malloc(made->size + HC_PADDING);
-    if (!made->memory)
-        return hc_fail_no_memory(error);
+    made->size = made->most * bytes_per_id + HC_PADDING;
+    made->own = (hc_budget){.limit = UINT64_MAX, .pool = shape->budget ? shape->budget->pool : NULL};
+    HC_TRY(hc_state_take(&made->own, made->size, &made->memory, error));
     hc_budget_overdraw(shape->budget, made->size);
     return HC_OK;
 }
@@ -170,7 +171,7 @@ static hc_status slice_create(const hc_shape *shape, size_t count, size_t bytes_
 static void slice_destroy(const hc_shape *shape, slice *used)
 {
     hc_budget_give_back(shape->budget, used->size);
-    free(used->memory);
+    hc_state_free(&used->own, used->memory, used->size);
 }
 
 static hc_status run_of_repeats(const hc_shape *shape, const uint64_t *sorted, size_t count, bool to_disk,

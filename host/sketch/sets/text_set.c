@@ -18,7 +18,6 @@ enum {
     BATCH = 512,
     LEAST_STEP = 32,
     TEXTS_AHEAD = 16,
-    HUGE_PAGE = 2 << 20,
     POSITION_BITS = 32,
     LEAST_SLOT_BITS = 3,
     MOST_CACHED = 1 << 20, /* bytes */
@@ -86,8 +85,8 @@ static hc_status reserve_entries(hc_budget *budget, hc_text_set *set, size_t siz
 {
     size_t capacity = HC_MAX(size, set->entries_size + set->entries_size / 4) + HC_PADDING;
     /* A mapping keeps its huge pages only if it moves by whole ones. */
-    if (capacity > 2 * HUGE_PAGE)
-        capacity += -capacity % HUGE_PAGE;
+    if (capacity > 2 * HC_HUGE_PAGE)
+        capacity += -capacity % HC_HUGE_PAGE;
     void *entries = set->entries;
     HC_TRY(hc_state_grow(budget, set->entries_capacity, capacity, &entries, error));
     set->entries = entries;
@@ -95,7 +94,6 @@ static hc_status reserve_entries(hc_budget *budget, hc_text_set *set, size_t siz
     return HC_OK;
 }
 
-/* The entries start as zeros, and so do the payloads. */
 static inline hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_view text, hc_error *error)
 {
     size_t needed = set->entries_size + hc_entry_size(set, text.size);
@@ -107,6 +105,8 @@ static inline hc_status append_entry(hc_budget *budget, hc_text_set *set, hc_vie
     memcpy(set->entries + set->entries_size, &size, sizeof size);
     if (size)
         memcpy(set->entries + set->entries_size + sizeof size, text.data, size);
+    if (set->payload_size)
+        memset(set->entries + set->entries_size + sizeof size + size, 0, set->payload_size);
     set->entries_size = needed;
     set->encoded_size += hc_varint_size(text.size) + text.size;
     set->count++;

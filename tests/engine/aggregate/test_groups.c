@@ -32,13 +32,15 @@ static void *churn(void *pool)
             is_sound &= is_filled_with(blocks[at], sizes[at], (uint8_t)(at + 1));
             hc_pool_free(pool, blocks[at]);
         }
-        sizes[at] = (size_t)(2048 + 512 * (next_random(&random) % 2)) << (round / 600);
+        sizes[at] = (size_t)(2048 + next_random(&random) % 2000) << next_random(&random) % (1 + round / 300);
         hc_error unused;
         void *block = NULL;
         if (hc_state_alloc(&(hc_budget){.limit = UINT64_MAX, .pool = pool}, sizes[at], &block, &unused) != HC_OK)
             return NULL;
         blocks[at] = block;
         is_sound &= hc_pool_serves(sizes[at]) && is_filled_with(blocks[at], sizes[at], 0);
+        if (round % 5 == 0)
+            hc_pool_shrink(pool, block, sizes[at] /= 3);
         memset(blocks[at], (int)at + 1, sizes[at]);
     }
     return is_sound ? pool : NULL;

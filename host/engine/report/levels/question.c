@@ -31,7 +31,7 @@ hc_status hc_question_start(hc_question *question, const hc_sketches *sketches, 
     uint64_t limit = options->memory == HC_UNSET ? sketches->budget.limit : options->memory;
     HC_TRY(hc_budget_open(&question->budget, limit, sketches->budget.account, error));
     question->shape.budget = &question->budget;
-    bool is_large = sketches->budget.used >= BYTES_WORTH_THREADS;
+    bool is_large = hc_sketches_bulk(sketches) >= BYTES_WORTH_THREADS;
     if (is_large && sketches->keys.count && !(question->budget.pool = hc_pool_create()))
         return hc_fail_no_memory(error);
     size_t threads = options->threads != HC_UNSET ? options->threads : is_large ? sketches->threads : 1;

@@ -8,6 +8,10 @@
 #include "engine/store/sketch_file.h"
 #include "sketch/walk.h"
 
+enum {
+    VERDICT_BITS = 6
+};
+
 struct hc_having {
     hc_budget *budget;
     hc_metric counted; /* parsed again, if the count had the HAVING */
@@ -206,6 +210,12 @@ typedef struct {
     uint64_t threshold;
     uint64_t ids_left; /* until the one whose hash becomes the threshold */
     uint64_t passed;
+    /* Most IDs are in one set, and then only that and their number of rows decide. So recent verdicts are kept. */
+    struct verdict {
+        size_t set_plus_one;
+        uint64_t rows;
+        bool passes;
+    } verdicts[1 << VERDICT_BITS];
 } row_walk;
 
 static hc_status add_sets(row_walk *row, const hc_level *level, size_t group, hc_error *error)
@@ -274,12 +284,21 @@ static bool passes(const row_walk *row, const hc_node *node, const hc_walked_id 
     return !decisive;
 }
 
+static bool recall_verdict(row_walk *row, const hc_walked_id *id)
+{
+    hc_holder only = *id->holders;
+    struct verdict *known = &row->verdicts[(only.sketch * HC_SPREAD >> (64 - VERDICT_BITS) ^ only.rows) % (1 << VERDICT_BITS)];
+    if (known->set_plus_one != only.sketch + 1 || known->rows != only.rows)
+        *known = (struct verdict){only.sketch + 1, only.rows, passes(row, row->having->metric->having, id)};
+    return known->passes;
+}
+
 static hc_status judge_id(void *context, const hc_walked_id *id, hc_error *error)
 {
     (void)error;
     row_walk *row = context;
     if (--row->ids_left)
-        row->passed += passes(row, row->having->metric->having, id);
+        row->passed += id->holder_count == 1 ? recall_verdict(row, id) : passes(row, row->having->metric->having, id);
     else
         row->threshold = id->hash;
     return HC_OK;
