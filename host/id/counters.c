@@ -97,7 +97,7 @@ static hc_status count_numbers(hc_identifier *identifier, const hc_values *value
     for (size_t done = 0; done < values->count; done += HC_NUMBER_BLOCK) {
         hc_values slice = hc_values_slice(values, done, HC_MIN(values->count - done, HC_NUMBER_BLOCK));
         uint64_t left = meaning == HC_MEANS_DECIMAL  ? hc_count_decimal_block(identifier->isa, &slice, counters + done)
-                        : meaning == HC_MEANS_ITSELF ? hc_count_real_block(&slice, counters + done)
+                        : meaning == HC_MEANS_ITSELF ? hc_count_real_block(identifier->isa, &slice, counters + done)
                                                      : hc_count_time_block(&slice, counters + done);
         for (left &= UINT64_MAX >> (HC_NUMBER_BLOCK - slice.count); left; left &= left - 1)
             HC_TRY(count_one(identifier, values, done + (size_t)__builtin_ctzll(left), counters, error));

@@ -83,6 +83,9 @@ static size_t make_text(char *text, unsigned style, size_t usual_size, uint64_t 
                                         "00",
                                         "-",
                                         "1.23457E+11",
+                                        "-1,2345678901E+20",
+                                        "1.234567E+11",
+                                        "1.234567890123456e+21",
                                         "1E+15"};
     static const char *const fractions[] = {"", ".0", ".00", ".000", ".", ".000000000000000000000000000000"};
     uint64_t random = next_random(seed);
@@ -265,6 +268,27 @@ START_TEST(every_fixed_width_type_counts_as_its_forms_do)
 }
 END_TEST
 
+START_TEST(reals_of_every_size_count_as_their_forms_do)
+{
+    uint64_t seed = 5;
+    for (int exponent = -80; exponent < 70; exponent++) {
+        double wide[MOST_VALUES + HC_PADDING] = {0, -0.0, 0x1p-1074, 1 - 0x1p53, 0x1p24 - 1};
+        float narrow[MOST_VALUES + HC_PADDING] = {0};
+        for (size_t i = 5; i < MOST_VALUES; i++) {
+            int64_t digits = (int64_t)next_random(&seed) / (INT64_C(1) << (10 + next_random(&seed) % 53));
+            wide[i] = ldexp((double)digits, exponent);
+        }
+        wide[7] = exponent % 3 ? 0.5 : exponent % 2 ? NAN : -INFINITY;
+        for (size_t i = 0; i < MOST_VALUES; i++)
+            narrow[i] = (float)wide[i];
+        assert_batch_agrees_with_forms(&(hc_values){TYPE(DOUBLE, ITSELF, 8, 0), (const uint8_t *)wide, MOST_VALUES},
+                                       HC_ID_AUTO);
+        assert_batch_agrees_with_forms(&(hc_values){TYPE(FLOAT, ITSELF, 4, 0), (const uint8_t *)narrow, MOST_VALUES},
+                                       HC_ID_AUTO);
+    }
+}
+END_TEST
+
 /* Few digits and many zeros, so that whole numbers, short fractions and both signs all occur. */
 START_TEST(decimals_of_every_length_and_scale_count_as_their_digits_do)
 {
@@ -295,6 +319,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, decimals_of_every_length_and_scale_count_as_their_digits_do);
     tcase_add_test(tests, one_odd_text_among_short_numbers_is_noticed);
+    tcase_add_test(tests, reals_of_every_size_count_as_their_forms_do);
     tcase_add_test(tests, texts_count_alike_on_every_instruction_set);
     tcase_add_test(tests, every_byte_in_every_place_of_a_uuid_or_a_number_is_judged_alike);
     tcase_add_test(tests, a_text_is_packed_just_when_its_form_is_a_uuid_and_unpacks_to_that_form);

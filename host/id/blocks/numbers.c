@@ -66,9 +66,15 @@ HC_ALWAYS_INLINE uint64_t count_reals(hc_type type, const hc_values *values, uin
     return left;
 }
 
-uint64_t hc_count_real_block(const hc_values *values, uint64_t *counters)
+uint64_t hc_count_real_block(hc_isa isa, const hc_values *values, uint64_t *counters)
 {
     hc_type type = values->type;
+#ifdef HC_X86
+    bool has_no_gaps = type.width == (type.storage == HC_STORED_FLOAT ? sizeof(float) : sizeof(double));
+    if (isa >= HC_ISA_AVX2 && has_no_gaps && values->count == HC_NUMBER_BLOCK)
+        return hc_count_real_block_avx2(values, counters);
+#endif
+    (void)isa;
     return type.storage == HC_STORED_FLOAT
                ? count_reals((hc_type){HC_STORED_FLOAT, .width = type.width}, values, counters)
                : count_reals((hc_type){HC_STORED_DOUBLE, .width = type.width}, values, counters);

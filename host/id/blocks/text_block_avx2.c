@@ -3,6 +3,7 @@
 #ifdef HC_X86
 #include <immintrin.h>
 
+#include "id/blocks/numbers.h"
 #include "id/text.h"
 
 #define LANES_FUNCTION HC_TARGET_AVX2 HC_ALWAYS_INLINE
@@ -115,6 +116,44 @@ LANES_FUNCTION void load_two_words(const hc_view *views, lanes words[2])
 HC_TARGET_AVX2 uint64_t hc_count_text_block_avx2(const hc_view *texts, hc_id_rule rule, uint64_t *counters)
 {
     return count_text_block(texts, rule, counters);
+}
+
+/* The hash of each double's form: see HC_TAG_FLOAT. */
+LANES_FUNCTION lanes hash_fractions(lanes bits)
+{
+    const lanes backwards = {0x0001020304050607, 0x08090a0b0c0d0e0f, 0x0001020304050607, 0x08090a0b0c0d0e0f};
+    lanes ordered = bits ^ ((0 - (bits >> 63)) | UINT64_C(1) << 63);
+    lanes payload = (lanes)_mm256_shuffle_epi8((__m256i)ordered, (__m256i)backwards);
+    return avalanche(mix_word(all_lanes(HC_TAG_FLOAT + PRIME5 + sizeof(double)), payload));
+}
+
+/* For whole numbers below 2^53. The exponent says how far the point stands from the significand's end. */
+LANES_FUNCTION lanes integers_of(lanes bits)
+{
+    const uint64_t exponent_of_2_to_63 = 1023 + 63;
+    lanes magnitude = shift_right(bits << 11 | UINT64_C(1) << 63, exponent_of_2_to_63 - (bits << 1 >> 53));
+    return (magnitude ^ (0 - (bits >> 63))) + (bits >> 63);
+}
+
+HC_TARGET_AVX2 uint64_t hc_count_real_block_avx2(const hc_values *values, uint64_t *counters)
+{
+    bool is_narrow = values->type.storage == HC_STORED_FLOAT;
+    __m256d limit = _mm256_set1_pd(is_narrow ? 0x1p24 : 0x1p53);
+    const void *data = values->data;
+    uint64_t left = 0;
+    for (size_t i = 0; i < HC_NUMBER_BLOCK; i += LANES) {
+        __m256d numbers = is_narrow ? _mm256_cvtps_pd(_mm_loadu_ps((const float *)data + i))
+                                    : _mm256_loadu_pd((const double *)data + i);
+        __m256d sizes = _mm256_andnot_pd(_mm256_set1_pd(-0.0), numbers);
+        left |= (uint64_t)_mm256_movemask_pd(_mm256_cmp_pd(sizes, limit, _CMP_NLT_UQ)) << i;
+        __m256d whole = _mm256_round_pd(numbers, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+        __m256d is_fraction = _mm256_cmp_pd(numbers, whole, _CMP_NEQ_OQ);
+        __m256d found = (__m256d)integers_of((lanes)numbers);
+        if (_mm256_movemask_pd(is_fraction))
+            found = _mm256_blendv_pd(found, (__m256d)hash_fractions((lanes)numbers), is_fraction);
+        memcpy(counters + i, &found, sizeof found);
+    }
+    return left;
 }
 
 /* The bytes that `order` names, with a dash where it has -1. */

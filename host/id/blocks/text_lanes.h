@@ -38,6 +38,7 @@ typedef struct {
     lanes heads[VECTORS][4]; /* the first 32 bytes */
     lanes tails[VECTORS][4]; /* the bytes after the last whole stripe */
     uint64_t size_bits;      /* of all sizes, or-ed */
+    uint64_t longest_tail;
 } text_block;
 
 LANES_FUNCTION lanes all_lanes(uint64_t value)
@@ -59,15 +60,19 @@ LANES_FUNCTION uint64_t texts_of(unsigned which, size_t vector)
 LANES_FUNCTION uint64_t load_block(const hc_view *texts, text_block *block)
 {
     lanes bits = {0};
+    lanes tail_room = all_lanes(STRIPE - 1); /* the least that any tail leaves of a stripe */
     for (size_t v = 0; v < VECTORS; v++) {
         load_views(texts + v * LANES, &block->starts.vectors[v], &block->sizes[v]);
         bits |= block->sizes[v];
+        tail_room = bytes_least(tail_room, ~block->sizes[v] & (STRIPE - 1));
     }
     for (size_t v = 0; v < VECTORS; v++)
         load_words(block->starts.each + v * LANES, block->heads[v]);
-    block->size_bits = 0;
-    for (size_t lane = 0; lane < LANES; lane++)
+    block->size_bits = block->longest_tail = 0;
+    for (size_t lane = 0; lane < LANES; lane++) {
         block->size_bits |= bits[lane];
+        block->longest_tail = HC_MAX(block->longest_tail, STRIPE - 1 - tail_room[lane]);
+    }
     uint64_t too_long = 0;
     for (size_t v = 0; v < VECTORS && block->size_bits > LONGEST; v++) {
         too_long |= texts_of(lanes_above(block->sizes[v], LONGEST), v);
@@ -79,14 +84,19 @@ LANES_FUNCTION uint64_t load_block(const hc_view *texts, text_block *block)
 
 /* Whole numbers */
 
-/* Those that start with a digit or a minus, unless they have the first dash of a UUID. */
+/* A number starts with a digit or a minus. Only its last four bytes can hold a letter, as in "1.2E+11", and only its
+ * first three a minus or a comma. That rules out paths, UUIDs and nearly all other hexadecimal IDs. */
 LANES_FUNCTION uint64_t find_number_starts(const text_block *block)
 {
     uint64_t found = 0;
     for (size_t v = 0; v < VECTORS; v++) {
-        unsigned starts_well = lanes_equal(bytes_outside(block->heads[v][0], '-', '9') & 0xff, 0);
-        unsigned has_dash = lanes_equal(block->heads[v][1] & 0xff, '-') & lanes_above(block->sizes[v], 8);
-        found |= texts_of(starts_well & ~has_dash, v);
+        const lanes *head = block->heads[v];
+        lanes size = block->sizes[v];
+        lanes second = bytes_outside(head[1], '.', '9');
+        lanes faults = choose_above(size, 15, choose_above(size, 19, second, second << 32), all_lanes(0)) |
+                       choose_above(size, 11, bytes_outside(head[0], ',', '9'), all_lanes(0)) |
+                       bytes_least(bytes_outside(head[0], '0', '9'), head[0] ^ '-') << 56;
+        found |= texts_of(lanes_equal(faults, 0), v);
     }
     return found;
 }
@@ -229,6 +239,18 @@ LANES_FUNCTION lanes xxh_round(lanes accumulator, lanes word)
     return multiply(rotate(accumulator + multiply(word, PRIME2), 31), PRIME1);
 }
 
+LANES_FUNCTION lanes mix_word(lanes hash, lanes word)
+{
+    return multiply(rotate(hash ^ xxh_round(all_lanes(0), word), 27), PRIME1) + PRIME4;
+}
+
+LANES_FUNCTION lanes avalanche(lanes hash)
+{
+    hash = multiply(hash ^ hash >> 33, PRIME2);
+    hash = multiply(hash ^ hash >> 29, PRIME3);
+    return hash ^ hash >> 32;
+}
+
 LANES_FUNCTION void load_tails(text_block *block)
 {
     addresses tails;
@@ -281,11 +303,10 @@ LANES_FUNCTION void hash_stripes(const text_block *block, lanes hashes[VECTORS])
 /* Uses the tails up: each step moves what is left of them to the front. */
 LANES_FUNCTION void hash_tails(const text_block *block, lanes tails[VECTORS][4], lanes hashes[VECTORS])
 {
-    for (uint32_t word = 0; word < (block->size_bits & 31) / 8; word++)
+    for (uint32_t word = 0; word < block->longest_tail / 8; word++)
         for (size_t v = 0; v < VECTORS; v++) {
             lanes left = block->sizes[v] & 31;
-            lanes mixed = multiply(rotate(hashes[v] ^ xxh_round(all_lanes(0), tails[v][0]), 27), PRIME1) + PRIME4;
-            hashes[v] = choose_above(left, 8 * word + 7, mixed, hashes[v]);
+            hashes[v] = choose_above(left, 8 * word + 7, mix_word(hashes[v], tails[v][0]), hashes[v]);
             tails[v][0] = choose_above(left, 8 * word + 7, tails[v][word + 1], tails[v][0]);
         }
     for (size_t v = 0; v < VECTORS && block->size_bits & 4; v++) {
@@ -307,7 +328,7 @@ LANES_FUNCTION void hash_block(text_block *block, hc_id_rule rule, lanes hashes[
     bool has_stripes = block->size_bits >= STRIPE;
     if (has_stripes) {
         load_tails(block);
-        if (rule == HC_ID_AUTO)
+        if (rule == HC_ID_AUTO && block->size_bits & HC_UUID_LENGTH % STRIPE)
             fold_uuids(block);
         hash_stripes(block, hashes);
     }
@@ -318,11 +339,8 @@ LANES_FUNCTION void hash_block(text_block *block, hc_id_rule rule, lanes hashes[
         hashes[v] = start + block->sizes[v];
     }
     hash_tails(block, has_stripes ? block->tails : block->heads, hashes);
-    for (size_t v = 0; v < VECTORS; v++) {
-        lanes hash = multiply(hashes[v] ^ hashes[v] >> 33, PRIME2);
-        hash = multiply(hash ^ hash >> 29, PRIME3);
-        hashes[v] = hash ^ hash >> 32;
-    }
+    for (size_t v = 0; v < VECTORS; v++)
+        hashes[v] = avalanche(hashes[v]);
 }
 
 LANES_FUNCTION uint64_t count_text_block(const hc_view *texts, hc_id_rule rule, uint64_t *counters)
@@ -335,9 +353,8 @@ LANES_FUNCTION uint64_t count_text_block(const hc_view *texts, hc_id_rule rule, 
     uint64_t integers = 0;
     lanes numbers[VECTORS];
     for (size_t v = 0; v < VECTORS && number_starts; v++) {
-        /* Hexadecimal digests often start with a digit, but are longer than any integer. */
         numbers[v] = all_lanes(0);
-        if (lanes_above(block.sizes[v], HC_MOST_INT64_DIGITS + 1) != EVERY_LANE)
+        if (lanes_of(number_starts, v))
             integers |= texts_of(parse_integers(block.heads[v], block.sizes[v], &numbers[v]), v);
     }
     if (number_starts & ~integers)
