@@ -1,10 +1,20 @@
 #include "input/arrow/column.h"
 
+enum {
+    MOST_PREPARED_ENTRIES = 1 << 20 /* each takes about 25 bytes in each thread */
+};
+
 void hc_arrow_column_start(hc_arrow_column *column, const struct ArrowArray *batch, size_t slice_rows)
 {
-    column->batch = batch;
-    column->slice_rows = slice_rows;
+    column->most_entries = 0;
     column->dictionary_known = false;
+    hc_arrow_column_resume(column, batch, slice_rows);
+}
+
+void hc_arrow_column_resume(hc_arrow_column *column, const struct ArrowArray *batch, size_t slice_rows)
+{
+    column->batch = batch;
+    column->most_entries = HC_MIN(column->most_entries + slice_rows, MOST_PREPARED_ENTRIES);
 }
 
 /* None yet, of the array at a level of the column's leaf. */
@@ -27,19 +37,16 @@ static hc_status pick_rows(hc_arrow_column *column, int64_t first, size_t rows, 
 
 static bool has_small_dictionary(const hc_arrow_column *column, const hc_arrow_picks *picks)
 {
-    return picks->repeats && (uint64_t)picks->array->length <= column->slice_rows;
+    return picks->repeats && (uint64_t)picks->array->length <= column->most_entries;
 }
 
 /* Goes down to the leaf or a list, and drops the nulls. If that is a small dictionary, `*is_indexed` is set, and the
  * column's `indices` have the picks. */
 static hc_status descend(hc_arrow_column *column, hc_arrow_picks *picks, bool *is_indexed, hc_error *error)
 {
-    size_t count = picks->count;
-    HC_TRY(hc_arrow_take_indices(picks, column->slice_rows, column->indices, is_indexed, error));
-    if (*is_indexed) {
-        picks->count = count;
+    HC_TRY(hc_arrow_take_indices(picks, column->most_entries, column->indices, column->valid, is_indexed, error));
+    if (*is_indexed)
         return HC_OK;
-    }
     HC_TRY(hc_arrow_descend(picks, error));
     hc_arrow_drop_nulls(picks, column->valid);
     /* A sink's dictionary has no nulls. */
@@ -60,6 +67,7 @@ static hc_status drop_seen(hc_arrow_column *column, hc_arrow_picks *picks, hc_er
     }
     uint8_t *seen = column->seen.data;
     size_t kept = 0;
+#pragma GCC unroll 4
     for (const uint32_t *entry = column->indices, *end = entry + picks->count; entry < end; entry++)
         if (__builtin_expect(!seen[*entry], 0)) {
             seen[*entry] = 1;

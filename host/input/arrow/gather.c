@@ -12,7 +12,9 @@ enum {
     VIEW_TEXT_AT = 4,
     VIEW_BUFFER_AT = 8,
     VIEW_OFFSET_AT = 12,
-    FIRST_TEXT_BUFFER = 2
+    VIEW_SIZE = 16,
+    FIRST_TEXT_BUFFER = 2,
+    BLOCK = 32 /* texts that are lent without a branch, and checked together */
 };
 
 typedef struct {
@@ -63,49 +65,142 @@ static hc_status pad_texts(hc_arrow_gatherer *gatherer, hc_error *error)
     return HC_OK;
 }
 
+/* The routines for a block of texts return false unless all are sound, and have their padding. Then those texts are
+ * lent again, one by one. `list` has their slots; without it, they stand in a row. */
+HC_ALWAYS_INLINE bool lend_offsets(const uint8_t *offsets, uint32_t width, const int64_t *list, hc_view bytes,
+                                   hc_view *restrict texts)
+{
+    uint64_t last_end = bytes.size - HC_PADDING;
+    uint64_t signs = last_end;
+    if (!list)
+        hc_arrow_prefetch(offsets, (size_t)BLOCK * width);
+#pragma GCC unroll 32
+    for (int64_t i = 0; i < BLOCK; i++) {
+        uint64_t start = (uint64_t)hc_arrow_integer(offsets, list ? list[i] : i, width, false);
+        uint64_t end = (uint64_t)hc_arrow_integer(offsets, (list ? list[i] : i) + 1, width, false);
+        texts[i] = (hc_view){bytes.data + start, end - start};
+        /* In a row, each text ends where the next one starts. */
+        signs |= (end - start) | (list || !i || width > 4 ? start : 0) |
+                 (list || i == BLOCK - 1 ? end | (last_end - end) : 0);
+    }
+    return !(signs >> 63);
+}
+
 HC_ALWAYS_INLINE hc_status gather_offsets(hc_arrow_gatherer *gatherer, hc_arrow_picks picks, uint32_t width,
                                           hc_error *error)
 {
     static const uint8_t no_bytes[1];
     const struct ArrowArray *array = picks.array;
-    const void *offsets = array->buffers[1];
-    const uint8_t *bytes = array->buffers[2] ? array->buffers[2] : no_bytes;
-    int64_t size = array->buffers[2] ? hc_arrow_integer(offsets, array->offset + array->length, width, false) : 0;
+    const uint8_t *offsets = (const uint8_t *)array->buffers[1] + array->offset * width;
+    int64_t size = array->buffers[2] ? hc_arrow_integer(offsets, array->length, width, false) : 0;
+    hc_view bytes = {array->buffers[2] ? array->buffers[2] : no_bytes, (size_t)HC_MAX(size, 0)};
     hc_view *texts = (hc_view *)gatherer->values.data;
-    for (size_t i = 0; i < picks.count; i++) {
-        int64_t slot = hc_arrow_slot(&picks, i);
-        int64_t start = hc_arrow_integer(offsets, slot, width, false);
-        int64_t end = hc_arrow_integer(offsets, slot + 1, width, false);
-        if (start < 0 || end < start || end > size)
-            return hc_arrow_fail_damaged("its offsets are out of order", error);
-        HC_TRY(lend_text(gatherer, &texts[i], bytes + start, (size_t)(end - start), bytes + size, error));
+    for (size_t first = 0; first < picks.count; first += BLOCK) {
+        if (picks.count - first >= BLOCK &&
+            (picks.listed ? lend_offsets(offsets, width, picks.list + first, bytes, texts + first)
+                          : lend_offsets(offsets + (picks.first + first) * width, width, NULL, bytes, texts + first)))
+            continue;
+        for (size_t i = first; i < HC_MIN(first + BLOCK, picks.count); i++) {
+            int64_t start = hc_arrow_integer(array->buffers[1], hc_arrow_slot(&picks, i), width, false);
+            int64_t end = hc_arrow_integer(array->buffers[1], hc_arrow_slot(&picks, i) + 1, width, false);
+            if (start < 0 || end < start || end > size)
+                return hc_arrow_fail_damaged("its offsets are out of order", error);
+            HC_TRY(lend_text(gatherer, &texts[i], bytes.data + start, (size_t)(end - start), bytes.data + size, error));
+        }
     }
     return pad_texts(gatherer, error);
 }
 
+/* An array of views, with the buffers that its longer texts lie in. */
+typedef struct {
+    const uint8_t *views;
+    const uint8_t *views_end;
+    const void *const *buffers;
+    const void *sizes;
+    int64_t buffer_count;
+} view_array;
+
+/* Has no bytes if there is no such buffer. */
+HC_ALWAYS_INLINE hc_view text_buffer(const view_array *array, int64_t number)
+{
+    if (number >= array->buffer_count || !array->buffers[number])
+        return (hc_view){array->views, 0};
+    int64_t size = hc_arrow_integer(array->sizes, number, sizeof size, false);
+    return (hc_view){array->buffers[number], (size_t)HC_MAX(size, 0)};
+}
+
+HC_ALWAYS_INLINE bool lend_short_views(const uint8_t *views, const int64_t *list, hc_view *restrict texts)
+{
+    uint64_t signs = 0;
+#pragma GCC unroll 32
+    for (int64_t i = 0; i < BLOCK; i++) {
+        const uint8_t *view = views + (list ? list[i] : i) * VIEW_SIZE;
+        texts[i] = (hc_view){view + VIEW_TEXT_AT, hc_load_le32(view)};
+        signs |= MOST_INLINE_BYTES - texts[i].size;
+    }
+    return !(signs >> 63);
+}
+
+/* Short and long texts may take turns at random, so masks choose between the two. */
+HC_ALWAYS_INLINE bool lend_views(const view_array *array, const uint8_t *views, const int64_t *list,
+                                 hc_view *restrict texts)
+{
+    if (!list)
+        hc_arrow_prefetch(views, (size_t)BLOCK * VIEW_SIZE);
+    if (hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE) <= MOST_INLINE_BYTES &&
+        lend_short_views(views, list, texts))
+        return true;
+    uint64_t signs = 0;
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < BLOCK; i++) {
+        const uint8_t *view = views + (list ? list[i] : i) * VIEW_SIZE;
+        uint64_t size = hc_load_le32(view);
+        uint64_t if_long = 0 - ((MOST_INLINE_BYTES - size) >> 63);
+        uint64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
+        hc_view buffer = text_buffer(array, (int64_t)(hc_load_le32(view + VIEW_BUFFER_AT) & if_long));
+        uintptr_t distance = (uintptr_t)buffer.data + offset - (uintptr_t)(view + VIEW_TEXT_AT);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a compiler would branch on a choice between two pointers
+        texts[i] = (hc_view){(const uint8_t *)((uintptr_t)(view + VIEW_TEXT_AT) + (distance & if_long)), size};
+        signs |= (buffer.size - HC_PADDING - offset - size) & if_long;
+    }
+    return !(signs >> 63);
+}
+
+static hc_status lend_view(hc_arrow_gatherer *gatherer, const view_array *array, const uint8_t *view, hc_view *text,
+                           hc_error *error)
+{
+    size_t size = hc_load_le32(view);
+    if (size <= MOST_INLINE_BYTES)
+        return lend_text(gatherer, text, view + VIEW_TEXT_AT, size, array->views_end, error);
+    hc_view buffer = text_buffer(array, hc_load_le32(view + VIEW_BUFFER_AT));
+    size_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
+    if (offset + size > buffer.size)
+        return hc_arrow_fail_damaged("a view lies outside its buffers", error);
+    return lend_text(gatherer, text, buffer.data + offset, size, buffer.data + buffer.size, error);
+}
+
 static hc_status gather_views(hc_arrow_gatherer *gatherer, hc_arrow_picks picks, hc_error *error)
 {
-    const struct ArrowArray *array = picks.array;
-    size_t width = picks.level->width;
-    const uint8_t *views = array->buffers[1];
-    const uint8_t *views_end = views + (array->offset + array->length) * width;
-    const void *sizes = array->buffers[array->n_buffers - 1];
-    int64_t buffers = sizes ? array->n_buffers - FIRST_TEXT_BUFFER - 1 : 0;
+    const struct ArrowArray *from = picks.array;
+    const uint8_t *views = (const uint8_t *)from->buffers[1] + from->offset * VIEW_SIZE;
+    const void *sizes = from->buffers[from->n_buffers - 1];
+    const view_array array = {views, views + from->length * VIEW_SIZE, from->buffers + FIRST_TEXT_BUFFER, sizes,
+                              sizes ? from->n_buffers - FIRST_TEXT_BUFFER - 1 : 0};
+    /* A short text in one of the array's last views lacks its padding. */
+    int64_t padded_views = from->length - HC_PADDING / VIEW_SIZE;
     hc_view *texts = (hc_view *)gatherer->values.data;
-    for (size_t i = 0; i < picks.count; i++) {
-        const uint8_t *view = views + hc_arrow_slot(&picks, i) * width;
-        uint32_t size = hc_load_le32(view);
-        if (size <= MOST_INLINE_BYTES) {
-            HC_TRY(lend_text(gatherer, &texts[i], view + VIEW_TEXT_AT, size, views_end, error));
+    for (size_t first = 0; first < picks.count; first += BLOCK) {
+        size_t end = HC_MIN(first + BLOCK, picks.count);
+        bool is_lent = end - first == BLOCK && (picks.listed || picks.first + (int64_t)end <= padded_views);
+        for (size_t i = first; picks.listed && i < end; i++)
+            is_lent &= picks.list[i] < padded_views;
+        if (is_lent &&
+            (picks.listed ? lend_views(&array, views, picks.list + first, texts + first)
+                          : lend_views(&array, views + (picks.first + first) * VIEW_SIZE, NULL, texts + first)))
             continue;
-        }
-        int64_t buffer = hc_load_le32(view + VIEW_BUFFER_AT);
-        int64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
-        const uint8_t *bytes = buffer < buffers ? array->buffers[FIRST_TEXT_BUFFER + buffer] : NULL;
-        int64_t buffer_size = bytes ? hc_arrow_integer(sizes, buffer, sizeof(int64_t), false) : 0;
-        if (!bytes || offset + size > buffer_size)
-            return hc_arrow_fail_damaged("a view lies outside its buffers", error);
-        HC_TRY(lend_text(gatherer, &texts[i], bytes + offset, size, bytes + buffer_size, error));
+        for (size_t i = first; i < end; i++)
+            HC_TRY(lend_view(gatherer, &array, (const uint8_t *)from->buffers[1] + hc_arrow_slot(&picks, i) * VIEW_SIZE,
+                             &texts[i], error));
     }
     return pad_texts(gatherer, error);
 }

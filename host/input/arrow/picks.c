@@ -1,6 +1,10 @@
 #include "input/arrow/picks.h"
 
-#include "base/isa.h"
+#include <assert.h>
+
+enum {
+    BLOCK = 64 /* rows: a word of a bitmap, and a fixed number, of which compilers make vector code */
+};
 
 hc_status hc_arrow_fail_damaged(const char *cause, hc_error *error)
 {
@@ -159,86 +163,176 @@ hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error)
     }
 }
 
-/* Returns whether any lies outside. A negative index becomes a huge one. Compilers make vector code of whole blocks. */
-HC_ALWAYS_INLINE bool narrow_indices(const uint8_t *restrict from, size_t count, uint32_t width, bool is_unsigned,
-                                     uint32_t entries, uint32_t *restrict indices)
+/* Returns whether any lies outside. A negative index becomes a huge one. */
+HC_ALWAYS_INLINE bool narrow_indices(const hc_arrow_picks *codes, uint32_t width, bool is_unsigned,
+                                     uint32_t *restrict indices)
 {
+    const uint8_t *from = (const uint8_t *)codes->array->buffers[1] + codes->array->offset * width;
+    uint32_t entries = (uint32_t)codes->array->dictionary->length;
     uint32_t outside = 0;
+    size_t count = codes->count;
     size_t done = 0;
-    for (; done + HC_PADDING <= count; done += HC_PADDING)
-        for (size_t i = 0; i < HC_PADDING; i++)
+    for (const int64_t *list = codes->list; codes->listed && done < count; done++)
+        outside |= (indices[done] = (uint32_t)hc_arrow_integer(from, list[done], width, is_unsigned)) >= entries;
+    from += codes->first * width;
+    for (; done + BLOCK <= count; done += BLOCK) {
+        hc_arrow_prefetch(from + done * width, (size_t)BLOCK * width);
+        for (size_t i = 0; i < BLOCK; i++)
             outside |= (indices[done + i] =
                             (uint32_t)hc_arrow_integer(from, (int64_t)(done + i), width, is_unsigned)) >= entries;
+    }
     for (; done < count; done++)
         outside |= (indices[done] = (uint32_t)hc_arrow_integer(from, (int64_t)done, width, is_unsigned)) >= entries;
     return outside;
 }
 
-hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, bool *taken,
-                                hc_error *error)
+__attribute__((noinline)) static bool narrow_any_indices(const hc_arrow_picks *codes, uint32_t *restrict indices)
+{
+    bool is_unsigned = codes->level->is_unsigned;
+    if (codes->level->width == 4)
+        return narrow_indices(codes, 4, true, indices);
+    if (codes->level->width == 2)
+        return is_unsigned ? narrow_indices(codes, 2, true, indices) : narrow_indices(codes, 2, false, indices);
+    return is_unsigned ? narrow_indices(codes, 1, true, indices) : narrow_indices(codes, 1, false, indices);
+}
+
+hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, uint8_t *valid,
+                                bool *taken, hc_error *error)
 {
     hc_arrow_picks codes = *picks;
     *taken = false;
-    for (; !codes.listed && hc_arrow_fits(codes.array, codes.level) && !hc_arrow_may_hold_nulls(&codes);
-         codes.level++) {
-        *taken = codes.level->layout == HC_ARROW_DICTIONARY;
-        if (codes.level->layout != HC_ARROW_STRUCT)
+    for (;; codes.level++) {
+        if (codes.listed || !codes.count || !hc_arrow_fits(codes.array, codes.level))
+            return HC_OK;
+        if (codes.level->layout != HC_ARROW_STRUCT || hc_arrow_may_hold_nulls(&codes))
             break;
         const struct ArrowArray *child = codes.array->children[codes.level->child];
         HC_TRY(enter_struct(&codes, child, error));
         codes.array = child;
     }
-    if (!*taken)
-        return HC_OK;
-    hc_arrow_level level = *codes.level;
     hc_arrow_picks entries = {codes.array->dictionary, codes.level + 1, .listed = true, .list = picks->list,
                               .repeats = true};
-    *taken = level.width <= sizeof *indices && entries.level->layout > HC_ARROW_NULLS &&
-             hc_arrow_fits(entries.array, entries.level) && (uint64_t)entries.array->length <= most_entries &&
-             !hc_arrow_may_hold_nulls(&entries);
-    if (!*taken || !codes.count) {
-        *taken = false;
+    *taken = codes.level->layout == HC_ARROW_DICTIONARY && codes.level->width <= sizeof *indices &&
+             entries.level->layout > HC_ARROW_NULLS && hc_arrow_fits(entries.array, entries.level) &&
+             (uint64_t)entries.array->length <= most_entries && !hc_arrow_may_hold_nulls(&entries);
+    if (!*taken)
         return HC_OK;
-    }
-    const uint8_t *from = (const uint8_t *)codes.array->buffers[1] + hc_arrow_slot(&codes, 0) * level.width;
-    uint32_t length = (uint32_t)entries.array->length;
-    bool is_damaged = level.width == 4 ? narrow_indices(from, codes.count, 4, true, length, indices)
-                      : level.width == 2
-                          ? (level.is_unsigned ? narrow_indices(from, codes.count, 2, true, length, indices)
-                                               : narrow_indices(from, codes.count, 2, false, length, indices))
-                      : level.is_unsigned ? narrow_indices(from, codes.count, 1, true, length, indices)
-                                          : narrow_indices(from, codes.count, 1, false, length, indices);
+    hc_arrow_drop_nulls(&codes, valid);
+    entries.count = codes.count;
     *picks = entries;
-    return is_damaged ? hc_arrow_fail_damaged("an index lies outside its dictionary", error) : HC_OK;
+    return narrow_any_indices(&codes, indices) ? hc_arrow_fail_damaged("an index lies outside its dictionary", error)
+                                               : HC_OK;
 }
 
-/* Neither loop branches on a null, since nulls come at random. */
+/* NULL unless only structs lie above it, and the leaf is its entries. */
+static const struct ArrowArray *dictionary_of(const struct ArrowArray *array, const hc_arrow_level **level)
+{
+    for (; (*level)->layout == HC_ARROW_STRUCT && hc_arrow_fits(array, *level); ++*level)
+        array = array->children[(*level)->child];
+    if ((*level)->layout != HC_ARROW_DICTIONARY || !hc_arrow_fits(array, (*level)++))
+        return NULL;
+    return (*level)->layout > HC_ARROW_NULLS && hc_arrow_fits(array->dictionary, *level) ? array->dictionary : NULL;
+}
+
+bool hc_arrow_share_dictionary(const struct ArrowArray *batch, const struct ArrowArray *other,
+                               const hc_arrow_leaf *leaf)
+{
+    const hc_arrow_level *level = leaf->levels;
+    const struct ArrowArray *ours = dictionary_of(batch, &level);
+    const struct ArrowArray *theirs = ours ? dictionary_of(other, &(const hc_arrow_level *){leaf->levels}) : NULL;
+    if (!theirs || ours->length != theirs->length || ours->offset != theirs->offset ||
+        ours->n_buffers != theirs->n_buffers || !ours->null_count != !theirs->null_count)
+        return false;
+    /* The last buffer of views holds the sizes of the others, and producers write it anew for each batch. */
+    size_t buffers = (size_t)ours->n_buffers - (level->layout == HC_ARROW_VIEWS);
+    return memcmp(ours->buffers, theirs->buffers, buffers * sizeof *ours->buffers) == 0;
+}
+
+/* These two give a bit for each of up to BLOCK slots: whether it has a value. */
+static uint64_t read_bitmap(const uint8_t *bitmap, int64_t slot, size_t count)
+{
+    size_t skipped = (size_t)slot % 8;
+    __uint128_t bits = 0;
+    if (count == BLOCK && !skipped)
+        return hc_load_le64(bitmap + slot / 8);
+    memcpy(&bits, bitmap + slot / 8, (skipped + count + 7) / 8);
+    return (uint64_t)(bits >> skipped) & UINT64_MAX >> (BLOCK - count);
+}
+
+HC_ALWAYS_INLINE uint64_t find_numbers(const uint8_t *reals, uint32_t width, size_t count)
+{
+    /* Without its sign, a NaN is above infinity. */
+    uint64_t infinity = width == 8 ? UINT64_C(0x7ff) << 53 : width == 4 ? UINT64_C(0xff) << 56 : UINT64_C(0x1f) << 59;
+    uint64_t bits = 0;
+    hc_arrow_prefetch(reals, (size_t)BLOCK * width);
+#pragma GCC unroll 8
+    for (size_t i = count; i--;)
+        bits += bits + ((uint64_t)hc_arrow_integer(reals, (int64_t)i, width, true) << (65 - 8 * width) <= infinity);
+    return bits;
+}
+
+static uint64_t find_present(const hc_arrow_picks *picks, size_t first, size_t count)
+{
+    int64_t slot = hc_arrow_slot(picks, first);
+    if (!picks->level->nan_is_null)
+        return read_bitmap(picks->array->buffers[0], slot, count);
+    uint32_t width = picks->level->width;
+    const uint8_t *reals = (const uint8_t *)picks->array->buffers[1] + slot * width;
+    return width == 8 ? find_numbers(reals, 8, count) : find_numbers(reals, width, count);
+}
+
+/* A byte for each of the low eight bits. */
+static uint64_t spread_bits(uint64_t bits)
+{
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    return (((bits & 0xff) * each_byte & UINT64_C(0x8040201008040201)) + 0x7f * each_byte) >> 7 & each_byte;
+}
+
+/* For picks that are rows in a row. They stay so if none is null. */
+static void drop_null_rows(hc_arrow_picks *picks, uint8_t *valid)
+{
+    uint64_t present[HC_BATCH_ROWS / BLOCK];
+    bool has_nulls = false;
+    size_t count = picks->count;
+    assert(count <= HC_BATCH_ROWS);
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t rows = HC_MIN(count - first, BLOCK);
+        present[first / BLOCK] = find_present(picks, first, rows);
+        has_nulls |= present[first / BLOCK] != UINT64_MAX >> (BLOCK - rows);
+    }
+    if (!has_nulls)
+        return;
+    int64_t *next = picks->list;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        uint64_t bits = present[first / BLOCK];
+        for (size_t i = 0; i < BLOCK; i += 8)
+            memcpy(valid + first + i, &(uint64_t){spread_bits(bits >> i)}, 8);
+        for (int64_t row = picks->first + (int64_t)first; bits; bits &= bits - 1)
+            *next++ = row + __builtin_ctzll(bits);
+    }
+    picks->count = (size_t)(next - picks->list);
+    picks->listed = true;
+}
+
 void hc_arrow_drop_nulls(hc_arrow_picks *picks, uint8_t *valid)
 {
     size_t count = picks->count;
-    int64_t *list = picks->list;
-    size_t kept = 0;
     if (picks->level->layout == HC_ARROW_NULLS) {
         memset(valid, 0, count);
+        picks->count = 0;
     } else if (picks->listed) {
         mark_nulls(picks);
+        int64_t *list = picks->list;
+        size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
             int64_t pick = list[i];
             list[kept] = pick;
-            kept += valid[i] = pick != HC_ARROW_NULL;
+            kept += valid[i] = pick != HC_ARROW_NULL; /* no branch, since nulls come at random */
         }
-    } else if (hc_arrow_may_hold_nulls(picks)) {
-        const void *bitmap = picks->array->buffers[0];
-        int64_t offset = picks->array->offset;
-        for (int64_t i = 0, first = picks->first; i < (int64_t)count; i++) {
-            list[kept] = first + i;
-            kept += valid[i] = hc_arrow_bit(bitmap, offset + first + i);
-        }
-        picks->listed = kept < count;
-    } else {
-        kept = count;
+        picks->count = kept;
+    } else if (picks->level->nan_is_null || hc_arrow_may_hold_nulls(picks)) {
+        drop_null_rows(picks, valid);
     }
-    picks->count = kept;
 }
 
 hc_status hc_arrow_list_range(const hc_arrow_picks *lists, size_t pick, int64_t *start, int64_t *end, hc_error *error)

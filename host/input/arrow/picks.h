@@ -6,6 +6,7 @@
 #ifndef HC_ARROW_PICKS_H
 #define HC_ARROW_PICKS_H
 
+#include "base/isa.h"
 #include "input/arrow/schema.h"
 
 enum {
@@ -24,10 +25,14 @@ typedef struct {
 
 /* Goes down to a list or to the leaf. */
 hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error);
-/* The usual dictionary, in one pass: if the picks are rows in a row, and lead without a null to a dictionary of at most
- * `most_entries` leaves, `indices` gets their entries, and the picks move to the dictionary, with a count of 0. */
-hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, bool *taken,
-                                hc_error *error);
+/* The usual dictionary, in one pass: if the picks are rows in a row, and lead to a dictionary of at most `most_entries`
+ * leaves that are not null, this drops the null rows as hc_arrow_drop_nulls does. `indices` gets the entries of the
+ * others, and the picks move to the dictionary, with their list unwritten. */
+hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, uint8_t *valid,
+                                bool *taken, hc_error *error);
+/* Whether the leaf's values in two batches lie in a dictionary, and in the same memory. Neither may be released yet. */
+bool hc_arrow_share_dictionary(const struct ArrowArray *batch, const struct ArrowArray *other,
+                               const hc_arrow_leaf *leaf);
 /* Keeps those that are not null, and sets a byte of `valid` for each of the others to 0. If there are none, `valid`
  * may stay unwritten. */
 void hc_arrow_drop_nulls(hc_arrow_picks *picks, uint8_t *valid);
@@ -48,6 +53,17 @@ static inline bool hc_arrow_may_hold_nulls(const hc_arrow_picks *picks)
 static inline int64_t hc_arrow_slot(const hc_arrow_picks *picks, size_t pick)
 {
     return picks->array->offset + (picks->listed ? picks->list[pick] : picks->first + (int64_t)pick);
+}
+
+/* The CPU's own prefetching stops at the end of each page. */
+HC_ALWAYS_INLINE void hc_arrow_prefetch(const uint8_t *read_now, size_t size)
+{
+    enum {
+        BYTES_AHEAD = 2048
+    };
+#pragma GCC unroll 16
+    for (size_t line = 0; line < size; line += HC_CACHE_LINE)
+        __builtin_prefetch(read_now + BYTES_AHEAD + line);
 }
 
 static inline uint8_t hc_arrow_bit(const void *bitmap, int64_t slot)

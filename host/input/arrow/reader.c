@@ -16,6 +16,9 @@ enum {
 typedef struct {
     struct ArrowArray array;
     size_t users; /* the slices being read, and the reader while rows are left to claim */
+    /* For each selected column: the batch, by its number from 1, in which its dictionary came first. A column that has
+     * none, or that is looked up, has this batch's own. */
+    uint64_t dictionaries[];
 } shared_batch;
 
 typedef struct {
@@ -36,13 +39,14 @@ typedef struct {
     pthread_mutex_t mutex; /* guards the rest, and every call to the producer */
     struct ArrowArrayStream *stream;
     slice unclaimed;
+    uint64_t batch_count;
     bool ended;
 } arrow_reader;
 
 typedef struct {
     hc_column *aligned;
     hc_resident_column *residents; /* NULL unless the batches are on a device */
-    uint64_t batch_end;            /* in the stream's rows, of the batch that the columns were started on */
+    uint64_t *dictionaries;        /* those of the last slice's batch */
     size_t count;
     hc_arrow_column columns[];
 } thread_memory;
@@ -72,12 +76,27 @@ static hc_status next_batch(arrow_reader *reader, struct ArrowArray *batch, hc_e
     return code ? hc_arrow_fail_producer(reader->stream, code, error) : HC_OK;
 }
 
+static bool shares_dictionary(const arrow_reader *reader, size_t place, const shared_batch *batch,
+                              const shared_batch *other)
+{
+    return !reader->device && !hc_is_lookup(reader->selection, place) &&
+           hc_arrow_share_dictionary(&batch->array, &other->array,
+                                     &reader->schema.leaves[reader->selection->fields[place]]);
+}
+
+/* A batch that has a dictionary is held until the next one has come: only then does one address mean one content. */
 static hc_status fetch_batch(arrow_reader *reader, hc_error *error)
 {
-    let_go(reader->unclaimed.batch);
-    reader->unclaimed.batch = NULL;
+    size_t columns = reader->selection->count;
+    shared_batch *previous = reader->unclaimed.batch;
+    bool is_held = false;
+    for (size_t i = 0; previous && i < columns; i++)
+        is_held |= shares_dictionary(reader, i, previous, previous);
+    if (!is_held)
+        let_go(previous);
+    reader->unclaimed.batch = is_held ? previous : NULL;
     reader->ended = true;
-    shared_batch *batch = calloc(1, sizeof *batch);
+    shared_batch *batch = calloc(1, sizeof *batch + columns * sizeof *batch->dictionaries);
     if (!batch)
         return hc_fail_no_memory(error);
     hc_status status = next_batch(reader, &batch->array, error);
@@ -86,6 +105,11 @@ static hc_status fetch_batch(arrow_reader *reader, hc_error *error)
         return status;
     }
     batch->users = 1;
+    reader->batch_count++;
+    for (size_t i = 0; i < columns; i++)
+        batch->dictionaries[i] =
+            is_held && shares_dictionary(reader, i, batch, previous) ? previous->dictionaries[i] : reader->batch_count;
+    let_go(reader->unclaimed.batch);
     reader->unclaimed = (slice){batch, 0, (size_t)batch->array.length, reader->unclaimed.rows_before};
     reader->ended = false;
     return HC_OK;
@@ -117,6 +141,7 @@ static void destroy_thread_memory(void *state)
         hc_resident_column_free(&memory->residents[i]);
     free(memory->residents);
     free(memory->aligned);
+    free(memory->dictionaries);
     free(memory);
 }
 
@@ -137,8 +162,10 @@ static hc_status create_thread_memory(const arrow_reader *reader, hc_scratch *sc
         }
     }
     memory->aligned = calloc(selection->count, sizeof *memory->aligned);
+    memory->dictionaries = calloc(selection->count, sizeof *memory->dictionaries);
     memory->residents = reader->device ? calloc(selection->count, sizeof *memory->residents) : NULL;
-    return memory->aligned && (memory->residents || !reader->device) ? HC_OK : hc_fail_no_memory(error);
+    return memory->aligned && memory->dictionaries && (memory->residents || !reader->device) ? HC_OK
+                                                                                             : hc_fail_no_memory(error);
 }
 
 static hc_status read_rows(const arrow_reader *reader, thread_memory *memory, slice part, hc_sink *sink,
@@ -241,10 +268,12 @@ static hc_status read_slice(const arrow_reader *reader, slice whole, hc_read_thr
     thread_memory *memory = scratch->state;
     if (reader->device)
         return read_on_device(reader, memory, whole, thread->sink, error);
-    uint64_t batch_end = whole.rows_before - (uint64_t)whole.first + (uint64_t)whole.batch->array.length;
-    for (size_t i = 0; batch_end != memory->batch_end && i < memory->count; i++)
-        hc_arrow_column_start(&memory->columns[i], &whole.batch->array, whole.rows);
-    memory->batch_end = batch_end;
+    for (size_t i = 0; i < memory->count; i++) {
+        bool is_same = memory->dictionaries[i] == whole.batch->dictionaries[i];
+        (is_same ? hc_arrow_column_resume : hc_arrow_column_start)(&memory->columns[i], &whole.batch->array,
+                                                                   whole.rows);
+        memory->dictionaries[i] = whole.batch->dictionaries[i];
+    }
     for (size_t done = 0; done < whole.rows; done += HC_BATCH_ROWS) {
         slice part = {whole.batch, whole.first + (int64_t)done, HC_MIN(whole.rows - done, HC_BATCH_ROWS),
                       whole.rows_before + done};

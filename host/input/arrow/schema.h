@@ -9,6 +9,9 @@ enum {
     HC_ARROW_MOST_LEVELS = 32
 };
 
+/* A flag of our own for an ArrowSchema of floats that has no validity bitmap, as NumPy's have none: NaN is null. */
+#define HC_ARROW_FLAG_NAN_IS_NULL (INT64_C(1) << 62)
+
 typedef enum {
     HC_ARROW_UNREADABLE,
 
@@ -35,6 +38,7 @@ typedef struct {
     uint32_t width;
     bool is_unsigned;
     int64_t child; /* where the way goes on */
+    bool nan_is_null;
 } hc_arrow_level;
 
 typedef struct {
