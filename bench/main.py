@@ -70,6 +70,12 @@ def publish(name: str, text: str) -> None:
     PAGE.write_text(page, encoding="utf-8")
 
 
+def mark_faults(page: str) -> list[str]:
+    """The page's comments that are not a part's mark followed by its end, and would keep old figures in place."""
+    paired = re.compile(rf"<!-- bench (machine|{'|'.join(PARTS)}) -->\n((?!<!--).)*<!-- end -->", re.DOTALL)
+    return re.findall(r"<!--.*", paired.sub("", page))
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
@@ -91,6 +97,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no part is called {', '.join(unknown)}; there are {', '.join(PARTS)}")
     if arguments.publish and (arguments.only or arguments.no_peers or arguments.scale != 1):
         parser.error("--publish takes whole parts, at full scale and with the peers")
+    if arguments.publish and (faults := mark_faults(PAGE.read_text(encoding="utf-8"))):
+        parser.error(f"{PAGE.name} has a mark of no part, or one without its end: {faults[0]}")
     return arguments
 
 

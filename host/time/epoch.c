@@ -5,6 +5,7 @@
 
 #include "base/isa.h"
 #include "id/calendar.h"
+#include "id/canonical.h"
 
 #define SECOND_OF_0000 INT64_C(-62167219200)
 #define SECOND_OF_1980 INT64_C(315532800)
@@ -65,6 +66,21 @@ uint32_t hc_traits_of_counts(int64_t least, int64_t greatest)
     for (hc_time_unit unit = HC_UNIT_DAYS; unit <= HC_UNIT_NS; unit++)
         traits |= least >= 0 && hc_is_in_january_1970(greatest, unit) ? hc_trait_of_1970(unit) : 0;
     return traits;
+}
+
+uint32_t hc_traits_of_numbers(const hc_values *values)
+{
+    hc_type type = values->type;
+    bool is_real = type.storage == HC_STORED_FLOAT || type.storage == HC_STORED_DOUBLE;
+    bool is_whole = hc_type_is_integer(type) || type.meaning == HC_MEANS_UNSIGNED;
+    double least = 0, greatest = 0;
+    for (size_t i = 0; (is_real || is_whole) && i < values->count; i++) {
+        const uint8_t *value = values->data + i * type.width;
+        double count = is_real ? hc_real_of_value(type, value) : (double)hc_signed_of_value(type, value);
+        least = fmin(least, count);
+        greatest = fmax(greatest, count);
+    }
+    return least < 0 || greatest >= 0x1p63 ? 0 : hc_traits_of_counts(0, (int64_t)greatest);
 }
 
 /* Inlined, since dividing by a constant is many times as fast. */

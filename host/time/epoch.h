@@ -2,6 +2,7 @@
 #ifndef HC_TIME_EPOCH_H
 #define HC_TIME_EPOCH_H
 
+#include "id/values.h"
 #include "time/time_format.h"
 
 /* The unit that puts a count between 1980 and 2100; or none. Days are never inferred. */
@@ -32,5 +33,7 @@ static inline uint32_t hc_trait_of_1970(hc_time_unit unit)
 
 /* The traits of a column whose first values lie between these two. */
 uint32_t hc_traits_of_counts(int64_t least, int64_t greatest);
+/* The same for the first values themselves. Only integers and floats have any. */
+uint32_t hc_traits_of_numbers(const hc_values *values);
 
 #endif

@@ -20,10 +20,12 @@ TEXTS = [
     ("nullif(event, 'view')", "nullif(event, 'view')"),
     ("concat(nullif(n, 2))", "nullif(n, 2)::TEXT"),
     ("coalesce(nullif(event, 'view'), mail, 'none')", "coalesce(nullif(event, 'view'), mail, 'none')"),
+    ("nullif(mail, lower(mail))", "nullif(mail, lower(mail))"),
+    ("concat(nullif(n, nullif(id, 3)))", "nullif(n, nullif(id, 3))::TEXT"),
     ("concat(event, '/', n)", "event || '/' || n"),
     ("concat(home, mail)", "home || mail"),
 ]
-KEYS = [*TEXTS[2:9], ("event", "event"), ("ts:day", "ts::DATE"), ("make_date(2026, 2, n)", "make_date(2026, 2, n)")]
+KEYS = [*TEXTS[2:11], ("event", "event"), ("ts:day", "ts::DATE"), ("make_date(2026, 2, n)", "make_date(2026, 2, n)")]
 COUNTED = [
     *TEXTS,
     ("id", "id"),
@@ -188,6 +190,7 @@ def test_metrics_that_only_share_a_name_do_not_merge(headcount):
     }.items():
         headcount.json("count", "a.csv", "-c", f"id {test} AS buyers", "-o", f"{name}.hcs")
     assert bytes_of("a.hcs") == bytes_of("respelled.hcs")
+    assert bytes.fromhex("370805dc7a9a1448") in bytes_of("a.hcs"), "stored fingerprints would no longer match"
     headcount.json("merge", "a.hcs", "respelled.hcs", "-o", "both.hcs")
     for other in "other.hcs", "negated.hcs", "none.hcs":
         assert "'buyers' was counted with one FILTER" in headcount.refusal("report", "both.hcs", other)

@@ -96,3 +96,12 @@ def test_bounds_that_include_zero_get_a_warning(headcount, large):
     apart = write_parquet("apart.parquet", {"id": range(-100_000, 0)})
     assert "include zero" in warnings_of(headcount.run("overlap", large[0], apart))
     assert warnings_of(headcount.run("overlap", *large)) == ""
+
+
+@pytest.mark.parametrize("source", ["a.csv", "a.hcs"])
+def test_each_set_may_have_its_own_filter(headcount, source):
+    write_rows("a.csv", "id,page,country", [(1, 1, "DE"), (2, 1, "DE"), (2, 1, "F/R"), (3, 1, "F/R"), (4, 1, "F/R")])
+    headcount.json("count", "a.csv", "-c", "id", "-c", "page", "--by", "country", "-o", "a.hcs")
+    sets = [f"{source}:id FILTER (WHERE country = 'DE') AS german", f"{source}:id FILTER (WHERE country = 'F/R')"]
+    found = headcount.json("overlap", *sets)
+    assert [each["estimate"] for each in (*found["sets"], found["intersection"])] == [2, 3, 1]

@@ -67,14 +67,17 @@ static void learn_traits(hc_pq_file *file)
     for (const hc_pq_chunk *chunk = file->chunks; chunk < file->chunks + file->chunk_count && !chunk->row_group;
          chunk++) {
         hc_pq_leaf *leaf = (hc_pq_leaf *)file->footer.schema.leaf_memory.data + chunk->field;
-        if (chunk->leaf != leaf || !hc_type_is_integer(leaf->type) ||
+        if (chunk->leaf != leaf || leaf->type.width > sizeof(int64_t) ||
             !(file->selection->uses && file->selection->uses[chunk->column] & HC_USE_AS_QUANTITY))
             continue;
         hc_pq_statistics statistics = hc_pq_chunk_statistics(chunk);
         hc_bounds bounds = hc_pq_bounds(&file->footer, leaf, &statistics, &(hc_pq_bound_views){0});
-        if (bounds.least.count && bounds.greatest.count)
-            leaf->type.traits = hc_traits_of_counts(hc_signed_of_value(leaf->type, bounds.least.data),
-                                                    hc_signed_of_value(leaf->type, bounds.greatest.data));
+        if (!bounds.least.count || !bounds.greatest.count)
+            continue;
+        uint8_t both[2 * sizeof(int64_t)];
+        memcpy(both, bounds.least.data, leaf->type.width);
+        memcpy(both + leaf->type.width, bounds.greatest.data, leaf->type.width);
+        leaf->type.traits |= hc_traits_of_numbers(&(hc_values){leaf->type, both, 2});
     }
 }
 

@@ -89,12 +89,13 @@ extern const hc_function hc_make_date_function, hc_timestamp_function, hc_number
 extern const hc_function hc_column_function, hc_filename_function;
 
 /* These have no name that a user can type. */
-extern const hc_function hc_label_function;     /* any value as the text that --by prints */
-extern const hc_function hc_bucket_function;    /* the number of a time's bucket */
-extern const hc_function hc_equality_function;  /* 0 if two values are equal */
-extern const hc_function hc_order_function;     /* -1, 0 or 1; NaN if they have no order */
-extern const hc_function hc_null_text_function; /* --null; the context is the hc_read_options */
-extern const hc_function hc_json_function;      /* a path into JSON; the context is an hc_json_path */
+extern const hc_function hc_label_function;       /* any value as the text that --by prints */
+extern const hc_function hc_bucket_function;      /* the number of a time's bucket */
+extern const hc_function hc_equality_function;    /* 0 if two values are equal */
+extern const hc_function hc_order_function;       /* -1, 0 or 1; NaN if they have no order */
+extern const hc_function hc_nullif_zero_function; /* the first argument, or null where the second is 0 */
+extern const hc_function hc_null_text_function;   /* --null; the context is the hc_read_options */
+extern const hc_function hc_json_function;        /* a path into JSON; the context is an hc_json_path */
 
 typedef struct {
     const char *steps; /* as input/json/path_walk.h has them */

@@ -221,9 +221,20 @@ static hc_status nullif(hc_call *call, hc_error *error)
     return HC_OK;
 }
 
+static hc_status drop_where_zero(hc_call *call, hc_error *error)
+{
+    (void)error;
+    const hc_values *signs = &call->arguments[1].values;
+    call->result = call->arguments->values;
+    for (size_t i = 0; i < call->count; i++)
+        call->states[i] = hc_real_of_value(signs->type, signs->data + i * signs->type.width) != 0;
+    return HC_OK;
+}
+
+const hc_function hc_nullif_zero_function = {.name = "nullif", .passes_values = true, .apply = drop_where_zero};
+
 const hc_function hc_nullif_function = {
-    "nullif",       "a, 'v'", 2, 2, {{0}, {.is_literal = true, .may_be_number = true}}, .passes_values = true,
-    .apply = nullif};
+    "nullif", "a, b", 2, 2, {{0}, {.is_literal = true, .may_be_number = true}}, .passes_values = true, .apply = nullif};
 
 bool hc_is_null_text(const hc_read_options *options, hc_view text)
 {

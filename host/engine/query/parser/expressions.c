@@ -198,7 +198,7 @@ static hc_status take_argument(hc_parser *parser, const hc_function *function, s
     hc_buffer_free(&text);
     HC_TRY(status);
     const hc_expression *taken = *argument;
-    if (parameter.is_literal && taken->kind != HC_LITERAL)
+    if (parameter.is_literal && taken->kind != HC_LITERAL && function != &hc_nullif_function)
         return fail_arguments(parser, start, function);
     if (!parameter.through || taken->kind == HC_LITERAL)
         return HC_OK;
@@ -221,6 +221,27 @@ static hc_status take_arguments(hc_parser *parser, unsigned depth, hc_expression
     return draft->argument_count < function->least_arguments ? fail_arguments(parser, parser->at - 1, function) : HC_OK;
 }
 
+static hc_status add_pair(hc_parser *parser, const hc_function *function, const hc_expression *first,
+                          const hc_expression *second, const hc_expression **call)
+{
+    const hc_expression *arguments[] = {first, second};
+    return hc_add_call(parser, (hc_expression){.function = function, .arguments = arguments, .argument_count = 2},
+                       first->value, call);
+}
+
+/* nullif(a, b) gives `a` where `b` is null, though a call of a null is null. So it takes the outcome of comparing the
+ * two in place of `b`, and where that is null, the outcome for two constants that differ. */
+static hc_status compare_for_nullif(hc_parser *parser, hc_expression *draft)
+{
+    const hc_expression *zero, *one, *unequal, *compared;
+    HC_TRY(add_leaf(parser, HC_LITERAL, hc_view_of("0"), &zero));
+    HC_TRY(add_leaf(parser, HC_LITERAL, hc_view_of("1"), &one));
+    HC_TRY(add_pair(parser, &hc_equality_function, zero, one, &unequal));
+    HC_TRY(add_pair(parser, &hc_equality_function, draft->arguments[0], draft->arguments[1], &compared));
+    draft->function = &hc_nullif_zero_function;
+    return add_pair(parser, &hc_coalesce_function, compared, unequal, &draft->arguments[1]);
+}
+
 hc_status hc_take_call(hc_parser *parser, unsigned depth, const hc_expression **call)
 {
     const char *start = parser->at;
@@ -229,6 +250,8 @@ hc_status hc_take_call(hc_parser *parser, unsigned depth, const hc_expression **
     hc_expression draft = {.function = hc_function_at(start)};
     parser->at = strchr(start, '(') + 1;
     hc_status status = take_arguments(parser, depth, &draft);
+    if (status == HC_OK && draft.function == &hc_nullif_function && draft.arguments[1]->kind != HC_LITERAL)
+        status = compare_for_nullif(parser, &draft);
     if (status == HC_OK &&
         (status = hc_add_call(parser, draft, hc_text_between(start, parser->at), call)) == HC_BAD_USAGE)
         status = hc_point_at(parser, start);

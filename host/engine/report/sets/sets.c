@@ -59,9 +59,8 @@ static hc_status choose_column(hc_set *saved, const hc_options *options, hc_erro
 {
     const hc_names *columns = &saved->sketches->columns;
     const hc_names *asked = options->columns.count ? &options->columns : &options->tuples;
-    const char *name = saved->column_name                   ? saved->column_name
-                       : columns->count > 1 && asked->count ? asked->items[0]
-                                                            : NULL;
+    bool is_asked = !saved->has_filter && asked->count && (saved->column_name || columns->count > 1);
+    const char *name = is_asked ? asked->items[0] : NULL;
     if (!name && columns->count == 1)
         return HC_OK;
     hc_view *names = calloc(columns->count, sizeof *names);
@@ -133,12 +132,18 @@ static void settle_shape(hc_options *options, const hc_sketches *saved)
         default_to(&options->precision, usual.precision);
 }
 
-static hc_status count_raw(hc_set *into, hc_options options, hc_mixed_types *mixed, hc_stats *stats, hc_error *error)
+/* What follows a set's colon takes the place of -c. */
+static hc_options options_of(const hc_set *set, hc_options options)
 {
-    if (into->column_name) {
-        options.columns = (hc_names){(char **)&into->column_name, 1};
+    if (set->column_name) {
+        options.columns = (hc_names){(char **)&set->column_name, 1};
         options.tuples = (hc_names){0};
     }
+    return options;
+}
+
+static hc_status count_raw(hc_set *into, hc_options options, hc_mixed_types *mixed, hc_stats *stats, hc_error *error)
+{
     struct ArrowArrayStream *stream = into->source.stream;
     if (stream && !stream->release)
         return hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
@@ -199,14 +204,13 @@ hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *o
     if (options->columns.count + options->tuples.count > 1 || options->all_columns)
         return hc_fail(error, HC_BAD_USAGE, "each set is one column\n  Name others as INPUT:COLUMN");
     options->memory = hc_options_memory(options);
-    bool has_filter;
-    HC_TRY(look_at_metric(options, &has_filter, error));
     const hc_sketches *saved = NULL;
     for (size_t i = 0; i < count; i++) {
         sets[i].source = sources[i];
         HC_TRY(name_set(&sets[i], i + 1, error));
-        sets[i].has_filter = has_filter && !sets[i].column_name;
-        HC_TRY(load_if_saved(&sets[i], options, error));
+        hc_options own = options_of(&sets[i], *options);
+        HC_TRY(look_at_metric(&own, &sets[i].has_filter, error));
+        HC_TRY(load_if_saved(&sets[i], &own, error));
         HC_TRY(refuse_uncounted(&sets[i], error));
         saved = saved ? saved : sets[i].sketches;
     }
@@ -215,7 +219,7 @@ hc_status hc_sets_read(const hc_set_source *sources, size_t count, hc_options *o
     hc_status status = count > 1 ? hc_mixed_types_create(&mixed, error) : HC_OK;
     for (size_t i = 0; status == HC_OK && i < count; i++)
         if (!sets[i].sketches)
-            status = count_raw(&sets[i], *options, mixed, stats, error);
+            status = count_raw(&sets[i], options_of(&sets[i], *options), mixed, stats, error);
     hc_mixed_types_destroy(mixed);
     return status;
 }

@@ -19,7 +19,7 @@ typedef struct {
     char *input;             /* a lone name, without its column */
     const char *column_name; /* after the colon, or NULL */
     char *shown_name;
-    bool has_filter;       /* -c has a FILTER, which saved sketches must answer from their keys */
+    bool has_filter;       /* its metric has a FILTER, which saved sketches must answer from their keys */
     hc_sketches *sketches; /* after the options "where" and "by" */
     size_t column;
 } hc_set;
