@@ -299,7 +299,8 @@ static bool suits_adding_at_once(const hc_partitioned_groups *groups, const hc_s
     size_t size = hc_sketch_size(shape, sketch);
     if (shape->kind == HC_KIND_EXACT && (size > LARGEST_SET_AT_ONCE || groups->has_spilled))
         return false;
-    return count >= HC_MIN(size / HC_CACHE_LINE, ALWAYS_AT_ONCE);
+    /* A multiset only appends them to a list. */
+    return shape->counts_rows || count >= HC_MIN(size / HC_CACHE_LINE, ALWAYS_AT_ONCE);
 }
 
 /* Starts and ends as the owner, but lets others in while it hashes. Groups move, but keep their places. */
