@@ -203,3 +203,42 @@ def test_a_kept_metric_cannot_change_its_filter(headcount, keep):
     headcount.json("count", "t", "-c", "id FILTER (WHERE event = 'buy') AS x", *keep)
     changed = "count", "t", "-c", "id FILTER (WHERE event = 'view') AS x", *keep, "--replace"
     assert "the options have changed" in headcount.refusal(*changed)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "lower(mail) AS who,n",
+        "split_part(mail, '@', 2),concat(n, '-', m)",
+        "make_date(2026, m, n):week AS week",
+        "make_date(2026, m, n),nullif(n, m),coalesce(nullif(n, 2), m)",
+    ],
+)
+def test_a_report_by_functions_of_stored_keys_gives_what_a_count_does(headcount, keys):
+    rows = range(60)
+    mails = [["Ann@a.org", "ann@a.org", "bo@b.org", None][i % 4] for i in rows]
+    write_parquet(
+        "a.parquet", {"id": rows, "mail": mails, "n": [i % 9 + 1 for i in rows], "m": [i % 2 + 1 for i in rows]}
+    )
+    headcount.json("count", "a.parquet", "-c", "id", "--by", "mail,n,m", "-o", "a.hcs")
+    asked = "--by", keys, "--where", "concat(n, m) != 11", "--subtotals"
+    assert headcount.run("report", "a.hcs", *asked, "-o", "report.parquet").returncode == 0
+    assert headcount.run("count", "a.parquet", "-c", "id", *asked, "-o", "count.parquet").returncode == 0
+    assert pq.read_table("report.parquet") == pq.read_table("count.parquet")
+
+
+def test_windows_step_by_a_function_of_stored_keys(headcount):
+    write_rows("a.csv", "id,m,d", [(1, 1, 31), (2, 2, 1), (3, 2, 2)])
+    headcount.json("count", "a.csv", "-c", "id", "--by", "m,d", "-o", "a.hcs")
+    asked = "report", "a.hcs", "--by", "make_date(2026, m, d) AS day", "--window", "day:2"
+    assert [row["estimate"] for row in headcount.json(*asked)] == [1, 2, 2]
+    assert [row["estimate"] for row in headcount.json(*asked, "--where", "day = 2026-02-01")] == [2]
+
+
+@pytest.mark.parametrize("orders", [["1.23457E+11", "7"], [2.0**60, 7.0], [1e30, 7.0]])
+def test_a_report_counts_no_rounded_keys_as_distinct_values(headcount, orders):
+    write_parquet("a.parquet", {"id": [1, 1], "order_id": orders})
+    headcount.json("count", "a.parquet", "-c", "id", "--by", "order_id", "-o", "a.hcs")
+    asked = "report", "a.hcs", "-c", "id HAVING count(DISTINCT order_id) >= 2"
+    assert "--allow-rounded" in headcount.refusal(*asked)
+    assert headcount.json(*asked, "--allow-rounded")[0]["estimate"] == 1

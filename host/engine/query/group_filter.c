@@ -5,9 +5,6 @@
 #include "engine/query/functions/stored_keys.h"
 #include "engine/query/parser/parser.h"
 
-/* In place of a stored key's part: the predicate tests a call that reads some. */
-#define COMPUTED SIZE_MAX
-
 struct hc_group_filter {
     hc_expressions expressions;
     hc_condition condition;
@@ -100,28 +97,6 @@ static hc_status find_part_for(const hc_group_filter *filter, hc_key *wanted, si
     return HC_OK;
 }
 
-static hc_status find_asked(hc_group_filter *filter, const char *text, hc_key *key, size_t *part, hc_error *error)
-{
-    size_t same = hc_names_find(&filter->keys, text);
-    if (same != SIZE_MAX) {
-        *key = hc_parse_key(hc_view_of(filter->keys.items[same]));
-        *key = key->is_named ? key_at(filter, same) : *key;
-    } else {
-        HC_TRY(hc_expressions_keep(&filter->expressions, hc_view_of(text), &text, error));
-        HC_TRY(hc_key_parse(text, &filter->expressions, key, error));
-    }
-    return find_part_for(filter, key, part, error);
-}
-
-hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error)
-{
-    hc_key *key = &source->key;
-    HC_TRY(find_asked(filter, text, key, &source->part, error));
-    key->reading = hc_reading_of(&filter->condition.readings, key->column);
-    source->stored = filter->times[source->part];
-    return HC_OK;
-}
-
 /* A call that was itself a key of the count is read from there. Any other is worked out from its arguments. */
 static hc_status bind_arguments(hc_group_filter *filter, const hc_expression *expression, hc_error *error)
 {
@@ -143,6 +118,18 @@ static hc_status bind_arguments(hc_group_filter *filter, const hc_expression *ex
     return HC_OK;
 }
 
+/* Finds the stored key, or else those from which it can be worked out. */
+static hc_status bind_key(hc_group_filter *filter, hc_key *key, size_t *part, hc_error *error)
+{
+    const hc_expression *wanted = key->expression;
+    bool may_be_stored = !wanted || wanted->kind != HC_CALL || wanted->function->name;
+    hc_status status = may_be_stored ? find_part_for(filter, key, part, error) : HC_BAD_INPUT;
+    if (status == HC_OK || !wanted || !wanted->argument_count)
+        return status;
+    *part = HC_COMPUTED;
+    return bind_arguments(filter, wanted, error);
+}
+
 static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
 {
     const hc_condition *condition = &filter->condition;
@@ -152,16 +139,45 @@ static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
     for (size_t i = 0; i < filter->keys.count; i++)
         HC_TRY(hc_refuse_bare_word(&filter->expressions, key_at(filter, i).name, error));
     for (size_t i = 0; i < condition->predicate_count; i++) {
-        hc_key *key = &condition->predicates[i]->key;
-        const hc_expression *tested = key->expression;
-        bool may_be_stored = tested->kind != HC_CALL || tested->function->name;
-        hc_status status = may_be_stored ? find_part_for(filter, key, &filter->parts[i], error) : HC_BAD_INPUT;
-        if (status != HC_OK && tested->argument_count) {
-            filter->parts[i] = COMPUTED;
-            filter->computes = true;
-            status = bind_arguments(filter, tested, error);
-        }
-        HC_TRY(status);
+        HC_TRY(bind_key(filter, &condition->predicates[i]->key, &filter->parts[i], error));
+        filter->computes |= filter->parts[i] == HC_COMPUTED;
+    }
+    return HC_OK;
+}
+
+static hc_status find_asked(hc_group_filter *filter, const char *text, hc_key *key, size_t *part, hc_error *error)
+{
+    size_t same = hc_names_find(&filter->keys, text);
+    if (same != SIZE_MAX) {
+        *key = hc_parse_key(hc_view_of(filter->keys.items[same]));
+        *key = key->is_named ? key_at(filter, same) : *key;
+    } else {
+        HC_TRY(hc_expressions_keep(&filter->expressions, hc_view_of(text), &text, error));
+        HC_TRY(hc_key_parse(text, &filter->expressions, key, error));
+    }
+    return bind_key(filter, key, part, error);
+}
+
+static void give_readings(hc_group_filter *filter)
+{
+    for (size_t i = 0; i < filter->expressions.count; i++)
+        hc_give_readings(filter->expressions.items[i], &filter->condition.readings);
+    for (size_t i = 0; i < filter->argument_count; i++)
+        filter->arguments[i].key.reading = hc_reading_of(&filter->condition.readings, filter->arguments[i].key.column);
+    filter->doubted_keys = hc_group_filter_doubts_timestamps(filter) ? hc_group_filter_tested_keys(filter) : 0;
+}
+
+hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error)
+{
+    *source = (hc_key_source){.filter = filter};
+    hc_key *key = &source->key;
+    HC_TRY(find_asked(filter, text, key, &source->part, error));
+    if (source->part == HC_COMPUTED) {
+        give_readings(filter);
+        key->reading = hc_reading_of_expression(&filter->condition.readings, key->expression);
+    } else {
+        key->reading = hc_reading_of(&filter->condition.readings, key->column);
+        source->stored = filter->times[source->part];
     }
     return HC_OK;
 }
@@ -175,7 +191,7 @@ static hc_status split_at_time(hc_group_filter *filter, hc_view asked, const cha
     HC_TRY(find_asked(filter, text, &source.key, &source.part, error));
     hc_key times[HC_MOST_KEYS + 1] = {source.key};
     size_t count = 1;
-    for (size_t i = 0; i < filter->keys.count; i++)
+    for (size_t i = 0; source.part != HC_COMPUTED && i < filter->keys.count; i++)
         if (hc_view_equals(key_at(filter, i).column, key_at(filter, source.part).column))
             times[count++] = key_at(filter, i);
     return hc_time_tests_split(&filter->options->where, times, count, asker, &filter->split, error);
@@ -228,11 +244,7 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
         filter->condition.predicates[i]->typed_in = filter->metric;
     HC_TRY(bind_predicates(filter, error));
     HC_TRY(hc_condition_prepare(&filter->condition, options, zone, error));
-    for (size_t i = 0; i < filter->expressions.count; i++)
-        hc_give_readings(filter->expressions.items[i], &filter->condition.readings);
-    for (size_t i = 0; i < filter->argument_count; i++)
-        filter->arguments[i].key.reading = hc_reading_of(&filter->condition.readings, filter->arguments[i].key.column);
-    filter->doubted_keys = hc_group_filter_doubts_timestamps(filter) ? hc_group_filter_tested_keys(filter) : 0;
+    give_readings(filter);
     return HC_OK;
 }
 
@@ -287,7 +299,7 @@ uint32_t hc_group_filter_tested_keys(const hc_group_filter *filter)
 {
     uint32_t keys = 0;
     for (size_t i = 0; i < filter->condition.predicate_count; i++)
-        keys |= filter->parts[i] == COMPUTED ? 0 : UINT32_C(1) << filter->parts[i];
+        keys |= filter->parts[i] == HC_COMPUTED ? 0 : UINT32_C(1) << filter->parts[i];
     for (size_t i = 0; i < filter->argument_count; i++)
         keys |= UINT32_C(1) << filter->arguments[i].part;
     return keys;
@@ -314,7 +326,66 @@ static const hc_subject *find_part(const void *context, const hc_node *node)
 {
     const group *tested = context;
     size_t part = tested->parts[node->number];
-    return part == COMPUTED ? &tested->computed[node->number] : &tested->subjects[part];
+    return part == HC_COMPUTED ? &tested->computed[node->number] : &tested->subjects[part];
+}
+
+static hc_status read_subjects(const hc_group_filter *filter, hc_view key, hc_subject *subjects, hc_error *error)
+{
+    for (size_t i = 0; i < filter->keys.count; i++)
+        subjects[i] = (hc_subject){
+            .form = hc_key_take_part(&key), .type = HC_TYPE_TEXT, .is_stored = true, .stored = filter->times[i]};
+    for (size_t i = 0; filter->doubted_keys && i < filter->keys.count; i++)
+        if (filter->doubted_keys >> i & 1)
+            HC_TRY(hc_group_filter_check_zone(filter, i, subjects[i].form, error));
+    return HC_OK;
+}
+
+static hc_status set_arguments(const hc_group_filter *filter, const hc_subject *subjects, hc_constants *constants,
+                               hc_error *error)
+{
+    constants->expressions = &filter->expressions;
+    constants->identifier.rule = filter->condition.rule;
+    HC_TRY(hc_constants_reset(constants, error));
+    for (size_t i = 0; i < filter->argument_count; i++)
+        HC_TRY(hc_constants_set_key(constants, &filter->arguments[i], &subjects[filter->arguments[i].part], error));
+    return HC_OK;
+}
+
+hc_status hc_key_source_compute(const hc_key_source *source, hc_view key, hc_constants *constants, hc_view *form,
+                                hc_error *error)
+{
+    hc_subject subjects[HC_MOST_KEYS], result;
+    HC_TRY(read_subjects(source->filter, key, subjects, error));
+    HC_TRY(set_arguments(source->filter, subjects, constants, error));
+    HC_TRY(hc_constants_subject(constants, source->key.expression, &result, error));
+    *form = result.form;
+    return HC_OK;
+}
+
+/* Functions get a stored value as its label, from which only these types come back as they were. */
+// NOLINTNEXTLINE(misc-no-recursion): calls nest only as deep as the parser allows
+static hc_key_type type_of(const hc_group_filter *filter, const hc_expression *expression, const hc_key_type *stored)
+{
+    for (const hc_stored_argument *each = filter->arguments; each < filter->arguments + filter->argument_count; each++)
+        if (each->expression == expression) {
+            hc_key_kind kind = stored[each->part].kind;
+            bool comes_back = kind != HC_KEY_REAL && kind != HC_KEY_TIME && kind != HC_KEY_TIMESTAMP;
+            return comes_back ? stored[each->part] : (hc_key_type){0};
+        }
+    const hc_function *function = expression->function;
+    if (function == &hc_make_date_function || function == &hc_timestamp_function)
+        return function == &hc_make_date_function ? (hc_key_type){HC_KEY_DATE, 0} : (hc_key_type){HC_KEY_TIMESTAMP, 9};
+    if (!function || !function->passes_values)
+        return (hc_key_type){0};
+    hc_key_type type = type_of(filter, expression->arguments[0], stored);
+    for (size_t i = 1; function->takes_nulls && i < expression->argument_count; i++)
+        type = hc_key_type_join(type, type_of(filter, expression->arguments[i], stored));
+    return type;
+}
+
+hc_key_type hc_key_source_type(const hc_key_source *source, const hc_key_type *stored)
+{
+    return source->part == HC_COMPUTED ? type_of(source->filter, source->key.expression, stored) : stored[source->part];
 }
 
 static hc_status compute(const hc_group_filter *filter, hc_constants *constants, group *tested, hc_error *error)
@@ -323,12 +394,9 @@ static hc_status compute(const hc_group_filter *filter, hc_constants *constants,
     tested->computed = calloc(condition->predicate_count, sizeof *tested->computed);
     if (!tested->computed)
         return hc_fail_no_memory(error);
-    HC_TRY(hc_constants_reset(constants, error));
-    for (size_t i = 0; i < filter->argument_count; i++)
-        HC_TRY(hc_constants_set_key(constants, &filter->arguments[i], &tested->subjects[filter->arguments[i].part],
-                                    error));
+    HC_TRY(set_arguments(filter, tested->subjects, constants, error));
     for (size_t i = 0; i < condition->predicate_count; i++)
-        if (filter->parts[i] == COMPUTED)
+        if (filter->parts[i] == HC_COMPUTED)
             HC_TRY(
                 hc_constants_subject(constants, condition->predicates[i]->key.expression, &tested->computed[i], error));
     return HC_OK;
@@ -343,13 +411,8 @@ hc_status hc_group_filter_test(const hc_group_filter *filter, hc_view key, hc_bu
     group tested;
     tested.parts = filter->parts;
     tested.computed = NULL;
-    for (size_t i = 0; i < filter->keys.count; i++)
-        tested.subjects[i] = (hc_subject){
-            .form = hc_key_take_part(&key), .type = HC_TYPE_TEXT, .is_stored = true, .stored = filter->times[i]};
-    for (size_t i = 0; filter->doubted_keys && i < filter->keys.count; i++)
-        if (filter->doubted_keys >> i & 1)
-            HC_TRY(hc_group_filter_check_zone(filter, i, tested.subjects[i].form, error));
-    hc_constants constants = {.expressions = &filter->expressions, .identifier.rule = filter->condition.rule};
+    HC_TRY(read_subjects(filter, key, tested.subjects, error));
+    hc_constants constants = {0};
     hc_status status = filter->computes ? compute(filter, &constants, &tested, error) : HC_OK;
     hc_verdict verdict = HC_FAILS;
     if (status == HC_OK)
@@ -373,7 +436,7 @@ static hc_status judge_any_value(void *context, hc_node *node, hc_verdict *verdi
 {
     const possible_groups *groups = context;
     size_t part = groups->filter->parts[node->number];
-    hc_view values = part == COMPUTED ? (hc_view){0} : groups->values[part];
+    hc_view values = part == HC_COMPUTED ? (hc_view){0} : groups->values[part];
     *verdict = values.data ? HC_FAILS : HC_PASSES;
     while (values.size && *verdict == HC_FAILS) {
         hc_subject subject = {.form = hc_key_take_part(&values),

@@ -2,6 +2,8 @@
 #ifndef HC_ENGINE_QUERY_GROUP_FILTER_H
 #define HC_ENGINE_QUERY_GROUP_FILTER_H
 
+#include "engine/query/functions/constants.h"
+#include "engine/query/key_type.h"
 #include "engine/query/keys.h"
 #include "engine/query/options.h"
 #include "engine/query/time_tests.h"
@@ -28,16 +30,27 @@ const hc_time_tests *hc_group_filter_time_tests(const hc_group_filter *filter);
 bool hc_group_filter_is_empty(const hc_group_filter *filter);
 void hc_group_filter_destroy(hc_group_filter *filter);
 
+/* In place of a stored key's part, for a call that reads some. */
+#define HC_COMPUTED SIZE_MAX
+
 /* Where an asked key comes from. */
 typedef struct {
     hc_key key;
     size_t part;
     hc_stored_time stored;
+    const hc_group_filter *filter; /* which works it out, if it is HC_COMPUTED */
 } hc_key_source;
 
 /* For a key of --by, or a stored key's own text. It lasts as long as the filter does. hc_add_stored_key gives the text
  * by which a result knows `source->key`. */
 hc_status hc_group_filter_find(hc_group_filter *filter, const char *text, hc_key_source *source, hc_error *error);
+
+/* The value of a computed key in a stored group, before its bucket. It lasts until `constants`, which start as zeros,
+ * are used again or freed. Safe on any thread, once all keys have been found. */
+hc_status hc_key_source_compute(const hc_key_source *source, hc_view key, hc_constants *constants, hc_view *form,
+                                hc_error *error);
+/* `stored` are the types of the stored keys. */
+hc_key_type hc_key_source_type(const hc_key_source *source, const hc_key_type *stored);
 
 /* Whether the run's zones could give a stored timestamp another day than a count of its rows would. */
 bool hc_group_filter_doubts_timestamps(const hc_group_filter *filter);

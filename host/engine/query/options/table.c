@@ -166,7 +166,7 @@ const hc_option hc_option_table[] = {
     {"decimal", "C", "the decimal mark of numbers in text, where 1,200 or 1.200 is unclear: . or ,",
      HC_ABOUT_VALUES, SKETCHING " frequency report forget", SETS(decimal_mark, decimal_mark), MAY_BE_ADDED},
     {"allow-rounded", NULL, "count IDs that were rounded on their way, such as 1.23457E+11",
-     HC_ABOUT_VALUES, READING, SETS(allow_rounded, switch), MAY_BE_ADDED},
+     HC_ABOUT_VALUES, READING " report", SETS(allow_rounded, switch), MAY_BE_ADDED},
 
     {"backend", "NAME", "auto (the default), cuda, opencl or cpu",
      HC_ABOUT_RUNNING, NULL, CHOOSES(backend, "auto", "cpu", "cuda", "opencl")},

@@ -226,7 +226,7 @@ static hc_status add_pair(hc_parser *parser, const hc_function *function, const 
 {
     const hc_expression *arguments[] = {first, second};
     return hc_add_call(parser, (hc_expression){.function = function, .arguments = arguments, .argument_count = 2},
-                       first->value, call);
+                       hc_view_of(""), call);
 }
 
 /* nullif(a, b) gives `a` where `b` is null, though a call of a null is null. So it takes the outcome of comparing the

@@ -13,6 +13,7 @@ typedef struct {
     _Alignas(HC_CACHE_LINE) hc_arena arena;
     hc_buffer key;
     hc_buffer scratch;
+    hc_constants constants;
     size_t passed; /* in the task at hand */
 } lister_thread;
 
@@ -37,13 +38,18 @@ static hc_status bucket_of_part(const hc_key_source *source, hc_view form, int64
     return status;
 }
 
-static hc_status make_key(const lister *self, hc_view old, hc_buffer *key, hc_error *error)
+static hc_status make_key(const lister *self, hc_view old, lister_thread *mine, hc_error *error)
 {
+    hc_buffer *key = &mine->key;
     hc_view parts[HC_MOST_KEYS];
     hc_key_split(old, self->level->parent->key_count, parts);
     key->size = 0;
     for (const hc_key_source *source = self->keys; source < self->keys + self->level->key_count; source++) {
-        hc_view form = parts[source->part];
+        hc_view form;
+        if (source->part == HC_COMPUTED)
+            HC_TRY(hc_key_source_compute(source, old, &mine->constants, &form, error));
+        else
+            form = parts[source->part];
         hc_bucket_form space;
         if (form.size && changes_bucket(source)) {
             int64_t number;
@@ -70,7 +76,7 @@ static hc_status make_members(void *context, size_t task, size_t thread, hc_erro
             HC_TRY(hc_group_filter_test(self->filter, old, &mine->scratch, &passes, error));
         if (!passes)
             continue;
-        HC_TRY(make_key(self, old, &mine->key, error));
+        HC_TRY(make_key(self, old, mine, error));
         void *memory;
         HC_TRY(hc_arena_take(parent->source->shape->budget, &mine->arena, sizeof(hc_member) + mine->key.size, &memory,
                              error));
@@ -151,6 +157,7 @@ hc_status hc_level_list(const hc_level *parent, const hc_key_source *keys, size_
         hc_arena_adopt(&level->lists.arena, &each->arena);
         hc_buffer_free(&each->key);
         hc_buffer_free(&each->scratch);
+        hc_constants_free(&each->constants);
     }
     free(self.threads);
     return status;

@@ -105,10 +105,16 @@ static hc_status bind_keys(hc_question *self, const char *asker, hc_error *error
         const char *text = self->keys.items[i];
         hc_key_source *source = &self->key_sources[i];
         self->buckets[i] = hc_parse_labelled_key(hc_view_of(text)).bucket;
-        if (source->key.bucket != source->stored.bucket && hc_group_filter_doubts_timestamps(self->filter))
+        bool is_computed = source->part == HC_COMPUTED;
+        if (!is_computed && source->key.bucket != source->stored.bucket &&
+            hc_group_filter_doubts_timestamps(self->filter))
             HC_TRY(check_zones(self, source->part, error));
         if (i == self->time_place && self->buckets[i] == HC_BUCKET_NONE) {
-            HC_TRY(check_days(self, text, source->part, asker, error));
+            if (!is_computed)
+                HC_TRY(check_days(self, text, source->part, asker, error));
+            else if (hc_question_key_type(self, i).kind != HC_KEY_DATE)
+                return hc_fail(error, HC_BAD_USAGE, "%s needs the size of a step\n  Give '%s' a bucket, such as :day",
+                               asker, hc_show_name(text).text);
             source->key.bucket = self->buckets[i] = HC_BUCKET_DAY;
         }
     }
@@ -136,7 +142,8 @@ static hc_status place_step(hc_question *self, hc_view step, hc_error *error)
         if (other.key.is_named && hc_loosely_equals(other.key.name, step))
             break;
         hc_status status = hc_group_filter_find(self->filter, self->keys.items[by_count], &stepped, error);
-        if (status != HC_OK || (other.part != stepped.part && !hc_loosely_equals(other.key.column, stepped.key.column)))
+        bool is_same_part = other.part == stepped.part && other.part != HC_COMPUTED;
+        if (status != HC_OK || (!is_same_part && !hc_loosely_equals(other.key.column, stepped.key.column)))
             continue;
         if (other.key.bucket != stepped.key.bucket)
             return hc_fail(error, HC_BAD_USAGE, "--window steps by '%s', but the rows are grouped by '%s'",
@@ -247,7 +254,8 @@ const char *hc_question_heading(const hc_question *question, size_t key)
 
 hc_key_type hc_question_key_type(const hc_question *question, size_t key)
 {
-    return question->buckets[key] ? (hc_key_type){0} : question->sketches->key_types[question->key_sources[key].part];
+    return question->buckets[key] ? (hc_key_type){0}
+                                  : hc_key_source_type(&question->key_sources[key], question->sketches->key_types);
 }
 
 void hc_question_add_key(const hc_question *question, size_t key, const char *prefix, hc_table *table)

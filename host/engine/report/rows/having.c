@@ -18,6 +18,7 @@ struct hc_having {
     const hc_metric *metric;
     const hc_sketches *sets;
     size_t column; /* of the sets */
+    bool refuses_rounded;
     hc_shape shape;
     hc_sketch *sketches; /* of the sets; empty for those that fail the metric's FILTER */
     hc_id_walk walk;     /* over all sets; all zeros if each row opens its own */
@@ -43,6 +44,21 @@ static hc_status fail_metric(const hc_having *self, hc_status status, hc_error *
     return status;
 }
 
+/* The values of count(DISTINCT KEY) are IDs, and a count has not checked them, since they were only keys to it. */
+static hc_status check_rounding(const hc_having *self, const hc_key_source *key, hc_view form, hc_error *error)
+{
+    hc_identifier strict = {.refuses_rounded = true};
+    hc_view text = hc_view_from(form, 1);
+    if (hc_key_source_type(key, self->sets->key_types).kind != HC_KEY_REAL)
+        return form.data[0] == HC_TAG_TEXT ? hc_check_rounding(&strict, HC_TYPE_TEXT, (const uint8_t *)&text, error)
+                                           : HC_OK;
+    /* A float beyond the integers has the form of its digits. */
+    double real = form.data[0] == HC_TAG_INTEGER ? (double)hc_id_form_integer(form)
+                  : form.data[0] == HC_TAG_TEXT  ? 0x1p63
+                                                 : 0;
+    return hc_check_rounding(&strict, (hc_type){.storage = HC_STORED_DOUBLE}, (const uint8_t *)&real, error);
+}
+
 /* Numbers the sets that pass `filter` by their value of `key`, or all alike if that is NULL. A null is no value. */
 static hc_status number_sets(const hc_having *self, size_t term, const hc_key_source *key,
                              const hc_group_filter *filter, size_t threads, hc_error *error)
@@ -53,8 +69,11 @@ static hc_status number_sets(const hc_having *self, size_t term, const hc_key_so
     hc_status status = hc_level_list(&root, key, key != NULL, filter, &by_value, error);
     for (size_t value = 0; status == HC_OK && value < by_value.group_count; value++) {
         hc_view parts = hc_level_key(&by_value, value);
-        if (key && !hc_key_take_part(&parts).size)
+        hc_view form = key ? hc_key_take_part(&parts) : parts;
+        if (key && !form.size)
             continue;
+        if (key && self->refuses_rounded && !key->key.bucket && check_rounding(self, key, form, error) != HC_OK)
+            status = fail_metric(self, HC_BAD_INPUT, error);
         for (size_t i = by_value.lists.starts[value]; i < by_value.lists.starts[value + 1]; i++)
             values_of(self, term)[by_value.lists.members[i]->group] = (uint32_t)value + 1;
     }
@@ -149,6 +168,7 @@ static hc_status bind(hc_having *self, hc_question *question, const hc_stored_me
     HC_TRY(hc_state_alloc(self->budget, values_size(self), &values, error));
     self->values = values;
     if (self->sets == question->sketches) {
+        self->refuses_rounded = !question->options->allow_rounded;
         for (size_t term = 0; term < self->metric->term_count; term++)
             HC_TRY(bind_stored_term(self, question, term, error));
     } else {
@@ -287,7 +307,8 @@ static bool passes(const row_walk *row, const hc_node *node, const hc_walked_id 
 static bool recall_verdict(row_walk *row, const hc_walked_id *id)
 {
     hc_holder only = *id->holders;
-    struct verdict *known = &row->verdicts[(only.sketch * HC_SPREAD >> (64 - VERDICT_BITS) ^ only.rows) % (1 << VERDICT_BITS)];
+    struct verdict *known =
+        &row->verdicts[(only.sketch * HC_SPREAD >> (64 - VERDICT_BITS) ^ only.rows) % (1 << VERDICT_BITS)];
     if (known->set_plus_one != only.sketch + 1 || known->rows != only.rows)
         *known = (struct verdict){only.sketch + 1, only.rows, passes(row, row->having->metric->having, id)};
     return known->passes;
