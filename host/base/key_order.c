@@ -144,29 +144,38 @@ static void move_to_buckets(const range *at, split by, size_t *next, entry *into
         into[next[at->entries[i].digit >> by.shift & (by.buckets - 1)]++] = at->entries[i];
 }
 
+static void sort_range(range at);
+
+/* Sorts by the digits alone, and then each run of equal ones by the next. */
 static void insertion_sort(const range *at)
 {
     for (entry *next = at->entries + 1; next < at->entries + at->count; next++) {
         entry moved = *next;
         entry *place = next;
-        for (; place > at->entries &&
-               (place[-1].digit != moved.digit ? place[-1].digit > moved.digit
-                                               : compare_entries(place - 1, &moved, (void *)at->order) > 0);
-             place--)
+        for (; place > at->entries && place[-1].digit > moved.digit; place--)
             *place = place[-1];
         *place = moved;
+    }
+    for (size_t first = 0, end = 1; end < at->count; first = end++) {
+        while (end < at->count && at->entries[end].digit == at->entries[first].digit)
+            end++;
+        range run = part_of(*at, first, end);
+        if (run.count > 1 && advance(&run)) {
+            take_digits(&run);
+            sort_range(run);
+        }
     }
 }
 
 /* The digits have been taken. */
 static void sort_range(range at)
 {
-    if (at.count <= MOST_FOR_INSERTION) {
-        insertion_sort(&at);
-        return;
-    }
     if (at.depth >= MOST_DEPTH) {
         qsort_r(at.entries, at.count, sizeof(entry), compare_entries, (void *)at.order);
+        return;
+    }
+    if (at.count <= MOST_FOR_INSERTION) {
+        insertion_sort(&at);
         return;
     }
     uint64_t differing;

@@ -105,26 +105,30 @@ void hc_table_add_field(hc_table *table, hc_field_type type, const char *name_fo
     va_end(arguments);
 }
 
-static __attribute__((noinline)) bool grow_cells(hc_table *table, hc_table_field *field)
+void *hc_table_put_cells(hc_table *table, size_t count)
 {
+    hc_table_field *field = hc_table_next_field(table);
+    if (!field)
+        return NULL;
     hc_error ignored;
-    table->failed |= hc_buffer_grow(&field->cells, field->cells.size + field->width, &ignored) != HC_OK;
-    return !table->failed;
+    size_t size = field->cells.size;
+    if (hc_buffer_reserve(&field->cells, size + count * field->width, &ignored) != HC_OK) {
+        table->failed = true;
+        return NULL;
+    }
+    field->cells.size = size + count * field->width;
+    field->length += count;
+    table->next_field = (table->next_field < table->field_count ? table->next_field : 0) + 1;
+    return field->cells.data + size;
 }
 
-/* Moves on to the next field. A text's cell is the offset at which it ends. */
-HC_ALWAYS_INLINE void put_cell(hc_table *table, hc_table_field *field, __int128_t value)
+static void put_cell(hc_table *table, uint64_t value)
 {
-    size_t size = field->cells.size;
-    if (size + field->width > field->cells.capacity && !grow_cells(table, field))
-        return;
-    field->cells.size = size + field->width;
-    field->length++;
-    table->next_field = (table->next_field < table->field_count ? table->next_field : 0) + 1;
     /* The buffer's padding takes what is beyond the field's width. */
-    uint8_t *cell = field->cells.data + size;
-    memcpy(cell, &(uint64_t){(uint64_t)value}, sizeof(uint64_t));
-    memcpy(cell + sizeof(uint64_t), &(uint64_t){(uint64_t)(value >> 64)}, sizeof(uint64_t));
+    const uint64_t widest[2] = {value};
+    void *cell = hc_table_put_cells(table, 1);
+    if (cell)
+        memcpy(cell, widest, sizeof widest);
 }
 
 /* New bits are ones. */
@@ -148,11 +152,21 @@ static void clear_bit(hc_table *table, hc_buffer *bits, size_t row)
         bits->data[row / 8] &= (uint8_t) ~(1U << row % 8);
 }
 
-void hc_table_put_typed(hc_table *table, __int128_t value)
+void hc_table_mark_null(hc_table *table, hc_table_field *field, size_t row)
 {
-    hc_table_field *field = hc_table_next_field(table);
-    if (field)
-        put_cell(table, field, value);
+    clear_bit(table, &field->valid, row);
+    field->null_count++;
+}
+
+void hc_table_mark_rolled_up(hc_table *table, hc_table_field *field, size_t row)
+{
+    clear_bit(table, &field->kept, row);
+}
+
+void hc_table_mark_misfit(hc_table *table, hc_table_field *field, size_t row, hc_view label)
+{
+    append(table, &field->misfits, &(hc_misfit){row, field->bytes.size, label.size}, sizeof(hc_misfit));
+    append(table, &field->bytes, label.data, label.size);
 }
 
 void hc_table_put_null(hc_table *table)
@@ -160,41 +174,47 @@ void hc_table_put_null(hc_table *table)
     hc_table_field *field = hc_table_next_field(table);
     if (!field)
         return;
-    clear_bit(table, &field->valid, field->length);
-    field->null_count++;
-    put_cell(table, field, hc_field_has_texts(field) ? field->bytes.size : 0);
+    hc_table_mark_null(table, field, field->length);
+    put_cell(table, hc_field_has_texts(field) ? field->bytes.size : 0);
 }
 
-void hc_table_put_rolled_up(hc_table *table)
+void hc_table_put_counts(hc_table *table, const uint64_t *counts, size_t stride, size_t count)
 {
     hc_table_field *field = hc_table_next_field(table);
-    if (field)
-        clear_bit(table, &field->kept, field->length);
-    hc_table_put_null(table);
+    uint64_t *cells = hc_table_put_cells(table, count);
+    uint64_t all_bits = 0;
+    for (size_t i = 0; cells && i < count; i++)
+        all_bits |= cells[i] = hc_load_le64((const uint8_t *)counts + i * stride);
+    /* Data frames compute better with signed numbers, so a field is unsigned only if it must be. */
+    if (all_bits > INT64_MAX)
+        field->type = HC_CELL_UNSIGNED;
 }
 
 void hc_table_put_count(hc_table *table, uint64_t value)
 {
+    hc_table_put_counts(table, &value, 0, 1);
+}
+
+void hc_table_put_reals(hc_table *table, const double *reals, size_t stride, size_t count)
+{
     hc_table_field *field = hc_table_next_field(table);
-    if (!field)
-        return;
-    /* Data frames compute better with signed numbers, so a field is unsigned only if it must be. */
-    if (value > INT64_MAX)
-        field->type = HC_CELL_UNSIGNED;
-    put_cell(table, field, value);
+    double *cells = hc_table_put_cells(table, count);
+    for (size_t i = 0; cells && i < count; i++) {
+        double real = reals[i * (stride / sizeof real)];
+        cells[i] = isfinite(real) ? real : 0;
+        if (!isfinite(real))
+            hc_table_mark_null(table, field, field->length - count + i);
+    }
 }
 
 void hc_table_put_real(hc_table *table, double value)
 {
-    if (isfinite(value))
-        hc_table_put_typed(table, hc_load_le64(&value));
-    else
-        hc_table_put_null(table);
+    hc_table_put_reals(table, &value, 0, 1);
 }
 
 void hc_table_put_boolean(hc_table *table, bool value)
 {
-    hc_table_put_typed(table, value);
+    put_cell(table, value);
 }
 
 void hc_table_put_text(hc_table *table, hc_view value)
@@ -204,17 +224,39 @@ void hc_table_put_text(hc_table *table, hc_view value)
         return;
     assert(hc_field_has_texts(field));
     append(table, &field->bytes, value.data, value.size);
-    put_cell(table, field, field->bytes.size);
+    put_cell(table, field->bytes.size);
 }
 
-void hc_table_put_misfit(hc_table *table, hc_view label)
+/* The copies double, so that a long run takes few of them. */
+static void repeat_text(hc_table *table, hc_buffer *bytes, hc_view text, uint64_t *ends, size_t count)
+{
+    hc_error ignored;
+    size_t start = bytes->size;
+    size_t size = count * text.size;
+    table->failed |= hc_buffer_reserve(bytes, start + size, &ignored) != HC_OK;
+    if (table->failed)
+        return;
+    memcpy(bytes->data + start, text.data, text.size);
+    for (size_t done = text.size; done < size; done *= 2)
+        memcpy(bytes->data + start + done, bytes->data + start, HC_MIN(done, size - done));
+    for (size_t i = 0; i < count; i++)
+        ends[i] = start + (i + 1) * text.size;
+    bytes->size += size;
+}
+
+void hc_table_put_names(hc_table *table, const char *const *names, size_t stride, size_t count)
 {
     hc_table_field *field = hc_table_next_field(table);
-    if (!field)
-        return;
-    append(table, &field->misfits, &(hc_misfit){field->length, field->bytes.size, label.size}, sizeof(hc_misfit));
-    append(table, &field->bytes, label.data, label.size);
-    put_cell(table, field, 0);
+    uint64_t *ends = hc_table_put_cells(table, count);
+    stride /= sizeof *names;
+    for (size_t first = 0, end = 0; ends && first < count; first = end) {
+        const char *name = names[first * stride];
+        while (end < count && names[end * stride] == name)
+            end++;
+        repeat_text(table, &field->bytes, hc_view_of(name ? name : ""), ends + first, end - first);
+        for (size_t i = first; !name && i < end; i++)
+            hc_table_mark_null(table, field, field->length - count + i);
+    }
 }
 
 void hc_table_add_count(hc_table *table, const char *name, uint64_t value)

@@ -1,7 +1,7 @@
 /* The tables that public functions return: a typed array for each field, laid out as Arrow's are.
  *
- * A table is built by adding its fields, and then its cells row by row. Running out of memory is remembered, and
- * reported once, by hc_table_finish. So is a NULL table. */
+ * A table is built by adding its fields, and then cells to each field in turn: one at a time, or for speed a batch
+ * of rows at a time. Running out of memory is remembered, and reported once, by hc_table_finish. So is a NULL table. */
 #ifndef HC_BASE_TABLE_H
 #define HC_BASE_TABLE_H
 
@@ -93,12 +93,24 @@ void hc_table_put_count(hc_table *table, uint64_t value);
 void hc_table_put_real(hc_table *table, double value);
 void hc_table_put_boolean(hc_table *table, bool value);
 void hc_table_put_text(hc_table *table, hc_view value);
-/* As many of the low bytes as the field's cells have. */
-void hc_table_put_typed(hc_table *table, __int128_t value);
+
+enum {
+    HC_BATCH_OF_ROWS = 256 /* enough to pay for the calls, and few enough for the nearest cache */
+};
+
+/* Adds cells for the caller to write, or gives NULL after a failure. A text's cell is the offset at which it ends. */
+void *hc_table_put_cells(hc_table *table, size_t count);
+/* These three take a member of each item of an array: `stride` is the size of an item. A NULL name is a null. */
+void hc_table_put_counts(hc_table *table, const uint64_t *counts, size_t stride, size_t count);
+void hc_table_put_reals(hc_table *table, const double *reals, size_t stride, size_t count);
+void hc_table_put_names(hc_table *table, const char *const *names, size_t stride, size_t count);
+
+/* These mark a cell that has been put as 0, or as an empty text. */
+void hc_table_mark_null(hc_table *table, hc_table_field *field, size_t row);
+/* A null key that a subtotal has merged away. */
+void hc_table_mark_rolled_up(hc_table *table, hc_table_field *field, size_t row);
 /* A key that its type cannot hold, such as the year 9999 in nanoseconds. Only the text formats can show it. */
-void hc_table_put_misfit(hc_table *table, hc_view label);
-/* A null, for a key that a subtotal has merged away. */
-void hc_table_put_rolled_up(hc_table *table);
+void hc_table_mark_misfit(hc_table *table, hc_table_field *field, size_t row, hc_view label);
 
 /* For a table of one row: a field and its cell at once. */
 void hc_table_add_count(hc_table *table, const char *name, uint64_t value);

@@ -93,7 +93,7 @@ static hc_status make_keys(stored_rows *rows, hc_error *error)
     hc_table_add_field(table, HC_FIELD_TEXT, "metric");
     hc_table_add_field(table, HC_FIELD_TEXT, "sketch");
     for (size_t i = 0; i < sketches->group_count; i++) {
-        hc_table_put_keys(table, hc_group_key(sketches, hc_walk_to_group(sketches, i)));
+        hc_table_repeat_keys(table, hc_group_key(sketches, hc_walk_to_group(sketches, i)), 1);
         hc_table_put_null(table);
         hc_table_put_null(table);
     }

@@ -2,6 +2,7 @@
 #ifndef HC_ID_CALENDAR_H
 #define HC_ID_CALENDAR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -39,16 +40,20 @@ static inline int64_t hc_days_from_date(hc_date date)
 }
 
 /* For any day that int64 seconds can reach. */
+/* Neri and Schneider, "Euclidean affine functions and their application to calendar algorithms" (2022). Years start in
+ * March, so that a leap day comes last. */
 static inline hc_date hc_date_from_days(int64_t days)
 {
-    days += HC_DAYS_FROM_MARCH_0000_TO_1970;
-    int64_t year = hc_floor_divide(days * 400, HC_DAYS_PER_400_YEARS) + 1;
-    while (hc_days_before_march_year(year) > days)
-        year--;
-    int day_of_year = (int)(days - hc_days_before_march_year(year));
-    int month_from_march = (5 * day_of_year + 2) / 153;
-    int month = (month_from_march + 2) % 12 + 1;
-    return (hc_date){year + (month < 3), month, day_of_year - (153 * month_from_march + 2) / 5 + 1};
+    int64_t quarter_days = 4 * (days + HC_DAYS_FROM_MARCH_0000_TO_1970) + 3;
+    int64_t century = hc_floor_divide(quarter_days, HC_DAYS_PER_400_YEARS);
+    uint32_t in_century = (uint32_t)(quarter_days - century * HC_DAYS_PER_400_YEARS) | 3;
+    const uint32_t days_per_4_years = 1461;
+    uint32_t day_of_year = in_century % days_per_4_years / 4;
+    uint32_t month_from_march = (5 * day_of_year + 2) / 153;
+    bool is_next_year = month_from_march >= 10;
+    return (hc_date){100 * century + in_century / days_per_4_years + is_next_year,
+                     (int)month_from_march + 3 - 12 * is_next_year,
+                     (int)(day_of_year - (153 * month_from_march + 2) / 5 + 1)};
 }
 
 #endif

@@ -134,7 +134,7 @@ static hc_status put_some_rows(void *context, hc_table *part, size_t first, size
         const hc_group *group = hc_walk_to_sets(sketches, row / columns);
         size_t column = job->first_column + row % columns;
         hc_table_put_text(part, hc_view_of(sketches->columns.items[column]));
-        hc_table_put_keys(part, hc_group_key(sketches, group));
+        hc_table_repeat_keys(part, hc_group_key(sketches, group), 1);
         status = put_sketch(job, &group->cells[column], column, &space, part, error);
     }
     hc_foreign_sketch_free(&space.foreign);

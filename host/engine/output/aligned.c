@@ -130,12 +130,12 @@ static hc_status write_with_widths(const hc_table *table, _Atomic size_t *widths
     for (size_t field = 0; field < table->field_count; field++)
         if (holds_counts(&table->fields[field]))
             widths[field] = width_of_counts(&table->fields[field]);
-    HC_TRY(hc_print_rows(table, measure_row, (const void *)widths, file, error));
+    HC_TRY(hc_print_rows(table, (hc_row_format){measure_row, (const void *)widths}, file, error));
     hc_printer heading = {0};
     measure_row(&heading, table, HEADING, (const void *)widths);
     print_aligned_row(&heading, table, HEADING, (const void *)widths);
     HC_TRY(hc_printer_end(&heading, file, error));
-    return hc_print_rows(table, print_aligned_row, (const void *)widths, file, error);
+    return hc_print_rows(table, (hc_row_format){print_aligned_row, (const void *)widths}, file, error);
 }
 
 hc_status hc_write_aligned(const hc_table *table, hc_replacement *file, hc_error *error)
@@ -158,7 +158,8 @@ static void print_plain_row(hc_printer *printer, const hc_table *table, size_t r
 
 hc_status hc_write_plain(const hc_table *table, hc_replacement *file, hc_error *error)
 {
-    return hc_print_rows(table, print_plain_row, &(size_t){hc_table_find(table, "estimate")}, file, error);
+    return hc_print_rows(table, (hc_row_format){print_plain_row, &(size_t){hc_table_find(table, "estimate")}}, file,
+                         error);
 }
 
 void hc_print_record(hc_printer *printer, const hc_table *table)

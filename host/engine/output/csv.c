@@ -1,11 +1,14 @@
-/* Tables as CSV. */
+/* Tables as CSV. A batch of rows is spelled a field at a time, so that each loop meets one type, and then put together
+ * row by row. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text/text.h"
 #include "engine/output/formats.h"
+#include "engine/query/keys.h"
 
 enum {
-    LONG_TEXT = 32
+    CELLS_PER_BATCH = 1024
 };
 
 typedef struct {
@@ -21,30 +24,35 @@ bool hc_looks_like_formula(hc_view text)
     return starts_one && !hc_parse_real(text, &number);
 }
 
-/* An empty text has quotes, and a null has none. The text has padding. */
-static bool needs_quotes(hc_view text)
+static inline hc_text_block special_bytes(const uint8_t *text)
 {
-    if (!text.size || text.data[0] == ' ' || text.data[text.size - 1] == ' ' || hc_view_equals(text, hc_view_of("\\N")))
-        return true;
-    bool found = false;
-    /* An exported sketch has thousands of digits, which the C library searches a vector at a time. */
-    for (const char *special = "\",;\t\n\r"; text.size > LONG_TEXT && *special && !found; special++)
-        found = memchr(text.data, *special, text.size) != NULL;
-    for (size_t at = 0; text.size <= LONG_TEXT && at < text.size; at++) {
-        uint8_t byte = text.data[at];
-        found |= (byte == '"') | (byte == ',') | (byte == ';') | (byte == '\t') | (byte == '\n') | (byte == '\r');
-    }
-    return found;
+    hc_text_block bytes = *(const hc_text_block *)text;
+    return (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '\t') | (bytes == '\n') | (bytes == '\r');
 }
 
-/* Whether a text of one block is surely printed as it is, which nearly all are. */
-static bool is_short_and_plain(hc_view text)
+/* The text has padding. */
+static inline bool has_special_byte(hc_view text)
 {
-    hc_text_block bytes = *(const hc_text_block *)text.data;
-    return text.size - 1 < sizeof bytes && text.data[0] != '-' &&
-           !hc_any_within((bytes <= ',') | (bytes == ';') | (bytes == '=') | (bytes == '@') | (bytes == '\\') |
-                              (bytes == 0x7f),
-                          text.size);
+    hc_text_block found = {0};
+    size_t at = 0;
+    for (; at + sizeof found < text.size; at += sizeof found)
+        found |= special_bytes(text.data + at);
+    return (at && hc_any_within(found, sizeof found)) || hc_any_within(special_bytes(text.data + at), text.size - at);
+}
+
+/* An empty text has quotes, and a null has none. */
+static bool needs_quotes(hc_view text)
+{
+    return !text.size || text.data[0] == ' ' || text.data[text.size - 1] == ' ' ||
+           hc_view_equals(text, hc_view_of("\\N")) || has_special_byte(text);
+}
+
+/* Whether print_text would surely leave it as it is in a file, if it has no special byte. */
+static inline bool has_plain_ends(hc_view text)
+{
+    static const bool is_doubtful[256] = {
+        [' '] = true, ['\\'] = true, ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true};
+    return text.size && !is_doubtful[text.data[0]] && text.data[text.size - 1] != ' ';
 }
 
 static void print_text(hc_printer *printer, hc_view text, const csv_style *style)
@@ -66,43 +74,143 @@ static void print_text(hc_printer *printer, hc_view text, const csv_style *style
         hc_print_byte(printer, '"');
 }
 
-/* Counts and short plain texts are nearly all cells, and go straight to `at`. Returns their end, or NULL for others. */
-static inline uint8_t *spell_usual_cell(hc_printer *printer, const hc_table_field *field, size_t row, uint8_t *at)
+/* One field's cells in a batch. A text without data is left to print_cell. */
+typedef struct {
+    const hc_table_field *field;
+    size_t first_row;
+    size_t count;
+    hc_view *texts;
+    uint8_t (*spaces)[HC_NUMBER_SPACE];
+} field_batch;
+
+static void spell_texts(field_batch cells)
 {
-    if (hc_field_is_null(field, row))
-        return at;
-    if (field->type == HC_CELL_INTEGER && !field->misfits.size) {
-        int64_t whole = ((const int64_t *)field->cells.data)[row];
-        return whole >= 0 ? hc_spell_count(at, (uint64_t)whole) : NULL;
+    const uint8_t *start = hc_field_text(cells.field, cells.first_row).data;
+    hc_view last = hc_field_text(cells.field, cells.first_row + cells.count - 1);
+    bool may_be_special = has_special_byte((hc_view){start, (size_t)(last.data - start) + last.size});
+    const uint8_t *bytes = cells.field->bytes.data;
+    const uint64_t *offsets = (const uint64_t *)cells.field->cells.data + cells.first_row;
+    for (size_t i = 0; i < cells.count; i++) {
+        hc_view text = {bytes + offsets[i], offsets[i + 1] - offsets[i]};
+        cells.texts[i] = has_plain_ends(text) && !(may_be_special && has_special_byte(text)) ? text : (hc_view){0};
     }
-    if (!hc_field_shows_text(field))
-        return NULL;
-    hc_view text = field->label ? hc_printer_label(printer, field, row) : hc_field_text(field, row);
-    return is_short_and_plain(text) ? (uint8_t *)memcpy(at, text.data, sizeof(hc_text_block)) + text.size : NULL;
 }
 
-static void print_row(hc_printer *printer, const hc_table *table, size_t row, const void *style)
+static hc_view text_up_to(const uint8_t *start, const uint8_t *end)
 {
-    size_t room = table->field_count * HC_NUMBER_SPACE;
-    uint8_t *at = hc_printer_reserve(printer, room) ? printer->text.data + printer->text.size : NULL;
-    for (const hc_table_field *field = table->fields, *last = field + table->field_count - 1; at && field <= last;
-         field++) {
-        uint8_t *end = spell_usual_cell(printer, field, row, at);
-        if (!end) {
-            printer->text.size = (size_t)(at - printer->text.data);
-            if (hc_field_shows_text(field))
-                print_text(printer, hc_printer_label(printer, field, row), style);
-            else
-                hc_print_value(printer, field, row);
-            if (!hc_printer_reserve(printer, room))
-                return;
-            end = printer->text.data + printer->text.size;
-        }
-        *end = field < last ? ',' : '\n';
-        at = end + 1;
+    return end ? (hc_view){start, (size_t)(end - start)} : (hc_view){0};
+}
+
+static void spell_integers(field_batch cells)
+{
+    const int64_t *numbers = (const int64_t *)cells.field->cells.data + cells.first_row;
+    for (size_t i = 0; i < cells.count; i++)
+        cells.texts[i] =
+            text_up_to(cells.spaces[i], numbers[i] < 0 ? NULL : hc_spell_count(cells.spaces[i], (uint64_t)numbers[i]));
+}
+
+static hc_view spell_other(hc_printer *printer, const hc_table_field *field, size_t row, uint8_t *space)
+{
+    static const uint8_t words[2][HC_NUMBER_SPACE] = {"false", "true"};
+    const uint8_t *cell = hc_field_cell(field, row);
+    if (field->type == HC_CELL_BOOLEAN)
+        return (hc_view){words[*cell], strlen("false") - *cell};
+    if (!field->label)
+        return text_up_to(space, field->type == HC_CELL_REAL ? hc_spell_share(space, hc_field_real(field, row)) : NULL);
+    if (field->type == HC_CELL_DATE && (field->bucket == HC_BUCKET_DAY || field->bucket == HC_BUCKET_NONE))
+        return text_up_to(space, hc_spell_date(space, (int32_t)hc_load_le32(cell)));
+    hc_view label = hc_printer_label(printer, field, row);
+    if (label.size > HC_NUMBER_SPACE || !has_plain_ends(label) || has_special_byte(label))
+        return (hc_view){0};
+    return (hc_view){memcpy(space, label.data, HC_NUMBER_SPACE), label.size};
+}
+
+/* Rows are sorted by their keys, so most repeat the one before. */
+static void spell_others(hc_printer *printer, field_batch cells)
+{
+    size_t width = cells.field->width;
+    const uint8_t *cell = hc_field_cell(cells.field, cells.first_row);
+    for (size_t i = 0; i < cells.count; i++, cell += width) {
+        bool repeats =
+            i && width <= sizeof(uint64_t) && !((hc_load_le64(cell) ^ hc_load_le64(cell - width)) << (64 - 8 * width));
+        cells.texts[i] =
+            repeats ? cells.texts[i - 1] : spell_other(printer, cells.field, cells.first_row + i, cells.spaces[i]);
     }
-    if (at)
-        printer->text.size = (size_t)(at - printer->text.data);
+}
+
+/* Returns the size of the texts. */
+static size_t spell_field(hc_printer *printer, field_batch cells, const csv_style *style)
+{
+    static const uint8_t nothing[HC_NUMBER_SPACE];
+    const hc_table_field *field = cells.field;
+    if (style->is_terminal || field->misfits.size)
+        memset(cells.texts, 0, cells.count * sizeof *cells.texts);
+    else if (hc_field_has_texts(field))
+        spell_texts(cells);
+    else if (field->type == HC_CELL_INTEGER)
+        spell_integers(cells);
+    else
+        spell_others(printer, cells);
+    for (size_t i = 0; field->null_count && i < cells.count; i++)
+        if (hc_field_is_null(field, cells.first_row + i))
+            cells.texts[i] = (hc_view){nothing, 0};
+    const uint64_t *offsets = (const uint64_t *)field->cells.data + cells.first_row;
+    return hc_field_has_texts(field) ? offsets[cells.count] - offsets[0] : cells.count * HC_NUMBER_SPACE;
+}
+
+/* Returns the cell's end, with `room` after it; or NULL if there is no memory. */
+static uint8_t *print_cell(hc_printer *printer, const uint8_t *at, size_t room, const hc_table_field *field, size_t row,
+                           const csv_style *style)
+{
+    printer->text.size = (size_t)(at - printer->text.data);
+    if (hc_field_shows_text(field))
+        print_text(printer, hc_printer_label(printer, field, row), style);
+    else
+        hc_print_value(printer, field, row);
+    return hc_printer_reserve(printer, room) ? printer->text.data + printer->text.size : NULL;
+}
+
+/* `cells` has the memory for all fields, one after another. */
+static void print_batch(hc_printer *printer, const hc_table *table, field_batch cells, const csv_style *style)
+{
+    size_t fields = table->field_count;
+    size_t room = fields * cells.count;
+    for (size_t i = 0; i < fields; i++)
+        room += spell_field(printer,
+                            (field_batch){&table->fields[i], cells.first_row, cells.count,
+                                          cells.texts + i * cells.count, cells.spaces + i * cells.count},
+                            style);
+    if (!hc_printer_reserve(printer, room))
+        return;
+    uint8_t *at = printer->text.data + printer->text.size;
+    for (size_t row = 0; row < cells.count; row++) {
+        for (size_t i = 0; i < fields; i++) {
+            hc_view text = cells.texts[i * cells.count + row];
+            if (text.size > HC_NUMBER_SPACE)
+                memcpy(at, text.data, text.size);
+            else if (text.data)
+                memcpy(at, text.data, HC_NUMBER_SPACE);
+            else if (!(at = print_cell(printer, at, room, &table->fields[i], cells.first_row + row, style)))
+                return;
+            at += text.size;
+            *at++ = ',';
+        }
+        at[-1] = '\n';
+    }
+    printer->text.size = (size_t)(at - printer->text.data);
+}
+
+static void print_rows(hc_printer *printer, const hc_table *table, size_t first, size_t end, const void *style)
+{
+    size_t most_rows = 1 + CELLS_PER_BATCH / table->field_count;
+    size_t most_cells = most_rows * table->field_count;
+    hc_view *texts = malloc(most_cells * (sizeof *texts + HC_NUMBER_SPACE));
+    printer->failed |= !texts;
+    for (; texts && first < end; first += most_rows)
+        print_batch(printer, table,
+                    (field_batch){NULL, first, HC_MIN(end - first, most_rows), texts, (void *)(texts + most_cells)},
+                    style);
+    free(texts);
 }
 
 static hc_status write_csv(const hc_table *table, bool keeps_formulas, hc_replacement *file, hc_error *error)
@@ -117,7 +225,7 @@ static hc_status write_csv(const hc_table *table, bool keeps_formulas, hc_replac
         hc_print_byte(&header, field + 1 < table->field_count ? ',' : '\n');
     }
     HC_TRY(hc_printer_end(&header, file, error));
-    return hc_print_rows(table, print_row, &style, file, error);
+    return hc_print_rows(table, (hc_row_format){.print_rows = print_rows, .style = &style}, file, error);
 }
 
 hc_status hc_write_csv(const hc_table *table, hc_replacement *file, hc_error *error)

@@ -168,8 +168,8 @@ void hc_print_json_array(hc_printer *printer, const hc_table *table)
 static hc_status write_rows(const hc_table *table, hc_row_printer *print, hc_replacement *file, hc_error *error)
 {
     layout spelled;
-    hc_status status =
-        lay_out(table, &spelled) ? hc_print_rows(table, print, &spelled, file, error) : hc_fail_no_memory(error);
+    hc_status status = lay_out(table, &spelled) ? hc_print_rows(table, (hc_row_format){print, &spelled}, file, error)
+                                                : hc_fail_no_memory(error);
     free_layout(&spelled);
     return status;
 }

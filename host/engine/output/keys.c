@@ -1,5 +1,6 @@
 #include "engine/output/keys.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "id/calendar.h"
@@ -11,7 +12,8 @@ enum {
     NANOSECOND_SCALE = 9,
     MICROSECONDS_PER_SECOND = 1000000,
     MOST_DECIMAL_DIGITS = 38,
-    DAYS_BEFORE_YEAR_10000 = 2932897
+    DAYS_BEFORE_YEAR_10000 = 2932897,
+    SHORT_TEXT = 48 /* is copied whole, with some of its padding */
 };
 
 static hc_status label_bucket(const hc_table_field *field, const uint8_t *cell, hc_buffer *label, hc_error *error)
@@ -128,10 +130,6 @@ static bool parse_decimal(hc_view text, unsigned scale, __int128_t *value)
 static bool value_of_bucket(const hc_table_field *field, hc_view form, __int128_t *value)
 {
     int64_t number;
-    if (field->bucket == HC_BUCKET_DAY) {
-        *value = hc_id_form_integer(form);
-        return true;
-    }
     if (!hc_bucket_of_part(field->bucket, form, &number) || !hc_bucket_exists(field->bucket, number))
         return false;
     __int128_t seconds = hc_bucket_start(field->bucket, number);
@@ -203,31 +201,80 @@ static bool fits(const hc_table_field *field, __int128_t value)
     return field->type == HC_CELL_DECIMAL || value == (field->type == HC_CELL_DATE ? (int32_t)value : (int64_t)value);
 }
 
-static void put_misfit(hc_table *table, hc_bucket bucket, hc_view form)
+static __int128_t value_or_misfit(hc_table *table, hc_table_field *field, size_t row, hc_view form, bool *is_misfit)
 {
+    __int128_t value;
+    *is_misfit = !value_of(field, form, &value) || !fits(field, value);
+    if (!*is_misfit)
+        return value;
     hc_buffer label = {0};
     hc_error ignored;
-    table->failed |= hc_key_append_label((hc_key){.bucket = bucket}, form, &label, &ignored) != HC_OK;
-    hc_table_put_misfit(table, hc_buffer_view(&label));
+    table->failed |= hc_key_append_label((hc_key){.bucket = field->bucket}, form, &label, &ignored) != HC_OK;
+    hc_table_mark_misfit(table, field, row, hc_buffer_view(&label));
     hc_buffer_free(&label);
+    return 0;
 }
 
-void hc_table_put_key(hc_table *table, hc_view form)
+static void write_values(hc_table *table, hc_table_field *field, const hc_view *forms, size_t count, uint8_t *cells)
+{
+    size_t width = field->width;
+    bool holds_integers = field->type == HC_CELL_INTEGER;
+    bool holds_days = field->bucket == HC_BUCKET_DAY;
+    /* Groups are sorted, so most keys repeat the one before. */
+    hc_view known = {0};
+    __int128_t known_value = 0;
+    for (size_t i = 0; i < count; i++) {
+        hc_view form = forms[i];
+        __int128_t value = 0;
+        if (form.size && (holds_integers || holds_days) && form.data[0] == HC_TAG_INTEGER &&
+            (holds_integers || hc_id_form_integer(form) == (int32_t)hc_id_form_integer(form))) {
+            value = hc_id_form_integer(form);
+        } else if (form.size && hc_view_equals(form, known)) {
+            value = known_value;
+        } else if (form.size) {
+            bool is_misfit;
+            value = known_value = value_or_misfit(table, field, field->length - count + i, form, &is_misfit);
+            known = is_misfit ? (hc_view){0} : form;
+        }
+        /* The next cell, or the buffer's padding, takes what is beyond the field's width. */
+        memcpy(cells + i * width, &(uint64_t){(uint64_t)value}, sizeof(uint64_t));
+        memcpy(cells + i * width + sizeof(uint64_t), &(uint64_t){(uint64_t)(value >> 64)}, sizeof(uint64_t));
+    }
+}
+
+static hc_status write_labels(hc_buffer *bytes, const hc_view *forms, size_t count, uint64_t *ends, hc_error *error)
+{
+    hc_buffer labels = *bytes; /* a copy, which can stay in registers */
+    for (size_t i = 0; i < count; i++) {
+        hc_view form = forms[i];
+        if (form.size - 1 <= SHORT_TEXT && form.data[0] == HC_TAG_TEXT && labels.size + form.size <= labels.capacity) {
+            memcpy(labels.data + labels.size, form.data + 1, SHORT_TEXT);
+            labels.size += form.size - 1;
+        } else if (form.size) {
+            bytes->size = labels.size;
+            HC_TRY(hc_id_append_label(form, bytes, error));
+            labels = *bytes;
+        }
+        ends[i] = labels.size;
+    }
+    bytes->size = labels.size;
+    return HC_OK;
+}
+
+void hc_table_put_forms(hc_table *table, const hc_view *forms, size_t count)
 {
     hc_table_field *field = hc_table_next_field(table);
-    __int128_t value;
+    void *cells = hc_table_put_cells(table, count);
     hc_error ignored;
-    if (!field || !form.size) {
-        hc_table_put_null(table);
-    } else if (hc_field_has_texts(field)) {
-        /* The label goes straight to its place, and the empty text ends the cell after it. */
-        table->failed |= hc_id_append_label(form, &field->bytes, &ignored) != HC_OK;
-        hc_table_put_text(table, (hc_view){0});
-    } else if (value_of(field, form, &value) && fits(field, value)) {
-        hc_table_put_typed(table, value);
-    } else {
-        put_misfit(table, field->bucket, form);
-    }
+    if (!cells)
+        return;
+    if (hc_field_has_texts(field))
+        table->failed |= write_labels(&field->bytes, forms, count, cells, &ignored) != HC_OK;
+    else
+        write_values(table, field, forms, count, cells);
+    for (size_t i = 0; i < count; i++)
+        if (!forms[i].size)
+            hc_table_mark_null(table, field, field->length - count + i);
 }
 
 void hc_table_add_keys(hc_table *table, const char *prefix, const hc_sketches *sketches)
@@ -240,8 +287,25 @@ void hc_table_add_keys(hc_table *table, const char *prefix, const hc_sketches *s
         hc_privacy_join(&table->privacy, &sketches->privacy);
 }
 
-void hc_table_put_keys(hc_table *table, hc_view key)
+void hc_table_put_keys(hc_table *table, hc_view *keys, size_t count)
 {
-    while (key.size)
-        hc_table_put_key(table, hc_key_take_part(&key));
+    assert(count && count <= HC_BATCH_OF_ROWS);
+    hc_view forms[HC_BATCH_OF_ROWS];
+    while (keys->size) {
+        for (size_t i = 0; i < count; i++)
+            forms[i] = hc_key_take_part(&keys[i]);
+        hc_table_put_forms(table, forms, count);
+    }
+}
+
+void hc_table_repeat_keys(hc_table *table, hc_view key, size_t count)
+{
+    assert(count <= HC_BATCH_OF_ROWS);
+    hc_view forms[HC_BATCH_OF_ROWS];
+    while (key.size) {
+        hc_view form = hc_key_take_part(&key);
+        for (size_t i = 0; i < count; i++)
+            forms[i] = form;
+        hc_table_put_forms(table, forms, count);
+    }
 }

@@ -7,11 +7,14 @@
 
 /* The field is named PREFIX and NAME, such as "group." and "ts:day". `type` matters only without a bucket. */
 void hc_table_add_key(hc_table *table, const char *prefix, const char *name, hc_bucket bucket, hc_key_type type);
-/* For such a field. An empty form is null, and a bucket's form is that of hc_part_of_bucket. */
-void hc_table_put_key(hc_table *table, hc_view form);
+/* A batch of cells for such a field. An empty form is null, and a bucket's form is that of hc_part_of_bucket. A text's
+ * form has padding. */
+void hc_table_put_forms(hc_table *table, const hc_view *forms, size_t count);
 
-/* The same for all the keys of some sketches, and for all the parts of one of their groups' keys. */
+/* The same for all the keys of some sketches, and for all the parts of their groups' keys, which are used up. */
 void hc_table_add_keys(hc_table *table, const char *prefix, const hc_sketches *sketches);
-void hc_table_put_keys(hc_table *table, hc_view key);
+void hc_table_put_keys(hc_table *table, hc_view *keys, size_t count);
+/* One group's key, so many times. */
+void hc_table_repeat_keys(hc_table *table, hc_view key, size_t count);
 
 #endif

@@ -32,6 +32,31 @@ hc_status hc_printer_end(hc_printer *printer, hc_replacement *file, hc_error *er
     return status;
 }
 
+uint8_t *hc_spell_share(uint8_t *at, double share)
+{
+    if (share == 1 || hc_load_le64(&share) == 0)
+        return hc_spell_count(at, (uint64_t)share);
+    if (!(share >= 1e-4 && share < 0.999))
+        return NULL;
+    /* The share is mantissa / 2^shift. Whole numbers round it exactly, with a tie going to the even digit. */
+    static const uint64_t scales[] = {1000000000, 10000000000, 100000000000, 1000000000000};
+    size_t zeros = (size_t)(share < 1e-1) + (share < 1e-2) + (share < 1e-3);
+    uint64_t bits = hc_load_le64(&share);
+    unsigned shift = 1075 - (unsigned)(bits >> 52);
+    __uint128_t scaled = (__uint128_t)((bits & (UINT64_MAX >> 12)) | UINT64_C(1) << 52) * scales[zeros];
+    scaled += ((__uint128_t)1 << (shift - 1)) - 1 + (uint64_t)(scaled >> shift & 1);
+    uint64_t digits = (uint64_t)(scaled >> shift);
+    if (digits >= scales[0])
+        return NULL;
+    memcpy(at, "0.000", sizeof "0.000");
+    at += strlen("0.") + zeros;
+    *at = (uint8_t)('0' + digits / 100000000);
+    memcpy(at + 1, &(uint64_t){hc_spell_eight_digits(digits % 100000000)}, sizeof(uint64_t));
+    for (at += HC_REAL_DIGITS; at[-1] == '0';)
+        at--;
+    return at;
+}
+
 void hc_print_real(hc_printer *printer, double real, int digits)
 {
     char spelled[HC_NUMBER_SPACE];
@@ -49,8 +74,12 @@ void hc_print_real(hc_printer *printer, double real, int digits)
 
 void hc_print_value(hc_printer *printer, const hc_table_field *field, size_t row)
 {
-    if (field->type == HC_CELL_REAL)
-        hc_print_real(printer, hc_field_real(field, row), 9);
+    uint8_t space[HC_NUMBER_SPACE];
+    const uint8_t *end = field->type == HC_CELL_REAL ? hc_spell_share(space, hc_field_real(field, row)) : NULL;
+    if (end)
+        hc_print_bytes(printer, (hc_view){space, (size_t)(end - space)});
+    else if (field->type == HC_CELL_REAL)
+        hc_print_real(printer, hc_field_real(field, row), HC_REAL_DIGITS);
     else if (field->type == HC_CELL_BOOLEAN)
         hc_print(printer, *hc_field_cell(field, row) ? "true" : "false");
     else
@@ -104,8 +133,7 @@ typedef struct {
 
 typedef struct {
     const hc_table *table;
-    hc_row_printer *print;
-    const void *style;
+    hc_row_format format;
     hc_replacement *file;
     size_t rows_per_task;
     printing_thread *threads;
@@ -115,9 +143,13 @@ static hc_status print_to_memory(void *context, size_t task, size_t thread, hc_e
 {
     (void)error;
     const printing *self = context;
+    hc_printer *printer = &self->threads[thread].printer;
+    size_t first = task * self->rows_per_task;
     size_t end = hc_task_end(hc_table_rows(self->table), self->rows_per_task, task);
-    for (size_t row = task * self->rows_per_task; row < end; row++)
-        self->print(&self->threads[thread].printer, self->table, row, self->style);
+    if (self->format.print_rows)
+        self->format.print_rows(printer, self->table, first, end, self->format.style);
+    for (size_t row = first; self->format.print_row && row < end; row++)
+        self->format.print_row(printer, self->table, row, self->format.style);
     return HC_OK;
 }
 
@@ -128,13 +160,12 @@ static hc_status write_out(void *context, size_t task, size_t thread, hc_error *
     return flush(&self->threads[thread].printer, self->file, error);
 }
 
-hc_status hc_print_rows(const hc_table *table, hc_row_printer *print, const void *style, hc_replacement *file,
-                        hc_error *error)
+hc_status hc_print_rows(const hc_table *table, hc_row_format format, hc_replacement *file, hc_error *error)
 {
     size_t rows_per_task = 1 + BYTES_PER_TASK / hc_table_row_size(table);
     size_t tasks = hc_task_count(hc_table_rows(table), rows_per_task);
     size_t threads = HC_MIN(table->threads, tasks + 1);
-    printing self = {table, print, style, file, rows_per_task, hc_calloc_lines(threads, sizeof *self.threads)};
+    printing self = {table, format, file, rows_per_task, hc_calloc_lines(threads, sizeof *self.threads)};
     if (!self.threads)
         return hc_fail_no_memory(error);
     hc_status status = hc_parallel_in_order(threads, tasks, print_to_memory, write_out, &self, error);

@@ -45,7 +45,8 @@ static inline void hc_print_byte(hc_printer *printer, uint8_t byte)
 }
 
 enum {
-    HC_NUMBER_SPACE = 32
+    HC_NUMBER_SPACE = 32,
+    HC_REAL_DIGITS = 9 /* in CSV and JSON */
 };
 
 /* Writes at most HC_NUMBER_SPACE bytes, and returns the end of the digits. */
@@ -67,6 +68,10 @@ static inline uint8_t *hc_spell_count(uint8_t *at, uint64_t count)
     size_t size = (size_t)(at + HC_NUMBER_SPACE - digits);
     return (uint8_t *)memmove(at, digits, size) + size;
 }
+
+/* The same for the reals that results have by the million, such as Jaccard indexes: as "%.9g" would, in a tenth of its
+ * time. NULL if it is not among them. */
+uint8_t *hc_spell_share(uint8_t *at, double share);
 
 static inline void hc_print_count(hc_printer *printer, uint64_t count)
 {
@@ -100,7 +105,15 @@ const char *hc_table_heading(const hc_table *table, size_t field);
 bool hc_field_is_group(const hc_table_field *field);
 
 typedef void hc_row_printer(hc_printer *printer, const hc_table *table, size_t row, const void *style);
-hc_status hc_print_rows(const hc_table *table, hc_row_printer *print, const void *style, hc_replacement *file,
-                        hc_error *error);
+typedef void hc_rows_printer(hc_printer *printer, const hc_table *table, size_t first, size_t end, const void *style);
+
+/* One of the two functions, and what it is given. */
+typedef struct {
+    hc_row_printer *print_row;
+    const void *style;
+    hc_rows_printer *print_rows;
+} hc_row_format;
+
+hc_status hc_print_rows(const hc_table *table, hc_row_format format, hc_replacement *file, hc_error *error);
 
 #endif

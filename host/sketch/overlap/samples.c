@@ -124,11 +124,15 @@ static hc_estimate estimate_retained(const hc_samples *samples, size_t cohort, s
     return hc_estimate_below(tally_of(samples, cohort, later), threshold);
 }
 
-hc_estimate hc_samples_retained(const hc_samples *samples, size_t cohort, size_t later)
+hc_estimate hc_samples_cohort_size(const hc_samples *samples, size_t cohort)
+{
+    return estimate_retained(samples, cohort, cohort);
+}
+
+hc_estimate hc_samples_retained(const hc_samples *samples, size_t cohort, size_t later, hc_estimate whole)
 {
     /* A later, larger set is sampled more thinly than the cohort, and must not make it seem to grow. */
-    hc_estimate whole = estimate_retained(samples, cohort, cohort);
     hc_estimate part = estimate_retained(samples, cohort, later);
-    part.value = fmin(part.value, whole.value);
-    return (hc_estimate){part.value, fmin(part.low, part.value), fmin(part.high, whole.high), part.method};
+    part.value = HC_MIN(part.value, whole.value);
+    return (hc_estimate){part.value, HC_MIN(part.low, part.value), HC_MIN(part.high, whole.high), part.method};
 }

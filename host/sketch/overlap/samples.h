@@ -25,7 +25,9 @@ void hc_samples_free(hc_samples *samples);
 /* Of pairs, for `first` below `second`: what hc_sketch_overlap gives for the two. */
 hc_status hc_samples_overlap(const hc_samples *samples, size_t first, size_t second, hc_overlap_estimate *overlap,
                              hc_error *error);
-/* Of cohorts, for `later` from `cohort` on: the IDs in both, and in no set before the cohort's. */
-hc_estimate hc_samples_retained(const hc_samples *samples, size_t cohort, size_t later);
+/* Of cohorts: the IDs in that set, and in none before it. */
+hc_estimate hc_samples_cohort_size(const hc_samples *samples, size_t cohort);
+/* Those of them that are also in a set from `cohort` on. `whole` is the cohort's size. */
+hc_estimate hc_samples_retained(const hc_samples *samples, size_t cohort, size_t later, hc_estimate whole);
 
 #endif

@@ -1,7 +1,10 @@
 /* Reports as tables: their labels, their way to Arrow, and running out of memory on the way to them. */
+#include <math.h>
 #include <pthread.h>
+#include <stdio.h>
 
 #include "base/table.h"
+#include "engine/output/printer.h"
 #include "helpers/counting.h"
 #include "input/arrow/abi.h"
 
@@ -103,8 +106,37 @@ START_TEST(a_report_is_whole_or_refused_under_any_limit)
 }
 END_TEST
 
+static bool is_spelled_as_by_printf(double real)
+{
+    char found[HC_NUMBER_SPACE];
+    char wanted[HC_NUMBER_SPACE];
+    uint8_t *end = hc_spell_share((uint8_t *)found, real);
+    snprintf(wanted, sizeof wanted, "%.9g", real);
+    if (end)
+        *end = '\0';
+    return !end || strcmp(found, wanted) == 0;
+}
+
+START_TEST(shares_are_spelled_as_printf_spells_them)
+{
+    /* Powers of two give exact ties. */
+    static const unsigned wholes[] = {1000, 1024, 8192, 16384, 30011};
+    size_t wrong = 0;
+    for (size_t i = 0; i < HC_LENGTH(wholes); i++)
+        for (unsigned part = 0; part <= wholes[i]; part++)
+            wrong += !is_spelled_as_by_printf((double)part / wholes[i]);
+    for (int exponent = -6; exponent < 2; exponent++)
+        for (int step = -20; step <= 20; step++)
+            wrong += !is_spelled_as_by_printf(pow(10, exponent) * (1 + step * 1e-10));
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert(is_spelled_as_by_printf(-0.0));
+    ck_assert_ptr_nonnull(hc_spell_share((uint8_t[HC_NUMBER_SPACE]){0}, 0.3));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, shares_are_spelled_as_printf_spells_them);
     tcase_add_test(tests, a_column_is_lent_without_a_copy_and_outlives_all_else);
     tcase_add_test(tests, threads_that_share_a_table_get_the_same_labels);
     tcase_add_loop_test(tests, a_report_is_whole_or_refused_under_any_limit, 0, KINDS);

@@ -22,6 +22,11 @@ static hc_view split_group(const hc_level *level, size_t group, hc_view *time)
     return series;
 }
 
+hc_view hc_series_key(const hc_level *level, size_t group)
+{
+    return split_group(level, group, &(hc_view){0});
+}
+
 int64_t hc_group_bucket(const hc_timeline *timeline, const hc_level *level, size_t group)
 {
     hc_view time;

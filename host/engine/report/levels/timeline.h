@@ -37,6 +37,8 @@ typedef struct {
 
 /* Moves to the next series that has a time; start with zeros. */
 bool hc_next_series(const hc_level *level, hc_series *series);
+/* The parts of a group's key that name its series. */
+hc_view hc_series_key(const hc_level *level, size_t group);
 /* For a group of a series. */
 int64_t hc_group_bucket(const hc_timeline *timeline, const hc_level *level, size_t group);
 

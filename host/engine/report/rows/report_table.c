@@ -13,32 +13,55 @@ void hc_table_add_answer(hc_table *table)
     hc_table_add_field(table, HC_FIELD_COUNT, "nulls");
 }
 
-static void put_count_if(hc_table *table, bool is_known, uint64_t count)
+/* Clears the answers that are unknown, which then have no method. Returns whether there is one. */
+static bool clear_unknown(hc_answer *answers, size_t count)
 {
-    if (is_known)
-        hc_table_put_count(table, count);
-    else
-        hc_table_put_null(table);
+    bool has_unknown = false;
+    for (size_t i = 0; i < count; i++)
+        if (hc_answer_is_unknown(&answers[i])) {
+            answers[i] = (hc_answer){0};
+            has_unknown = true;
+        }
+    return has_unknown;
 }
 
-static void put_bounded(hc_table *table, const hc_answer *answer)
+/* In so many fields from `first` on, which have just been given these answers. */
+static void mark_unknown(hc_table *table, hc_table_field *first, size_t fields, const hc_answer *answers, size_t count)
 {
-    bool is_known = !hc_answer_is_unknown(answer);
-    put_count_if(table, is_known, answer->estimate);
-    put_count_if(table, is_known, answer->low);
-    put_count_if(table, is_known, answer->high);
+    for (size_t i = 0; !table->failed && i < count; i++)
+        for (size_t field = 0; !answers[i].method && field < fields; field++)
+            hc_table_mark_null(table, &first[field], first->length - count + i);
 }
 
-void hc_table_put_answer(hc_table *table, const hc_sketches *sketches, const hc_answer *answer)
+void hc_table_put_bounds(hc_table *table, const hc_answer *answers, size_t stride, size_t count)
 {
-    bool is_known = !hc_answer_is_unknown(answer);
-    put_bounded(table, answer);
-    if (is_known)
-        hc_table_put_text(table, hc_view_of(answer->method));
-    else
-        hc_table_put_null(table);
-    put_count_if(table, is_known && !sketches->values_unknown, answer->values);
-    put_count_if(table, is_known && !sketches->values_unknown, answer->nulls);
+    hc_table_put_counts(table, &answers->estimate, stride, count);
+    hc_table_put_counts(table, &answers->low, stride, count);
+    hc_table_put_counts(table, &answers->high, stride, count);
+}
+
+/* Returns whether some answer is unknown. */
+static bool put_known_bounds(hc_table *table, hc_answer *answers, size_t count)
+{
+    hc_table_field *first = hc_table_next_field(table);
+    bool has_unknown = clear_unknown(answers, count);
+    hc_table_put_bounds(table, answers, sizeof *answers, count);
+    if (first && has_unknown)
+        mark_unknown(table, first, 3, answers, count);
+    return has_unknown;
+}
+
+void hc_table_put_answers(hc_table *table, const hc_sketches *sketches, hc_answer *answers, size_t count)
+{
+    bool has_unknown = put_known_bounds(table, answers, count);
+    hc_table_put_names(table, &answers->method, sizeof *answers, count);
+    if (sketches->values_unknown)
+        memset(answers, 0, count * sizeof *answers);
+    hc_table_field *first = hc_table_next_field(table);
+    hc_table_put_counts(table, &answers->values, sizeof *answers, count);
+    hc_table_put_counts(table, &answers->nulls, sizeof *answers, count);
+    if (first && (has_unknown || sketches->values_unknown))
+        mark_unknown(table, first, 2, answers, count);
 }
 
 typedef struct {
@@ -100,91 +123,148 @@ static hc_status add_fields(const report_table *self, hc_table *table, hc_error 
     return self->is_wide ? refuse_repeated_fields(table, error) : HC_OK;
 }
 
-static hc_status put_wide_answers(const report_table *self, size_t row, hc_table *table, hc_error *error)
+/* Some lines on their way into the table, a field at a time. */
+typedef struct {
+    size_t count;
+    size_t rows[HC_BATCH_OF_ROWS];
+    size_t places[HC_BATCH_OF_ROWS]; /* of the line's answer in its row */
+    hc_view keys[HC_BATCH_OF_ROWS];  /* the parts that have not been put yet */
+    hc_key_set kept_keys[HC_BATCH_OF_ROWS];
+    hc_view times[HC_BATCH_OF_ROWS];
+    hc_answer answers[HC_BATCH_OF_ROWS];
+} line_batch;
+
+static hc_status find_lines(const report_table *self, size_t first, line_batch *lines, hc_error *error)
+{
+    const hc_ranked_line *ranked = (const hc_ranked_line *)self->ranked.data;
+    for (size_t i = 0; i < lines->count; i++) {
+        size_t line = ranked ? ranked[first + i].line : first + i;
+        size_t row = lines->rows[i] = self->lines_per_row == 1 ? line : line / self->lines_per_row;
+        lines->places[i] = line - row * self->lines_per_row;
+        lines->keys[i] = hc_rows_key(self->rows, row);
+        lines->kept_keys[i] = hc_question_all_keys(self->question);
+        HC_TRY(hc_rows_answer(self->rows, row, lines->places[i], &lines->answers[i], error));
+    }
+    return HC_OK;
+}
+
+static size_t window_of(const hc_question *question, size_t place)
+{
+    return question->window_count > 1 ? place / question->source.metric_count : 0;
+}
+
+static void put_metric_names(const hc_question *question, const line_batch *lines, hc_table *table)
+{
+    const char *names[HC_BATCH_OF_ROWS];
+    for (size_t i = 0; i < lines->count; i++) {
+        size_t place = lines->places[i];
+        names[i] = question->metrics[place - window_of(question, place) * question->source.metric_count].name;
+    }
+    hc_table_put_names(table, names, sizeof *names, lines->count);
+}
+
+static void put_key(const report_table *self, size_t key, line_batch *lines, hc_table *table)
+{
+    hc_table_field *field = hc_table_next_field(table);
+    hc_view others[HC_BATCH_OF_ROWS];
+    hc_view *forms = key == self->question->time_place ? lines->times : others;
+    for (size_t i = 0; i < lines->count; i++)
+        forms[i] = hc_key_take_part(&lines->keys[i]);
+    for (size_t i = 0; !self->rows->level && field && i < lines->count; i++) {
+        if (forms[i].data[0] == HC_MERGED_AWAY_MARK) {
+            lines->kept_keys[i] ^= (hc_key_set)1 << key;
+            hc_table_mark_rolled_up(table, field, field->length + i);
+        }
+        if (forms[i].data[0] >= HC_NULL_MARK)
+            forms[i].size = 0;
+    }
+    hc_table_put_forms(table, forms, lines->count);
+}
+
+static hc_status put_wide_answers(const report_table *self, line_batch *lines, hc_table *table, hc_error *error)
 {
     size_t metrics = self->question->source.metric_count;
     for (size_t metric = 0; metric < metrics; metric++)
         for (size_t place = metric; place < hc_answers_per_row(self->question); place += metrics) {
-            hc_answer answer;
-            HC_TRY(hc_rows_answer(self->rows, row, place, &answer, error));
-            put_bounded(table, &answer);
+            /* find_lines has given the first answers. */
+            for (size_t i = 0; place && i < lines->count; i++)
+                HC_TRY(hc_rows_answer(self->rows, lines->rows[i], place, &lines->answers[i], error));
+            put_known_bounds(table, lines->answers, lines->count);
         }
     return HC_OK;
 }
 
-static hc_status put_totals(const hc_question *question, hc_key_set keys, hc_buffer *names, hc_table *table,
-                            hc_error *error)
+static void put_window_names(const hc_question *question, const line_batch *lines, hc_table *table)
 {
-    names->size = 0;
-    for (size_t key = 0; key < question->keys.count; key++)
-        if (!(keys >> key & 1)) {
-            const char *heading = hc_question_heading(question, key);
-            HC_TRY(hc_buffer_append(names, ",", names->size > 0, error));
-            HC_TRY(hc_buffer_append(names, heading, strlen(heading), error));
+    const char *names[HC_BATCH_OF_ROWS];
+    for (size_t i = 0; i < lines->count; i++)
+        names[i] = question->windows[window_of(question, lines->places[i])].text;
+    hc_table_put_names(table, names, sizeof *names, lines->count);
+}
+
+static hc_status put_totals(const hc_question *question, const line_batch *lines, hc_table *table, hc_error *error)
+{
+    uint64_t *levels = hc_table_put_cells(table, lines->count);
+    hc_table_field *field = hc_table_next_field(table);
+    uint64_t *ends = hc_table_put_cells(table, lines->count);
+    for (size_t i = 0; ends && i < lines->count; i++) {
+        hc_key_set rolled_up = hc_question_all_keys(question) ^ lines->kept_keys[i];
+        for (levels[i] = question->keys.count; rolled_up; levels[i]--) {
+            const char *heading = hc_question_heading(question, (size_t)__builtin_ctzll(rolled_up));
+            rolled_up &= rolled_up - 1;
+            HC_TRY(hc_buffer_append(&field->bytes, heading, strlen(heading), error));
+            HC_TRY(hc_buffer_append(&field->bytes, ",", rolled_up != 0, error));
         }
-    hc_table_put_count(table, (uint64_t)__builtin_popcountll(keys));
-    hc_table_put_text(table, hc_buffer_view(names));
+        ends[i] = field->bytes.size;
+    }
     return HC_OK;
 }
 
-/* Whether none of the windows, which end in the bucket `time`, reaches back before the data. */
-static bool are_complete(const hc_timeline *timeline, hc_view time, const hc_window *windows, size_t count)
-{
-    int64_t bucket = 0;
-    hc_bucket_of_part(timeline->bucket, time, &bucket);
-    for (const hc_window *window = windows; window < windows + count; window++)
-        if (window->length != HC_CUMULATIVE && window->length - 1 > (uint64_t)(bucket - timeline->first))
-            return false;
-    return true;
-}
-
-/* `place` is that of the line's answer in the row. */
-static hc_status put_line(const report_table *self, size_t row, size_t place, hc_buffer *scratch, hc_table *table,
-                          hc_error *error)
+/* Whether none of a line's windows reaches back before the data. */
+static void put_completeness(const report_table *self, const line_batch *lines, hc_table *table)
 {
     const hc_question *question = self->question;
-    size_t metrics = question->source.metric_count;
-    size_t window = question->windows ? place / metrics : 0;
-    hc_view parts[HC_MOST_KEYS];
-    hc_key_set keys = hc_rows_key(self->rows, row, parts);
-    if (!self->is_wide)
-        hc_table_put_text(table, hc_view_of(question->metrics[place - window * metrics].name));
-    for (size_t key = 0; key < question->keys.count; key++)
-        if (keys >> key & 1)
-            hc_table_put_key(table, parts[key]);
-        else
-            hc_table_put_rolled_up(table);
-    if (self->is_wide) {
-        HC_TRY(put_wide_answers(self, row, table, error));
-    } else {
-        hc_answer answer;
-        HC_TRY(hc_rows_answer(self->rows, row, place, &answer, error));
-        hc_table_put_answer(table, question->sketches, &answer);
+    const hc_timeline *timeline = self->rows->timeline;
+    uint8_t *cells = hc_table_put_cells(table, lines->count);
+    for (size_t i = 0; cells && i < lines->count; i++) {
+        int64_t bucket = 0;
+        hc_bucket_of_part(timeline->bucket, lines->times[i], &bucket);
+        const hc_window *first = &question->windows[window_of(question, lines->places[i])];
+        cells[i] = true;
+        for (const hc_window *window = first; window < first + (self->is_wide ? question->window_count : 1); window++)
+            cells[i] &= window->length == HC_CUMULATIVE || window->length - 1 <= (uint64_t)(bucket - timeline->first);
     }
-    if (question->windows && self->names_windows)
-        hc_table_put_text(table, hc_view_of(question->windows[window].text));
+}
+
+static hc_status put_batch(const report_table *self, line_batch *lines, hc_table *table, hc_error *error)
+{
+    const hc_question *question = self->question;
+    if (!self->is_wide)
+        put_metric_names(question, lines, table);
+    for (size_t key = 0; key < question->keys.count; key++)
+        put_key(self, key, lines, table);
+    if (self->is_wide)
+        HC_TRY(put_wide_answers(self, lines, table, error));
+    else
+        hc_table_put_answers(table, question->sketches, lines->answers, lines->count);
+    if (self->names_windows)
+        put_window_names(question, lines, table);
     if (self->has_totals)
-        HC_TRY(put_totals(question, keys, scratch, table, error));
+        HC_TRY(put_totals(question, lines, table, error));
     if (question->windows)
-        hc_table_put_boolean(table,
-                             are_complete(self->rows->timeline, parts[question->time_place], &question->windows[window],
-                                          self->is_wide ? question->window_count : 1));
+        put_completeness(self, lines, table);
     return HC_OK;
 }
 
 static hc_status put_lines(void *context, hc_table *part, size_t first, size_t end, hc_error *error)
 {
-    const report_table *self = context;
-    const hc_ranked_line *ranked = (const hc_ranked_line *)self->ranked.data;
-    hc_buffer scratch = {0};
-    hc_status status = HC_OK;
-    for (size_t i = first; i < end && status == HC_OK; i++) {
-        size_t line = ranked ? ranked[i].line : i;
-        size_t row = self->lines_per_row == 1 ? line : line / self->lines_per_row;
-        status = put_line(self, row, line - row * self->lines_per_row, &scratch, part, error);
+    line_batch lines;
+    for (; first < end; first += lines.count) {
+        lines.count = HC_MIN(end - first, HC_BATCH_OF_ROWS);
+        HC_TRY(find_lines(context, first, &lines, error));
+        HC_TRY(put_batch(context, &lines, part, error));
     }
-    hc_buffer_free(&scratch);
-    return status;
+    return HC_OK;
 }
 
 static hc_status fill(report_table *self, hc_table *table, hc_error *error)

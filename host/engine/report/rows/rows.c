@@ -10,10 +10,6 @@ enum {
     ANSWERS_PER_TASK = 1 << 11
 };
 
-/* No form starts with these bytes. */
-#define NULL_MARK "\xfe"
-#define MERGED_AWAY_MARK "\xff"
-
 static size_t key_offset(const hc_rows *rows)
 {
     return sizeof(hc_gathered_row) + hc_answers_per_row(rows->question) * sizeof(hc_answer);
@@ -60,21 +56,29 @@ hc_status hc_rows_grow(hc_rows *rows, size_t more, hc_error *error)
 hc_status hc_rows_start_row(const hc_rows *rows, size_t place, hc_view key, hc_key_set keys, hc_view time,
                             size_t thread, hc_error *error)
 {
+    static const uint8_t null_part[] = {1, HC_NULL_MARK};
+    static const uint8_t merged_away_part[] = {1, HC_MERGED_AWAY_MARK};
     hc_question *question = rows->question;
-    hc_gathering_thread *mine = &rows->threads[thread];
-    mine->key.size = 0;
-    for (size_t i = 0; i < question->keys.count; i++) {
-        hc_view part = i == question->time_place ? time
-                       : keys >> i & 1           ? hc_key_take_part(&key)
-                                                 : hc_view_of(MERGED_AWAY_MARK);
-        HC_TRY(hc_key_append_part(&mine->key, part.size ? part : hc_view_of(NULL_MARK), error));
-    }
+    size_t most_size = key.size + time.size + question->keys.count * sizeof null_part;
     void *memory;
-    HC_TRY(hc_arena_take(&question->budget, &mine->arena, key_offset(rows) + mine->key.size, &memory, error));
+    HC_TRY(
+        hc_arena_take(&question->budget, &rows->threads[thread].arena, key_offset(rows) + most_size, &memory, error));
+    uint8_t *start = (uint8_t *)memory + key_offset(rows);
+    uint8_t *at = start;
+    for (size_t i = 0; i < question->keys.count; i++) {
+        hc_view part = {merged_away_part, sizeof merged_away_part};
+        if (i == question->time_place) {
+            *at++ = (uint8_t)time.size;
+            part = time;
+        } else if (keys >> i & 1) {
+            part.data = key.data;
+            part = hc_key_take_part(&key).size ? (hc_view){part.data, (size_t)(key.data - part.data)}
+                                               : (hc_view){null_part, sizeof null_part};
+        }
+        at = mempcpy(at, part.data, part.size);
+    }
     rows->gathered[place] = memory;
-    rows->gathered[place]->key_size = (uint32_t)mine->key.size;
-    if (mine->key.size)
-        memcpy((uint8_t *)memory + key_offset(rows), mine->key.data, mine->key.size);
+    rows->gathered[place]->key_size = (uint32_t)(at - start);
     return HC_OK;
 }
 
@@ -121,10 +125,8 @@ void hc_rows_sort(hc_rows *rows)
 void hc_rows_free(hc_rows *rows)
 {
     hc_question *question = rows->question;
-    for (size_t thread = 0; rows->threads && thread < question->source.threads; thread++) {
+    for (size_t thread = 0; rows->threads && thread < question->source.threads; thread++)
         hc_arena_free(&question->budget, &rows->threads[thread].arena);
-        hc_buffer_free(&rows->threads[thread].key);
-    }
     free(rows->threads);
     hc_state_free(&question->budget, rows->gathered, rows->capacity * sizeof(void *));
 }
@@ -137,25 +139,14 @@ hc_status hc_rows_answer(const hc_rows *rows, size_t row, size_t place, hc_answe
     return HC_OK;
 }
 
-hc_key_set hc_rows_key(const hc_rows *rows, size_t row, hc_view *parts)
+hc_view hc_rows_key(const hc_rows *rows, size_t row)
 {
-    size_t count = rows->question->keys.count;
-    hc_key_set keys = hc_question_all_keys(rows->question);
-    if (rows->level) {
-        hc_key_split(hc_level_key(rows->level, row), count, parts);
-        return keys;
-    }
+    if (rows->level)
+        return hc_level_key(rows->level, row);
     if (row + HC_GROUPS_AHEAD < rows->count)
         __builtin_prefetch(rows->gathered[row + HC_GROUPS_AHEAD]);
     const hc_gathered_row *found = rows->gathered[row];
-    hc_key_split((hc_view){(const uint8_t *)found + key_offset(rows), found->key_size}, count, parts);
-    for (size_t i = 0; i < count; i++) {
-        if (parts[i].data[0] == (uint8_t)*MERGED_AWAY_MARK)
-            keys ^= (hc_key_set)1 << i;
-        if (parts[i].data[0] >= (uint8_t)*NULL_MARK)
-            parts[i].size = 0;
-    }
-    return keys;
+    return (hc_view){(const uint8_t *)found + key_offset(rows), found->key_size};
 }
 
 size_t hc_rows_task_size(const hc_rows *rows)

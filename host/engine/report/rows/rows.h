@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
     _Alignas(HC_CACHE_LINE) hc_arena arena;
-    hc_buffer key;
 } hc_gathering_thread;
 
 /* Set `question`, and leave the rest zero. */
@@ -39,8 +38,8 @@ static inline size_t hc_answers_per_row(const hc_question *question)
 
 /* Adds so many places to `gathered`, for hc_rows_start_row. */
 hc_status hc_rows_grow(hc_rows *rows, size_t more, hc_error *error);
-/* Makes the row at a place, without its answers. `key` is that of a group in the level that has `keys`; if `time` is
- * not empty, it stands for the group's own. Safe on each `thread`. */
+/* Makes the row at a place, without its answers. `key` is that of a group in the level that has `keys`; under windows,
+ * `time` stands for the group's own, and `key` may lack that. Safe on each `thread`. */
 hc_status hc_rows_start_row(const hc_rows *rows, size_t place, hc_view key, hc_key_set keys, hc_view time,
                             size_t thread, hc_error *error);
 /* Gathers a row for each group of the level. */
@@ -53,8 +52,14 @@ void hc_rows_free(hc_rows *rows);
 /* How many rows make a task for one thread. */
 size_t hc_rows_task_size(const hc_rows *rows);
 hc_status hc_rows_answer(const hc_rows *rows, size_t row, size_t place, hc_answer *answer, hc_error *error);
-/* `parts` gets one for each of the question's keys, which is empty for a null. Returns those that the row has. */
-hc_key_set hc_rows_key(const hc_rows *rows, size_t row, hc_view *parts);
+/* It has a part for each of the question's keys. */
+hc_view hc_rows_key(const hc_rows *rows, size_t row);
+
+/* No form starts with these bytes. */
+enum {
+    HC_NULL_MARK = 0xfe,
+    HC_MERGED_AWAY_MARK = 0xff
+};
 
 /* Its errors name the metric. */
 hc_status hc_answer_of_metric(const hc_question *question, size_t metric, const hc_cell *cell, hc_answer *answer,
@@ -72,8 +77,11 @@ hc_status hc_rows_rank(const hc_rows *rows, size_t lines_per_row, hc_buffer *ran
 /* Adds the fields, and the lines that the options ask for. */
 hc_status hc_rows_put(const hc_rows *rows, hc_table *table, hc_error *error);
 
+/* The estimates and their bounds, as three fields. The answers are `stride` bytes apart. */
+void hc_table_put_bounds(hc_table *table, const hc_answer *answers, size_t stride, size_t count);
 /* "estimate", "low", "high", "method", "values" and "nulls". */
 void hc_table_add_answer(hc_table *table);
-void hc_table_put_answer(hc_table *table, const hc_sketches *sketches, const hc_answer *answer);
+/* It uses the answers up. */
+void hc_table_put_answers(hc_table *table, const hc_sketches *sketches, hc_answer *answers, size_t count);
 
 #endif

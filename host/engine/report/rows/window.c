@@ -172,11 +172,11 @@ static hc_status answer_series(const windower *self, size_t row, size_t count, s
     const hc_timeline *timeline = self->rows->timeline;
     hc_series series = ((const hc_series *)self->series.data)[row / timeline->printed_count];
     size_t first = row % timeline->printed_count;
+    hc_view key = hc_series_key(self->level, series.first);
     for (size_t i = 0; i < count; i++) {
         hc_bucket_form space;
         hc_view time = hc_part_of_bucket(timeline->bucket, hc_printed_bucket(timeline, first + i), &space);
-        HC_TRY(hc_rows_start_row(self->rows, self->first_row + row + i, hc_level_key(self->level, series.first),
-                                 self->keys, time, thread, error));
+        HC_TRY(hc_rows_start_row(self->rows, self->first_row + row + i, key, self->keys, time, thread, error));
     }
     hc_gathered_row *const *rows = self->rows->gathered + self->first_row + row;
     listed_window *listed = self->listed + thread * self->rows_per_task;

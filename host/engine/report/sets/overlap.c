@@ -9,7 +9,9 @@
 #include "sketch/overlap/samples.h"
 
 enum {
-    MOST_GROUPS = 1000 /* which make 499,500 pairs */
+    MOST_GROUPS = 1000, /* which make 499,500 pairs */
+    TALLIED_PAIRS_PER_TASK = 1024,
+    ESTIMATED_PAIRS_PER_TASK = 16
 };
 
 static void add_bound_fields(hc_table *table, hc_field_type type, const char *name)
@@ -30,18 +32,16 @@ static void add_measure_fields(hc_table *table, size_t set_count)
     }
 }
 
-static hc_answer put_size(hc_table *table, const hc_estimate *estimate, uint64_t most)
-{
-    hc_answer answer = hc_answer_of_estimate(estimate, most);
-    hc_table_put_count(table, answer.estimate);
-    hc_table_put_count(table, answer.low);
-    hc_table_put_count(table, answer.high);
-    return answer;
-}
+/* A row's measures, as they are printed. */
+typedef struct {
+    hc_answer in_any;
+    hc_answer in_all;
+    hc_estimate jaccard;
+    hc_answer only[2];
+} measures;
 
-/* `most_ids` has each set's limit. Returns whether it is unknown if the sets share anything. */
-static bool put_measures(hc_table *table, const hc_overlap_estimate *overlap, const uint64_t *most_ids,
-                         size_t set_count)
+/* `most_ids` has each set's limit. */
+static measures measures_of(const hc_overlap_estimate *overlap, const uint64_t *most_ids, size_t set_count)
 {
     uint64_t most_in_any = 0;
     uint64_t most_in_all = UINT64_MAX;
@@ -49,16 +49,27 @@ static bool put_measures(hc_table *table, const hc_overlap_estimate *overlap, co
         most_in_any += HC_MIN(most_ids[i], UINT64_MAX - most_in_any);
         most_in_all = HC_MIN(most_in_all, most_ids[i]);
     }
-    put_size(table, &overlap->in_any, most_in_any);
-    hc_answer shared = put_size(table, &overlap->in_all, most_in_all);
-    hc_table_put_real(table, overlap->jaccard.value);
-    hc_table_put_real(table, overlap->jaccard.low);
-    hc_table_put_real(table, overlap->jaccard.high);
-    if (set_count == 2) {
-        put_size(table, &overlap->only_first, most_ids[0]);
-        put_size(table, &overlap->only_second, most_ids[1]);
-    }
-    return !shared.low && shared.high;
+    measures row = {hc_answer_of_estimate(&overlap->in_any, most_in_any),
+                    hc_answer_of_estimate(&overlap->in_all, most_in_all), overlap->jaccard};
+    for (size_t i = 0; set_count == 2 && i < 2; i++)
+        row.only[i] = hc_answer_of_estimate(i ? &overlap->only_second : &overlap->only_first, most_ids[i]);
+    return row;
+}
+
+static bool may_share_nothing(const measures *row)
+{
+    return !row->in_all.low && row->in_all.high;
+}
+
+static void put_measures(hc_table *table, const measures *rows, size_t count, size_t set_count)
+{
+    hc_table_put_bounds(table, &rows->in_any, sizeof *rows, count);
+    hc_table_put_bounds(table, &rows->in_all, sizeof *rows, count);
+    hc_table_put_reals(table, &rows->jaccard.value, sizeof *rows, count);
+    hc_table_put_reals(table, &rows->jaccard.low, sizeof *rows, count);
+    hc_table_put_reals(table, &rows->jaccard.high, sizeof *rows, count);
+    for (size_t i = 0; set_count == 2 && i < 2; i++)
+        hc_table_put_bounds(table, &rows->only[i], sizeof *rows, count);
 }
 
 #define FINER_SAMPLE_ADVICE \
@@ -111,7 +122,7 @@ static hc_status describe_sets(const named_sets *all, hc_table *table, hc_error 
                                  &answer, error));
         hc_table_put_text(table, hc_view_of(each->shown_name));
         hc_table_put_text(table, hc_view_of(each->sketches->columns.items[each->column]));
-        hc_table_put_answer(table, each->sketches, &answer);
+        hc_table_put_answers(table, each->sketches, &answer, 1);
     }
     return HC_OK;
 }
@@ -123,7 +134,9 @@ static hc_status describe_overlap(const named_sets *all, hc_table *table, hc_err
     add_measure_fields(table, all->count);
     for (size_t i = 0; table && i < all->count; i++)
         hc_privacy_join(&table->privacy, &all->sets[i].sketches->privacy);
-    if (put_measures(table, &overlap, all->most_ids, all->count))
+    measures row = measures_of(&overlap, all->most_ids, all->count);
+    put_measures(table, &row, 1, all->count);
+    if (may_share_nothing(&row))
         hc_warn_once(&all->options,
                      "the bounds of the intersection include zero: the sets may share nothing" FINER_SAMPLE_ADVICE);
     return HC_OK;
@@ -194,10 +207,12 @@ typedef struct {
     hc_sketch sketches[MOST_GROUPS];
     bool keeps_ids; /* false if a group has only registers: then the pairs are estimated one by one */
     hc_samples samples;
-    size_t unsure_pairs;
+    const hc_options *options;
+    pthread_t caller;
+    _Atomic size_t unsure_pairs;
 } pairing;
 
-static hc_status put_pair(pairing *self, size_t first, size_t second, hc_table *table, hc_error *error)
+static hc_status measure_pair(const pairing *self, size_t first, size_t second, measures *row, hc_error *error)
 {
     const hc_sketches *groups = self->set->sketches;
     hc_overlap_estimate overlap;
@@ -206,32 +221,65 @@ static hc_status put_pair(pairing *self, size_t first, size_t second, hc_table *
     else
         HC_TRY(hc_sketch_overlap(&groups->shape, (hc_sketch[]){self->sketches[first], self->sketches[second]}, 2,
                                  &overlap, error));
-    hc_table_put_keys(table, hc_group_key(groups, groups->groups[first]));
-    hc_table_put_keys(table, hc_group_key(groups, groups->groups[second]));
     uint64_t most_ids[] = {hc_set_most_ids(self->set, groups->groups[first]),
                            hc_set_most_ids(self->set, groups->groups[second])};
-    self->unsure_pairs += put_measures(table, &overlap, most_ids, 2);
+    *row = measures_of(&overlap, most_ids, 2);
     return HC_OK;
 }
 
-static hc_status put_pairs(pairing *self, const hc_options *options, hc_table *table, hc_error *error)
+/* The pairs of the group `first` with `count` groups from `second` on. */
+static hc_status put_batch(pairing *self, size_t first, size_t second, size_t count, hc_table *table, hc_error *error)
 {
     const hc_sketches *groups = self->set->sketches;
+    measures rows[HC_BATCH_OF_ROWS];
+    hc_view keys[HC_BATCH_OF_ROWS];
+    size_t unsure = 0;
+    for (size_t i = 0; i < count; i++) {
+        HC_TRY(measure_pair(self, first, second + i, &rows[i], error));
+        unsure += may_share_nothing(&rows[i]);
+        keys[i] = hc_group_key(groups, groups->groups[second + i]);
+    }
+    self->unsure_pairs += unsure;
+    hc_table_repeat_keys(table, hc_group_key(groups, groups->groups[first]), count);
+    hc_table_put_keys(table, keys, count);
+    put_measures(table, rows, count, 2);
+    return HC_OK;
+}
+
+/* The rows are the pairs of the first group with each later one, then those of the second, and so on. */
+static hc_status put_some_pairs(void *context, hc_table *part, size_t row, size_t end, hc_error *error)
+{
+    pairing *self = context;
+    const hc_options *options = self->options;
+    if (options->on_progress && !self->keeps_ids && pthread_equal(pthread_self(), self->caller) &&
+        !options->on_progress(options->progress_context, 0, 0))
+        return hc_fail(error, HC_CANCELLED, "cancelled");
+    size_t groups = self->set->sketches->group_count;
+    size_t first = 0;
+    for (size_t second = 1 + row, count; row < end; row += count, second += count) {
+        while (second >= groups)
+            second -= groups - ++first - 1;
+        count = HC_MIN(HC_MIN(end - row, groups - second), HC_BATCH_OF_ROWS);
+        HC_TRY(put_batch(self, first, second, count, part, error));
+    }
+    return HC_OK;
+}
+
+static hc_status put_pairs(pairing *self, hc_table *table, hc_error *error)
+{
+    const hc_sketches *groups = self->set->sketches;
+    size_t count = groups->group_count;
+    size_t threads = hc_options_threads(self->options);
     self->keeps_ids = true;
-    for (size_t i = 0; i < groups->group_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         self->sketches[i] = groups->groups[i]->cells[self->set->column].sketch;
         self->keeps_ids &= hc_sketch_keeps_ids(&self->sketches[i]);
     }
     if (self->keeps_ids)
-        HC_TRY(hc_samples_count_pairs(&self->samples, &groups->shape, self->sketches, groups->group_count,
-                                      hc_options_threads(options), error));
-    for (size_t first = 0; first < groups->group_count; first++) {
-        if (!self->keeps_ids && options->on_progress && !options->on_progress(options->progress_context, 0, 0))
-            return hc_fail(error, HC_CANCELLED, "cancelled");
-        for (size_t second = first + 1; second < groups->group_count; second++)
-            HC_TRY(put_pair(self, first, second, table, error));
-    }
-    return HC_OK;
+        HC_TRY(hc_samples_count_pairs(&self->samples, &groups->shape, self->sketches, count, threads, error));
+    return hc_table_fill(table, count ? count * (count - 1) / 2 : 0,
+                         self->keeps_ids ? TALLIED_PAIRS_PER_TASK : ESTIMATED_PAIRS_PER_TASK, threads, put_some_pairs,
+                         self, error);
 }
 
 static hc_status answer_pairs(const hc_set *set, const hc_options *options, hc_table *table, hc_error *error)
@@ -245,15 +293,15 @@ static hc_status answer_pairs(const hc_set *set, const hc_options *options, hc_t
     hc_table_add_keys(table, "first.", groups);
     hc_table_add_keys(table, "second.", groups);
     add_measure_fields(table, 2);
-    pairing self = {.set = set};
-    hc_status status = put_pairs(&self, options, table, error);
+    pairing self = {.set = set, .options = options, .caller = pthread_self()};
+    hc_status status = put_pairs(&self, table, error);
     hc_samples_free(&self.samples);
     hc_warnings warnings;
     hc_warner warner = hc_warnings_start(&warnings, options);
     if (status == HC_OK && self.unsure_pairs)
         hc_warn(&warner, "unsure pairs",
                 "for %zu of the pairs, the bounds of the intersection include zero" FINER_SAMPLE_ADVICE,
-                self.unsure_pairs);
+                (size_t)self.unsure_pairs);
     if (groups->group_count == 1)
         hc_warn(&warner, "no pairs", "--by gives one group, so there is no pair");
     return status;

@@ -7,6 +7,7 @@
 #include "engine/query/parser/parser.h"
 #include "engine/query/warnings.h"
 #include "engine/report/levels/timeline.h"
+#include "engine/report/rows/rows.h"
 #include "engine/report/sets/sets.h"
 #include "sketch/overlap/samples.h"
 
@@ -73,43 +74,67 @@ static bool has_rows(const cohort_run *self, size_t group)
     return most_ids(self, group) || hc_level_cell(&self->level, group, self->set->column)->nulls;
 }
 
-/* `cohort` is a group of the series. */
-static void put_cohort(const cohort_run *self, const hc_samples *samples, hc_series series, size_t cohort)
+/* What each cohort asks of a later group. */
+typedef struct {
+    int64_t bucket;
+    uint64_t most_ids;
+} group_facts;
+
+/* The periods from `first_period` on of a cohort, which is a group of the level. */
+static void put_periods(const cohort_run *self, size_t cohort, uint64_t first_period, const hc_answer *answers,
+                        size_t count)
 {
-    hc_table *table = self->table;
-    hc_view further_keys[HC_MOST_KEYS];
-    hc_key_split(hc_level_key(&self->level, cohort), self->level.key_count, further_keys);
-    const hc_timeline *timeline = &self->timeline;
-    int64_t start = hc_group_bucket(timeline, &self->level, cohort);
+    hc_view times[HC_BATCH_OF_ROWS];
+    uint64_t periods[HC_BATCH_OF_ROWS];
     hc_bucket_form space;
-    hc_view form = hc_part_of_bucket(timeline->bucket, start, &space);
-    size_t later = cohort;
-    for (int64_t at = start; at < timeline->first + (int64_t)timeline->span; at++) {
-        hc_answer answer = {0};
-        if (later < series.end && hc_group_bucket(timeline, &self->level, later) == at) {
-            hc_estimate retained = hc_samples_retained(samples, cohort - series.first, later - series.first);
-            answer = hc_answer_of_estimate(&retained, HC_MIN(most_ids(self, cohort), most_ids(self, later)));
-            later++;
+    hc_view time =
+        hc_part_of_bucket(self->timeline.bucket, hc_group_bucket(&self->timeline, &self->level, cohort), &space);
+    for (size_t i = 0; i < count; i++) {
+        times[i] = time;
+        periods[i] = first_period + i;
+    }
+    hc_table_put_forms(self->table, times, count);
+    hc_table_put_counts(self->table, periods, sizeof *periods, count);
+    hc_table_put_bounds(self->table, answers, sizeof *answers, count);
+    hc_table_repeat_keys(self->table, hc_series_key(&self->level, cohort), count);
+}
+
+/* `cohort` is a place in the series, and `groups` has the facts for each, and a last that no bucket matches. */
+static void put_cohort(const cohort_run *self, const hc_samples *samples, hc_series series, const group_facts *groups,
+                       size_t cohort)
+{
+    int64_t start = groups[cohort].bucket;
+    uint64_t periods = self->timeline.span - (uint64_t)(start - self->timeline.first);
+    hc_estimate whole = hc_samples_cohort_size(samples, cohort);
+    hc_answer answers[HC_BATCH_OF_ROWS];
+    for (uint64_t period = 0, later = cohort; period < periods; period += HC_BATCH_OF_ROWS) {
+        size_t count = HC_MIN(periods - period, HC_BATCH_OF_ROWS);
+        memset(answers, 0, count * sizeof *answers);
+        for (int64_t first = start + (int64_t)period; groups[later].bucket < first + (int64_t)count; later++) {
+            hc_estimate retained = hc_samples_retained(samples, cohort, later, whole);
+            answers[groups[later].bucket - first] =
+                hc_answer_of_estimate(&retained, HC_MIN(groups[cohort].most_ids, groups[later].most_ids));
         }
-        hc_table_put_key(table, form);
-        hc_table_put_count(table, (uint64_t)(at - start));
-        hc_table_put_count(table, answer.estimate);
-        hc_table_put_count(table, answer.low);
-        hc_table_put_count(table, answer.high);
-        for (size_t key = 0; key + 1 < self->level.key_count; key++)
-            hc_table_put_key(table, further_keys[key]);
+        put_periods(self, series.first + cohort, period, answers, count);
     }
 }
 
 static hc_status put_series(void *context, size_t index, size_t thread, hc_error *error)
 {
-    (void)error;
     const cohort_run *self = context;
     hc_series series = ((const hc_series *)self->series.data)[index];
-    for (size_t cohort = series.first; cohort < series.end; cohort++)
-        if (has_rows(self, cohort) &&
-            hc_is_printed(&self->timeline, hc_group_bucket(&self->timeline, &self->level, cohort)))
-            put_cohort(self, &self->samples[thread], series, cohort);
+    size_t count = series.end - series.first;
+    group_facts *groups = calloc(count + 1, sizeof *groups);
+    if (!groups)
+        return hc_fail_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        groups[i] = (group_facts){hc_group_bucket(&self->timeline, &self->level, series.first + i),
+                                  most_ids(self, series.first + i)};
+    groups[count].bucket = INT64_MAX;
+    for (size_t cohort = 0; cohort < count; cohort++)
+        if (has_rows(self, series.first + cohort) && hc_is_printed(&self->timeline, groups[cohort].bucket))
+            put_cohort(self, &self->samples[thread], series, groups, cohort);
+    free(groups);
     hc_samples_free(&self->samples[thread]);
     return HC_OK;
 }
