@@ -72,8 +72,6 @@ HC_ALWAYS_INLINE bool lend_offsets(const uint8_t *offsets, uint32_t width, const
 {
     uint64_t last_end = bytes.size - HC_PADDING;
     uint64_t signs = last_end;
-    if (!list)
-        hc_arrow_prefetch(offsets, (size_t)BLOCK * width);
 #pragma GCC unroll 32
     for (int64_t i = 0; i < BLOCK; i++) {
         uint64_t start = (uint64_t)hc_arrow_integer(offsets, list ? list[i] : i, width, false);
@@ -141,15 +139,30 @@ HC_ALWAYS_INLINE bool lend_short_views(const uint8_t *views, const int64_t *list
     return !(signs >> 63);
 }
 
-/* Short and long texts may take turns at random, so masks choose between the two. */
-HC_ALWAYS_INLINE bool lend_views(const view_array *array, const uint8_t *views, const int64_t *list,
-                                 hc_view *restrict texts)
+/* For long texts that all lie in the first one's buffer. */
+HC_ALWAYS_INLINE bool lend_long_views(const view_array *array, const uint8_t *views, const int64_t *list,
+                                      hc_view *restrict texts)
 {
-    if (!list)
-        hc_arrow_prefetch(views, (size_t)BLOCK * VIEW_SIZE);
-    if (hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE) <= MOST_INLINE_BYTES &&
-        lend_short_views(views, list, texts))
-        return true;
+    uint32_t number = hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE + VIEW_BUFFER_AT);
+    hc_view buffer = text_buffer(array, number);
+    uint64_t signs = 0;
+    uint32_t other_numbers = 0;
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < BLOCK; i++) {
+        const uint8_t *view = views + (list ? list[i] : i) * VIEW_SIZE;
+        uint64_t size = hc_load_le32(view);
+        uint64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
+        texts[i] = (hc_view){buffer.data + offset, size};
+        signs |= (size - (MOST_INLINE_BYTES + 1)) | (buffer.size - HC_PADDING - offset - size);
+        other_numbers |= hc_load_le32(view + VIEW_BUFFER_AT) ^ number;
+    }
+    return !(signs >> 63) && !other_numbers;
+}
+
+/* Short and long texts may take turns at random, so masks choose between the two. */
+HC_ALWAYS_INLINE bool lend_any_views(const view_array *array, const uint8_t *views, const int64_t *list,
+                                     hc_view *restrict texts)
+{
     uint64_t signs = 0;
 #pragma GCC unroll 2
     for (int64_t i = 0; i < BLOCK; i++) {
@@ -164,6 +177,16 @@ HC_ALWAYS_INLINE bool lend_views(const view_array *array, const uint8_t *views, 
         signs |= (buffer.size - HC_PADDING - offset - size) & if_long;
     }
     return !(signs >> 63);
+}
+
+/* `*is_mixed` says that an earlier block of the batch was of neither simple kind, so that those are not tried again. */
+HC_ALWAYS_INLINE bool lend_views(const view_array *array, const uint8_t *views, const int64_t *list, bool *is_mixed,
+                                 hc_view *restrict texts)
+{
+    bool starts_short = hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE) <= MOST_INLINE_BYTES;
+    *is_mixed = *is_mixed ||
+                !(starts_short ? lend_short_views(views, list, texts) : lend_long_views(array, views, list, texts));
+    return !*is_mixed || lend_any_views(array, views, list, texts);
 }
 
 static hc_status lend_view(hc_arrow_gatherer *gatherer, const view_array *array, const uint8_t *view, hc_view *text,
@@ -188,15 +211,16 @@ static hc_status gather_views(hc_arrow_gatherer *gatherer, hc_arrow_picks picks,
                               sizes ? from->n_buffers - FIRST_TEXT_BUFFER - 1 : 0};
     /* A short text in one of the array's last views lacks its padding. */
     int64_t padded_views = from->length - HC_PADDING / VIEW_SIZE;
+    bool is_mixed = false;
     hc_view *texts = (hc_view *)gatherer->values.data;
     for (size_t first = 0; first < picks.count; first += BLOCK) {
         size_t end = HC_MIN(first + BLOCK, picks.count);
         bool is_lent = end - first == BLOCK && (picks.listed || picks.first + (int64_t)end <= padded_views);
         for (size_t i = first; picks.listed && i < end; i++)
             is_lent &= picks.list[i] < padded_views;
-        if (is_lent &&
-            (picks.listed ? lend_views(&array, views, picks.list + first, texts + first)
-                          : lend_views(&array, views + (picks.first + first) * VIEW_SIZE, NULL, texts + first)))
+        if (is_lent && (picks.listed ? lend_views(&array, views, picks.list + first, &is_mixed, texts + first)
+                                     : lend_views(&array, views + (picks.first + first) * VIEW_SIZE, NULL, &is_mixed,
+                                                  texts + first)))
             continue;
         for (size_t i = first; i < end; i++)
             HC_TRY(lend_view(gatherer, &array, (const uint8_t *)from->buffers[1] + hc_arrow_slot(&picks, i) * VIEW_SIZE,

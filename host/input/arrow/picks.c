@@ -163,37 +163,44 @@ hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error)
     }
 }
 
-/* Returns whether any lies outside. A negative index becomes a huge one. */
-HC_ALWAYS_INLINE bool narrow_indices(const hc_arrow_picks *codes, uint32_t width, bool is_unsigned,
-                                     uint32_t *restrict indices)
+HC_ALWAYS_INLINE void widen_indices(const uint8_t *restrict from, const hc_arrow_picks *codes, uint32_t width,
+                                    bool is_unsigned, uint32_t *restrict indices)
 {
-    const uint8_t *from = (const uint8_t *)codes->array->buffers[1] + codes->array->offset * width;
-    uint32_t entries = (uint32_t)codes->array->dictionary->length;
-    uint32_t outside = 0;
     size_t count = codes->count;
     size_t done = 0;
     for (const int64_t *list = codes->list; codes->listed && done < count; done++)
-        outside |= (indices[done] = (uint32_t)hc_arrow_integer(from, list[done], width, is_unsigned)) >= entries;
+        indices[done] = (uint32_t)hc_arrow_integer(from, list[done], width, is_unsigned);
     from += codes->first * width;
-    for (; done + BLOCK <= count; done += BLOCK) {
-        hc_arrow_prefetch(from + done * width, (size_t)BLOCK * width);
+    for (; done + BLOCK <= count; done += BLOCK)
         for (size_t i = 0; i < BLOCK; i++)
-            outside |= (indices[done + i] =
-                            (uint32_t)hc_arrow_integer(from, (int64_t)(done + i), width, is_unsigned)) >= entries;
-    }
+            indices[done + i] = (uint32_t)hc_arrow_integer(from, (int64_t)(done + i), width, is_unsigned);
     for (; done < count; done++)
-        outside |= (indices[done] = (uint32_t)hc_arrow_integer(from, (int64_t)done, width, is_unsigned)) >= entries;
-    return outside;
+        indices[done] = (uint32_t)hc_arrow_integer(from, (int64_t)done, width, is_unsigned);
 }
 
-__attribute__((noinline)) static bool narrow_any_indices(const hc_arrow_picks *codes, uint32_t *restrict indices)
+/* Not inlined, or compilers forget that the two arrays lie apart. */
+__attribute__((noinline)) static void copy_indices(const uint8_t *restrict from, const hc_arrow_picks *codes,
+                                                   uint32_t *restrict indices)
 {
-    bool is_unsigned = codes->level->is_unsigned;
-    if (codes->level->width == 4)
-        return narrow_indices(codes, 4, true, indices);
-    if (codes->level->width == 2)
-        return is_unsigned ? narrow_indices(codes, 2, true, indices) : narrow_indices(codes, 2, false, indices);
-    return is_unsigned ? narrow_indices(codes, 1, true, indices) : narrow_indices(codes, 1, false, indices);
+    uint32_t width = codes->level->width;
+    if (width == 4)
+        widen_indices(from, codes, 4, true, indices);
+    else if (codes->level->is_unsigned)
+        width == 2 ? widen_indices(from, codes, 2, true, indices) : widen_indices(from, codes, 1, true, indices);
+    else
+        width == 2 ? widen_indices(from, codes, 2, false, indices) : widen_indices(from, codes, 1, false, indices);
+}
+
+/* An index that is negative, or beyond the last entry, sets a sign bit. This writes into the padding. */
+static bool any_lies_outside(uint32_t *indices, size_t count, uint32_t entries)
+{
+    uint32_t signs = 0;
+    memset(indices + count, 0, BLOCK * sizeof *indices);
+    for (size_t first = 0; first < count; first += BLOCK)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BLOCK; i++)
+            signs |= indices[first + i] | (entries - 1 - indices[first + i]);
+    return signs >> 31;
 }
 
 hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, uint8_t *valid,
@@ -220,8 +227,10 @@ hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint
     hc_arrow_drop_nulls(&codes, valid);
     entries.count = codes.count;
     *picks = entries;
-    return narrow_any_indices(&codes, indices) ? hc_arrow_fail_damaged("an index lies outside its dictionary", error)
-                                               : HC_OK;
+    copy_indices((const uint8_t *)codes.array->buffers[1] + codes.array->offset * codes.level->width, &codes, indices);
+    if (any_lies_outside(indices, codes.count, (uint32_t)entries.array->length))
+        return hc_arrow_fail_damaged("an index lies outside its dictionary", error);
+    return HC_OK;
 }
 
 /* NULL unless only structs lie above it, and the leaf is its entries. */
@@ -264,7 +273,6 @@ HC_ALWAYS_INLINE uint64_t find_numbers(const uint8_t *reals, uint32_t width, siz
     /* Without its sign, a NaN is above infinity. */
     uint64_t infinity = width == 8 ? UINT64_C(0x7ff) << 53 : width == 4 ? UINT64_C(0xff) << 56 : UINT64_C(0x1f) << 59;
     uint64_t bits = 0;
-    hc_arrow_prefetch(reals, (size_t)BLOCK * width);
 #pragma GCC unroll 8
     for (size_t i = count; i--;)
         bits += bits + ((uint64_t)hc_arrow_integer(reals, (int64_t)i, width, true) << (65 - 8 * width) <= infinity);

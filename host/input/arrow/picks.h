@@ -55,17 +55,6 @@ static inline int64_t hc_arrow_slot(const hc_arrow_picks *picks, size_t pick)
     return picks->array->offset + (picks->listed ? picks->list[pick] : picks->first + (int64_t)pick);
 }
 
-/* The CPU's own prefetching stops at the end of each page. */
-HC_ALWAYS_INLINE void hc_arrow_prefetch(const uint8_t *read_now, size_t size)
-{
-    enum {
-        BYTES_AHEAD = 2048
-    };
-#pragma GCC unroll 16
-    for (size_t line = 0; line < size; line += HC_CACHE_LINE)
-        __builtin_prefetch(read_now + BYTES_AHEAD + line);
-}
-
 static inline uint8_t hc_arrow_bit(const void *bitmap, int64_t slot)
 {
     return ((const uint8_t *)bitmap)[slot >> 3] >> (slot & 7) & 1;

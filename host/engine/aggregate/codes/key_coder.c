@@ -13,7 +13,6 @@ enum {
     /* When a batch has filled the memos and most of the next one still misses them, they rest for a while. */
     POOR_BATCHES_TRIED = 2,
     BATCHES_WITHOUT_MEMOS = 64,
-    SHORT_MEMO_WORDS = 2,
     MEMO_WORDS = 6 /* so a memo is a cache line, and holds a UUID */
 };
 
@@ -103,45 +102,40 @@ static hc_status find_form(hc_key_coder *coder, const hc_values *values, size_t 
     return HC_OK;
 }
 
-/* Fills in the value's first `words` words, and returns the place of its memo. */
-HC_ALWAYS_INLINE memo *memo_for(hc_key_coder *coder, hc_view raw, size_t words, memo *wanted)
+/* Fills in the value's first `words` words, and returns the place of its memo. That may also lie in the place beside
+ * it, so that two values which meet in one place do not keep driving each other out. */
+HC_ALWAYS_INLINE size_t memo_for(hc_view raw, size_t words, memo *wanted)
 {
     /* A window onto ones and then zeros masks off the padding. */
     static const uint64_t window[2 * MEMO_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
                                                     UINT64_MAX, UINT64_MAX, UINT64_MAX};
     const uint8_t *mask = (const uint8_t *)window + sizeof wanted->words - raw.size;
-    uint64_t mixed = 0;
+    uint64_t mixed = 0; /* from the last word on, so that words of zeros change nothing */
 #pragma GCC unroll 6
-    for (size_t i = 0; i < words; i++) {
+    for (size_t i = words; i--;) {
         wanted->words[i] = hc_load_le64(raw.data + 8 * i) & hc_load_le64(mask + 8 * i);
-        mixed = (mixed << 23 | mixed >> 41) + wanted->words[i] * HC_SPREAD;
+        mixed = ((mixed << 29 | mixed >> 35) ^ wanted->words[i]) * HC_SPREAD;
     }
     wanted->size = raw.size;
-    return &coder->memos[(mixed ^ mixed >> 32) * HC_SPREAD >> (64 - MEMO_BITS)];
+    return mixed >> (64 - MEMO_BITS);
 }
 
-HC_ALWAYS_INLINE uint64_t recall_words(hc_key_coder *coder, hc_view raw, size_t words)
+HC_ALWAYS_INLINE bool is_memo_of(const memo *known, const memo *wanted, size_t words)
 {
-    memo wanted;
-    const memo *known = memo_for(coder, raw, words, &wanted);
-    uint64_t differences = known->size ^ raw.size;
+    uint64_t differences = known->size ^ wanted->size;
 #pragma GCC unroll 6
     for (size_t i = 0; i < words; i++)
-        differences |= known->words[i] ^ wanted.words[i];
-    return differences ? 0 : known->code;
+        differences |= known->words[i] ^ wanted->words[i];
+    return !differences;
 }
 
-static size_t words_for(hc_view raw)
+HC_ALWAYS_INLINE uint64_t recall_words(const memo *memos, hc_view raw, size_t words)
 {
-    return raw.size <= SHORT_MEMO_WORDS * sizeof(uint64_t) ? SHORT_MEMO_WORDS : MEMO_WORDS;
-}
-
-/* 0 if the value has no memo. */
-HC_ALWAYS_INLINE uint64_t recall(hc_key_coder *coder, hc_view raw)
-{
-    if (words_for(raw) == SHORT_MEMO_WORDS)
-        return recall_words(coder, raw, SHORT_MEMO_WORDS);
-    return raw.size <= MEMO_WORDS * sizeof(uint64_t) ? recall_words(coder, raw, MEMO_WORDS) : 0;
+    memo wanted;
+    size_t place = memo_for(raw, words, &wanted);
+    if (__builtin_expect(is_memo_of(&memos[place], &wanted, words), 1))
+        return memos[place].code;
+    return is_memo_of(&memos[place ^ 1], &wanted, words) ? memos[place ^ 1].code : 0;
 }
 
 HC_ALWAYS_INLINE hc_view raw_value(const hc_values *values, size_t index)
@@ -149,13 +143,58 @@ HC_ALWAYS_INLINE hc_view raw_value(const hc_values *values, size_t index)
     return hc_bytes_of_value(values->type, values->data + index * values->type.width);
 }
 
+/* Goes on from `at` while the values have memos, and fit into `words` words. Returns where it stopped. */
+HC_ALWAYS_INLINE size_t recall_while(const memo *memos, hc_values values, size_t at, size_t words,
+                                     uint64_t *restrict codes)
+{
+#pragma GCC unroll 2
+    for (; at < values.count; at++) {
+        hc_view raw = raw_value(&values, at);
+        if (raw.size > words * sizeof(uint64_t) || !(codes[at] = recall_words(memos, raw, words)))
+            break;
+    }
+    return at;
+}
+
+/* Returns the index of the first value from `at` on that has no memo, or else their number. Values are compared in as
+ * many words as the longest one so far has needed: a choice for each would be a branch that cannot be predicted. */
+HC_ALWAYS_INLINE size_t recall_of_type(const memo *memos, hc_values values, size_t at, size_t *longest,
+                                       uint64_t *restrict codes)
+{
+    for (;;) {
+        at = *longest <= 8    ? recall_while(memos, values, at, 1, codes)
+             : *longest <= 16 ? recall_while(memos, values, at, 2, codes)
+             : *longest <= 24 ? recall_while(memos, values, at, 3, codes)
+                              : recall_while(memos, values, at, MEMO_WORDS, codes);
+        size_t size = at < values.count ? raw_value(&values, at).size : 0;
+        if (size <= *longest || size > sizeof memos->words)
+            return at;
+        *longest = size;
+    }
+}
+
+/* Not inlined, so that its loops have the registers to themselves. */
+__attribute__((noinline)) static size_t recall(const memo *memos, const hc_values *values, size_t at, size_t *longest,
+                                               uint64_t *restrict codes)
+{
+    return values->type.storage == HC_STORED_VIEW
+               ? recall_of_type(memos, (hc_values){HC_TYPE_TEXT, values->data, values->count}, at, longest, codes)
+               : recall_of_type(memos, *values, at, longest, codes);
+}
+
+/* A free place is taken first. Otherwise the new memo drives out one of the two, whichever its code picks. */
 static void remember(hc_key_coder *coder, hc_view raw, uint64_t code)
 {
     memo made = {.code = code};
-    if (raw.size <= sizeof made.words) {
-        memo *place = memo_for(coder, raw, words_for(raw), &made);
-        *place = made;
-    }
+    if (raw.size > sizeof made.words)
+        return;
+    size_t place = memo_for(raw, MEMO_WORDS, &made);
+    const memo *first = &coder->memos[place];
+    const memo *second = &coder->memos[place ^ 1];
+    if (is_memo_of(first, &made, MEMO_WORDS) || !first->code)
+        coder->memos[place] = made;
+    else
+        coder->memos[place ^ (is_memo_of(second, &made, MEMO_WORDS) || !second->code || code & 1)] = made;
 }
 
 /* Leaves the code to the table, by staging the form, unless it is a whole number in range. A bad value is no error
@@ -195,10 +234,8 @@ static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket 
     hc_staged_forms *staged = &coder->staged;
     hc_staged_forms_clear(staged);
     bool uses_memos = coder->poor_batches < POOR_BATCHES_TRIED;
-    for (size_t i = 0; uses_memos && i < values.count; i++)
-        if (__builtin_expect(!(codes[i] = recall(coder, raw_value(&values, i))), 0))
-            HC_TRY(work_out(coder, given, i, bucket, &codes[i], error));
-    for (size_t i = 0; !uses_memos && i < values.count; i++)
+    size_t longest = 0;
+    for (size_t i = 0; (i = uses_memos ? recall(coder->memos, given, i, &longest, codes) : i) < values.count; i++)
         HC_TRY(work_out(coder, given, i, bucket, &codes[i], error));
     HC_TRY(hc_codes_of_forms(coder->shared, coder->index, hc_staged_views(staged), staged->count, coder->found, error));
     for (size_t i = 0; i < staged->count; i++) {
