@@ -281,10 +281,7 @@ void hc_table_add_text(hc_table *table, const char *name, const char *value)
  * have no place until the rows before them are known, so they are appended in turn. */
 typedef struct {
     hc_table *table;
-    size_t rows;
-    size_t rows_per_task;
-    hc_rows_filler *fill;
-    void *context;
+    hc_row_source rows;
     hc_table **parts; /* for each thread */
 } filling;
 
@@ -296,6 +293,7 @@ static hc_table *create_part(const hc_table *table)
         if (copy) {
             copy->scale = field->scale;
             copy->bucket = field->bucket;
+            copy->label = field->label;
         }
     }
     return part;
@@ -306,21 +304,34 @@ static size_t first_offset_size(const hc_table_field *field)
     return hc_field_has_texts(field) ? field->width : 0;
 }
 
+hc_status hc_table_fill_part(const hc_table *whole, const hc_row_source *source, size_t first, size_t end,
+                             hc_table **part, hc_error *error)
+{
+    if (!*part)
+        HC_TRY(hc_table_finish(create_part(whole), HC_OK, part, error));
+    for (hc_table_field *field = (*part)->fields; field < (*part)->fields + whole->field_count; field++) {
+        field->length = field->null_count = 0;
+        field->bytes.size = field->valid.size = field->kept.size = field->misfits.size = 0;
+        field->cells.size = first_offset_size(field);
+    }
+    (*part)->first_row = first;
+    HC_TRY(source->fill(source->context, *part, first, end, error));
+    return (*part)->failed ? hc_fail_no_memory(error) : HC_OK;
+}
+
 static uint8_t *place_of(const filling *self, size_t field, size_t task)
 {
     const hc_table_field *whole = &self->table->fields[field];
-    return whole->cells.data + whole->cells.size + task * self->rows_per_task * whole->width;
+    return whole->cells.data + whole->cells.size + task * self->rows.per_task * whole->width;
 }
 
 static hc_status fill_part(void *context, size_t task, size_t thread, hc_error *error)
 {
     const filling *self = context;
-    hc_table *part = self->parts[thread];
-    size_t first = task * self->rows_per_task;
-    size_t end = hc_task_end(self->rows, self->rows_per_task, task);
-    HC_TRY(self->fill(self->context, part, first, end, error));
-    if (part->failed)
-        return hc_fail_no_memory(error);
+    size_t first = task * self->rows.per_task;
+    size_t end = hc_task_end(self->rows.count, self->rows.per_task, task);
+    HC_TRY(hc_table_fill_part(self->table, &self->rows, first, end, &self->parts[thread], error));
+    const hc_table *part = self->parts[thread];
     for (size_t i = 0; i < part->field_count; i++) {
         const hc_table_field *field = &part->fields[i];
         assert(field->length == end - first);
@@ -329,16 +340,15 @@ static hc_status fill_part(void *context, size_t task, size_t thread, hc_error *
     return HC_OK;
 }
 
-static void append_bits(hc_table *table, hc_buffer *bits, size_t first_row, hc_buffer *more)
+static void append_bits(hc_table *table, hc_buffer *bits, size_t first_row, const hc_buffer *more)
 {
     for (size_t row = 0; row < 8 * more->size; row++)
         if (hc_bit_is_clear(more, row))
             clear_bit(table, bits, first_row + row);
-    more->size = 0;
 }
 
-/* Leaves the part's field empty. `cells` is where its cells have been copied to. */
-static void append_field(hc_table *table, hc_table_field *field, hc_table_field *part, uint8_t *cells)
+/* `cells` is where the part's cells have been copied to. */
+static void append_field(hc_table *table, hc_table_field *field, const hc_table_field *part, uint8_t *cells)
 {
     size_t bytes_before = field->bytes.size;
     for (size_t row = 0, rows = hc_field_has_texts(part) ? part->length : 0; row < rows; row++)
@@ -355,8 +365,6 @@ static void append_field(hc_table *table, hc_table_field *field, hc_table_field 
     field->length += part->length;
     if (part->type == HC_CELL_UNSIGNED)
         field->type = part->type;
-    part->length = part->null_count = part->bytes.size = part->misfits.size = 0;
-    part->cells.size = first_offset_size(part);
 }
 
 /* Faults on small pages would cost more than filling them. */
@@ -378,7 +386,7 @@ static hc_status append_part(void *context, size_t task, size_t thread, hc_error
         hc_buffer *bytes = &table->fields[i].bytes;
         HC_TRY(hc_budget_take(&table->budget, part->bytes.size, error));
         if (bytes->size + part->bytes.size > bytes->capacity) {
-            size_t tasks_left = hc_task_count(self->rows, self->rows_per_task) - task;
+            size_t tasks_left = hc_task_count(self->rows.count, self->rows.per_task) - task;
             size_t likely = HC_MIN(part->bytes.size * tasks_left, 8 * (bytes->size + part->bytes.size));
             HC_TRY(reserve_large(bytes, bytes->size + likely, error));
         }
@@ -391,15 +399,13 @@ static hc_status fill_parts(filling *self, size_t threads, hc_error *error)
 {
     hc_table *table = self->table;
     for (hc_table_field *field = table->fields; field < table->fields + table->field_count; field++) {
-        HC_TRY(hc_budget_take(&table->budget, self->rows * field->width, error));
-        HC_TRY(reserve_large(&field->cells, field->cells.size + self->rows * field->width, error));
+        HC_TRY(hc_budget_take(&table->budget, self->rows.count * field->width, error));
+        HC_TRY(reserve_large(&field->cells, field->cells.size + self->rows.count * field->width, error));
     }
-    for (size_t thread = 0; thread < threads; thread++)
-        HC_TRY(hc_table_finish(create_part(table), HC_OK, &self->parts[thread], error));
-    HC_TRY(hc_parallel_in_order(threads, hc_task_count(self->rows, self->rows_per_task), fill_part, append_part, self,
-                                error));
+    HC_TRY(hc_parallel_in_order(threads, hc_task_count(self->rows.count, self->rows.per_task), fill_part, append_part,
+                                self, error));
     for (hc_table_field *field = table->fields; field < table->fields + table->field_count; field++)
-        field->cells.size += self->rows * field->width;
+        field->cells.size += self->rows.count * field->width;
     return HC_OK;
 }
 
@@ -409,8 +415,15 @@ hc_status hc_table_fill(hc_table *table, size_t rows, size_t rows_per_task, size
     if (!table || table->failed)
         return hc_fail_no_memory(error);
     table->threads = threads;
+    hc_row_source source = {rows, rows_per_task, fill, context};
+    if (table->stream.write) {
+        table->streamed = source;
+        hc_status status = table->stream.write(table->stream.context, table, error);
+        table->streamed = (hc_row_source){0};
+        return status;
+    }
     threads = HC_MIN(threads, hc_task_count(rows, rows_per_task));
-    filling self = {table, rows, rows_per_task, fill, context, calloc(threads + 1, sizeof(hc_table *))};
+    filling self = {table, source, calloc(threads + 1, sizeof(hc_table *))};
     hc_status status = self.parts ? fill_parts(&self, threads, error) : hc_fail_no_memory(error);
     for (size_t thread = 0; self.parts && thread < threads; thread++)
         hc_table_destroy(self.parts[thread]);

@@ -58,11 +58,32 @@ struct hc_table_field {
     hc_table *_Atomic as_labels[2]; /* made on first use, without and with a zero byte after each */
 };
 
+/* Puts exactly the rows from `first` to before `end` into `part`. */
+typedef hc_status hc_rows_filler(void *context, hc_table *part, size_t first, size_t end, hc_error *error);
+
+/* Rows that are yet to be made. */
+typedef struct {
+    size_t count;
+    size_t per_task;
+    hc_rows_filler *fill;
+    void *context;
+} hc_row_source;
+
+/* Writes a table out while its rows are made, so that they are never all held. */
+typedef struct {
+    hc_status (*write)(void *context, const hc_table *table, hc_error *error);
+    void *context;
+} hc_table_stream;
+
 struct hc_table {
     hc_table_field *fields;
     size_t field_count;
     hc_privacy privacy; /* of the inputs, for a file that it is saved in */
     size_t threads;     /* as many as filled it */
+
+    hc_table_stream stream; /* if set, hc_table_fill calls it in place of adding rows, and the table stays empty */
+    hc_row_source streamed; /* during that call */
+    size_t first_row;       /* of a part, among the rows of the whole */
 
     hc_budget budget; /* for hc_table_fill, until the table is finished; it has no limit unless it is opened */
     size_t next_field;
@@ -117,11 +138,12 @@ void hc_table_add_count(hc_table *table, const char *name, uint64_t value);
 void hc_table_add_real(hc_table *table, const char *name, double value);
 void hc_table_add_text(hc_table *table, const char *name, const char *value);
 
-/* Puts exactly the rows from `first` to before `end` into `part`. */
-typedef hc_status hc_rows_filler(void *context, hc_table *part, size_t first, size_t end, hc_error *error);
 /* Adds so many rows, on several threads. */
 hc_status hc_table_fill(hc_table *table, size_t rows, size_t rows_per_task, size_t threads, hc_rows_filler *fill,
                         void *context, hc_error *error);
+/* Leaves just these rows of the source in `*part`: a table with the whole's fields, which is made if it is NULL. */
+hc_status hc_table_fill_part(const hc_table *whole, const hc_row_source *source, size_t first, size_t end,
+                             hc_table **part, hc_error *error);
 
 /* Hands the table over if `status` and the building went well; otherwise destroys it. */
 hc_status hc_table_finish(hc_table *table, hc_status status, hc_table **finished, hc_error *error);

@@ -77,6 +77,8 @@ hc_status check_output(invocation *call, hc_error *error);
 hc_status print_table(const invocation *call, const hc_table *table, hc_error *error);
 /* Saves a table in the results that -o names, or else prints it; and draws it for --plot. */
 hc_status print_result(invocation *call, const hc_table *table, hc_error *error);
+/* Prints a result while it is made, if the flags allow it. print_result then has nothing left to do. */
+hc_table_stream stream_for(invocation *call);
 /* Puts a question to the one operand, and prints the answer. */
 typedef hc_status set_question(const char *set, const hc_options *options, hc_table **answer, hc_table **stats,
                                hc_error *error);
@@ -84,7 +86,8 @@ hc_status print_answer(invocation *call, set_question *question, hc_error *error
 /* False if nobody would see the table. */
 bool shows_result(const invocation *call);
 /* A row for each column and group. */
-hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table **report, hc_error *error);
+hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table_stream stream,
+                             hc_table **report, hc_error *error);
 /* Prints that. `context` is the invocation. */
 hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *error);
 /* The same, and only if that succeeds is -o replaced. */

@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "engine/query/options.h"
+#include "engine/report/report.h"
 #include "engine/store/save.h"
 
 void begin_result(invocation *call)
@@ -12,7 +13,8 @@ void begin_result(invocation *call)
 }
 
 /* The call's own options will not do: its --where has been applied, on columns that the sketches do not keep. */
-hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table **report, hc_error *error)
+hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table_stream stream,
+                             hc_table **report, hc_error *error)
 {
     hc_options *options;
     HC_TRY(hc_options_create(&options, error));
@@ -25,7 +27,7 @@ hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches
     options->cube = call->options->cube;
     options->wide = call->options->wide;
     if (status == HC_OK)
-        status = hc_report(sketches, options, report, error);
+        status = hc_make_report(sketches, options, (hc_report_way){.stream = stream}, report, error);
     hc_options_destroy(options);
     return status;
 }
@@ -35,8 +37,22 @@ hc_status print_table(const invocation *call, const hc_table *table, hc_error *e
     return hc_table_write(table, call->format->name, STDOUT_FILENO, error);
 }
 
+static hc_status print_streamed(void *context, const hc_table *table, hc_error *error)
+{
+    begin_result(context);
+    return print_table(context, table, error);
+}
+
+hc_table_stream stream_for(invocation *call)
+{
+    bool is_only_printed = !call->result_path_count && !flag_value(call, "plot");
+    return (hc_table_stream){is_only_printed && call->format->can_stream ? print_streamed : NULL, call};
+}
+
 hc_status print_result(invocation *call, const hc_table *table, hc_error *error)
 {
+    if (table->stream.write)
+        return HC_OK;
     const char *plot = flag_value(call, "plot");
     begin_result(call);
     if (plot)
@@ -69,12 +85,13 @@ hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *e
     const char *path = call->sketch_path;
     if (!shows_result(call))
         return HC_OK;
-    hc_table *report;
-    HC_TRY(report_as_they_are(call, sketches, &report, error));
     /* Otherwise `| head` would cost the file without a word. */
     if (path)
         signal(SIGPIPE, SIG_IGN);
-    hc_status status = print_result(call, report, error);
+    hc_table *report = NULL;
+    hc_status status = report_as_they_are(call, sketches, stream_for(call), &report, error);
+    if (status == HC_OK)
+        status = print_result(call, report, error);
     if (status != HC_OK && path)
         hc_error_append(error, "\n  So %s is left as it was", hc_show_name(path).text);
     hc_table_destroy(report);

@@ -35,7 +35,7 @@ typedef struct {
 static hc_status make_report(void *context, const hc_sketches *sketches, hc_error *error)
 {
     store_report *report = context;
-    return report_as_they_are(report->call, sketches, &report->table, error);
+    return report_as_they_are(report->call, sketches, (hc_table_stream){0}, &report->table, error);
 }
 
 /* The table is made before the store changes, so flags that it refuses leave the store as it was. */

@@ -1,25 +1,32 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "engine/interchange/export.h"
 
-static hc_status export_as(invocation *call, const hc_sketches *sketches, const char *encoding, hc_table **exported,
-                           hc_error *error)
+static hc_status export_as(const invocation *call, const hc_sketches *sketches, hc_export_form form,
+                           hc_table_stream stream, hc_table **exported, hc_error *error)
 {
-    HC_TRY(hc_options_set(call->options, "sketch-as", encoding, error));
-    hc_status status = hc_export(sketches, flag_value(call, "as"), call->options, exported, error);
+    hc_status status = hc_export_as(sketches, flag_value(call, "as"), call->options, form, stream, exported, error);
     if (status == HC_BAD_INPUT)
         hc_error_prepend(error, "cannot export: ");
     return status;
 }
 
-static hc_status print_sketches_alone(const hc_table *exported, const char *after_each, hc_error *error)
+static void print_sketch(hc_printer *printer, const hc_table *exported, size_t row, const void *after_each)
 {
-    const hc_table_field *sketches = &exported->fields[hc_table_find(exported, "sketch")];
-    for (size_t row = 0; row < sketches->length; row++) {
-        HC_TRY(hc_replacement_write(STANDARD_OUTPUT, hc_field_text(sketches, row), error));
-        HC_TRY(hc_replacement_write(STANDARD_OUTPUT, hc_view_of(after_each), error));
-    }
-    return HC_OK;
+    hc_print_bytes(printer, hc_field_text(&exported->fields[exported->field_count - 1], row));
+    hc_print(printer, after_each);
+}
+
+static hc_status print_sketches_alone(void *after_each, const hc_table *exported, hc_error *error)
+{
+    return hc_print_rows(exported, (hc_row_format){print_sketch, after_each}, STANDARD_OUTPUT, error);
+}
+
+static hc_status print_exact_csv(void *unused, const hc_table *exported, hc_error *error)
+{
+    (void)unused;
+    return hc_write_verbatim_csv(exported, STANDARD_OUTPUT, error);
 }
 
 /* A spreadsheet would run such a text, and a database would load the apostrophe that prevents that. */
@@ -33,33 +40,36 @@ static hc_status refuse_formula(hc_view text, hc_error *error)
                    hc_show(text).text);
 }
 
-static hc_status print_exact_csv(const invocation *call, const hc_table *exported, hc_error *error)
+static hc_status refuse_formulas(const hc_table *keys, hc_error *error)
 {
-    size_t checked_fields = flag_value(call, "keep-formulas") ? 0 : hc_table_find(exported, "sketch");
-    for (size_t field = 0; field < checked_fields; field++) {
-        HC_TRY(refuse_formula(hc_view_of(hc_table_heading(exported, field)), error));
+    for (size_t field = 0; field < keys->field_count; field++) {
+        HC_TRY(refuse_formula(hc_view_of(hc_table_heading(keys, field)), error));
         const hc_table_field *labels;
-        HC_TRY(hc_table_labels(exported, field, &labels, error));
+        HC_TRY(hc_table_labels(keys, field, &labels, error));
         for (size_t row = 0; row < labels->length; row++)
             HC_TRY(refuse_formula(hc_field_text(labels, row), error));
     }
-    return hc_write_verbatim_csv(exported, STANDARD_OUTPUT, error);
+    return HC_OK;
 }
 
-static hc_status print_export(invocation *call, const hc_sketches *sketches, hc_table **exported, hc_error *error)
+/* `keys` is the export without its sketches, which are far larger, and are printed as they are made. */
+static hc_status print_export(invocation *call, const hc_sketches *sketches, const hc_table *keys, hc_error *error)
 {
-    HC_TRY(export_as(call, sketches, "hex", exported, error));
-    bool is_one_sketch = hc_table_rows(*exported) == 1 && hc_table_fields(*exported) == 2;
+    bool is_one_sketch = hc_table_rows(keys) == 1 && hc_table_fields(keys) == 1;
     bool is_chosen = flag_value(call, "format") != NULL;
-    if (!is_chosen && is_one_sketch && !isatty(STDOUT_FILENO)) {
-        hc_table_destroy(*exported);
-        HC_TRY(export_as(call, sketches, "bytes", exported, error));
-        return print_sketches_alone(*exported, "", error);
-    }
+    bool as_bytes = !is_chosen && is_one_sketch && !isatty(STDOUT_FILENO);
+    hc_table_stream stream = stream_for(call);
     if (is_chosen ? has_format(call, "plain") : is_one_sketch)
-        return print_sketches_alone(*exported, "\n", error);
-    return !is_chosen || has_format(call, "csv") ? print_exact_csv(call, *exported, error)
-                                                 : print_table(call, *exported, error);
+        stream = (hc_table_stream){print_sketches_alone, as_bytes ? "" : "\n"};
+    else if (!is_chosen || has_format(call, "csv"))
+        stream = (hc_table_stream){print_exact_csv};
+    if (stream.write == print_exact_csv && !flag_value(call, "keep-formulas"))
+        HC_TRY(refuse_formulas(keys, error));
+    hc_table *exported;
+    HC_TRY(export_as(call, sketches, as_bytes ? HC_EXPORT_BYTES : HC_EXPORT_HEX, stream, &exported, error));
+    hc_status status = stream.write ? HC_OK : print_table(call, exported, error);
+    hc_table_destroy(exported);
+    return status;
 }
 
 static hc_status run(invocation *call, hc_error *error)
@@ -69,10 +79,12 @@ static hc_status run(invocation *call, hc_error *error)
                        "export needs --as datasketches, --as postgres, --as redis or --as bigquery");
     hc_sketches *sketches;
     HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
-    hc_table *exported = NULL;
-    hc_status status = print_export(call, sketches, &exported, error);
-    hc_table_destroy(exported);
-    hc_sketches_destroy(sketches);
+    hc_table *keys;
+    hc_status status = export_as(call, sketches, HC_EXPORT_NO_SKETCHES, (hc_table_stream){0}, &keys, error);
+    if (status == HC_OK)
+        status = print_export(call, sketches, keys, error);
+    hc_table_destroy(keys);
+    leave_to_exit(sketches);
     return status;
 }
 

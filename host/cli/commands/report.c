@@ -7,7 +7,7 @@ static hc_status run(invocation *call, hc_error *error)
     hc_sketches *sketches;
     HC_TRY(hc_sketches_load_where(call->operands, call->operand_count, call->options, &sketches, error));
     hc_table *report;
-    hc_status status = hc_report_filtered(sketches, call->options, &report, error);
+    hc_status status = hc_make_report(sketches, call->options, (hc_report_way){true, stream_for(call)}, &report, error);
     leave_to_exit(sketches);
     if (status == HC_OK)
         status = print_result(call, report, error);

@@ -18,14 +18,13 @@ typedef struct {
     size_t end_column;
     hc_postgres_type postgres_type;
     unsigned *id_types; /* of each column */
-    bool as_hex;
+    hc_export_form form;
 } exporter;
 
 /* One task's memory. */
 typedef struct {
     hc_foreign_sketch foreign;
     hc_buffer bytes;
-    hc_buffer digits;
 } scratch;
 
 enum {
@@ -76,13 +75,12 @@ static hc_status choose_columns(exporter *job, const hc_options *options, hc_err
 }
 
 /* Postgres reads \x and the digits as a value of its type. */
-static hc_status spell_in_hex(hc_view bytes, hc_hash_profile profile, hc_buffer *text, hc_error *error)
+static hc_status append_hex(hc_view bytes, hc_hash_profile profile, hc_buffer *text, hc_error *error)
 {
-    hc_view prefix = hc_view_of(profile == HC_HASH_POSTGRES ? "\\x" : "");
-    HC_TRY(hc_buffer_reserve(text, prefix.size + 2 * bytes.size, error));
-    memcpy(text->data, prefix.data, prefix.size);
-    hc_hex_encode(bytes, text->data + prefix.size);
-    text->size = prefix.size + 2 * bytes.size;
+    HC_TRY(hc_buffer_append(text, "\\x", profile == HC_HASH_POSTGRES ? 2 : 0, error));
+    HC_TRY(hc_buffer_reserve(text, text->size + 2 * bytes.size, error));
+    hc_hex_encode(bytes, text->data + text->size);
+    text->size += 2 * bytes.size;
     return HC_OK;
 }
 
@@ -108,6 +106,9 @@ static hc_status put_sketch(const exporter *job, const hc_cell *cell, size_t col
             error, HC_BAD_INPUT,
             "'%s' was added to the store after some of its rows were gone\n  Export the other columns, with -c",
             hc_show_name(sketches->columns.items[column]).text);
+    hc_table_field *field = hc_table_next_field(table);
+    if (job->form == HC_EXPORT_NO_SKETCHES || !field)
+        return HC_OK;
     hc_foreign_details details = {job->postgres_type, cell->values, job->id_types[column]};
     /* BigQuery's format demands the number of values, and the count is the nearest that is known. */
     if (sketches->values_unknown && sketches->shape.profile == HC_HASH_BIGQUERY) {
@@ -117,9 +118,10 @@ static hc_status put_sketch(const exporter *job, const hc_cell *cell, size_t col
     }
     space->bytes.size = 0;
     HC_TRY(hc_foreign_encode(&sketches->shape, &cell->sketch, &details, &space->foreign, &space->bytes, error));
-    if (job->as_hex)
-        HC_TRY(spell_in_hex(hc_buffer_view(&space->bytes), sketches->shape.profile, &space->digits, error));
-    hc_table_put_text(table, hc_buffer_view(job->as_hex ? &space->digits : &space->bytes));
+    /* The digits go straight to their place, and an empty text ends the cell after them. */
+    if (job->form == HC_EXPORT_HEX)
+        HC_TRY(append_hex(hc_buffer_view(&space->bytes), sketches->shape.profile, &field->bytes, error));
+    hc_table_put_text(table, job->form == HC_EXPORT_HEX ? (hc_view){0} : hc_buffer_view(&space->bytes));
     return HC_OK;
 }
 
@@ -139,7 +141,6 @@ static hc_status put_some_rows(void *context, hc_table *part, size_t first, size
     }
     hc_foreign_sketch_free(&space.foreign);
     hc_buffer_free(&space.bytes);
-    hc_buffer_free(&space.digits);
     return status;
 }
 
@@ -149,17 +150,18 @@ static hc_status put_rows(exporter *job, hc_table *table, hc_error *error)
     HC_TRY(find_id_types(job, error));
     hc_table_add_field(table, HC_FIELD_TEXT, "column");
     hc_table_add_keys(table, "group.", sketches);
-    hc_table_add_typed_field(table, job->as_hex ? HC_CELL_TEXT : HC_CELL_BYTES, "sketch");
+    if (job->form != HC_EXPORT_NO_SKETCHES)
+        hc_table_add_typed_field(table, job->form == HC_EXPORT_HEX ? HC_CELL_TEXT : HC_CELL_BYTES, "sketch");
     size_t cell_size = 1 + sketches->budget.used / HC_MAX(sketches->group_count * sketches->columns.count, 1);
+    size_t row_size = job->form == HC_EXPORT_NO_SKETCHES ? HC_CACHE_LINE : 2 * cell_size;
     return hc_table_fill(table, sketches->group_count * (job->end_column - job->first_column),
-                         1 + BYTES_PER_TASK / (2 * cell_size), sketches->threads, put_some_rows, job, error);
+                         1 + BYTES_PER_TASK / row_size, sketches->threads, put_some_rows, job, error);
 }
 
-hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_options *options, hc_table **exported,
-                    hc_error *error)
+hc_status hc_export_as(const hc_sketches *sketches, const char *system, const hc_options *options, hc_export_form form,
+                       hc_table_stream stream, hc_table **exported, hc_error *error)
 {
     *exported = NULL;
-    options = hc_options_or_defaults(options);
     HC_TRY(hc_refuse_followed(sketches, error));
     hc_hash_profile profile;
     HC_TRY(hc_parse_system(system, &profile, error));
@@ -170,11 +172,21 @@ hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_op
                        hc_profile_name(sketches->shape.profile), hc_system_name(profile), system);
     if (hc_profile_check(&sketches->shape, sketches->id_rule, HC_TEXT_UNSAID, false, error) != HC_OK)
         return HC_BAD_INPUT;
-    exporter job = {.sketches = sketches, .as_hex = options->sketch_as_hex != 0};
+    exporter job = {.sketches = sketches, .form = form};
     HC_TRY(choose_postgres_type(&job, options, error));
     HC_TRY(choose_columns(&job, options, error));
     hc_table *table = hc_table_create();
+    if (table)
+        table->stream = stream;
     hc_status status = put_rows(&job, table, error);
     free(job.id_types);
     return hc_table_finish(table, status, exported, error);
+}
+
+hc_status hc_export(const hc_sketches *sketches, const char *system, const hc_options *options, hc_table **exported,
+                    hc_error *error)
+{
+    options = hc_options_or_defaults(options);
+    return hc_export_as(sketches, system, options, options->sketch_as_hex ? HC_EXPORT_HEX : HC_EXPORT_BYTES,
+                        (hc_table_stream){0}, exported, error);
 }

@@ -12,13 +12,10 @@ static hc_status write_nothing(const hc_table *table, hc_replacement *file, hc_e
 }
 
 static const hc_output_format formats[] = {
-    {"table", NULL, false, hc_write_aligned},
-    {"csv", ".csv", false, hc_write_csv},
-    {"json", ".json", false, hc_write_json},
-    {"jsonl", ".jsonl", false, hc_write_json_lines},
-    {"parquet", ".parquet", true, hc_write_parquet},
-    {"plain", NULL, false, hc_write_plain},
-    {"none", NULL, false, write_nothing},
+    {"table", NULL, false, hc_write_aligned},        {"csv", ".csv", false, hc_write_csv, true},
+    {"json", ".json", false, hc_write_json, true},   {"jsonl", ".jsonl", false, hc_write_json_lines, true},
+    {"parquet", ".parquet", true, hc_write_parquet}, {"plain", NULL, false, hc_write_plain, true},
+    {"none", NULL, false, write_nothing, true},
 };
 
 hc_status hc_find_output_format(const char *name, const hc_output_format **format, hc_error *error)

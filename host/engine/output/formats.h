@@ -14,6 +14,7 @@ typedef struct {
     const char *extension; /* of the files that -o writes in it, or NULL */
     bool is_binary;
     hc_table_writer *write;
+    bool can_stream; /* it needs each row only once, as hc_table_stream gives them */
 } hc_output_format;
 
 hc_status hc_find_output_format(const char *name, const hc_output_format **format, hc_error *error);

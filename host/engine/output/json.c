@@ -132,7 +132,7 @@ static void print_members(hc_printer *printer, const hc_table *table, size_t row
 
 static void print_element(hc_printer *printer, const hc_table *table, size_t row, const void *spelled)
 {
-    hc_print(printer, row ? ",\n {" : "{");
+    hc_print(printer, table->first_row + row ? ",\n {" : "{");
     print_members(printer, table, row, spelled);
     hc_print_byte(printer, '}');
 }

@@ -9,7 +9,8 @@
 #include "base/text/utf8.h"
 
 enum {
-    BYTES_PER_TASK = 1 << 18
+    BYTES_PER_TASK = 1 << 18,
+    CELLS_PER_PART = 1 << 12 /* of streamed rows, which are printed while they are in the cache */
 };
 
 static hc_status flush(hc_printer *printer, hc_replacement *file, hc_error *error)
@@ -129,27 +130,38 @@ const char *hc_table_heading(const hc_table *table, size_t field)
 
 typedef struct {
     _Alignas(HC_CACHE_LINE) hc_printer printer;
+    hc_table *part;
 } printing_thread;
 
 typedef struct {
     const hc_table *table;
     hc_row_format format;
     hc_replacement *file;
-    size_t rows_per_task;
+    hc_row_source rows;
     printing_thread *threads;
 } printing;
 
+static void print_some(hc_printer *printer, const hc_table *table, size_t first, size_t end, hc_row_format format)
+{
+    if (format.print_rows)
+        format.print_rows(printer, table, first, end, format.style);
+    for (size_t row = first; format.print_row && row < end; row++)
+        format.print_row(printer, table, row, format.style);
+}
+
 static hc_status print_to_memory(void *context, size_t task, size_t thread, hc_error *error)
 {
-    (void)error;
     const printing *self = context;
-    hc_printer *printer = &self->threads[thread].printer;
-    size_t first = task * self->rows_per_task;
-    size_t end = hc_task_end(hc_table_rows(self->table), self->rows_per_task, task);
-    if (self->format.print_rows)
-        self->format.print_rows(printer, self->table, first, end, self->format.style);
-    for (size_t row = first; self->format.print_row && row < end; row++)
-        self->format.print_row(printer, self->table, row, self->format.style);
+    printing_thread *mine = &self->threads[thread];
+    size_t first = task * self->rows.per_task;
+    size_t end = hc_task_end(self->rows.count, self->rows.per_task, task);
+    if (!self->rows.fill)
+        print_some(&mine->printer, self->table, first, end, self->format);
+    for (size_t count; self->rows.fill && first < end; first += count) {
+        count = HC_MIN(end - first, 1 + CELLS_PER_PART / self->table->field_count);
+        HC_TRY(hc_table_fill_part(self->table, &self->rows, first, first + count, &mine->part, error));
+        print_some(&mine->printer, mine->part, 0, count, self->format);
+    }
     return HC_OK;
 }
 
@@ -162,15 +174,19 @@ static hc_status write_out(void *context, size_t task, size_t thread, hc_error *
 
 hc_status hc_print_rows(const hc_table *table, hc_row_format format, hc_replacement *file, hc_error *error)
 {
-    size_t rows_per_task = 1 + BYTES_PER_TASK / hc_table_row_size(table);
-    size_t tasks = hc_task_count(hc_table_rows(table), rows_per_task);
+    hc_row_source rows = table->streamed;
+    if (!rows.fill)
+        rows = (hc_row_source){hc_table_rows(table), 1 + BYTES_PER_TASK / hc_table_row_size(table)};
+    size_t tasks = hc_task_count(rows.count, rows.per_task);
     size_t threads = HC_MIN(table->threads, tasks + 1);
-    printing self = {table, format, file, rows_per_task, hc_calloc_lines(threads, sizeof *self.threads)};
+    printing self = {table, format, file, rows, hc_calloc_lines(threads, sizeof *self.threads)};
     if (!self.threads)
         return hc_fail_no_memory(error);
     hc_status status = hc_parallel_in_order(threads, tasks, print_to_memory, write_out, &self, error);
-    for (size_t thread = 0; thread < threads; thread++)
+    for (size_t thread = 0; thread < threads; thread++) {
         free_printer(&self.threads[thread].printer);
+        hc_table_destroy(self.threads[thread].part);
+    }
     free(self.threads);
     return status;
 }

@@ -81,7 +81,18 @@ static hc_status find_rows(reporter *self, hc_error *error)
     return HC_OK;
 }
 
-static hc_status fill_report(reporter *self, hc_table *table, hc_error *error)
+/* Nothing is printed of a report that fails. A bitmap may be full, IDs may be of two types, and others on a disk. */
+static bool answers_can_fail(const reporter *self)
+{
+    const hc_shape *shape = &self->question.shape;
+    bool can_fail = shape->kind == HC_KIND_LINEAR || shape->profile == HC_HASH_BIGQUERY ||
+                    (shape->kind == HC_KIND_EXACT && self->question.budget.account->file_size);
+    for (size_t i = 0; i < self->question.source.metric_count; i++)
+        can_fail |= self->question.metrics[i].having != NULL;
+    return can_fail && self->rows.level;
+}
+
+static hc_status fill_report(reporter *self, hc_table_stream stream, hc_table *table, hc_error *error)
 {
     const hc_budget *budget = &self->question.budget;
     if (!table)
@@ -89,6 +100,8 @@ static hc_status fill_report(reporter *self, hc_table *table, hc_error *error)
     table->privacy = self->question.sketches->privacy;
     HC_TRY(hc_budget_open(&table->budget, budget->limit, budget->account, error));
     hc_status status = find_rows(self, error);
+    if (status == HC_OK && !answers_can_fail(self))
+        table->stream = stream;
     if (status == HC_OK)
         status = hc_rows_put(&self->rows, table, error);
     if (status == HC_OUT_OF_MEMORY && self->rows.count > 1)
@@ -96,14 +109,14 @@ static hc_status fill_report(reporter *self, hc_table *table, hc_error *error)
     return status;
 }
 
-static hc_status make_report(const hc_sketches *sketches, const hc_options *options, bool was_filtered,
-                             hc_table **report, hc_error *error)
+hc_status hc_make_report(const hc_sketches *sketches, const hc_options *options, hc_report_way way, hc_table **report,
+                         hc_error *error)
 {
     reporter self = {.rows = {&self.question, .timeline = &self.timeline}};
     hc_table *table = hc_table_create();
-    hc_status status = hc_question_start(&self.question, sketches, options, was_filtered, error);
+    hc_status status = hc_question_start(&self.question, sketches, options, way.was_filtered, error);
     if (status == HC_OK)
-        status = fill_report(&self, table, error);
+        status = fill_report(&self, way.stream, table, error);
     hc_rows_free(&self.rows);
     hc_timeline_free(&self.timeline);
     hc_level_free(&self.level);
@@ -113,10 +126,5 @@ static hc_status make_report(const hc_sketches *sketches, const hc_options *opti
 
 hc_status hc_report(const hc_sketches *sketches, const hc_options *options, hc_table **report, hc_error *error)
 {
-    return make_report(sketches, hc_options_or_defaults(options), false, report, error);
-}
-
-hc_status hc_report_filtered(const hc_sketches *sketches, const hc_options *options, hc_table **report, hc_error *error)
-{
-    return make_report(sketches, options, true, report, error);
+    return hc_make_report(sketches, hc_options_or_defaults(options), (hc_report_way){0}, report, error);
 }

@@ -5,10 +5,15 @@
 #ifndef HC_ENGINE_REPORT_REPORT_H
 #define HC_ENGINE_REPORT_REPORT_H
 
-#include "headcount.h"
+#include "base/table.h"
 
-/* hc_report, for sketches that hc_sketches_load_where has read with the same options. */
-hc_status hc_report_filtered(const hc_sketches *sketches, const hc_options *options, hc_table **report,
-                             hc_error *error);
+/* How the command asks for a report. All zeros is what hc_report does. */
+typedef struct {
+    bool was_filtered;      /* hc_sketches_load_where has read the sketches with the same options */
+    hc_table_stream stream; /* it is used, and set in the report, only if no answer can fail */
+} hc_report_way;
+
+hc_status hc_make_report(const hc_sketches *sketches, const hc_options *options, hc_report_way way, hc_table **report,
+                         hc_error *error);
 
 #endif
