@@ -3,6 +3,7 @@
 #define HC_INPUT_READER_H
 
 #include "base/isa.h"
+#include "base/memory/budget.h"
 #include "base/text/text.h"
 #include "input/batch.h"
 #include "input/lookup.h"
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t shard_index;
     uint64_t shard_count; /* 0: no sharding */
     hc_warner warner;
+    hc_lender lender;
 
     const hc_names *wanted; /* the columns that the run names, by which a header is found; or NULL */
     char delimiter;

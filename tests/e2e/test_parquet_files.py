@@ -166,3 +166,12 @@ def test_a_cut_file_is_refused_and_a_changed_one_never_crashes(headcount, writer
         Path("changed.parquet").write_bytes(whole[:at] + bytes([whole[at] ^ rng.randint(1, 255)]) + whole[at + 1 :])
         done = headcount.run("count", "changed.parquet", "--all-columns")
         assert done.returncode == 0 or (done.returncode, done.stdout) == (1, b""), (at, done.stderr)
+
+
+@pytest.mark.parametrize("use_dictionary", [False, True])
+def test_a_page_that_does_not_fit_in_memory_is_refused(headcount, use_dictionary):
+    table = pa.table({"id": [f"{i:>40000}" for i in range(500)]})
+    pq.write_table(table, "a.parquet", compression="zstd", use_dictionary=use_dictionary)
+    message = headcount.refusal("count", "a.parquet", "--memory", "4M")
+    assert "a.parquet: column id" in message and "the page would take" in message
+    assert headcount.count("a.parquet", "--memory", "40M")["estimate"] == 500

@@ -387,6 +387,15 @@ def test_equality_deletes_outlive_a_widened_and_a_dropped_column(headcount):
     assert by_group(headcount.json("count", "t", "-c", "id", "--by", "id,key")) == {("2", "5"): 1}
 
 
+def test_deletes_that_do_not_fit_in_memory_are_refused(headcount):
+    table = Iceberg("t", {"id": "long"})
+    table.add({"id": [-1, 1]})
+    table.delete_equal({"id": range(500_000)})
+    table.commit()
+    assert "its deleted values would take" in headcount.refusal("count", "t", "--memory", "8M")
+    assert headcount.count("t", "--memory", "64M")["estimate"] == 1
+
+
 def test_a_uuid_that_is_stored_as_bare_bytes_is_still_that_uuid(headcount):
     table = Iceberg("t", {"id": "uuid"})
     table.add({"id": pa.array([uuid.NAMESPACE_DNS.bytes], pa.binary(16))})

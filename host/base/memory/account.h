@@ -15,6 +15,7 @@ typedef struct {
     /* Both only grow, so that `taken` also says when to look at the process again. */
     _Atomic uint64_t taken;
     _Atomic uint64_t given_back;
+    _Atomic uint64_t lent;       /* to readers, of which only a part counts as taken */
     atomic_bool watches_process; /* the limit is for the whole process, whoever has allocated */
 
     pthread_mutex_t mutex; /* guards the rest, which is spool.c's */

@@ -12,6 +12,7 @@ enum {
      * only now and then, and its code and the files that it maps come on top. */
     SLACK_PER_LIMIT = 6,
     SLACK_BYTES = 16 << 20,
+    FREE_TO_BORROW = 12 << 20,
     LOOKS_PER_LIMIT = 64,
     LEAST_BYTES_PER_LOOK = 1 << 20
 };
@@ -98,4 +99,37 @@ void hc_budget_free(hc_budget *budget, void *memory, size_t size)
     if (memory)
         hc_budget_give_back(budget, size + BLOCK_OVERHEAD);
     free(memory);
+}
+
+static uint64_t cost_of_loan(uint64_t lent_to_others, size_t size)
+{
+    return HC_MAX(lent_to_others + size, FREE_TO_BORROW) - HC_MAX(lent_to_others, FREE_TO_BORROW);
+}
+
+hc_status hc_loan_raise(hc_loan *loan, hc_lender lender, size_t size, const char *what, hc_error *error)
+{
+    if (size <= loan->size || !lender.account)
+        return HC_OK;
+    hc_account *account = loan->account = loan->account ? loan->account : hc_account_retain(lender.account);
+    size_t more = size - loan->size;
+    loan->size = size;
+    uint64_t cost = cost_of_loan(atomic_fetch_add(&account->lent, more), more);
+    hc_budget budget = {lender.limit, .account = account};
+    if (!cost || hc_budget_take(&budget, cost, error) == HC_OK)
+        return HC_OK;
+    /* The loan stands until it is ended, since the costs of later ones have been worked out on top of it. */
+    hc_budget_overdraw(&budget, cost);
+    return hc_fail(error, HC_OUT_OF_MEMORY,
+                   "%s would take %zu bytes, for which the %" PRIu64 " of --memory leave no room\n"
+                   "  Raise --memory, or read fewer columns or on fewer --threads",
+                   what, size, lender.limit);
+}
+
+void hc_loan_end(hc_loan *loan)
+{
+    if (loan->account)
+        loan->account->given_back +=
+            cost_of_loan(atomic_fetch_sub(&loan->account->lent, loan->size) - loan->size, loan->size);
+    hc_account_release(loan->account);
+    *loan = (hc_loan){0};
 }

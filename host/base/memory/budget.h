@@ -28,6 +28,22 @@ void hc_budget_give_back(hc_budget *budget, size_t size);
 /* Never refuses: for the little that it takes to free much more. */
 void hc_budget_overdraw(hc_budget *budget, size_t size);
 
+/* What a reader pays for memory whose size a file dictates, such as a page's. The first few megabytes that an account
+ * lends are free, so that a low limit still lets a run read ordinary files. All zeros at first. */
+typedef struct {
+    hc_account *account;
+    size_t size;
+} hc_loan;
+
+typedef struct {
+    hc_account *account; /* NULL if there is no limit */
+    uint64_t limit;
+} hc_lender;
+
+/* Before the memory grows to `size` bytes. `what` names it in the error. */
+hc_status hc_loan_raise(hc_loan *loan, hc_lender lender, size_t size, const char *what, hc_error *error);
+void hc_loan_end(hc_loan *loan);
+
 /* What counts against the limit. */
 static inline uint64_t hc_budget_total(const hc_budget *budget)
 {

@@ -138,6 +138,7 @@ hc_read_options hc_options_for_reading(const hc_options *options, hc_warner warn
                              .shard_index = options->shard_index,
                              .shard_count = options->shard_count,
                              .warner = warner,
+                             .lender = {options->memory == HC_UNSET ? NULL : options->account, options->memory},
                              .wanted = &options->columns,
                              .delimiter = options->delimiter,
                              .escape = options->escape,

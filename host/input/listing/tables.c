@@ -159,8 +159,10 @@ void hc_snapshot_destroy(hc_snapshot *snapshot)
 {
     if (!snapshot)
         return;
-    for (hc_delete_set *set = snapshot->delete_sets; set; set = set->next)
+    for (hc_delete_set *set = snapshot->delete_sets; set; set = set->next) {
         hc_buffer_free(&set->content);
+        hc_loan_end(&set->loan);
+    }
     hc_arena_free(NULL, &snapshot->arena);
     free(snapshot);
 }

@@ -30,9 +30,22 @@ static hc_status fetch(const hc_pq_step *step, const hc_pq_chunk *chunk, hc_pq_w
     return hc_pq_at_page(verify_checksum(page, *stored, error), step->file, chunk, page->offset, error);
 }
 
+/* For its bytes as they are stored and unpacked, and for the views of a dictionary's texts. */
+static hc_status pay_for_page(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_error *error)
+{
+    bool is_dictionary = page->type == HC_PQ_DICTIONARY_PAGE;
+    size_t size = (size_t)page->stored_size + (column->chunk->codec == HC_PQ_UNCOMPRESSED ? 0 : (size_t)page->size);
+    if (is_dictionary && column->chunk->leaf->type.storage == HC_STORED_VIEW)
+        size += (size_t)page->entries * sizeof(hc_view);
+    hc_status status = hc_loan_raise(is_dictionary ? &column->dictionary_loan : &column->page_loan,
+                                     step->file->options->lender, size, "the page", error);
+    return hc_pq_at_page(status, step->file, column->chunk, page->offset, error);
+}
+
 hc_status hc_pq_column_fetch(const hc_pq_step *step, hc_pq_column *column, const hc_pq_page *page, hc_view *stored,
                              hc_error *error)
 {
+    HC_TRY(pay_for_page(step, column, page, error));
     hc_pq_window *window = &column->window;
     /* A dictionary lies before its data pages. It gets a window of its own, so that theirs need not move back. */
     if (page->type == HC_PQ_DICTIONARY_PAGE &&
@@ -192,4 +205,6 @@ void hc_pq_column_free(hc_pq_column *column)
     hc_pq_decoder_free(&column->dictionary_decoder);
     hc_buffer_free(&column->dictionary_memory);
     hc_buffer_free(&column->dictionary_window.memory);
+    hc_loan_end(&column->page_loan);
+    hc_loan_end(&column->dictionary_loan);
 }

@@ -42,6 +42,9 @@ typedef struct {
     hc_buffer dictionary_memory;
     hc_pq_window dictionary_window;
 
+    hc_loan page_loan;
+    hc_loan dictionary_loan;
+
     hc_pq_sent_page sent_dictionary;
     hc_pq_sent_page sent_page;
 } hc_pq_column;

@@ -76,8 +76,9 @@ static bool is_at_path(const hc_leaf *paths, const uint8_t *path, size_t size)
            (paths->value && hc_view_equals(hc_bytes_of_value(paths->about.type, paths->value), (hc_view){path, size}));
 }
 
-static hc_status load_position_run(row_reader *rows, hc_buffer *runs, hc_error *error)
+static hc_status load_position_run(row_reader *rows, hc_delete_set *set, hc_error *error)
 {
+    hc_buffer *runs = &set->content;
     hc_leaf *paths = &rows->leaves[0];
     hc_leaf *positions = &rows->leaves[1];
     if (!paths->value)
@@ -93,6 +94,7 @@ static hc_status load_position_run(row_reader *rows, hc_buffer *runs, hc_error *
             return fail_null_position(rows, error);
         uint64_t row = (uint64_t)hc_signed_of_value(positions->about.type, positions->value);
         HC_TRY(hc_buffer_append_varint(runs, row - before, error));
+        HC_TRY(hc_loan_raise(&set->loan, set->lender, runs->capacity, "its deleted positions", error));
         before = row;
         HC_TRY(hc_leaf_advance(paths, error));
         HC_TRY(hc_leaf_advance(positions, error));
@@ -172,6 +174,7 @@ static hc_status make_room(hc_delete_set *set, hc_error *error)
         return HC_OK;
     hc_buffer larger = {0};
     size_t size = HC_MAX(2 * capacity, 16) * sizeof(deleted_value);
+    HC_TRY(hc_loan_raise(&set->loan, set->lender, size + set->content.size, "its deleted values", error));
     HC_TRY(hc_buffer_reserve(&larger, size, error));
     memset(larger.data, 0, larger.size = size);
     for (const deleted_value *slot = (const deleted_value *)set->content.data; capacity--; slot++)
@@ -256,7 +259,7 @@ static hc_status load_positions(row_reader *rows, hc_delete_set *set, hc_error *
 {
     HC_TRY(open_positions(rows, true, error));
     while (rows->leaves[1].has_entry)
-        HC_TRY(load_position_run(rows, &set->content, error));
+        HC_TRY(load_position_run(rows, set, error));
     return HC_OK;
 }
 
@@ -278,12 +281,14 @@ static hc_status read_delete_file(hc_delete_set *set, const hc_delete_file *file
     return status;
 }
 
-static hc_status load(hc_delete_set *set, hc_snapshot *snapshot, hc_error *error)
+static hc_status load(hc_delete_set *set, hc_snapshot *snapshot, hc_lender lender, hc_error *error)
 {
     hc_status status = HC_OK;
     pthread_mutex_lock(&set->mutex);
     if (!set->is_loaded) {
         set->content.size = set->row_count = 0;
+        set->lender = lender;
+        hc_loan_end(&set->loan);
         for (const hc_delete_file *file = set->files; file && status == HC_OK; file = file->next)
             status = read_delete_file(set, file, snapshot, NULL, error);
         set->is_loaded = status == HC_OK;
@@ -292,12 +297,12 @@ static hc_status load(hc_delete_set *set, hc_snapshot *snapshot, hc_error *error
     return status;
 }
 
-hc_status hc_delete_set_apply(hc_delete_set *set, const hc_snapshot_file *file, hc_source *source,
+hc_status hc_delete_set_apply(hc_delete_set *set, const hc_snapshot_file *file, hc_source *source, hc_lender lender,
                               hc_deleted_rows *deleted, hc_error *error)
 {
     if (set->has_one_target)
         return read_delete_file(set, set->files, file->snapshot, deleted, error);
-    HC_TRY(load(set, file->snapshot, error));
+    HC_TRY(load(set, file->snapshot, lender, error));
     if (!set->column_count)
         return hc_at_path(apply_position_runs(hc_buffer_view(&set->content), file->logged_path, deleted, error),
                           set->files->path, error);

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "base/memory/budget.h"
 #include "input/tables/deletion_vector.h"
 
 typedef struct hc_delete_file {
@@ -24,11 +25,13 @@ typedef struct hc_delete_set {
     pthread_mutex_t mutex; /* guards the loading */
     bool is_loaded;
     hc_buffer content;
+    hc_lender lender;
+    hc_loan loan;
     size_t row_count;
 } hc_delete_set;
 
 /* Sets the bits of the rows of `file`, whose source is open, that the set deletes. */
-hc_status hc_delete_set_apply(hc_delete_set *set, const hc_snapshot_file *file, hc_source *source,
+hc_status hc_delete_set_apply(hc_delete_set *set, const hc_snapshot_file *file, hc_source *source, hc_lender lender,
                               hc_deleted_rows *deleted, hc_error *error);
 
 #endif

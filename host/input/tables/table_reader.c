@@ -16,6 +16,7 @@ typedef struct {
     const hc_table_column *columns;
     hc_projected *origins;
     hc_deleted_rows deleted;
+    hc_loan loan; /* for those */
     const hc_selection *wanted;
     hc_selection selection; /* of the file's own fields */
     bool converts;
@@ -219,13 +220,15 @@ static hc_status find_deleted_rows(table_reader *reader, const hc_snapshot_file 
     hc_deleted_rows *deleted = &reader->deleted;
     deleted->rows = hc_stated_rows(reader->parquet)->count;
     size_t words = deleted->rows / 64 + 1;
+    hc_lender lender = reader->options->lender;
+    HC_TRY(hc_loan_raise(&reader->loan, lender, words * sizeof(uint64_t), "marking its deleted rows", error));
     deleted->bits = calloc(words + HC_PADDING / sizeof(uint64_t), sizeof(uint64_t));
     if (!deleted->bits)
         return hc_fail_no_memory(error);
     if (file->vector)
         HC_TRY(hc_deletion_vector_apply(file->vector, file->snapshot->remote, deleted, error));
     for (size_t i = 0; i < file->delete_set_count; i++)
-        HC_TRY(hc_delete_set_apply(file->delete_sets[i], file, source, deleted, error));
+        HC_TRY(hc_delete_set_apply(file->delete_sets[i], file, source, lender, deleted, error));
     for (size_t i = 0; i < words && !reader->base.deleted_rows; i++)
         reader->base.deleted_rows = deleted->bits[i] ? deleted->bits : NULL;
     return HC_OK;
@@ -238,6 +241,7 @@ static void destroy_reader(hc_reader *base)
         reader->parquet->destroy(reader->parquet);
     hc_arena_free(NULL, &reader->arena);
     free(reader->deleted.bits);
+    hc_loan_end(&reader->loan);
     free(reader);
 }
 
