@@ -10,6 +10,8 @@ import pyarrow as pa
 import pytest
 from small_files import by_group, bytes_of, warnings_of, write_parquet, write_rows
 
+import headcount as hc
+
 UTC = datetime.UTC
 HOUR = datetime.timedelta(hours=1)
 ODD_ZONES = ["America/St_Johns", "Australia/Lord_Howe", "Pacific/Chatham", "Europe/Dublin", "Africa/Casablanca"]
@@ -277,6 +279,16 @@ def test_a_unit_that_puts_all_first_rows_into_january_1970_stops_the_run(headcou
     arguments = "count", name, "-c", "id", "--by", "ts:day", "--time-format"
     assert "'ts=days'" in headcount.refusal(*arguments, "s")
     assert counts(headcount, *arguments, "days") == {"1970-01-01": 1, "2026-01-01": 1}
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.int16(), pa.uint32(), pa.float64()])
+def test_any_typed_number_that_falls_into_january_1970_stops_the_run(headcount, kind):
+    table = pa.table({"id": [1, 2, 3], "ts": pa.array([0, None, 20454], kind)})
+    for data in table, write_parquet("a.parquet", table):
+        for use in {"by": "ts:day"}, {"where": "ts > 2025-01-01"}:
+            with pytest.raises(hc.Error, match="ts=days"):
+                hc.count(data, column="id", time_format="s", **use)
+        assert hc.count(data, column="id", time_format="days", where="ts > 2025-01-01").estimate == 1
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,10 @@
 #include <stdlib.h>
 
 #include "input/arrow/resident.h"
+#include "time/epoch.h"
 
 enum {
+    MOST_EMPTY_BATCHES = 64,
     SLICE_ROWS = 32 * HC_BATCH_ROWS,
     COPIED_ROWS = 128 * HC_BATCH_ROWS /* from a device at once */
 };
@@ -301,6 +303,27 @@ static hc_status take_step(hc_reader *base, hc_read_thread *thread, bool *exhaus
     return status;
 }
 
+/* The first rows stand for a text file's head. A fault in them is reported when they are read. */
+static hc_status learn_traits(arrow_reader *reader, hc_arrow_leaf *leaf, hc_error *error)
+{
+    const slice *first = &reader->unclaimed;
+    for (int tries = MOST_EMPTY_BATCHES; tries && !first->rows && !reader->ended; tries--)
+        HC_TRY(fetch_batch(reader, error));
+    hc_arrow_column *column = calloc(1, sizeof *column);
+    if (!column)
+        return hc_fail_no_memory(error);
+    column->leaf = leaf;
+    size_t rows = HC_MIN(first->rows, HC_BATCH_ROWS);
+    hc_column head;
+    if (rows)
+        hc_arrow_column_start(column, &first->batch->array, rows);
+    if (rows && hc_arrow_column_align(column, 0, rows, &head, error) == HC_OK)
+        leaf->type.traits |= hc_traits_of_numbers(&head.values);
+    hc_arrow_column_free(column);
+    free(column);
+    return HC_OK;
+}
+
 static hc_status select_columns(hc_reader *base, const hc_selection *selection, hc_error *error)
 {
     arrow_reader *reader = (arrow_reader *)base;
@@ -318,6 +341,9 @@ static hc_status select_columns(hc_reader *base, const hc_selection *selection, 
         if (fault)
             return hc_fail(error, HC_BAD_INPUT, HC_ARROW_INPUT_NAME ": column '%s', of format '%s', cannot be read: %s",
                            hc_show(field->name).text, hc_show_name(field->type_name).text, fault);
+        if (!reader->device && selection->uses && selection->uses[i] & HC_USE_AS_QUANTITY &&
+            !hc_is_lookup(selection, i))
+            HC_TRY(learn_traits(reader, (hc_arrow_leaf *)leaf, error));
     }
     return HC_OK;
 }
