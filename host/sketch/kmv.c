@@ -3,12 +3,16 @@
  *
  * A short sample has fewer than k, and the last of them is only a threshold: what lies above it is not known. Another
  * system's intersection is one. */
+#include "base/counting_sort.h"
+#include "base/memory/states.h"
 #include "sketch/estimators.h"
 #include "sketch/family.h"
 #include "sketch/sets/hash_set.h"
 
 enum {
     SHORT_SAMPLE_MARK = 0 /* before the list, where other kinds have the mark of their registers */
+        ,
+    DIGIT_BITS = 9
 };
 
 typedef struct {
@@ -43,7 +47,44 @@ static void kmv_free(const hc_shape *shape, hc_sketch *sketch)
         hc_budget_free(shape->budget, sketch->state, sizeof(sample));
 }
 
-static hc_status keep_smallest(const hc_shape *shape, hc_sketch *sketch, const uint64_t *sorted, size_t count,
+/* Moves the `wanted` smallest to the front, with the greatest of them last. Only those that share its first digit need
+ * sorting. `hashes` has room for twice as many. */
+static void select_smallest(uint64_t *hashes, size_t count, size_t wanted, uint64_t limit)
+{
+    unsigned shift = 64 - DIGIT_BITS - (unsigned)__builtin_clzll(limit | 1 << DIGIT_BITS);
+    size_t sizes[1 << DIGIT_BITS] = {0};
+    hc_count_buckets((hc_sort_key){NULL, 0, shift, HC_LENGTH(sizes) - 1}, hashes, count, sizes);
+    uint64_t digit = 0;
+    for (size_t reached = sizes[0]; reached < wanted;)
+        reached += sizes[++digit];
+    uint64_t *alike = hashes + count;
+    size_t below = 0;
+    for (size_t i = 0, found = 0; i < count; i++) {
+        uint64_t hash = hashes[below] = hashes[i];
+        below += hash >> shift < digit;
+        if (hash >> shift == digit)
+            alike[found++] = hash;
+    }
+    hc_sort_hashes(alike, hashes + below, sizes[digit]);
+    memcpy(hashes + below, alike, (wanted - below) * sizeof *hashes);
+}
+
+/* As hc_hash_set_sort, but only for the k smallest, and only the last of them is in its place. */
+static hc_status find_smallest(const hc_shape *shape, const hc_sketch *sketch, hc_sorted_hashes *found, hc_error *error)
+{
+    const hc_hash_set *set = hc_kmv_hashes(sketch);
+    void *memory;
+    HC_TRY(hc_state_take(shape->budget, 2 * (size_t)set->count * sizeof(uint64_t), &memory, error));
+    *found = (hc_sorted_hashes){memory, 0, 2 * (size_t)set->count * sizeof(uint64_t)};
+    hc_hash_block block;
+    for (block.position = 0; hc_hash_set_next(set, &block); found->count += block.count)
+        memcpy(found->hashes + found->count, block.hashes, block.count * sizeof(uint64_t));
+    select_smallest(found->hashes, found->count, k_of(shape), limit_of(sketch));
+    return HC_OK;
+}
+
+/* The last of the hashes is the greatest. */
+static hc_status keep_smallest(const hc_shape *shape, hc_sketch *sketch, uint64_t *hashes, size_t count,
                                hc_error *error)
 {
     void *memory;
@@ -51,9 +92,11 @@ static hc_status keep_smallest(const hc_shape *shape, hc_sketch *sketch, const u
     kmv_free(shape, sketch);
     *sketch = (hc_sketch){.state = memory, .form = HC_FORM_SAMPLE};
     sample *kept = memory;
-    kept->limit = sorted[count - 1];
-    HC_TRY(hc_hash_set_reserve(shape->budget, &kept->set, 2 * count, error));
-    return hc_hash_set_add(shape->budget, &kept->set, sorted, count, error);
+    kept->limit = hashes[count - 1];
+    hc_hash_set set = hc_borrowed_set(hashes, count);
+    HC_TRY(hc_hash_set_reserve(shape->budget, &set, 2 * count, error));
+    kept->set = set;
+    return HC_OK;
 }
 
 static size_t most_in_memory(const hc_shape *shape)
@@ -65,10 +108,10 @@ static hc_status drop_surplus(const hc_shape *shape, hc_sketch *sketch, hc_error
 {
     if (set_in(sketch)->count <= most_in_memory(shape))
         return HC_OK;
-    hc_sorted_hashes sorted;
-    HC_TRY(hc_hash_set_sort(shape->budget, set_in(sketch), &sorted, error));
-    hc_status status = keep_smallest(shape, sketch, sorted.hashes, k_of(shape), error);
-    hc_sorted_hashes_free(shape->budget, &sorted);
+    hc_sorted_hashes smallest;
+    HC_TRY(find_smallest(shape, sketch, &smallest, error));
+    hc_status status = keep_smallest(shape, sketch, smallest.hashes, k_of(shape), error);
+    hc_sorted_hashes_free(shape->budget, &smallest);
     return status;
 }
 
@@ -165,15 +208,6 @@ hc_estimate hc_kmv_estimate(double k, uint64_t last)
     return (hc_estimate){value, fmin(low, value), fmax(high, value), hc_kind_facts_of(HC_KIND_KMV)->name};
 }
 
-static hc_status find_last(const hc_shape *shape, const hc_sketch *sketch, uint64_t *last, hc_error *error)
-{
-    hc_sorted_hashes sorted;
-    HC_TRY(hc_hash_set_sort(shape->budget, hc_kmv_hashes(sketch), &sorted, error));
-    *last = sorted.hashes[HC_MIN(sorted.count, k_of(shape)) - 1];
-    hc_sorted_hashes_free(shape->budget, &sorted);
-    return HC_OK;
-}
-
 static hc_status kmv_estimate(const hc_shape *shape, const hc_sketch *sketch, hc_estimator estimator, uint64_t values,
                               hc_estimate *estimate, hc_error *error)
 {
@@ -186,9 +220,10 @@ static hc_status kmv_estimate(const hc_shape *shape, const hc_sketch *sketch, hc
                         : hc_exactly((double)set->count);
         return HC_OK;
     }
-    uint64_t last;
-    HC_TRY(find_last(shape, sketch, &last, error));
-    *estimate = hc_kmv_estimate((double)k_of(shape), last);
+    hc_sorted_hashes smallest;
+    HC_TRY(find_smallest(shape, sketch, &smallest, error));
+    *estimate = hc_kmv_estimate((double)k_of(shape), smallest.hashes[k_of(shape) - 1]);
+    hc_sorted_hashes_free(shape->budget, &smallest);
     return HC_OK;
 }
 

@@ -1,5 +1,5 @@
 /* A tournament tree (Knuth, TAOCP 5.4.1): each run has a leaf with its next ID, and each node above the lesser of its
- * two. All hashes are merged first, and then all texts. */
+ * two. All hashes are merged first, and then all texts. Hashes seldom need the tree: see merge_by_sorting. */
 #include "sketch/runs/merge.h"
 
 #include <assert.h>
@@ -15,6 +15,7 @@ enum {
     LONGEST_VARINT = 10,
     USUAL_SHARE = 64, /* hashes from each run, in a round of merge_by_sorting */
     LEAST_SHARE = 16,
+    MOST_SORTED_RUNS = 1024, /* which keeps a round within a few megabytes */
     /* A sketch may have a run for so many of its bytes, within these bounds. */
     BYTES_PER_RUN = 16 << 10,
     RUNS_ALWAYS_ALLOWED = 4,
@@ -237,52 +238,123 @@ static hc_status merge_few(merger *self, hc_error *error)
 /* How far every run can go, if each gives no more than its share of a round. */
 static hc_status find_bound(merger *self, uint64_t total, uint64_t *bound, size_t *most, hc_error *error)
 {
+    size_t step = sizeof *bound + hc_rows_size(self->shape);
     *bound = UINT64_MAX;
     *most = 0;
     for (size_t i = 0; i < self->count; i++) {
         const run_reader *reader = &self->readers[i];
         size_t share = LEAST_SHARE + self->runs[i].counts.hashes / (1 + total / (USUAL_SHARE * self->count));
-        HC_TRY(have_ready(self, i, HC_MIN(share * sizeof *bound, self->buffer_size), error));
-        share = HC_MIN(share, reader->ready.size / sizeof *bound);
+        HC_TRY(have_ready(self, i, HC_MIN(share * step, self->buffer_size), error));
+        share = HC_MIN(share, reader->ready.size / step);
         *most += share;
-        if (share * sizeof *bound < reader->ready.size + reader->unread) {
+        if (share * step < reader->ready.size + reader->unread) {
             assert(share && reader->ready.data);
-            *bound = HC_MIN(*bound, hc_load_le64(reader->ready.data + (share - 1) * sizeof *bound));
+            *bound = HC_MIN(*bound, hc_load_le64(reader->ready.data + (share - 1) * step));
         }
     }
     return HC_OK;
 }
 
-static size_t take_up_to(run_reader *reader, uint64_t bound, uint64_t *hashes)
+/* The hashes up to a bound, run after run. */
+typedef struct {
+    size_t count;
+    uint64_t *hashes;
+    uint64_t *words;    /* room for twice as many, to sort in */
+    hc_holder *holders; /* of each hash; NULL if all have the same */
+} merge_round;
+
+static void take_up_to(merger *self, size_t run, uint64_t bound, merge_round *round)
 {
-    hc_view ready = reader->ready;
-    size_t count = 0;
-    for (; count < ready.size / sizeof bound && hc_load_le64(ready.data + count * sizeof bound) <= bound; count++)
-        hashes[count] = hc_load_le64(ready.data + count * sizeof bound);
-    reader->ready = count ? hc_view_from(ready, count * sizeof bound) : ready;
-    return count;
+    size_t step = sizeof bound + hc_rows_size(self->shape);
+    hc_view ready = self->readers[run].ready;
+    merge_round taken = *round;
+    size_t owner = self->runs[run].owner;
+    for (; ready.size >= step && hc_load_le64(ready.data) <= bound; ready = hc_view_from(ready, step), taken.count++) {
+        taken.hashes[taken.count] = hc_load_le64(ready.data);
+        if (taken.holders)
+            taken.holders[taken.count] =
+                (hc_holder){owner, step > sizeof bound ? hc_load_le64(ready.data + sizeof bound) : 0};
+    }
+    self->readers[run].ready = ready;
+    round->count = taken.count;
 }
 
-/* If it does not matter which run a hash came from, a radix sort of the next few thousand is quicker than the tree. */
+static hc_status visit_without_holders(merger *self, merge_round round, hc_error *error)
+{
+    hc_walked_id id = {.holders = &(hc_holder){self->runs->owner, 0}, .holder_count = 1};
+    hc_sort_hashes(round.hashes, round.words, round.count);
+    size_t count = hc_drop_repeats(round.hashes, round.count);
+    for (size_t i = 0; i < count && self->ids_left; i++, self->ids_left--) {
+        id.hash = round.hashes[i];
+        HC_TRY(self->visit(self->context, &id, error));
+    }
+    return HC_OK;
+}
+
+/* Leaves the places of the hashes in `words`, ordered by hash and then by place. What is sorted is
+ *
+ *     | the hash less the least, without the low bits that do not fit | place |
+ *
+ * so a last pass of insertion sort mends the order of hashes that differ only in those bits. */
+static void sort_places(merge_round round)
+{
+    uint64_t least = UINT64_MAX;
+    uint64_t greatest = 0;
+    for (size_t i = 0; i < round.count; i++) {
+        least = HC_MIN(least, round.hashes[i]);
+        greatest = HC_MAX(greatest, round.hashes[i]);
+    }
+    unsigned unused_bits = (unsigned)__builtin_clzll((greatest - least) | 1);
+    uint64_t place_mask = UINT64_MAX >> __builtin_clzll(round.count | 1);
+    for (size_t i = 0; i < round.count; i++)
+        round.words[i] = ((round.hashes[i] - least) << unused_bits & ~place_mask) | i;
+    hc_sort_hashes(round.words, round.words + round.count, round.count);
+    greatest = 0;
+    for (size_t i = 0; i < round.count; i++) {
+        size_t place = round.words[i] &= place_mask;
+        uint64_t hash = round.hashes[place];
+        for (size_t at = i; hash < greatest && at && round.hashes[round.words[at - 1]] > hash; at--) {
+            round.words[at] = round.words[at - 1];
+            round.words[at - 1] = place;
+        }
+        greatest = HC_MAX(greatest, hash);
+    }
+}
+
+static hc_status visit_with_holders(merger *self, merge_round round, hc_error *error)
+{
+    sort_places(round);
+    hc_holder *holders = self->holders;
+    for (size_t i = 0; i < round.count && self->ids_left; self->ids_left--) {
+        uint64_t hash = round.hashes[round.words[i]];
+        hc_holder *last = holders;
+        for (*last = round.holders[round.words[i++]]; i < round.count && round.hashes[round.words[i]] == hash; i++) {
+            hc_holder next = round.holders[round.words[i]];
+            if (next.sketch == last->sketch)
+                last->rows += next.rows;
+            else
+                *++last = next;
+        }
+        HC_TRY(self->visit(self->context, &(hc_walked_id){hash, {0}, holders, (size_t)(last - holders) + 1}, error));
+    }
+    return HC_OK;
+}
+
+/* A radix sort of the next few thousand hashes is several times quicker than the tree. */
 static hc_status merge_by_sorting(merger *self, uint64_t total, hc_error *error)
 {
+    bool needs_holders = self->shape->counts_rows || self->runs->owner != self->runs[self->count - 1].owner;
     for (size_t i = 0; i < self->count; i++)
         start_reader(self, false, i);
-    hc_walked_id id = {.holders = &(hc_holder){self->runs->owner, 0}, .holder_count = 1};
     for (uint64_t bound = 0; bound != UINT64_MAX && self->ids_left;) {
         size_t most;
         HC_TRY(find_bound(self, total, &bound, &most, error));
-        HC_TRY(hc_buffer_reserve(&self->scratch, 2 * most * sizeof bound, error));
-        uint64_t *hashes = (uint64_t *)self->scratch.data;
-        size_t count = 0;
+        HC_TRY(hc_buffer_reserve(&self->scratch, most * (3 * sizeof bound + needs_holders * sizeof(hc_holder)), error));
+        uint64_t *words = (uint64_t *)self->scratch.data;
+        merge_round round = {0, words, words + most, needs_holders ? (hc_holder *)(words + 3 * most) : NULL};
         for (size_t i = 0; i < self->count; i++)
-            count += take_up_to(&self->readers[i], bound, hashes + count);
-        hc_sort_hashes(hashes, hashes + count, count);
-        count = hc_drop_repeats(hashes, count);
-        for (size_t i = 0; i < count && self->ids_left; i++, self->ids_left--) {
-            id.hash = hashes[i];
-            HC_TRY(self->visit(self->context, &id, error));
-        }
+            take_up_to(self, i, bound, &round);
+        HC_TRY((needs_holders ? visit_with_holders : visit_without_holders)(self, round, error));
     }
     return HC_OK;
 }
@@ -290,12 +362,12 @@ static hc_status merge_by_sorting(merger *self, uint64_t total, hc_error *error)
 static hc_status merge_hashes_and_texts(merger *self, hc_error *error)
 {
     hc_id_counts counts = hc_run_list_counts(self->runs, self->count);
-    bool are_alike = !self->shape->counts_rows && self->runs->owner == self->runs[self->count - 1].owner;
     bool are_few =
         self->count <= 2 && hc_spool_memory(self->runs->spool) && hc_spool_memory(self->runs[self->count - 1].spool);
     if (counts.hashes)
-        HC_TRY(are_few ? merge_few(self, error) : are_alike && self->count > 2 ? merge_by_sorting(self, counts.hashes, error)
-                                            : merge_all(self, false, error));
+        HC_TRY(are_few                           ? merge_few(self, error)
+               : self->count <= MOST_SORTED_RUNS ? merge_by_sorting(self, counts.hashes, error)
+                                                 : merge_all(self, false, error));
     return counts.texts ? merge_all(self, true, error) : HC_OK;
 }
 

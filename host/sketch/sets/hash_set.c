@@ -187,8 +187,8 @@ static void insert_all(hc_hash_set *set, const hc_hash_set *other)
         insert(set, block.hashes, block.count);
 }
 
-/* A table's hashes all differ, and come bucket after bucket. Searching for each would wait for the store before it, so
- * the new table's buckets are counted instead. */
+/* A set's hashes all differ, and often come bucket after bucket. Searching for each would wait for the store before it,
+ * so the new table's buckets are counted instead. */
 static hc_status move_to_table(hc_hash_set *table, const hc_hash_set *old, hc_error *error)
 {
     uint64_t *slots = table->state;
@@ -196,11 +196,13 @@ static hc_status move_to_table(hc_hash_set *table, const hc_hash_set *old, hc_er
     uint8_t *fills = calloc(buckets, sizeof *fills);
     if (!fills)
         return hc_fail_no_memory(error);
-    hc_hash_set nonzero = *old;
-    nonzero.has_zero = 0;
     hc_hash_block block;
-    for (block.position = 0; hc_hash_set_next(&nonzero, &block);)
+    for (block.position = 0; hc_hash_set_next(old, &block);)
         for (size_t i = 0; i < block.count; i++) {
+            if (__builtin_expect(!block.hashes[i], 0)) {
+                table->has_zero = 1;
+                continue;
+            }
             size_t bucket = (size_t)(home_bucket(slots, buckets, block.hashes[i]) - slots) / BUCKET_SLOTS;
             while (fills[bucket] == BUCKET_SLOTS)
                 bucket = bucket + 1 < buckets ? bucket + 1 : 0;
@@ -208,7 +210,6 @@ static hc_status move_to_table(hc_hash_set *table, const hc_hash_set *old, hc_er
         }
     free(fills);
     table->count = old->count;
-    table->has_zero = old->has_zero;
     return HC_OK;
 }
 
@@ -219,7 +220,7 @@ static hc_status rebuild(hc_budget *budget, hc_hash_set *set, size_t count, hc_e
         size_bits++;
     hc_hash_set grown = {.size_bits = size_bits};
     HC_TRY(hc_state_alloc(budget, slots_of(size_bits) * sizeof(uint64_t), &grown.state, error));
-    if (is_list(set->size_bits)) {
+    if (is_list(size_bits) || !set->count) {
         insert_all(&grown, set);
     } else if (move_to_table(&grown, set, error) != HC_OK) {
         hc_hash_set_free(budget, &grown);
