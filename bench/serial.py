@@ -34,7 +34,8 @@ class Profile:
         return "".join(str(min(running, 9)) for _, running in steps)
 
     def __str__(self) -> str:
-        return f"{self.seconds:6.3f} s, {self.share(1):4.0%} on one thread, {self.share(0):4.0%} on none: {self.timeline()}"
+        shares = f"{self.share(1):4.0%} on one thread, {self.share(0):4.0%} on none"
+        return f"{self.seconds:6.3f} s, {shares}: {self.timeline()}"
 
 
 def running_threads(process: int) -> int:
