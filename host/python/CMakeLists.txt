@@ -4,7 +4,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 set(package ${PROJECT_BINARY_DIR}/python/headcount)
 
 # Only Python's stable ABI, so that one build serves every version.
-add_library(headcount_python MODULE native/call.c native/devices.c native/files.c native/frames.c native/module.c native/numbers.c native/objects.c native/sets.c native/table.c)
+add_library(headcount_python MODULE native/arrays.c native/call.c native/devices.c native/files.c native/frames.c native/module.c native/sets.c native/table.c)
 target_compile_definitions(headcount_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
 target_link_libraries(headcount_python PRIVATE headcount_static Python::Module)
 target_link_options(headcount_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -185,3 +185,35 @@ def test_a_bad_key_names_its_row_and_a_stream_has_no_shards():
         hc.count(pa.Table.from_batches(table.to_batches(2)), "id", by="ts:day")
     with pytest.raises(hc.UsageError, match="--shard is for files"):
         hc.count(table, "id", shard="0/2")
+
+
+@pytest.mark.parametrize("text", [pa.string(), pa.string_view()])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_batches_share_a_dictionary_until_another_comes(text, threads):
+    """Each dictionary is freed before the next is made, so an allocator may give all of them one address."""
+    codes = np.random.default_rng(2).integers(0, 500, (4, 9, 200), dtype=np.int32)
+    schema = pa.schema({"id": pa.dictionary(pa.int32(), text)})
+
+    def batches():
+        for turn, chunks in enumerate(codes):
+            dictionary = pa.array([f"a longer word {turn}-{i:03}" for i in range(500)], text)
+            for chunk in chunks:
+                ids = pa.DictionaryArray.from_arrays(pa.array(chunk, mask=chunk % 7 == 0), dictionary)
+                yield pa.record_batch([ids], schema)
+            del dictionary, ids
+
+    plain = pa.table({"id": [word for batch in batches() for word in batch["id"].to_pylist()]})
+    for options in {}, {"by": "id"}, {"where": "id LIKE '%1'"}:
+        stream = pa.RecordBatchReader.from_batches(schema, batches())
+        assert hc.count(stream, "id", threads=threads, **options) == hc.count(plain, "id", **options)
+
+
+@pytest.mark.parametrize("sizes", [(0, 13), (13, 40), (8, 18)])
+@pytest.mark.parametrize("nulls", [0, 0.3])
+def test_views_are_read_wherever_their_texts_lie(sizes, nulls):
+    random = np.random.default_rng(3)
+    texts = [None if random.random() < nulls else f"{i}{'x' * 40}"[: random.integers(*sizes)] for i in range(20_000)]
+    in_order = pl.Series("id", texts)  # in buffers of growing sizes
+    for series in in_order, in_order.shuffle(4), in_order[5:]:
+        same = pa.table({"id": series.to_list()})
+        assert hc.count(series, sketch="exact") == hc.count(same, "id", sketch="exact")

@@ -142,10 +142,24 @@ def test_numpy_arrays_hold_the_ids_of_their_values(array, same):
     assert hc.count(array, "user", sketch="exact") == hc.count(pa.table({"user": same}), sketch="exact")
 
 
-@pytest.mark.parametrize("kind", ["float32", "float64"])
+@pytest.mark.parametrize("kind", ["float16", "float32", "float64"])
 def test_numpys_nan_is_null(kind):
     counted = hc.count(np.array([1, np.nan, 2, 1] * 5000, kind), "user")
     assert counted == hc.count(pa.table({"user": [1, None, 2, 1] * 5000})) and counted.estimate == 2
+    for place in range(0, 200, 7):
+        values = np.resize(np.array([1, -np.inf, np.inf, -0.5], kind), 200)
+        values[place] = -np.nan if place % 2 else np.nan
+        same = pa.array(values, mask=np.isnan(values))
+        assert hc.count(values, allow_rounded=True) == hc.count(same, allow_rounded=True)
+
+
+@pytest.mark.parametrize("kind", ["U", ">U9", "S", "O"])
+def test_numpys_texts_keep_every_character(kind):
+    texts = ["", "a\0b", "x" * 9, *(f"u{i}" for i in range(40_000))] + ["é", "日本語", "😀" * 9] * (kind != "S")
+    assert hc.count(np.array(texts, kind)[::-1], sketch="exact") == hc.count(pa.array(texts), sketch="exact")
+    if kind != "S":
+        with pytest.raises(hc.InputError, match="column 'id'"):
+            hc.count(np.array(["a", "\ud800"], kind))
 
 
 def test_numbers_are_not_copied():

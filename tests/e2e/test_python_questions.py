@@ -197,6 +197,17 @@ def test_categoricals_are_counted_by_their_codes():
     assert hc.count(coded["id"]) == hc.count(frame["id"])
 
 
+@pytest.mark.parametrize("categories", [0, 3, 300, 40_000, 200_000])
+def test_pandas_categoricals_mark_nulls_with_a_code(categories):
+    codes = np.random.default_rng(1).integers(-1, categories, 70_000)
+    codes[:20_000] = codes[:20_000].clip(min(categories - 1, 0))
+    ids = pd.Categorical.from_codes(codes, pd.Index([f"u{i}" for i in range(categories)], dtype=object))
+    frame = pd.DataFrame({"id": ids, "os": pd.Series(["a", None] * 35_000, dtype=object), "paid": codes % 3 == 0})
+    same = pa.table({"id": pa.array(np.asarray(ids), from_pandas=True), "os": frame["os"], "paid": frame["paid"]})
+    assert hc.count(frame, "id", by=["os", "paid"]) == hc.count(same, "id", by=["os", "paid"])
+    assert hc.count(frame["id"]) == hc.count(same["id"])
+
+
 def test_a_scan_keeps_its_arguments_and_a_relation_its_odd_names(headcount):
     pl.DataFrame({"id": range(100), "a b": [1, 2] * 50, "other": 0}).write_parquet("a.parquet")
     assert hc.count(pl.scan_parquet("a.parquet"), "id").estimate == 100

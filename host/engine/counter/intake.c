@@ -188,21 +188,6 @@ hc_status hc_counter_add_nulls(hc_counter *counter, uint64_t count, hc_error *er
     return hc_cell_absorb(&shape, &counter->body->cell, &(hc_cell){.nulls = count}, error);
 }
 
-/* Two moves that overlap, for the usual sizes: a call to memcpy would cost as much as hashing the text. */
-HC_ALWAYS_INLINE void copy_text(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size >= 8 && size <= 16) {
-        memcpy(to, from, 8);
-        memcpy(to + size - 8, from + size - 8, 8);
-    } else if (size > 16 && size <= 48) {
-        memcpy(to, from, 16);
-        memcpy(to + size / 2 - 8, from + size / 2 - 8, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else if (size) {
-        memcpy(to, from, size);
-    }
-}
-
 hc_status hc_pad_texts(hc_view *texts, size_t count, hc_buffer *copies, hc_error *error)
 {
     size_t total = 0;
@@ -212,7 +197,7 @@ hc_status hc_pad_texts(hc_view *texts, size_t count, hc_buffer *copies, hc_error
     uint8_t *next = copies->data;
     for (size_t i = 0; i < count; i++) {
         size_t size = texts[i].size;
-        copy_text(next, texts[i].data, size);
+        hc_copy_text(next, texts[i].data, size);
         texts[i].data = next;
         next += size;
     }
@@ -242,7 +227,7 @@ hc_status hc_counter_add_text(hc_counter *counter, const char *id, size_t size, 
     if (size > LONGEST_QUEUED_TEXT || counter->profile != HC_HASH_PHILOX || counter->kind == HC_KIND_EXACT)
         return hc_counter_add_texts(counter, &id, &size, 1, error);
     uint8_t padded[LONGEST_QUEUED_TEXT + HC_PADDING];
-    copy_text(padded, (const uint8_t *)id, size);
+    hc_copy_text(padded, (const uint8_t *)id, size);
     hc_identifier identifier = hc_counter_identifier(counter);
     hc_id found;
     hc_status status =

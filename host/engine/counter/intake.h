@@ -49,6 +49,28 @@ hc_status hc_counter_flush(hc_counter *counter, hc_error *error);
 /* Adds the IDs in the queue of `other`, which stays as it is. */
 hc_status hc_counter_add_queue(hc_counter *counter, const hc_counter *other, hc_error *error);
 
+/* Two moves that overlap, for the usual sizes: a call to memcpy would cost as much as hashing the text. */
+HC_ALWAYS_INLINE void hc_copy_text(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size >= 8 && size <= 16) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size > 16 && size <= 48) {
+        memcpy(to, from, 16);
+        memcpy(to + size / 2 - 8, from + size / 2 - 8, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
+    } else if (size > 48) {
+        memcpy(to, from, size);
+    } else if (size >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+}
+
 /* Points the texts at copies, which have the padding that the identity rules read. */
 hc_status hc_pad_texts(hc_view *texts, size_t count, hc_buffer *copies, hc_error *error);
 

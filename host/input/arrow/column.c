@@ -44,7 +44,7 @@ static bool has_small_dictionary(const hc_arrow_column *column, const hc_arrow_p
  * column's `indices` have the picks. */
 static hc_status descend(hc_arrow_column *column, hc_arrow_picks *picks, bool *is_indexed, hc_error *error)
 {
-    HC_TRY(hc_arrow_take_indices(picks, column->most_entries, column->indices, column->valid, is_indexed, error));
+    HC_TRY(hc_arrow_take_indices(picks, column->most_entries, &column->indices, column->valid, is_indexed, error));
     if (*is_indexed)
         return HC_OK;
     HC_TRY(hc_arrow_descend(picks, error));
@@ -53,7 +53,8 @@ static hc_status descend(hc_arrow_column *column, hc_arrow_picks *picks, bool *i
     *is_indexed =
         picks->level->layout > HC_ARROW_NULLS && has_small_dictionary(column, picks) && !hc_arrow_may_hold_nulls(picks);
     for (size_t i = 0; *is_indexed && i < picks->count; i++)
-        column->indices[i] = (uint32_t)picks->list[i];
+        column->indices.space[i] = (uint32_t)picks->list[i];
+    column->indices.entries = column->indices.space;
     return HC_OK;
 }
 
@@ -68,7 +69,7 @@ static hc_status drop_seen(hc_arrow_column *column, hc_arrow_picks *picks, hc_er
     uint8_t *seen = column->seen.data;
     size_t kept = 0;
 #pragma GCC unroll 4
-    for (const uint32_t *entry = column->indices, *end = entry + picks->count; entry < end; entry++)
+    for (const uint32_t *entry = column->indices.entries, *end = entry + picks->count; entry < end; entry++)
         if (__builtin_expect(!seen[*entry], 0)) {
             seen[*entry] = 1;
             picks->list[kept++] = *entry;
@@ -144,7 +145,7 @@ hc_status hc_arrow_column_align(hc_arrow_column *column, int64_t first, size_t r
         column->dictionary_known = aligned->new_dictionary = true;
     }
     aligned->values = column->dictionary;
-    aligned->indices = column->indices;
+    aligned->indices = column->indices.entries;
     return HC_OK;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     hc_arrow_lookup lookup;
     hc_buffer lists[HC_ARROW_MOST_LEVELS]; /* for the picks of the rows, and of each list's elements */
     uint8_t valid[HC_BATCH_ROWS + HC_PADDING];
-    uint32_t indices[HC_BATCH_ROWS + HC_PADDING];
+    hc_arrow_indices indices;
 } hc_arrow_column;
 
 /* Before a slice of a batch is read. A dictionary is prepared, entry by entry, once the thread has had as many rows of

@@ -94,7 +94,7 @@ static hc_status enter_dictionary(hc_arrow_picks *picks, const struct ArrowArray
         if (*pick == HC_ARROW_NULL)
             continue;
         *pick = hc_arrow_integer(indices, offset + *pick, level.width, level.is_unsigned);
-        if (*pick < 0 || *pick >= entries)
+        if (*pick < (level.marks_nulls ? HC_ARROW_NULL : 0) || *pick >= entries)
             return hc_arrow_fail_damaged("an index lies outside its dictionary", error);
     }
     return HC_OK;
@@ -191,11 +191,24 @@ __attribute__((noinline)) static void copy_indices(const uint8_t *restrict from,
         width == 2 ? widen_indices(from, codes, 2, false, indices) : widen_indices(from, codes, 1, false, indices);
 }
 
-/* An index that is negative, or beyond the last entry, sets a sign bit. This writes into the padding. */
-static bool any_lies_outside(uint32_t *indices, size_t count, uint32_t entries)
+/* They make whole blocks, or zeros follow them. */
+static const uint32_t *find_indices(const hc_arrow_picks *codes, uint32_t *space)
+{
+    uint32_t width = codes->level->width;
+    const uint8_t *from = (const uint8_t *)codes->array->buffers[1] + codes->array->offset * width;
+    size_t after = (size_t)(codes->array->length - codes->first) - codes->count;
+    if (width == sizeof *space && (uintptr_t)from % width == 0 && !codes->listed && codes->count % BLOCK == 0 &&
+        after * width >= HC_PADDING)
+        return (const uint32_t *)(const void *)from + codes->first;
+    copy_indices(from, codes, space);
+    memset(space + codes->count, 0, BLOCK * sizeof *space);
+    return space;
+}
+
+/* An index that is negative, or beyond the last entry, sets a sign bit. It reads whole blocks. */
+static bool any_lies_outside(const uint32_t *indices, size_t count, uint32_t entries)
 {
     uint32_t signs = 0;
-    memset(indices + count, 0, BLOCK * sizeof *indices);
     for (size_t first = 0; first < count; first += BLOCK)
 #pragma GCC unroll 4
         for (size_t i = 0; i < BLOCK; i++)
@@ -203,7 +216,7 @@ static bool any_lies_outside(uint32_t *indices, size_t count, uint32_t entries)
     return signs >> 31;
 }
 
-hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, uint8_t *valid,
+hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, hc_arrow_indices *indices, uint8_t *valid,
                                 bool *taken, hc_error *error)
 {
     hc_arrow_picks codes = *picks;
@@ -219,7 +232,7 @@ hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint
     }
     hc_arrow_picks entries = {codes.array->dictionary, codes.level + 1, .listed = true, .list = picks->list,
                               .repeats = true};
-    *taken = codes.level->layout == HC_ARROW_DICTIONARY && codes.level->width <= sizeof *indices &&
+    *taken = codes.level->layout == HC_ARROW_DICTIONARY && codes.level->width <= sizeof(uint32_t) &&
              entries.level->layout > HC_ARROW_NULLS && hc_arrow_fits(entries.array, entries.level) &&
              (uint64_t)entries.array->length <= most_entries && !hc_arrow_may_hold_nulls(&entries);
     if (!*taken)
@@ -227,8 +240,8 @@ hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint
     hc_arrow_drop_nulls(&codes, valid);
     entries.count = codes.count;
     *picks = entries;
-    copy_indices((const uint8_t *)codes.array->buffers[1] + codes.array->offset * codes.level->width, &codes, indices);
-    if (any_lies_outside(indices, codes.count, (uint32_t)entries.array->length))
+    indices->entries = find_indices(&codes, indices->space);
+    if (any_lies_outside(indices->entries, codes.count, (uint32_t)entries.array->length))
         return hc_arrow_fail_damaged("an index lies outside its dictionary", error);
     return HC_OK;
 }
@@ -268,25 +281,42 @@ static uint64_t read_bitmap(const uint8_t *bitmap, int64_t slot, size_t count)
     return (uint64_t)(bits >> skipped) & UINT64_MAX >> (BLOCK - count);
 }
 
-HC_ALWAYS_INLINE uint64_t find_numbers(const uint8_t *reals, uint32_t width, size_t count)
+/* A null's mark becomes the value's sign bit. An index has it there already. A float without its sign is NaN if it is
+ * above infinity, so adding a fraction of all ones carries into the sign bit. This works on a word of values at once.
+ */
+HC_ALWAYS_INLINE uint64_t find_unmarked(const uint8_t *values, bool is_real, uint32_t width, size_t count)
 {
-    /* Without its sign, a NaN is above infinity. */
-    uint64_t infinity = width == 8 ? UINT64_C(0x7ff) << 53 : width == 4 ? UINT64_C(0xff) << 56 : UINT64_C(0x1f) << 59;
-    uint64_t bits = 0;
-#pragma GCC unroll 8
-    for (size_t i = count; i--;)
-        bits += bits + ((uint64_t)hc_arrow_integer(reals, (int64_t)i, width, true) << (65 - 8 * width) <= infinity);
+    uint64_t ones = UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
+    uint64_t signs = ones << (8 * width - 1);
+    uint64_t kept = is_real ? ~signs : UINT64_MAX;
+    uint64_t added = is_real ? ones * ((UINT64_C(1) << (width == 8 ? 52 : width == 4 ? 23 : 10)) - 1) : 0;
+    uint64_t any = count < BLOCK ? signs : 0;
+    if (!any)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BLOCK * width / 8; i++)
+            any |= (hc_load_le64(values + 8 * i) & kept) + added;
+    uint64_t bits = UINT64_MAX >> (BLOCK - count);
+    if (any & signs)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            uint64_t value = (uint64_t)hc_arrow_integer(values, (int64_t)i, width, true);
+            bits ^= (((value & kept) + added) >> (8 * width - 1) & 1) << i;
+        }
     return bits;
 }
 
 static uint64_t find_present(const hc_arrow_picks *picks, size_t first, size_t count)
 {
     int64_t slot = hc_arrow_slot(picks, first);
-    if (!picks->level->nan_is_null)
+    if (!picks->level->marks_nulls)
         return read_bitmap(picks->array->buffers[0], slot, count);
     uint32_t width = picks->level->width;
-    const uint8_t *reals = (const uint8_t *)picks->array->buffers[1] + slot * width;
-    return width == 8 ? find_numbers(reals, 8, count) : find_numbers(reals, width, count);
+    bool is_real = picks->level->layout != HC_ARROW_DICTIONARY;
+    const uint8_t *values = (const uint8_t *)picks->array->buffers[1] + slot * width;
+    return width == 8   ? find_unmarked(values, is_real, 8, count)
+           : width == 4 ? find_unmarked(values, is_real, 4, count)
+           : width == 2 ? find_unmarked(values, is_real, 2, count)
+                        : find_unmarked(values, false, 1, count);
 }
 
 /* A byte for each of the low eight bits. */
@@ -338,7 +368,7 @@ void hc_arrow_drop_nulls(hc_arrow_picks *picks, uint8_t *valid)
             kept += valid[i] = pick != HC_ARROW_NULL; /* no branch, since nulls come at random */
         }
         picks->count = kept;
-    } else if (picks->level->nan_is_null || hc_arrow_may_hold_nulls(picks)) {
+    } else if (picks->level->marks_nulls || hc_arrow_may_hold_nulls(picks)) {
         drop_null_rows(picks, valid);
     }
 }

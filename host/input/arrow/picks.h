@@ -23,12 +23,17 @@ typedef struct {
     bool repeats;  /* the array is a dictionary, or the values of runs */
 } hc_arrow_picks;
 
+typedef struct {
+    const uint32_t *entries; /* `space`, or the producer's own memory */
+    uint32_t space[HC_BATCH_ROWS + HC_PADDING];
+} hc_arrow_indices;
+
 /* Goes down to a list or to the leaf. */
 hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error);
 /* The usual dictionary, in one pass: if the picks are rows in a row, and lead to a dictionary of at most `most_entries`
  * leaves that are not null, this drops the null rows as hc_arrow_drop_nulls does. `indices` gets the entries of the
  * others, and the picks move to the dictionary, with their list unwritten. */
-hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, uint32_t *indices, uint8_t *valid,
+hc_status hc_arrow_take_indices(hc_arrow_picks *picks, size_t most_entries, hc_arrow_indices *indices, uint8_t *valid,
                                 bool *taken, hc_error *error);
 /* Whether the leaf's values in two batches lie in a dictionary, and in the same memory. Neither may be released yet. */
 bool hc_arrow_share_dictionary(const struct ArrowArray *batch, const struct ArrowArray *other,

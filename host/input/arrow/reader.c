@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "input/arrow/resident.h"
@@ -56,10 +57,11 @@ typedef struct {
 hc_status hc_arrow_fail_producer(struct ArrowArrayStream *stream, int code, hc_error *error)
 {
     const char *message = stream->get_last_error(stream);
-    const char *cause = message ? message : strerror(code);
+    char cause[sizeof(hc_shown)];
+    snprintf(cause, sizeof cause, "%s", message ? message : strerror(code));
+    cause[strcspn(cause, "\n")] = '\0';
     hc_status status = code == ENOMEM ? HC_OUT_OF_MEMORY : code == EINVAL ? HC_BAD_INPUT : HC_IO_FAILED;
-    return hc_fail(error, status, HC_ARROW_INPUT_NAME ": its producer failed: %s",
-                   hc_show((hc_view){(const uint8_t *)cause, strcspn(cause, "\n")}).text);
+    return hc_fail(error, status, HC_ARROW_INPUT_NAME ": its producer failed: %s", hc_show_name(cause).text);
 }
 
 static void let_go(shared_batch *batch)

@@ -181,7 +181,7 @@ static form form_of_node(const struct ArrowSchema *node)
     form found = form_of_format(node->format);
     hc_arrow_level *level = &found.level;
     bool sound = true;
-    level->nan_is_null = node->flags & HC_ARROW_FLAG_NAN_IS_NULL && hc_type_is_real(found.type) && !node->dictionary;
+    level->marks_nulls = node->flags & HC_ARROW_FLAG_MARKS_NULLS && (node->dictionary || hc_type_is_real(found.type));
     if (node->dictionary) {
         level->layout = HC_ARROW_DICTIONARY;
         sound = integer_width(node->format) > 0;

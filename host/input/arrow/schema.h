@@ -9,8 +9,9 @@ enum {
     HC_ARROW_MOST_LEVELS = 32
 };
 
-/* A flag of our own for an ArrowSchema of floats that has no validity bitmap, as NumPy's have none: NaN is null. */
-#define HC_ARROW_FLAG_NAN_IS_NULL (INT64_C(1) << 62)
+/* A flag of our own, for the ArrowSchema of an array that has no validity bitmap, as those of NumPy and pandas have
+ * none. Its values mark the nulls: NaN among floats, and -1 among a dictionary's indices. */
+#define HC_ARROW_FLAG_MARKS_NULLS (INT64_C(1) << 62)
 
 typedef enum {
     HC_ARROW_UNREADABLE,
@@ -38,7 +39,7 @@ typedef struct {
     uint32_t width;
     bool is_unsigned;
     int64_t child; /* where the way goes on */
-    bool nan_is_null;
+    bool marks_nulls;
 } hc_arrow_level;
 
 typedef struct {

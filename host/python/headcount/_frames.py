@@ -5,22 +5,19 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from . import _native
 from ._errors import InputError
 from ._options import Settings
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-# Python objects are converted so many at a time, while the library's other threads count those before them.
-_ROWS_AT_ONCE = 1 << 16
+# Texts in NumPy arrays are copied so many at a time, while the library's other threads count those before them.
+_TEXTS_AT_ONCE = 1 << 15
 _LEAST_CHUNK_ROWS = 1 << 14
 
 # Arrow's names for NumPy's numbers.
@@ -64,95 +61,77 @@ def needed_columns(names: Iterable[object], options: Settings) -> list[int]:
 
 
 def _with_other_names(
-    pieces: Iterable[Any], names: Sequence[object], places: Sequence[int], categories: Sequence[object] = ()
+    pieces: Iterable[Any], names: Sequence[object], places: Sequence[int], sources: Sequence[object] = (), rows: int = 0
 ) -> object:
-    """Each piece has the columns at `places`. `categories` has for each None, or what its codes stand for."""
-    chosen = dict(zip(places, categories, strict=True)) if categories else dict.fromkeys(places)
+    """Only the columns at `places` are needed. Each is the pieces' next one, unless `sources` has more to say of it:
+    the stream of the categories that its codes stand for, or a lent array that has `rows` rows."""
+    chosen = dict(zip(places, sources, strict=True)) if sources else dict.fromkeys(places)
     columns = tuple(chosen[place] if place in chosen else _encode(name) for place, name in enumerate(names))
-    return _native.extend_stream(tuple(piece.__arrow_c_stream__() for piece in pieces), columns)
+    return _native.stream_frame(tuple(piece.__arrow_c_stream__() for piece in pieces), columns, rows)
 
 
-def _native_texts(values: NDArray[Any]) -> Any:
-    """None unless all are texts or nulls."""
+def _spell(value: object) -> str | None:
+    """For an object among texts. A number, boolean, date or UUID is the same ID as its text."""
     import numpy
-    import pyarrow
 
-    objects = numpy.ascontiguousarray(values, object)
+    if isinstance(value, bool | numpy.bool_):
+        return str(value).lower()
+    if isinstance(value, Decimal) and value.is_finite():
+        digits = f"{value:f}"
+        return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+    if isinstance(value, int | float | numpy.number | UUID) or type(value) is date:
+        return str(value) if value == value else None
+    raise InputError("holds objects that are no texts or numbers: make it text, with .astype('string')")
+
+
+class _Lent(NamedTuple):
+    """A NumPy array that the library reads itself, as numpy_array in native/arrays.h has it."""
+
+    name: str | None
+    format: str
+    owner: object
+    address: int
+    width: int
+    nulls: tuple[object, ...]
+    spell: Callable[[object], str | None]
+    categories: object
+
+
+def _lend(values: Any, name: str | None, categories: object = None) -> _Lent:
+    import numpy
+
+    array = numpy.asarray(values)
+    array = numpy.ascontiguousarray(array, object if array.dtype.kind == "T" else array.dtype.newbyteorder("="))
     pandas = sys.modules.get("pandas")
     nulls = (None, pandas.NA, pandas.NaT) if pandas else (None,)
-    buffers = _native.texts_of_objects(objects.ctypes.data, len(objects), nulls)
-    return buffers and pyarrow.Array.from_buffers(
-        pyarrow.large_string(), len(objects), [pyarrow.py_buffer(each) for each in buffers]
-    )
+    form = _FORMATS.get(array.dtype.str[1:], f"*{array.dtype.kind}")
+    return _Lent(name, form, array, array.ctypes.data, array.itemsize, nulls, _spell, categories)
 
 
-def _as_texts(values: NDArray[Any], name: object) -> Any:
-    """For objects of which some are texts. A number, boolean, date or UUID among them is the same ID as its text."""
+def _column(values: Any, name: str | None) -> Any:
+    """Numbers, texts and the codes of categories are lent. Anything else becomes an Arrow array."""
     import numpy
 
-    def spell(value: object) -> object:
-        if isinstance(value, bool | numpy.bool_):
-            return str(value).lower()
-        if isinstance(value, Decimal) and value.is_finite():
-            digits = f"{value:f}"
-            return digits.rstrip("0").removesuffix(".") if "." in digits else digits
-        is_spelled = isinstance(value, int | float | numpy.number | UUID) or type(value) is date
-        return (str(value) if value == value else None) if is_spelled else value
-
-    texts = _native_texts(values)
-    if texts is None:
-        texts = _native_texts(numpy.fromiter(map(spell, values), object, len(values)))
-    if texts is None:
-        raise InputError(
-            f"column {name!r} holds objects that are no texts or numbers: make it text, with .astype('string')"
-        )
-    return texts
-
-
-def _column(values: Any, name: object) -> Any:
-    """An Arrow array; or a NumPy array of texts, which _stream_of_columns converts a slice at a time."""
-    import numpy
+    is_numpy = isinstance(values.dtype, numpy.dtype)
+    is_masked = isinstance(values, numpy.ma.MaskedArray)
+    is_objects = values.dtype == object or getattr(values.dtype, "storage", None) == "python"
+    is_fixed = is_numpy and values.dtype.kind in "SUT"
+    if is_masked and (is_objects or is_fixed):
+        values = numpy.array(values.tolist(), object)  # with None for what is masked
+    is_text = is_fixed or (is_objects and any(isinstance(value, str | bytes) for value in numpy.asarray(values)[:64]))
+    if is_text or (is_numpy and not is_masked and values.dtype.str[1:] in _FORMATS):
+        return _lend(values, name)
     import pyarrow
 
-    is_objects = values.dtype == object or getattr(values.dtype, "storage", None) == "python"
-    # pyarrow would cut NumPy's strings of fixed width at their first zero.
-    is_fixed = isinstance(values, numpy.ndarray) and values.dtype.kind in "SUT"
-    if isinstance(values, numpy.ma.MaskedArray) and (is_objects or is_fixed):
-        values = numpy.array(values.tolist(), object)  # with None for what is masked
-    if (is_objects or is_fixed) and any(isinstance(value, str | bytes) for value in numpy.asarray(values)[:64]):
-        return numpy.asarray(values)
     try:
+        if is_instance(values.dtype, "pandas", "CategoricalDtype") and len(values.dtype.categories):
+            categories = pyarrow.table([pyarrow.array(values.dtype.categories, from_pandas=True)], ["categories"])
+            return _lend(values.array.codes, name, categories.combine_chunks()[0].__arrow_c_stream__())
         return pyarrow.array(values, from_pandas=True)
     except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError, OverflowError) as cause:
         if is_objects:
-            return numpy.asarray(values)
-        raise InputError(f"column {name!r}: {cause}\n  Make it text: .astype('string')") from None
-
-
-def _stream_of_columns(columns: list[Any], names: list[str]) -> Any:
-    import numpy
-    import pyarrow
-
-    if not any(isinstance(column, numpy.ndarray) for column in columns):
-        return pyarrow.table(columns, names=names)
-
-    def convert(first: int) -> Any:
-        parts = (column[first : first + _ROWS_AT_ONCE] for column in columns)
-        pairs = zip(parts, names, strict=True)
-        return pyarrow.table(
-            [_as_texts(*pair) if isinstance(pair[0], numpy.ndarray) else pair[0] for pair in pairs], names
-        )
-
-    def batches() -> Iterator[Any]:
-        yield from head.to_batches()
-        for first in range(_ROWS_AT_ONCE, len(columns[0]), _ROWS_AT_ONCE):
-            try:
-                yield from convert(first).to_batches()
-            except InputError as cause:
-                raise pyarrow.ArrowInvalid(str(cause)) from None
-
-    head = convert(0)
-    return pyarrow.RecordBatchReader.from_batches(head.schema, batches())
+            return _lend(values, name)
+        raise InputError(f"column {name or 'id'!r}: {cause}\n  Make it text: .astype('string')") from None
 
 
 def through_pyarrow(values: object) -> object:
@@ -165,25 +144,10 @@ def through_pyarrow(values: object) -> object:
 
 def of_array(values: Any) -> object:
     """A NumPy array, or a series or an index of pandas. The stream's one column has no name."""
-    import numpy
-
     if values.ndim != 1:
         raise TypeError(f"an array of IDs has one dimension, not {values.ndim}")
-    is_plain = isinstance(values, numpy.ndarray) and not hasattr(values, "mask")
-    if is_plain and (arrow_format := _FORMATS.get(values.dtype.str[1:])):
-        numbers = numpy.ascontiguousarray(values, values.dtype.newbyteorder("="))
-        lent = numbers, numbers.ctypes.data, len(numbers), arrow_format
-        # The least of any numbers is NaN if one of them is.
-        if numbers.dtype.kind == "f" and numpy.isnan(numbers.min(initial=0)):
-            return _native.stream_numbers(*lent, numpy.packbits(~numpy.isnan(numbers), bitorder="little").tobytes())
-        return _native.stream_numbers(*lent)
-    column = _column(values, "id")
-    if isinstance(column, numpy.ndarray):
-        import pyarrow
-
-        parts = (column[first : first + _ROWS_AT_ONCE] for first in range(0, len(column), _ROWS_AT_ONCE))
-        return pyarrow.chunked_array([_as_texts(part, "id") for part in parts]).__arrow_c_stream__()
-    return through_pyarrow(column)
+    column = _column(values, None)
+    return _native.stream_frame((), (column,), len(values)) if isinstance(column, _Lent) else through_pyarrow(column)
 
 
 def of_objects(items: Collection[object]) -> object:
@@ -200,8 +164,16 @@ def of_pandas(frame: Any, options: Settings) -> object:
     names += [name for name in frame.index.names if name is not None and name not in names]
     places = needed_columns(names, options) or range(len(names))
     series = (frame.iloc[:, at] if at < width else frame.index.get_level_values(names[at]) for at in places)
-    columns = [_column(values, names[at]) for values, at in zip(series, places, strict=True)]
-    return _with_other_names([_stream_of_columns(columns, [str(names[at]) for at in places])], names, places)
+    columns = {at: _column(values, str(names[at])) for values, at in zip(series, places, strict=True)}
+    lent = [column if isinstance(column, _Lent) else None for column in columns.values()]
+    pieces = []
+    if converted := [at for at, column in columns.items() if not isinstance(column, _Lent)]:
+        import pyarrow
+
+        table = pyarrow.table([columns[at] for at in converted], [str(names[at]) for at in converted])
+        has_texts = any(column and column.format.startswith("*") for column in lent)
+        pieces = [table.to_reader(_TEXTS_AT_ONCE if has_texts else None)]
+    return _with_other_names(pieces, names, places, lent, len(frame))
 
 
 def _bare_plan(frame: Any) -> str:

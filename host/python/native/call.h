@@ -36,7 +36,6 @@ PyObject *call_end_with_sketches(library_call *call, hc_status status, hc_sketch
 int parse_sketches(PyObject *capsule, void *sketches);
 
 /* The module's functions that have files of their own. */
-PyObject *stream_numbers(PyObject *module, PyObject *arguments);
 PyObject *overlap(PyObject *module, PyObject *arguments);
 PyObject *overlap_by(PyObject *module, PyObject *arguments);
 PyObject *retention(PyObject *module, PyObject *arguments);
@@ -44,8 +43,7 @@ PyObject *count_device_arrays(PyObject *module, PyObject *arguments);
 PyObject *count_device_stream(PyObject *module, PyObject *arguments);
 PyObject *read_tensor(PyObject *module, PyObject *arguments);
 PyObject *list_files(PyObject *module, PyObject *arguments);
-PyObject *texts_of_objects(PyObject *module, PyObject *arguments);
-PyObject *extend_stream(PyObject *module, PyObject *arguments);
+PyObject *stream_frame(PyObject *module, PyObject *arguments);
 PyObject *table_fields(PyObject *module, PyObject *arguments);
 PyObject *table_cells(PyObject *module, PyObject *arguments);
 PyObject *table_stream(PyObject *module, PyObject *arguments);
