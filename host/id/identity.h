@@ -53,7 +53,8 @@ enum {
 };
 
 /* The counter of each row's ordered tuple, from those of its parts: a row's i-th is `parts[i * stride + row]`. */
-void hc_id_tuple_counters(const uint64_t *parts, size_t stride, size_t part_count, size_t rows, uint64_t *counters);
+void hc_id_tuple_counters(hc_isa isa, const uint64_t *parts, size_t stride, size_t part_count, size_t rows,
+                          uint64_t *counters);
 
 /* The canonical form of an ID is a tag and a payload. Two values are the same ID exactly when their forms are
  * equal, and forms of one tag sort bytewise in their natural order. */

@@ -219,3 +219,12 @@ def test_a_dictionary_is_found_when_the_pages_after_it_are_passed_over(headcount
     table = pa.table({"id": numbers % 1000, "n": numbers})
     pq.write_table(table, "a.parquet", data_page_size=500, write_page_index=True)
     assert passing(headcount, "n BETWEEN 40000 AND 40099", "a.parquet") == (100, "")
+
+
+@pytest.mark.parametrize("listed", [[-3, 0, 5, 64, 700], [1, 2, 3, 4, 2**40], [-(2**63), 1, 2, 3, 4]])
+def test_a_long_list_finds_integers_that_lie_close_together_or_far_apart(headcount, listed):
+    numbers = [*range(-70, 800), 2**40, 2**63 - 1, -(2**63)]
+    write_parquet("a.parquet", {"n": numbers})
+    spelled = ", ".join(map(str, listed))
+    for test, expected in ("IN", len(listed)), ("NOT IN", len(numbers) - len(listed)):
+        assert headcount.count("a.parquet", "-c", "n", "--where", f"n {test} ({spelled})")["values"] == expected

@@ -76,6 +76,14 @@ def test_coalesce_keeps_each_value_the_id_that_it_was(headcount, first, second):
     assert [found[measure]["estimate"] for measure in ("union", "intersection")] == [2, 2]
 
 
+def test_coalesce_spells_integers_of_every_length_beside_texts(headcount):
+    numbers = {sign * (10**digits - less) for digits in range(19) for less in (0, 1) for sign in (1, -1)}
+    numbers |= {2**63 - 1, -(2**63)}
+    write_parquet("a.parquet", {"a": [*numbers, None], "b": ["x"] * (len(numbers) + 1)})
+    groups = by_group(headcount.json("count", "a.parquet", "-c", "b", "--by", "coalesce(a, b)"))
+    assert set(map(str, groups)) == {*map(str, numbers), "x"}
+
+
 def test_coalesce_refuses_to_turn_a_time_into_text(headcount):
     write_parquet("a.parquet", {"a": [NOON], "b": ["x"]})
     assert "cannot join a time" in headcount.refusal("count", "a.parquet", "-c", "coalesce(a, b)")

@@ -90,13 +90,13 @@ START_TEST(floats_times_and_tuples_hash_as_specified)
     ck_assert_uint_eq(number(TYPE(INT64, TIME, 8, 9), 1000000002).counter, XXH64("\x80\0\0\0\0\0\0\1\0\0\0\2", 12, 4));
     const uint64_t parts[] = {1, 2};
     uint64_t counter;
-    hc_id_tuple_counters(parts, 1, 2, 1, &counter);
+    hc_id_tuple_counters(HC_ISA_PORTABLE, parts, 1, 2, 1, &counter);
     ck_assert_uint_eq(counter, XXH64("\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0", 16, 6));
-    hc_id_tuple_counters(parts, 1, 1, 1, &counter);
+    hc_id_tuple_counters(HC_ISA_PORTABLE, parts, 1, 1, 1, &counter);
     ck_assert_uint_eq(counter, 1);
     const uint64_t longer[] = {1, 2, 3, 4, 5};
     for (size_t count = 3; count <= HC_LENGTH(longer); count++) {
-        hc_id_tuple_counters(longer, 1, count, 1, &counter);
+        hc_id_tuple_counters(HC_ISA_PORTABLE, longer, 1, count, 1, &counter);
         ck_assert_uint_eq(counter, XXH64(longer, count * sizeof *longer, 6));
     }
 }
@@ -359,8 +359,29 @@ START_TEST(forms_that_no_value_has_are_invalid)
 }
 END_TEST
 
+START_TEST(every_instruction_set_gives_a_tuple_the_same_counter)
+{
+    enum {
+        ROWS = 37,
+        MOST_PARTS = 5
+    };
+    uint64_t random = 1;
+    uint64_t parts[MOST_PARTS * ROWS];
+    for (size_t i = 0; i < HC_LENGTH(parts); i++)
+        parts[i] = next_random(&random);
+    for (size_t count = 2; count <= MOST_PARTS; count++) {
+        uint64_t expected[ROWS];
+        uint64_t counters[ROWS];
+        hc_id_tuple_counters(HC_ISA_PORTABLE, parts, ROWS, count, ROWS, expected);
+        hc_id_tuple_counters(hc_best_isa(), parts, ROWS, count, ROWS, counters);
+        ck_assert_mem_eq(counters, expected, sizeof expected);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, every_instruction_set_gives_a_tuple_the_same_counter);
     tcase_add_test(tests, the_published_hashes_hold);
     tcase_add_test(tests, floats_times_and_tuples_hash_as_specified);
     tcase_add_test(tests, whole_numbers_in_text_fold_to_their_digits);

@@ -92,7 +92,8 @@ static hc_status tuple_counters(row_sink *sink, const metric_rows *batch, uint64
         HC_TRY(row_counters(sink, batch, i, sink->parts[i], error));
     _Static_assert((int)HC_MOST_KEYS <= (int)HC_MOST_TUPLE_PARTS,
                    "the grammar allows no longer tuple than can be hashed");
-    hc_id_tuple_counters((const uint64_t *)sink->parts, HC_BATCH_ROWS, batch->part_count, batch->rows, counters);
+    hc_id_tuple_counters(sink->common.identifier.isa, (const uint64_t *)sink->parts, HC_BATCH_ROWS, batch->part_count,
+                         batch->rows, counters);
     return HC_OK;
 }
 

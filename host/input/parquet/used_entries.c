@@ -1,6 +1,5 @@
-/* Writers number a dictionary's entries as they first meet them, so the marked ones are nearly always a prefix. One
- * vector comparison then discards the indices within that prefix, and only new or invalid ones reach scalar code.
- * That is as cheap as stopping at a fully marked dictionary, and still checks every index. */
+/* Writers number a dictionary's entries as they first meet them, so the used ones are nearly always a prefix. Vectors
+ * check that, and only indices that break the order are marked one by one. */
 #include "input/parquet/used_entries.h"
 
 enum {
@@ -8,33 +7,30 @@ enum {
     MOST_GATHERED_BYTES = 128 << 10
 };
 
-static hc_status mark_indices(hc_pq_used_entries *used, const hc_pq_column *column, const uint32_t *indices,
-                              size_t count, hc_error *error)
+static void mark_indices(hc_pq_used_entries *used, hc_isa isa, const uint32_t *indices, size_t count, uint32_t greatest)
 {
     uint8_t *marks = used->marks.data;
-    size_t entries = column->dictionary.count;
-    for (size_t i = 0; i < count; i++) {
-        if (indices[i] >= entries)
-            return hc_pq_fail_index(column, indices[i], error);
-        marks[indices[i]] = 1;
-    }
+    used->first_unused = hc_pq_extend_prefix(isa, indices, count, used->first_unused);
+    if (used->first_unused <= greatest)
+        for (size_t i = 0; i < count; i++)
+            marks[indices[i]] = 1;
     /* The mark after the last entry stays 0. */
-    if (marks[used->first_unused])
-        used->first_unused = (uint32_t)((uint8_t *)rawmemchr(marks + used->first_unused, 0) - marks);
-    return HC_OK;
+    used->first_unused = (uint32_t)((uint8_t *)rawmemchr(marks + used->first_unused, 0) - marks);
 }
 
-static hc_status mark_run(hc_pq_used_entries *used, const hc_pq_column *column, const hc_pq_run *run, hc_error *error)
+/* A long run of one index comes as that index alone. */
+static hc_status read_indices(hc_pq_runs *runs, size_t *left, uint32_t *indices, size_t *count, uint32_t *greatest,
+                              hc_error *error)
 {
-    if (!run->packed)
-        return mark_indices(used, column, &run->repeated, 1, error);
-    const hc_pq_runs *runs = &column->indices;
-    uint32_t indices[UNPACKED_AT_ONCE + HC_PQ_UNPACK_SLACK];
-    for (size_t done = 0; done < run->count; done += UNPACKED_AT_ONCE) {
-        size_t count = hc_pq_unpack_from(runs->isa, run->packed + done / 8 * runs->width, runs->width,
-                                         HC_MIN(run->count - done, UNPACKED_AT_ONCE), used->first_unused, indices);
-        HC_TRY(mark_indices(used, column, indices, count, error));
+    hc_pq_run run = {.count = HC_MIN(*left, UNPACKED_AT_ONCE)};
+    if (runs->left >= run.count && !runs->packed) {
+        HC_TRY(hc_pq_runs_next(runs, *left, &run, error));
+        *greatest = indices[0] = run.repeated;
+        *count = 1;
+    } else {
+        HC_TRY(hc_pq_runs_read(runs, *count = run.count, indices, greatest, error));
     }
+    *left -= run.count;
     return HC_OK;
 }
 
@@ -47,9 +43,15 @@ hc_status hc_pq_used_entries_mark(hc_pq_used_entries *used, hc_pq_column *column
         used->first_unused = 0;
     }
     used->uses += left;
-    for (hc_pq_run run; left; left -= run.count) {
-        HC_TRY(hc_pq_runs_next(&column->indices, left, &run, error));
-        HC_TRY(mark_run(used, column, &run, error));
+    while (left) {
+        uint32_t indices[UNPACKED_AT_ONCE + HC_PQ_UNPACK_SLACK];
+        uint32_t greatest;
+        size_t count;
+        HC_TRY(read_indices(&column->indices, &left, indices, &count, &greatest, error));
+        if (greatest >= column->dictionary.count)
+            return hc_pq_fail_index(column, greatest, error);
+        if (greatest >= used->first_unused)
+            mark_indices(used, column->indices.isa, indices, count, greatest);
     }
     return HC_OK;
 }

@@ -7,7 +7,7 @@
 /* All zeros at first. */
 typedef struct {
     uint64_t uses;         /* values marked since the last hand-over */
-    uint32_t first_unused; /* every entry before it is marked */
+    uint32_t first_unused; /* every entry before it is used, whatever its mark */
     hc_buffer marks;       /* a byte for each entry */
     hc_buffer gathered;
 } hc_pq_used_entries;

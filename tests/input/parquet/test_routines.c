@@ -32,24 +32,40 @@ static uint8_t *pack_random(unsigned width, size_t count, uint64_t *random, uint
     return packed;
 }
 
-static bool unpacks(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint32_t least,
-                    const uint64_t *expected)
+static bool unpacks(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, const uint64_t *expected)
 {
     uint32_t *all = allocate((count + HC_PQ_UNPACK_SLACK) * sizeof *all);
-    uint32_t *kept = allocate((count + HC_PQ_UNPACK_SLACK) * sizeof *kept);
     uint32_t greatest = hc_pq_unpack(isa, packed, width, count, all);
-    size_t kept_count = hc_pq_unpack_from(isa, packed, width, count, least, kept);
     bool right = true;
     uint64_t expected_greatest = 0;
-    size_t next_kept = 0;
     for (size_t i = 0; i < count; i++) {
         expected_greatest = HC_MAX(expected_greatest, expected[i]);
-        right &= all[i] == expected[i] && (expected[i] < least || kept[next_kept++] == expected[i]);
+        right &= all[i] == expected[i];
     }
     free(all);
-    free(kept);
-    return right && greatest == expected_greatest && kept_count == next_kept;
+    return right && greatest == expected_greatest;
 }
+
+START_TEST(a_prefix_of_indices_grows_only_while_none_is_left_out)
+{
+    uint64_t random = 4;
+    for (unsigned trial = 0; trial < 3000; trial++) {
+        uint32_t numbers[MOST_NUMBERS];
+        size_t count = 1 + next_random(&random) % 50;
+        size_t gap = next_random(&random) % (2 * count);
+        uint32_t first = trial % 3 * 7;
+        uint32_t next = first;
+        for (size_t i = 0; i < count; i++) {
+            numbers[i] = i == gap                            ? next + 1
+                         : !next || next_random(&random) % 2 ? next
+                                                             : (uint32_t)(next_random(&random) % next);
+            next = HC_MAX(next, numbers[i] + 1);
+        }
+        for (hc_isa isa = HC_ISA_PORTABLE; isa <= hc_best_isa(); isa++)
+            ck_assert_uint_eq(hc_pq_extend_prefix(isa, numbers, count, first), gap < count ? first : next);
+    }
+}
+END_TEST
 
 START_TEST(every_instruction_set_unpacks_every_width_and_count)
 {
@@ -58,9 +74,8 @@ START_TEST(every_instruction_set_unpacks_every_width_and_count)
         for (size_t count = 1; count <= MOST_NUMBERS; count += 1 + count / 40) {
             uint64_t numbers[MOST_NUMBERS];
             uint8_t *packed = pack_random(width, count, &random, numbers);
-            uint32_t least = (uint32_t)(numbers[next_random(&random) % count] + next_random(&random) % 2);
             for (hc_isa isa = HC_ISA_PORTABLE; isa <= hc_best_isa(); isa++)
-                if (!unpacks(isa, packed, width, count, least, numbers))
+                if (!unpacks(isa, packed, width, count, numbers))
                     ck_abort_msg("%s, %zu numbers of %u bits", hc_isa_name(isa), count, width);
             free(packed);
         }
@@ -171,6 +186,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_prefix_of_indices_grows_only_while_none_is_left_out);
     tcase_add_test(tests, every_instruction_set_unpacks_every_width_and_count);
     tcase_add_test(tests, every_instruction_set_unpacks_numbers_of_up_to_64_bits);
     tcase_add_test(tests, snappy_accepts_what_libsnappy_accepts_and_makes_the_same_bytes);

@@ -6,7 +6,8 @@
 
 enum {
     JULIAN_DAY_OF_1970 = 2440588,
-    INT96_SIZE = 12
+    INT96_SIZE = 12,
+    SPELLING_SIZE = 24
 };
 
 static bool is_same(hc_type a, hc_type b)
@@ -34,11 +35,30 @@ typedef struct {
     size_t size;
 } made_text;
 
+/* Eight digits at a time. */
+HC_ALWAYS_INLINE hc_view spell_integer(int64_t number, uint8_t space[SPELLING_SIZE])
+{
+    const uint64_t eight_digits = 100000000;
+    uint64_t size = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    uint64_t high = size / eight_digits;
+    uint64_t top = high < eight_digits ? 0 : hc_spell_eight_digits(high / eight_digits);
+    uint64_t middle = hc_spell_eight_digits(high % eight_digits);
+    uint64_t low = hc_spell_eight_digits(size % eight_digits);
+    memcpy(space, &top, sizeof top);
+    memcpy(space + 8, &middle, sizeof middle);
+    memcpy(space + 16, &low, sizeof low);
+    uint64_t nonzero = (top ? top : high ? middle : low) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    size_t start = (top ? 0 : high ? 8 : 16) + (size_t)__builtin_ctzll(nonzero | UINT64_C(1) << 56) / 8;
+    space[start - 1] = '-';
+    start -= number < 0;
+    return (hc_view){space + start, SPELLING_SIZE - start};
+}
+
 static hc_status convert(const hc_values *from, size_t index, hc_type type, size_t row, hc_function_memory *memory,
                          hc_error *error)
 {
     uint8_t *into = memory->values.data + row * type.width;
-    uint8_t digits[HC_LARGE_SPELLING_SIZE];
+    uint8_t digits[SPELLING_SIZE];
     hc_id id;
     memory->identifier.rule = HC_ID_TEXT;
     HC_TRY(hc_id_of_value(&memory->identifier, from->type, from->data + index * from->type.width, &id, error));
@@ -54,11 +74,7 @@ static hc_status convert(const hc_values *from, size_t index, hc_type type, size
         return HC_OK;
     }
     if (id.tag == HC_TAG_INTEGER) {
-        uint8_t *start =
-            hc_spell_unsigned(id.whole < 0 ? 0 - (uint64_t)id.whole : (uint64_t)id.whole, digits + sizeof digits);
-        if (id.whole < 0)
-            *--start = '-';
-        id.text = (hc_view){start, (size_t)(digits + sizeof digits - start)};
+        id.text = spell_integer(id.whole, digits);
     } else if (id.tag != HC_TAG_TEXT) {
         return hc_fail(error, HC_BAD_INPUT,
                        "coalesce cannot join a %s with a column of another type\n  Export the columns with one type",
@@ -110,25 +126,51 @@ static void join_alike(hc_call *call)
     }
 }
 
-/* Fills the rows that are still null, and counts them in `filled`. */
-static hc_status fill_from(hc_call *call, const hc_column *argument, size_t *filled, hc_error *error)
+/* The rows that an argument fills, and where it has their values. */
+typedef struct {
+    uint16_t rows[HC_BATCH_ROWS];
+    uint32_t indices[HC_BATCH_ROWS];
+    size_t count;
+} filled_rows;
+
+/* Without a branch, since nulls come at random. */
+static void claim_null_rows(hc_column argument, uint8_t *states, filled_rows *filled)
 {
-    hc_type type = call->result.type;
-    uint8_t *values = call->memory->values.data;
-    uint8_t *valid = call->states;
-    size_t rows = call->count;
-    bool is_alike = is_same(type, argument->values.type);
-    for (size_t row = 0, place = 0; row < rows && place < argument->present; row++) {
-        if (argument->valid && !argument->valid[row])
-            continue;
-        size_t index = argument->indices ? argument->indices[place] : place;
-        if (!valid[row] && is_alike)
-            memcpy(values + row * type.width, argument->values.data + index * type.width, type.width);
-        else if (!valid[row])
-            HC_TRY(convert(&argument->values, index, type, row, call->memory, error));
-        *filled += !valid[row];
-        valid[row] = HC_IS_VALUE;
-        place++;
+    size_t count = 0;
+    for (size_t row = 0, place = 0; place < argument.present; row++) {
+        uint8_t has_value = argument.valid ? argument.valid[row] : 1;
+        filled->rows[count] = (uint16_t)row;
+        filled->indices[count] = argument.indices ? argument.indices[place] : (uint32_t)place;
+        count += has_value & ~states[row];
+        states[row] |= has_value;
+        place += has_value;
+    }
+    filled->count = count;
+}
+
+/* Fills the rows that are still null. Behind the results, each row has room for the digits of an integer. */
+static hc_status fill_from(hc_call *call, const hc_column *argument, hc_error *error)
+{
+    const hc_type type = call->result.type;
+    const hc_values from = argument->values;
+    hc_view *texts = (hc_view *)call->memory->values.data;
+    uint8_t *spellings = (uint8_t *)(texts + call->count);
+    filled_rows filled;
+    claim_null_rows(*argument, call->states, &filled);
+    bool is_alike = is_same(type, from.type);
+    bool makes_text = type.storage == HC_STORED_VIEW;
+    bool is_integer = hc_type_is_integer(from.type);
+    for (size_t i = 0; i < filled.count; i++) {
+        size_t row = filled.rows[i];
+        const uint8_t *value = from.data + (size_t)filled.indices[i] * from.type.width;
+        if (makes_text && is_alike)
+            memcpy(&texts[row], value, sizeof *texts);
+        else if (makes_text && is_integer)
+            texts[row] = spell_integer(hc_signed_of_value(from.type, value), spellings + row * SPELLING_SIZE);
+        else if (is_alike)
+            memcpy(call->memory->values.data + row * type.width, value, type.width);
+        else
+            HC_TRY(convert(&from, filled.indices[i], type, row, call->memory, error));
     }
     return HC_OK;
 }
@@ -139,7 +181,7 @@ static hc_status coalesce(hc_call *call, hc_error *error)
     hc_type type = call->arguments->values.type;
     for (size_t i = 1; i < call->argument_count; i++)
         type = common_type(type, call->arguments[i].values.type);
-    HC_TRY(hc_buffer_reserve(&memory->values, (call->count + 1) * type.width, error));
+    HC_TRY(hc_buffer_reserve(&memory->values, (call->count + 1) * (type.width + SPELLING_SIZE), error));
     HC_TRY(hc_call_start(call, type, error));
     memory->text.size = memory->scratch.size = 0;
     memset(call->states, HC_IS_NULL_RESULT, call->count);
@@ -150,8 +192,8 @@ static hc_status coalesce(hc_call *call, hc_error *error)
         join_alike(call);
         return HC_OK;
     }
-    for (size_t i = 0, filled = 0; i < call->argument_count && filled < call->count; i++)
-        HC_TRY(fill_from(call, &call->arguments[i], &filled, error));
+    for (size_t i = 0; i < call->argument_count && memchr(call->states, HC_IS_NULL_RESULT, call->count); i++)
+        HC_TRY(fill_from(call, &call->arguments[i], error));
     const made_text *made = (const made_text *)memory->scratch.data;
     for (size_t i = 0, start = 0; i < memory->scratch.size / sizeof *made; start += made[i++].size)
         ((hc_view *)memory->values.data)[made[i].row] = (hc_view){memory->text.data + start, made[i].size};
@@ -171,7 +213,7 @@ static inline bool is_blank(hc_view text)
 {
     static const char zeros[] = "00000000-0000-0000-0000-000000000000";
     return !text.size || (text.data[0] == '{' && is_json_object(text)) ||
-           (text.size == HC_UUID_LENGTH && memcmp(text.data, zeros, HC_UUID_LENGTH) == 0);
+           (hc_load_le64(text.data) == hc_load_le64(zeros) && hc_view_equals(text, hc_view_of(zeros)));
 }
 
 static hc_status drop_blanks(hc_call *call, hc_error *error)

@@ -1,8 +1,13 @@
 #include "engine/scan/filter/lists.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "id/text.h"
+
+enum {
+    MOST_DENSE_SPAN = 1 << 22 /* in bits, which the second-level cache holds */
+};
 
 static inline bool is_member(const hc_ordinal_list *list, int64_t ordinal)
 {
@@ -13,16 +18,39 @@ static inline bool is_member(const hc_ordinal_list *list, int64_t ordinal)
     return false;
 }
 
+/* Numbers that lie close together get a bit each. One more, which stays clear, stands for all outside. */
+static hc_status map_if_dense(hc_ordinal_list *list, const int64_t *members, size_t count, hc_error *error)
+{
+    int64_t first = INT64_MAX;
+    int64_t last = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        first = HC_MIN(first, members[i]);
+        last = HC_MAX(last, members[i]);
+    }
+    if (!count || (uint64_t)last - (uint64_t)first >= MOST_DENSE_SPAN)
+        return HC_OK;
+    list->first_member = first;
+    list->dense_span = (uint64_t)(last - first) + 1;
+    if (!(list->dense = calloc(list->dense_span / 64 + 1, sizeof *list->dense)))
+        return hc_fail_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        list->dense[(members[i] - first) / 64] |= UINT64_C(1) << (members[i] - first) % 64;
+    return HC_OK;
+}
+
 hc_status hc_ordinal_list_bind(hc_ordinal_list *list, const hc_predicate *predicate, const hc_ordinals *ordinals,
                                hc_error *error)
 {
     *list = (hc_ordinal_list){predicate, ordinals->least, ordinals->greatest};
+    list->decides_all = ordinals->kind == HC_ORDINALS_OF_TYPE && hc_type_is_integer(ordinals->type);
     HC_TRY(hc_buffer_reserve(&list->members, 2 * predicate->count * sizeof(int64_t), error));
     HC_TRY(hc_hash_index_create(predicate->count + 1, &list->index, error));
     int64_t *members = (int64_t *)list->members.data;
     size_t count = 0;
     for (size_t i = 0; i < predicate->count; i++) {
         int64_t equal[2];
+        /* The one integer that has no ordinal can equal only a constant as low. */
+        list->decides_all &= predicate->constants[i].real > (double)INT64_MIN;
         for (size_t left = hc_ordinals_of_constant(ordinals, &predicate->constants[i], equal); left--;)
             if (!is_member(list, equal[left])) {
                 hc_hash_index_add(&list->index, (uint64_t)equal[left], count);
@@ -30,34 +58,56 @@ hc_status hc_ordinal_list_bind(hc_ordinal_list *list, const hc_predicate *predic
             }
     }
     list->members.size = count * sizeof *members;
-    return HC_OK;
+    return map_if_dense(list, members, count, error);
 }
 
 void hc_ordinal_list_free(hc_ordinal_list *list)
 {
+    free(list->dense);
     hc_buffer_free(&list->members);
     hc_hash_index_free(&list->index);
+}
+
+static void look_up_dense(const hc_ordinal_list *list, const int64_t *ordinals, size_t count,
+                          const uint8_t *by_membership, uint8_t *restrict verdicts)
+{
+    const uint64_t *dense = list->dense;
+    const uint64_t first = (uint64_t)list->first_member;
+    const uint64_t span = list->dense_span;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bit = HC_MIN((uint64_t)ordinals[i] - first, span);
+        verdicts[i] = by_membership[dense[bit / 64] >> bit % 64 & 1];
+    }
+}
+
+static void look_up_hashed(const hc_ordinal_list *list, const int64_t *ordinals, size_t count,
+                           const uint8_t *by_membership, uint8_t *verdicts)
+{
+    const hc_hash_index index = list->index;
+    uint16_t candidates[HC_ORDINALS_AT_ONCE] = {0};
+    size_t found = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        candidates[found] = (uint16_t)i;
+        found += hc_hash_index_may_hold(&index, (uint64_t)ordinals[i]);
+    }
+    memset(verdicts, by_membership[false], count);
+    for (const uint16_t *at = candidates; at < candidates + found; at++)
+        verdicts[*at] = by_membership[is_member(list, ordinals[*at])];
 }
 
 void hc_ordinal_list_look_up(const hc_ordinal_list *list, const int64_t *ordinals, size_t count, uint8_t *verdicts)
 {
     assert(count <= HC_ORDINALS_AT_ONCE);
-    const hc_hash_index index = list->index;
+    const uint8_t by_membership[] = {(uint8_t)hc_verdict_of(list->predicate, HC_UNORDERED),
+                                     (uint8_t)hc_verdict_of(list->predicate, HC_EQUAL)};
+    (list->dense ? look_up_dense : look_up_hashed)(list, ordinals, count, by_membership, verdicts);
     const uint64_t least = (uint64_t)list->least;
     const uint64_t span = (uint64_t)list->greatest - least;
-    uint16_t candidates[HC_ORDINALS_AT_ONCE] = {0};
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        candidates[found] = (uint16_t)i;
-        found += hc_hash_index_may_hold(&index, (uint64_t)ordinals[i]) | ((uint64_t)ordinals[i] - least > span);
-    }
-    memset(verdicts, (int)hc_verdict_of(list->predicate, HC_UNORDERED), count);
-    uint8_t of_members = (uint8_t)hc_verdict_of(list->predicate, HC_EQUAL);
-    for (const uint16_t *at = candidates; at < candidates + found; at++)
-        if ((uint64_t)ordinals[*at] - least > span)
-            verdicts[*at] = HC_UNDECIDED;
-        else if (is_member(list, ordinals[*at]))
-            verdicts[*at] = of_members;
+    for (size_t i = 0, tested = list->decides_all ? 0 : count; i < tested; i++)
+        if ((uint64_t)ordinals[i] - least > span)
+            verdicts[i] = HC_UNDECIDED;
 }
 
 hc_verdict hc_ordinal_list_judge(const hc_ordinal_list *list, int64_t least, int64_t greatest)

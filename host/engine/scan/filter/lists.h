@@ -10,8 +10,12 @@ typedef struct {
     const hc_predicate *predicate;
     int64_t least; /* an ordinal outside these two is undecided */
     int64_t greatest;
+    bool decides_all;  /* even those, as in no list */
     hc_buffer members; /* int64 */
     hc_hash_index index;
+    uint64_t *dense; /* NULL, or a bit for each of `dense_span` ordinals from `first_member` on */
+    uint64_t dense_span;
+    int64_t first_member;
 } hc_ordinal_list;
 
 /* Needs hc_ordinal_list_free even after a failure. */

@@ -9,7 +9,10 @@ enum {
     /* A table of bytes that one shuffle looks up in. */
     SMALL_TABLE = 16,
     /* Items may lie in a mapped file, and the CPU's own prefetching stops at the end of each small page. */
-    BYTES_AHEAD = 4096
+    BYTES_AHEAD = 4096,
+    /* With under one row in so many selected, it is quicker to visit only those. */
+    SPARSE_SHARE = 8,
+    MOST_LISTED_ROWS = 8192
 };
 
 HC_ALWAYS_INLINE size_t keep_of_width(const uint8_t *items, size_t width, const uint8_t *selected, size_t count,
@@ -177,6 +180,33 @@ HC_TARGET_AVX2 static size_t keep_avx2(const uint8_t *items, size_t width, const
                       : keep_words_avx2(items, 2, selected, count, kept);
 }
 
+HC_TARGET_AVX2 HC_ALWAYS_INLINE uint64_t selected_bits(const uint8_t *selected)
+{
+    const __m256i *halves = (const __m256i *)selected;
+    return (uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(_mm256_loadu_si256(halves), 7)) |
+           (uint64_t)_mm256_movemask_epi8(_mm256_slli_epi16(_mm256_loadu_si256(halves + 1), 7)) << 32;
+}
+
+/* Lists the selected rows of whole blocks, four at a time so that few branches are mispredicted. It gives up, with
+ * SIZE_MAX, once they prove to be many. */
+HC_TARGET_AVX2 static size_t list_few_avx2(const uint8_t *selected, size_t count, uint32_t *rows)
+{
+    size_t found = 0;
+    for (size_t block = 0; block < count; block += BLOCK) {
+        uint64_t bits = selected_bits(selected + block);
+        volatile uint32_t *next = rows + found;
+        found += (size_t)__builtin_popcountll(bits);
+        if (found > block / SPARSE_SHARE + BLOCK)
+            return SIZE_MAX;
+        do {
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; i++, bits &= bits - 1)
+                *next++ = (uint32_t)(block + _tzcnt_u64(bits));
+        } while (bits);
+    }
+    return found;
+}
+
 /* An item is `words` 32-bit lanes, which share its bit of the mask. */
 HC_TARGET_AVX512 HC_ALWAYS_INLINE size_t keep_words_avx512(const uint8_t *items, size_t words, const uint8_t *selected,
                                                            size_t count, uint8_t *kept)
@@ -239,7 +269,13 @@ size_t hc_keep_selected(hc_isa isa, const void *items, size_t width, const uint8
     size_t done = 0;
     size_t taken = 0;
 #ifdef HC_X86
-    if (isa >= HC_ISA_AVX2 && width == 1)
+    uint32_t rows[MOST_LISTED_ROWS / SPARSE_SHARE + 2 * BLOCK];
+    bool may_list = isa == HC_ISA_AVX2 && width > 1 && count <= MOST_LISTED_ROWS;
+    size_t few = may_list ? list_few_avx2(selected, count - count % BLOCK, rows) : SIZE_MAX;
+    if (few != SIZE_MAX) {
+        hc_gather(items, width, rows, taken = few, kept);
+        done = count - count % BLOCK;
+    } else if (isa >= HC_ISA_AVX2 && width == 1)
         taken = keep_bytes_avx2(items, selected, done = count - count % 8, kept);
     else if (isa == HC_ISA_AVX512 && (width == 4 || width == 8 || width == 16))
         taken = keep_avx512(items, width, selected, done = count - count % BLOCK, kept);

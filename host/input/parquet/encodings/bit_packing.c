@@ -1,5 +1,5 @@
-/* A vector's worth of numbers starts on a byte and fits one load. Each lane picks the two 32-bit words that its
- * number straddles and shifts them together, so one loop serves every width, with no tables. */
+/* A vector's worth of numbers starts on a byte. Each lane picks the bytes or words that its number straddles and shifts
+ * it into place, so one loop serves every width, with no tables. */
 #include "input/parquet/encodings/bit_packing.h"
 
 #ifdef HC_X86
@@ -27,16 +27,15 @@ static uint32_t unpack_portable(const uint8_t *packed, unsigned width, size_t co
     return greatest;
 }
 
-static size_t unpack_from_portable(const uint8_t *packed, unsigned width, size_t count, uint32_t least,
-                                   uint32_t *numbers)
+static uint32_t extend_portable(const uint32_t *numbers, size_t count, uint32_t next)
 {
-    size_t kept = 0;
+    uint32_t extended = next;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = narrow_number(packed, width, i);
-        numbers[kept] = number;
-        kept += number >= least;
+        if (numbers[i] > extended)
+            return next;
+        extended += numbers[i] == extended;
     }
-    return kept;
+    return extended;
 }
 
 /* The numbers of a group lie at the same bits in every group, so unrolled, each has one shift that never changes. */
@@ -59,72 +58,67 @@ HC_TARGET_AVX2 static void unpack_wide_avx2(const uint8_t *packed, unsigned widt
     unpack_wide_portable(packed, width, count, numbers);
 }
 
-typedef struct {
-    __m256i low_word, high_word, right, left, mask;
-} layout_avx2;
+enum {
+    /* Indices are mostly read from the mapped file, and a CPU does not look ahead into the next page by itself. */
+    PREFETCH_DISTANCE = 2048,
+    WIDEST_IN_FOUR_BYTES = 25
+};
 
-HC_TARGET_AVX2 HC_ALWAYS_INLINE __m256i lanes_avx2(void)
+HC_TARGET_AVX2 HC_ALWAYS_INLINE uint32_t greatest_lane(__m256i lanes)
 {
-    return _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    __m128i half = _mm_max_epu32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
+    half = _mm_max_epu32(half, _mm_srli_si128(half, 8));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu32(half, _mm_srli_si128(half, 4)));
 }
 
-HC_TARGET_AVX2 HC_ALWAYS_INLINE layout_avx2 lay_out_avx2(unsigned width)
-{
-    __m256i bit = _mm256_mullo_epi32(lanes_avx2(), _mm256_set1_epi32((int)width));
-    __m256i word = _mm256_srli_epi32(bit, 5);
-    __m256i shift = _mm256_and_si256(bit, _mm256_set1_epi32(31));
-    return (layout_avx2){word, _mm256_add_epi32(word, _mm256_set1_epi32(1)), shift,
-                         _mm256_sub_epi32(_mm256_set1_epi32(32), shift), _mm256_set1_epi32((int)low_bits(width))};
-}
-
-HC_TARGET_AVX2 HC_ALWAYS_INLINE __m256i load_avx2(const layout_avx2 *layout, const uint8_t *packed)
-{
-    __m256i words = _mm256_loadu_si256((const __m256i *)packed);
-    __m256i low = _mm256_srlv_epi32(_mm256_permutevar8x32_epi32(words, layout->low_word), layout->right);
-    __m256i high = _mm256_sllv_epi32(_mm256_permutevar8x32_epi32(words, layout->high_word), layout->left);
-    return _mm256_and_si256(_mm256_or_si256(low, high), layout->mask);
-}
-
+/* Each half of the vector is loaded from the byte in which its first number starts. */
 HC_TARGET_AVX2 static uint32_t unpack_avx2(const uint8_t *packed, unsigned width, size_t count, uint32_t *numbers)
 {
-    layout_avx2 layout = lay_out_avx2(width);
+    typedef uint32_t lanes __attribute__((vector_size(32)));
+    unsigned middle = width / 2;
+    lanes bits = (lanes){0, 1, 2, 3, 4, 5, 6, 7} * width - (lanes){0, 0, 0, 0, 8, 8, 8, 8} * middle;
+    lanes bytes = bits / 8 * 0x01010101 + 0x03020100;
+    lanes shifts = bits % 8;
     __m256i greatest = _mm256_setzero_si256();
-    for (; count >= 8; count -= 8, packed += width, numbers += 8) {
-        __m256i group = load_avx2(&layout, packed);
+#pragma GCC unroll 2
+    for (const uint32_t *end = numbers + count / 8 * 8; numbers < end; packed += width, numbers += 8) {
+        __builtin_prefetch(packed + PREFETCH_DISTANCE);
+        __m256i halves = _mm256_loadu2_m128i((const __m128i *)(packed + middle), (const __m128i *)packed);
+        __m256i group = (__m256i)((lanes)_mm256_shuffle_epi8(halves, (__m256i)bytes) >> shifts & low_bits(width));
         _mm256_storeu_si256((__m256i *)numbers, group);
         greatest = _mm256_max_epu32(greatest, group);
     }
-    __m128i half = _mm_max_epu32(_mm256_castsi256_si128(greatest), _mm256_extracti128_si256(greatest, 1));
-    half = _mm_max_epu32(half, _mm_srli_si128(half, 8));
-    uint32_t of_groups = (uint32_t)_mm_cvtsi128_si32(_mm_max_epu32(half, _mm_srli_si128(half, 4)));
-    uint32_t of_rest = unpack_portable(packed, width, count, numbers);
+    uint32_t of_groups = greatest_lane(greatest);
+    uint32_t of_rest = unpack_portable(packed, width, count % 8, numbers);
     return HC_MAX(of_groups, of_rest);
 }
 
-HC_TARGET_AVX2 static size_t unpack_from_avx2(const uint8_t *packed, unsigned width, size_t count, uint32_t least,
-                                              uint32_t *numbers)
+/* Each number is compared with the running maximum of those before it. */
+HC_TARGET_AVX2 static uint32_t extend_avx2(const uint32_t *numbers, size_t count, uint32_t next)
 {
-    layout_avx2 layout = lay_out_avx2(width);
-    __m256i floor = _mm256_set1_epi32((int)least);
-    size_t kept = 0;
-    for (; count >= 8; count -= 8, packed += width) {
-        __m256i group = load_avx2(&layout, packed);
-        __m256i wanted = _mm256_cmpeq_epi32(_mm256_max_epu32(group, floor), group);
-        unsigned lanes = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(wanted));
-        if (!lanes)
-            continue;
-        uint64_t order = _pext_u64(0x0706050403020100U, _pdep_u64(lanes, 0x0101010101010101U) * 0xff);
-        group = _mm256_permutevar8x32_epi32(group, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)order)));
-        _mm256_storeu_si256((__m256i *)(numbers + kept), group);
-        kept += (size_t)__builtin_popcount(lanes);
+    if (!count || numbers[0] > next)
+        return next;
+    __m256i greatest = _mm256_set1_epi32((int)next - 1);
+    __m256i steepest = _mm256_setzero_si256();
+    size_t done = 0;
+    for (; done + 8 < count; done += 8) {
+        __m256i before = _mm256_loadu_si256((const __m256i *)(numbers + done));
+        before = _mm256_max_epi32(before, _mm256_shuffle_epi32(before, _MM_SHUFFLE(2, 1, 0, 0)));
+        before = _mm256_max_epi32(before, _mm256_shuffle_epi32(before, _MM_SHUFFLE(1, 0, 1, 0)));
+        __m256i of_halves = _mm256_shuffle_epi32(before, _MM_SHUFFLE(3, 3, 3, 3));
+        __m256i swapped = _mm256_permute2x128_si256(of_halves, of_halves, 1);
+        before = _mm256_max_epi32(_mm256_max_epi32(before, _mm256_blend_epi32(before, swapped, 0xf0)), greatest);
+        greatest = _mm256_max_epi32(greatest, _mm256_max_epi32(of_halves, swapped));
+        __m256i rises = _mm256_sub_epi32(_mm256_loadu_si256((const __m256i *)(numbers + done + 1)), before);
+        steepest = _mm256_max_epi32(steepest, rises);
     }
-    return kept + unpack_from_portable(packed, width, count, least, numbers + kept);
+    if (greatest_lane(steepest) > 1)
+        return next;
+    uint32_t extended = (uint32_t)_mm256_cvtsi256_si32(greatest) + 1;
+    for (; done < count && numbers[done] <= extended; done++)
+        extended += numbers[done] == extended;
+    return done == count ? extended : next;
 }
-
-/* Indices are mostly read from the mapped file, and a CPU does not look ahead into the next page by itself. */
-enum {
-    PREFETCH_DISTANCE = 2048
-};
 
 typedef struct {
     __m512i low_word, high_word, right, left, mask;
@@ -166,22 +160,6 @@ HC_TARGET_AVX512 static uint32_t unpack_avx512(const uint8_t *packed, unsigned w
     return _mm512_reduce_max_epu32(greatest);
 }
 
-HC_TARGET_AVX512 static size_t unpack_from_avx512(const uint8_t *packed, unsigned width, size_t count, uint32_t least,
-                                                  uint32_t *numbers)
-{
-    layout_avx512 layout = lay_out_avx512(width);
-    __m512i floor = _mm512_set1_epi32((int)least);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i += 16, packed += 2 * (size_t)width) {
-        __builtin_prefetch(packed + PREFETCH_DISTANCE);
-        __m512i group = load_avx512(&layout, packed);
-        __mmask16 wanted = _mm512_mask_cmpge_epu32_mask(first_lanes(count - i), group, floor);
-        _mm512_storeu_si512(numbers + kept, _mm512_maskz_compress_epi32(wanted, group));
-        kept += (size_t)__builtin_popcount(wanted);
-    }
-    return kept;
-}
-
 HC_TARGET_AVX512 static void unpack_wide_avx512(const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers)
 {
     __m512i bit = _mm512_mul_epu32(_mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0), _mm512_set1_epi64(width));
@@ -205,24 +183,21 @@ uint32_t hc_pq_unpack(hc_isa isa, const uint8_t *packed, unsigned width, size_t 
 #ifdef HC_X86
     if (isa == HC_ISA_AVX512)
         return unpack_avx512(packed, width, count, numbers);
-    if (isa == HC_ISA_AVX2)
+    if (isa == HC_ISA_AVX2 && width <= WIDEST_IN_FOUR_BYTES)
         return unpack_avx2(packed, width, count, numbers);
 #endif
     (void)isa;
     return unpack_portable(packed, width, count, numbers);
 }
 
-size_t hc_pq_unpack_from(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint32_t least,
-                         uint32_t *numbers)
+uint32_t hc_pq_extend_prefix(hc_isa isa, const uint32_t *numbers, size_t count, uint32_t next)
 {
 #ifdef HC_X86
-    if (isa == HC_ISA_AVX512)
-        return unpack_from_avx512(packed, width, count, least, numbers);
-    if (isa == HC_ISA_AVX2)
-        return unpack_from_avx2(packed, width, count, least, numbers);
+    if (isa >= HC_ISA_AVX2)
+        return extend_avx2(numbers, count, next);
 #endif
     (void)isa;
-    return unpack_from_portable(packed, width, count, least, numbers);
+    return extend_portable(numbers, count, next);
 }
 
 void hc_pq_unpack_wide(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers)

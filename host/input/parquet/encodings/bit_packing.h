@@ -12,9 +12,9 @@ enum {
 
 /* `width` is from 0 to 32. Returns the greatest of the numbers. */
 uint32_t hc_pq_unpack(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint32_t *numbers);
-/* Keeps only the numbers from `least` up, and returns how many they are. */
-size_t hc_pq_unpack_from(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint32_t least,
-                         uint32_t *numbers);
+/* For numbers below 2^31. If those from `next` up first appear in order, with none left out, returns the one that would
+ * come after them; otherwise `next`. */
+uint32_t hc_pq_extend_prefix(hc_isa isa, const uint32_t *numbers, size_t count, uint32_t next);
 
 /* `width` is up to 64. */
 void hc_pq_unpack_wide(hc_isa isa, const uint8_t *packed, unsigned width, size_t count, uint64_t *numbers);

@@ -62,11 +62,17 @@ static size_t count_from(const hc_pq_runs *runs, const hc_pq_run *run, uint32_t 
         return run->repeated >= least ? run->count : 0;
     if (runs->width == 1)
         return least == 1 ? count_ones(run->packed, run->count) : 0;
-    size_t reached = 0;
+    uint32_t reached = 0;
     uint32_t levels[UNPACKED_AT_ONCE + HC_PQ_UNPACK_SLACK];
-    for (size_t done = 0; done < run->count; done += UNPACKED_AT_ONCE)
-        reached += hc_pq_unpack_from(runs->isa, run->packed + done / 8 * runs->width, runs->width,
-                                     HC_MIN(run->count - done, UNPACKED_AT_ONCE), least, levels);
+    for (size_t done = 0; done < run->count; done += UNPACKED_AT_ONCE) {
+        size_t count = HC_MIN(run->count - done, UNPACKED_AT_ONCE);
+        if (hc_pq_unpack(runs->isa, run->packed + done / 8 * runs->width, runs->width, count, levels) < least)
+            continue;
+        /* In whole groups, which compilers turn into vector code. */
+        memset(levels + count, 0, 8 * sizeof *levels);
+        for (size_t i = 0; i < (count + 7) / 8 * 8; i++)
+            reached += levels[i] >= least;
+    }
     return reached;
 }
 
