@@ -141,7 +141,8 @@ static hc_status answer_of(const hc_sketches *sketches, const hc_options *option
     if (sketches->keys.count)
         HC_TRY(hc_roll_up(sketches, &(hc_names){0}, options, false, &total, error));
     const hc_sketches *whole = total ? total : sketches;
-    hc_status status = hc_answer_of_cell(whole, whole->groups[0]->cells, options, answer, error);
+    hc_status status =
+        hc_answer_of_cell(whole, whole->groups[0]->cells, (hc_estimator)options->estimator, answer, error);
     hc_sketches_destroy(total);
     return status;
 }

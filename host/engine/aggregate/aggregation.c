@@ -8,7 +8,6 @@
 
 struct hc_aggregation {
     hc_count_plan plan;
-    const hc_options *options;
     bool aligned;
     bool has_ended; /* and the sketches are the caller's */
     bool offers_decoder;
@@ -37,18 +36,17 @@ static hc_status prepare_groups(hc_aggregation *run, hc_error *error)
 static hc_status prepare(hc_aggregation *run, hc_aggregation_job job, hc_error *error)
 {
     hc_count_plan *plan = &run->plan;
-    const hc_options *options = run->options;
     const hc_plan *query = plan->query;
     hc_identifier identity = query->identifier;
-    hc_sketches_layout layout = {.id_rule = identity.rule,
+    hc_sketches_layout layout = {.shape = query->shape,
+                                 .id_rule = identity.rule,
                                  .columns = &query->metric_names,
                                  .keys = &query->key_names,
-                                 .account = options->account,
-                                 .pool = options->pool,
-                                 .memory = hc_options_memory(options),
+                                 .account = query->resources.account,
+                                 .pool = query->resources.pool,
+                                 .memory = query->resources.memory,
                                  .threads = run->threads,
-                                 .zone = options->time_zone.count ? options->time_zone.items[0] : NULL};
-    HC_TRY(hc_options_shape(options, &layout.shape, error));
+                                 .zone = query->zone};
     HC_TRY(hc_profile_check(&layout.shape, identity.rule, identity.text_as, hc_plan_has_tuples(query), error));
     layout.shape.counts_rows = job.counts_rows;
     run->aligned = job.needs_rows || hc_plan_has_tuples(query) || query->key_count;
@@ -57,12 +55,12 @@ static hc_status prepare(hc_aggregation *run, hc_aggregation_job job, hc_error *
     if (!run->sinks || !run->routers)
         return hc_fail_no_memory(error);
     HC_TRY(hc_sketches_create(&layout, &plan->sketches, error));
-    if (options->shard_count > 1)
-        plan->sketches->shard = (hc_shard){options->shard_index, options->shard_count};
+    if (query->reading.shard_count > 1)
+        plan->sketches->shard = (hc_shard){query->reading.shard_index, query->reading.shard_count};
     /* Without keys, each thread has at most one target for each metric. */
     hc_workload workload = {job.input_bytes, query->metric_count,
                             query->key_count ? 0 : query->metric_count * run->threads};
-    HC_TRY(hc_backends_create(options, &plan->sketches->shape, workload, &plan->backends, error));
+    HC_TRY(hc_backends_create(&query->resources, &plan->sketches->shape, workload, &plan->backends, error));
     /* `exact` needs the texts themselves, which a decoder does not keep. */
     run->offers_decoder = hc_backends_may_decode(plan->backends) && layout.shape.kind != HC_KIND_EXACT;
     return prepare_groups(run, error);
@@ -73,7 +71,6 @@ hc_status hc_aggregation_create(hc_aggregation_job job, hc_aggregation **aggrega
     hc_aggregation *run = *aggregation = calloc(1, sizeof *run);
     if (!run)
         return hc_fail_no_memory(error);
-    run->options = job.options;
     run->plan.query = job.plan;
     run->threads = job.plan->reading.threads;
     return prepare(run, job, error);

@@ -8,9 +8,8 @@
 
 typedef struct hc_aggregation hc_aggregation;
 
-/* The options and the plan must outlive the aggregation. */
+/* The plan must outlive the aggregation. */
 typedef struct {
-    const hc_options *options;
     const hc_plan *plan;
     uint64_t input_bytes; /* 0 if unknown */
     bool needs_rows;      /* even if the plan has neither keys nor tuples */

@@ -23,13 +23,12 @@ hc_answer hc_answer_of_estimate(const hc_estimate *estimate, uint64_t most)
     return answer;
 }
 
-hc_status hc_answer_of_cell(const hc_sketches *sketches, const hc_cell *cell, const hc_options *options,
-                            hc_answer *answer, hc_error *error)
+hc_status hc_answer_of_cell(const hc_sketches *sketches, const hc_cell *cell, hc_estimator estimator, hc_answer *answer,
+                            hc_error *error)
 {
     uint64_t values = sketches->values_unknown ? 0 : cell->values;
     hc_estimate estimate;
-    HC_TRY(hc_sketch_estimate(&sketches->shape, &cell->sketch, (hc_estimator)options->estimator, values, &estimate,
-                              error));
+    HC_TRY(hc_sketch_estimate(&sketches->shape, &cell->sketch, estimator, values, &estimate, error));
     *answer = hc_answer_of_estimate(&estimate, sketches->values_unknown ? UINT64_MAX : values);
     answer->values = values;
     answer->nulls = cell->nulls;
@@ -46,20 +45,15 @@ hc_status hc_report_reserve(const hc_sketches *sketches, uint64_t groups, size_t
     return hc_budget_take(&budget, rounded(bytes, INT64_MAX), error);
 }
 
-hc_status hc_answer_of_column(const hc_sketches *sketches, const hc_group *group, size_t column,
-                              const hc_options *options, hc_answer *answer, hc_error *error)
-{
-    hc_status status = hc_answer_of_cell(sketches, &group->cells[column], options, answer, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "column '%s': ", hc_show_name(sketches->columns.items[column]).text);
-    return status;
-}
-
 hc_status hc_report_check(const hc_sketches *sketches, const hc_options *options, hc_error *error)
 {
-    hc_answer answer;
     for (size_t i = 0; sketches->shape.kind == HC_KIND_LINEAR && i < sketches->group_count; i++)
-        for (size_t column = 0; column < sketches->columns.count; column++)
-            HC_TRY(hc_answer_of_column(sketches, sketches->groups[i], column, options, &answer, error));
+        for (size_t column = 0; column < sketches->columns.count; column++) {
+            const hc_cell *cell = &sketches->groups[i]->cells[column];
+            hc_status status = hc_answer_of_cell(sketches, cell, HC_ESTIMATOR_DEFAULT, &(hc_answer){0}, error);
+            if (status != HC_OK)
+                hc_error_prepend(error, "column '%s': ", hc_show_name(sketches->columns.items[column]).text);
+            HC_TRY(status);
+        }
     return hc_report_reserve(sketches, sketches->group_count, 0, options, error);
 }

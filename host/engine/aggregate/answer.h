@@ -21,12 +21,8 @@ static inline bool hc_answer_is_unknown(const hc_answer *answer)
 
 /* Rounded, and no more than `most`. */
 hc_answer hc_answer_of_estimate(const hc_estimate *estimate, uint64_t most);
-hc_status hc_answer_of_cell(const hc_sketches *sketches, const hc_cell *cell, const hc_options *options,
-                            hc_answer *answer, hc_error *error);
-
-/* Its errors name the column. */
-hc_status hc_answer_of_column(const hc_sketches *sketches, const hc_group *group, size_t column,
-                              const hc_options *options, hc_answer *answer, hc_error *error);
+hc_status hc_answer_of_cell(const hc_sketches *sketches, const hc_cell *cell, hc_estimator estimator, hc_answer *answer,
+                            hc_error *error);
 
 /* Fails if a table for so many groups would not fit in --memory beside the sketches. */
 hc_status hc_report_reserve(const hc_sketches *sketches, uint64_t groups, size_t more_per_row,

@@ -12,27 +12,28 @@ const hc_backend *hc_backend_of(hc_backend_choice choice)
     return all_backends[choice];
 }
 
-static hc_backend_request request_of(const hc_options *options)
+static hc_backend_request request_of(const hc_resources *resources)
 {
     /* A device's runtime takes memory that --memory does not bound. */
-    if (hc_backend_of((hc_backend_choice)options->backend) != &hc_cpu_backend)
-        hc_account_watch_process(options->account, false);
-    return (hc_backend_request){.named = options->backend == HC_BACKEND_AUTO ? NULL : all_backends[options->backend],
-                                .names_device = options->device != HC_UNSET,
-                                .device = {.id_rule = hc_options_identifier(options).rule,
-                                           .device_index = options->device == HC_UNSET ? 0 : options->device,
-                                           .chunk_size = options->chunk_size,
-                                           .channels = hc_options_threads(options),
-                                           .isa = hc_options_isa(options),
-                                           .tuning = options->tuning ? *options->tuning : (hc_device_tuning){0}}};
+    if (hc_backend_of(resources->backend) != &hc_cpu_backend)
+        hc_account_watch_process(resources->account, false);
+    return (hc_backend_request){.named =
+                                    resources->backend == HC_BACKEND_AUTO ? NULL : all_backends[resources->backend],
+                                .names_device = resources->device != HC_UNSET,
+                                .device = {.id_rule = resources->id_rule,
+                                           .device_index = resources->device == HC_UNSET ? 0 : resources->device,
+                                           .chunk_size = resources->chunk_size,
+                                           .channels = resources->threads,
+                                           .isa = resources->isa,
+                                           .tuning = resources->tuning ? *resources->tuning : (hc_device_tuning){0}}};
 }
 
-hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, hc_workload workload,
+hc_status hc_backends_create(const hc_resources *resources, const hc_shape *shape, hc_workload workload,
                              hc_backends **backends, hc_error *error)
 {
-    if (shape->profile != HC_HASH_PHILOX && all_backends[options->backend] != &hc_cpu_backend)
+    if (shape->profile != HC_HASH_PHILOX && all_backends[resources->backend] != &hc_cpu_backend)
         return hc_fail(error, HC_BAD_USAGE, "--hash %s runs only on --backend cpu", hc_profile_name(shape->profile));
-    hc_backend_request request = request_of(options);
+    hc_backend_request request = request_of(resources);
     request.input_bytes = workload.input_bytes;
     request.device.metrics = workload.metrics;
     request.device.most_targets = workload.most_targets;
@@ -40,10 +41,10 @@ hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, h
     return hc_backends_open(&request, backends, error);
 }
 
-hc_status hc_backends_create_for_morris(const hc_options *options, const hc_morris_array *array, hc_backends **backends,
-                                        hc_error *error)
+hc_status hc_backends_create_for_morris(const hc_resources *resources, const hc_morris_array *array,
+                                        hc_backends **backends, hc_error *error)
 {
-    hc_backend_request request = request_of(options);
+    hc_backend_request request = request_of(resources);
     request.device.morris = array;
     return hc_backends_open(&request, backends, error);
 }

@@ -1,4 +1,4 @@
-/* The back ends (backend/choice/backends.h) in the engine's terms: opened as the options say, and shown in --stats. */
+/* The back ends (backend/choice/backends.h) in the engine's terms: opened as a plan says, and shown in --stats. */
 #ifndef HC_ENGINE_AGGREGATE_BACKENDS_H
 #define HC_ENGINE_AGGREGATE_BACKENDS_H
 
@@ -16,11 +16,11 @@ typedef struct {
     size_t most_targets;
 } hc_workload;
 
-hc_status hc_backends_create(const hc_options *options, const hc_shape *shape, hc_workload workload,
+hc_status hc_backends_create(const hc_resources *resources, const hc_shape *shape, hc_workload workload,
                              hc_backends **backends, hc_error *error);
 /* For channels that take `increment`. The array outlives them. */
-hc_status hc_backends_create_for_morris(const hc_options *options, const hc_morris_array *array, hc_backends **backends,
-                                        hc_error *error);
+hc_status hc_backends_create_for_morris(const hc_resources *resources, const hc_morris_array *array,
+                                        hc_backends **backends, hc_error *error);
 /* Adds the fields of --stats that say who did the work. */
 void hc_backends_add_stats(const hc_backends *backends, hc_stats *stats);
 

@@ -19,12 +19,11 @@ static hc_status count_plainly(hc_scan *scan, hc_aggregation_job job, hc_sketche
     return status;
 }
 
-hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input_bytes, hc_sketches **sketches,
-                        hc_stats *stats, hc_error *error)
+hc_status hc_count_scan(hc_scan *scan, uint64_t input_bytes, hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
-    hc_aggregation_job job = {.options = options, .plan = hc_scan_plan(scan), .input_bytes = input_bytes};
+    hc_aggregation_job job = {.plan = hc_scan_plan(scan), .input_bytes = input_bytes};
     *sketches = NULL;
-    if (options->shard_count > 1)
+    if (job.plan->reading.shard_count > 1)
         HC_TRY(hc_plan_refuse_having(job.plan, error));
     hc_status status =
         (hc_plan_having(job.plan) ? hc_count_following : count_plainly)(scan, job, sketches, stats, error);
@@ -51,13 +50,13 @@ hc_privacy hc_listing_privacy(const hc_listing *listing)
     return privacy;
 }
 
-static hc_status count_files(const hc_listing *listing, hc_plan *plan, const hc_options *options, hc_mixed_types *mixed,
-                             hc_sketches **sketches, hc_stats *stats, hc_error *error)
+static hc_status count_files(const hc_listing *listing, hc_plan *plan, hc_mixed_types *mixed, hc_sketches **sketches,
+                             hc_stats *stats, hc_error *error)
 {
     hc_scan *scan;
     HC_TRY(hc_scan_create(listing, plan, &scan, error));
     hc_scan_share_types(scan, mixed);
-    hc_status status = hc_count_scan(scan, options, hc_listing_size(listing), sketches, stats, error);
+    hc_status status = hc_count_scan(scan, hc_listing_size(listing), sketches, stats, error);
     hc_scan_destroy(scan);
     if (stats)
         stats->files += listing->count;
@@ -71,19 +70,19 @@ hc_status hc_count_listing(const hc_listing *listing, const hc_options *options,
     HC_TRY(hc_plan_create(options, &plan, error));
     hc_status status = hc_plan_refuse_having(plan, error);
     if (status == HC_OK)
-        status = count_files(listing, plan, options, mixed, sketches, stats, error);
+        status = count_files(listing, plan, mixed, sketches, stats, error);
     hc_plan_destroy(plan);
     return status;
 }
 
-static hc_status list_and_count(const char *const *inputs, size_t input_count, hc_plan *plan, const hc_options *options,
-                                hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)
+static hc_status list_and_count(const char *const *inputs, size_t input_count, hc_plan *plan, hc_mixed_types *mixed,
+                                hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
     hc_listing listing;
     HC_TRY(hc_list_planned_inputs(inputs, input_count, plan, &listing, error));
     hc_privacy privacy =
-        options->saves_nothing ? (hc_privacy){.anywhere.kind = HC_ONLY_OWNER} : hc_listing_privacy(&listing);
-    hc_status status = count_files(&listing, plan, options, mixed, sketches, stats, error);
+        plan->may_be_saved ? hc_listing_privacy(&listing) : (hc_privacy){.anywhere.kind = HC_ONLY_OWNER};
+    hc_status status = count_files(&listing, plan, mixed, sketches, stats, error);
     if (status == HC_OK)
         (*sketches)->privacy = privacy;
     hc_listing_destroy(&listing);
@@ -93,12 +92,9 @@ static hc_status list_and_count(const char *const *inputs, size_t input_count, h
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,
                           hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
-    /* A wrong flag is reported before any input is touched. */
-    hc_shape shape;
-    HC_TRY(hc_options_shape(options, &shape, error));
     hc_plan *plan;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_status status = list_and_count(inputs, input_count, plan, options, mixed, sketches, stats, error);
+    hc_status status = list_and_count(inputs, input_count, plan, mixed, sketches, stats, error);
     hc_plan_destroy(plan);
     return status;
 }

@@ -11,8 +11,7 @@
 #include "input/arrow/reader.h"
 
 /* `stats` may be NULL, and `input_bytes` 0 if unknown. */
-hc_status hc_count_scan(hc_scan *scan, const hc_options *options, uint64_t input_bytes, hc_sketches **sketches,
-                        hc_stats *stats, hc_error *error);
+hc_status hc_count_scan(hc_scan *scan, uint64_t input_bytes, hc_sketches **sketches, hc_stats *stats, hc_error *error);
 /* Who may read the local ones. It costs a system call for each file and folder. */
 hc_privacy hc_listing_privacy(const hc_listing *listing);
 /* In the next three, `mixed` is what the counts of one run share, or NULL if this is its only one.

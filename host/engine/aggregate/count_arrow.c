@@ -18,7 +18,7 @@ hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *devi
         status = hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, plan, &scan, error);
     if (status == HC_OK) {
         hc_scan_share_types(scan, mixed);
-        status = hc_count_scan(scan, options, 0, sketches, stats, error);
+        status = hc_count_scan(scan, 0, sketches, stats, error);
     }
     hc_scan_destroy(scan);
     hc_plan_destroy(plan);

@@ -10,7 +10,6 @@ typedef struct {
     size_t index; /* of the metric */
     hc_metric metric;
     hc_plan plan;
-    hc_options options;
     bool has_term_bits;
     hc_aggregation *aggregation;
 } follower;
@@ -169,19 +168,10 @@ static hc_status plan_follower(follower *self, const hc_plan *plan, hc_error *er
 static hc_status start_follower(follower *self, hc_aggregation_job job, hc_account *account, hc_error *error)
 {
     HC_TRY(plan_follower(self, job.plan, error));
-    hc_options *options = &self->options;
-    *options = *job.options;
-    options->backend = HC_BACKEND_CPU;
-    options->device = HC_UNSET;
-    options->profile = HC_HASH_PHILOX;
-    options->text_as = HC_TEXT_UNSAID;
-    options->account = account;
-    if (options->kind != HC_KIND_EXACT) {
-        options->kind = HC_KIND_KMV;
-        if (options->precision == HC_UNSET && !(options->wanted_error > 0))
-            options->precision = HC_FOLLOWED_PRECISION;
-    }
-    job.options = options;
+    self->plan.shape = self->plan.followed_shape;
+    self->plan.resources.backend = HC_BACKEND_CPU;
+    self->plan.resources.device = HC_UNSET;
+    self->plan.resources.account = account;
     job.plan = &self->plan;
     for (size_t i = 0; i < self->metric.term_count; i++)
         job.counts_rows |= self->metric.terms[i].kind == HC_COUNT_ROWS;

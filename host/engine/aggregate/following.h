@@ -11,11 +11,6 @@
 
 #include "engine/aggregate/aggregation.h"
 
-/* 65,536 IDs put a share of 1% within about 8%. docs/having.md states it. */
-enum {
-    HC_FOLLOWED_PRECISION = 16
-};
-
 /* The result has those sketches as `followed`. After a failure it must still be destroyed. */
 hc_status hc_count_following(hc_scan *scan, hc_aggregation_job job, hc_sketches **sketches, hc_stats *stats,
                              hc_error *error);

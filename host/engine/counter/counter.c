@@ -97,7 +97,7 @@ hc_status hc_counter_estimate(hc_counter *counter, uint64_t *estimate, uint64_t 
     hc_answer answer;
     hc_sketches settings = settings_of(counter);
     HC_TRY(whole_cell(counter, &cell, error));
-    HC_TRY(hc_answer_of_cell(&settings, cell, hc_options_or_defaults(NULL), &answer, error));
+    HC_TRY(hc_answer_of_cell(&settings, cell, HC_ESTIMATOR_DEFAULT, &answer, error));
     *estimate = answer.estimate;
     if (low)
         *low = answer.low;

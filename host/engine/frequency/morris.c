@@ -5,7 +5,6 @@
 #include "engine/frequency/morris_store.h"
 
 struct hc_morris {
-    hc_options options; /* numbers only: the caller's may be gone */
     hc_morris_rule rule;
     hc_budget budget;
     hc_morris_store store;
@@ -23,14 +22,12 @@ hc_status hc_morris_create(uint64_t size, const hc_options *options, hc_morris *
     hc_morris *morris = calloc(1, sizeof *morris);
     if (!morris)
         return hc_fail_no_memory(error);
-    morris->options = (hc_options){.backend = options->backend,
-                                   .device = options->device,
-                                   .threads = 1,
-                                   .chunk_size = options->chunk_size,
-                                   .isa = options->isa};
     morris->rule = hc_options_morris_rule(options);
     morris->budget.limit = hc_options_memory(options);
-    morris->store = (hc_morris_store){.options = &morris->options, .rule = &morris->rule, .budget = &morris->budget};
+    morris->store =
+        (hc_morris_store){.resources = hc_options_resources(options), .rule = &morris->rule, .budget = &morris->budget};
+    morris->store.resources.threads = 1;
+    morris->store.resources.account = NULL; /* it goes with the caller's options */
     hc_status status = hc_buffer_append_le(&morris->seeds, morris->rule.seed, sizeof(uint32_t), error);
     if (status == HC_OK)
         status = hc_morris_store_grow(&morris->store, 0, size, error);

@@ -397,7 +397,8 @@ hc_status hc_count_morris_frequencies(hc_frequency_job *job, hc_error *error)
                          .sparse = {UINT64_MAX, 0},
                          .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
     morris_counts *counted = &run.counted;
-    counted->direct = (hc_morris_store){.options = job->options, .rule = &counted->rule, .budget = &counted->budget};
+    counted->direct = (hc_morris_store){
+        .resources = hc_options_resources(job->options), .rule = &counted->rule, .budget = &counted->budget};
     counted->keyed = counted->direct;
     hc_ranking ranking = {&counted->budget, job->options->top, job->stats.threads};
     hc_status status = count_and_rank(&run, &ranking, error);

@@ -28,17 +28,17 @@ hc_status hc_morris_store_open(hc_morris_store *store, hc_error *error)
     if (store->backends)
         return HC_OK;
     free(store->channels);
-    store->channels = calloc(hc_options_threads(store->options), sizeof(hc_channel *));
+    store->channels = calloc(store->resources.threads, sizeof(hc_channel *));
     if (!store->channels)
         return hc_fail_no_memory(error);
-    return hc_backends_create_for_morris(store->options, &store->array, &store->backends, error);
+    return hc_backends_create_for_morris(&store->resources, &store->array, &store->backends, error);
 }
 
 hc_status hc_morris_store_fetch(hc_morris_store *store, hc_error *error)
 {
     if (!store->backends)
         return HC_OK;
-    for (size_t thread = 0, threads = hc_options_threads(store->options); thread < threads; thread++)
+    for (size_t thread = 0; thread < store->resources.threads; thread++)
         if (store->channels[thread])
             HC_TRY(store->channels[thread]->flush(store->channels[thread], error));
     return hc_backends_finish(store->backends, error);

@@ -7,7 +7,7 @@
 
 /* Set the first three fields, which it borrows, and leave the rest zero. */
 typedef struct {
-    const hc_options *options;
+    hc_resources resources;
     const hc_morris_rule *rule;
     hc_budget *budget;
 

@@ -113,7 +113,7 @@ static hc_status put_sketch(const exporter *job, const hc_cell *cell, size_t col
     /* BigQuery's format demands the number of values, and the count is the nearest that is known. */
     if (sketches->values_unknown && sketches->shape.profile == HC_HASH_BIGQUERY) {
         hc_answer answer;
-        HC_TRY(hc_answer_of_cell(sketches, cell, hc_options_or_defaults(NULL), &answer, error));
+        HC_TRY(hc_answer_of_cell(sketches, cell, HC_ESTIMATOR_DEFAULT, &answer, error));
         details.values = answer.estimate;
     }
     space->bytes.size = 0;

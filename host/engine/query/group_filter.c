@@ -11,6 +11,7 @@ struct hc_group_filter {
     hc_time_tests split; /* --where; without a key of time, all its tests are among the others */
     hc_flag_text metric; /* whose FILTER it is, or zeros */
     const hc_options *options;
+    hc_stored_keys stored; /* borrowed, and only for binding */
     hc_names keys;
     bool regroups; /* the stored zone is UTC, and another is asked for */
     hc_stored_time times[HC_MOST_KEYS];
@@ -248,14 +249,15 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
     return HC_OK;
 }
 
-hc_status hc_group_filter_bind_metric(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
-                                      hc_group_filter **filter, hc_error *error)
+static hc_status create(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
+                        hc_group_filter **filter, hc_error *error)
 {
     *filter = calloc(1, sizeof **filter);
     if (!*filter)
         return hc_fail_no_memory(error);
     (*filter)->options = options;
     (*filter)->metric = metric;
+    (*filter)->stored = keys;
     hc_status status = metric.text ? hc_names_add(&(*filter)->split.others, test, error) : HC_OK;
     if (status == HC_OK)
         status = bind_keys(*filter, keys, error);
@@ -269,7 +271,13 @@ hc_status hc_group_filter_bind_metric(const hc_options *options, hc_flag_text me
 hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, hc_group_filter **filter,
                                hc_error *error)
 {
-    return hc_group_filter_bind_metric(options, (hc_flag_text){0}, (hc_view){0}, keys, filter, error);
+    return create(options, (hc_flag_text){0}, (hc_view){0}, keys, filter, error);
+}
+
+hc_status hc_group_filter_bind_metric(const hc_group_filter *where, hc_flag_text metric, hc_view test,
+                                      hc_group_filter **filter, hc_error *error)
+{
+    return create(where->options, metric, test, where->stored, filter, error);
 }
 
 const hc_time_tests *hc_group_filter_time_tests(const hc_group_filter *filter)

@@ -21,8 +21,8 @@ typedef struct {
  * a --window's key. The options are borrowed. */
 hc_status hc_group_filter_bind(const hc_options *options, hc_stored_keys keys, hc_group_filter **filter,
                                hc_error *error);
-/* The same for a metric's FILTER, in place of --where. `test` is a part of `metric`'s text. */
-hc_status hc_group_filter_bind_metric(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
+/* The same for a metric's FILTER, with the keys and flags of `where`. `test` is a part of `metric`'s text. */
+hc_status hc_group_filter_bind_metric(const hc_group_filter *where, hc_flag_text metric, hc_view test,
                                       hc_group_filter **filter, hc_error *error);
 /* Those tests of a --window's key. */
 const hc_time_tests *hc_group_filter_time_tests(const hc_group_filter *filter);

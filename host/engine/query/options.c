@@ -168,6 +168,20 @@ hc_listing_options hc_options_for_listing(const hc_options *options)
                                 .snapshot = (int64_t)options->snapshot};
 }
 
+hc_resources hc_options_resources(const hc_options *options)
+{
+    return (hc_resources){(hc_backend_choice)options->backend,
+                          options->device,
+                          options->tuning,
+                          hc_options_isa(options),
+                          hc_options_identifier(options).rule,
+                          hc_options_threads(options),
+                          options->chunk_size,
+                          hc_options_memory(options),
+                          options->account,
+                          options->pool};
+}
+
 hc_isa hc_options_isa(const hc_options *options)
 {
     return (hc_isa)given_or(options->isa, hc_best_isa());

@@ -114,6 +114,20 @@ struct hc_options {
     void *warning_context;
 };
 
+/* Who does the work, and in how much memory. It borrows what it points to. */
+typedef struct {
+    hc_backend_choice backend;
+    uint64_t device; /* or HC_UNSET */
+    const struct hc_device_tuning *tuning;
+    hc_isa isa;
+    hc_id_rule id_rule;
+    size_t threads;
+    size_t chunk_size;
+    uint64_t memory;
+    hc_account *account;
+    hc_pool *pool;
+} hc_resources;
+
 /* For a public function, whose options may be NULL. */
 const hc_options *hc_options_or_defaults(const hc_options *options);
 
@@ -127,6 +141,7 @@ hc_identifier hc_options_identifier(const hc_options *options);
 hc_read_options hc_options_for_reading(const hc_options *options, hc_warner warner);
 /* It has no filter, and its warnings go straight to the callback. */
 hc_listing_options hc_options_for_listing(const hc_options *options);
+hc_resources hc_options_resources(const hc_options *options);
 hc_isa hc_options_isa(const hc_options *options);
 size_t hc_options_threads(const hc_options *options);
 uint64_t hc_options_memory(const hc_options *options);

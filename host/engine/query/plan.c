@@ -163,10 +163,12 @@ static hc_status prepare_expressions(hc_plan *plan, hc_error *error)
 static void take_settings(hc_plan *plan, const hc_options *options)
 {
     plan->all_columns = options->all_columns;
+    plan->zone = hc_options_zone(options);
+    plan->may_be_saved = !options->saves_nothing;
+    plan->resources = hc_options_resources(options);
     plan->listing = hc_options_for_listing(options);
     plan->reading = hc_options_for_reading(options, hc_warnings_start(&plan->warnings, options));
     plan->identifier = hc_options_identifier(options);
-    plan->time_formats = options->time_formats;
     /* Mapped pages are resident too, some megabytes for each column and thread, and no budget knows of them. */
     plan->may_map = options->may_map &&
                     options->memory / LEAST_MEMORY_PER_MAPPED_COLUMN >=
@@ -177,13 +179,27 @@ static void take_settings(hc_plan *plan, const hc_options *options)
     plan->progress_context = options->progress_context;
 }
 
+static hc_status find_followed_shape(hc_options options, hc_shape *shape, hc_error *error)
+{
+    options.profile = HC_HASH_PHILOX;
+    if (options.kind != HC_KIND_EXACT) {
+        options.kind = HC_KIND_KMV;
+        if (options.precision == HC_UNSET && !(options.wanted_error > 0))
+            options.precision = HC_FOLLOWED_PRECISION;
+    }
+    return hc_options_shape(&options, shape, error);
+}
+
 static hc_status build(hc_plan *plan, const hc_options *options, hc_error *error)
 {
     if (options->all_columns && options->columns.count)
         return hc_fail(error, HC_BAD_USAGE, "give -c or --all-columns, not both");
+    HC_TRY(hc_options_shape(options, &plan->shape, error));
     take_settings(plan, options);
     HC_TRY(add_metrics(plan, &options->columns, false, error));
     HC_TRY(add_metrics(plan, &options->tuples, true, error));
+    if (hc_plan_having(plan))
+        HC_TRY(find_followed_shape(*options, &plan->followed_shape, error));
     HC_TRY(add_keys(plan, &options->by, error));
     HC_TRY(hc_condition_parse(&options->where, plan->identifier.rule, &plan->expressions, &plan->filter, error));
     HC_TRY(hc_readings_load(options, NULL, &plan->readings, error));

@@ -8,9 +8,10 @@
 #include "engine/query/condition.h"
 #include "engine/query/warnings.h"
 
-/* docs/having.md states it. */
+/* docs/having.md states these. */
 enum {
-    HC_MOST_TERMS = 30
+    HC_MOST_TERMS = 30,
+    HC_FOLLOWED_PRECISION = 16
 };
 
 typedef enum {
@@ -75,6 +76,13 @@ typedef struct {
     const hc_condition **selections;
     size_t selection_count;
 
+    /* The sketches, whose shapes have no budget yet. */
+    hc_shape shape;
+    hc_shape followed_shape; /* of the IDs of a metric with HAVING */
+    const char *zone;        /* empty for UTC */
+    bool may_be_saved;
+    hc_resources resources;
+
     /* How the inputs are found and read. */
     hc_listing_options listing;
     hc_read_options reading;
@@ -82,7 +90,6 @@ typedef struct {
     hc_identifier identifier;      /* for each thread to copy */
     hc_names named_columns;        /* all that the flags name */
     hc_readings readings;
-    hc_names time_formats;
     bool may_map;
     bool missing_as_null;
     bool columns_exist; /* other partitions have had them, so this one may lack some */

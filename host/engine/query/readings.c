@@ -5,10 +5,16 @@
 hc_status hc_readings_load(const hc_options *options, const char *zone, hc_readings *readings, hc_error *error)
 {
     const hc_names *declared = &options->time_formats;
-    *readings = (hc_readings){.options = options};
+    *readings = (hc_readings){.declared = *declared};
     HC_TRY(hc_zone_load(zone ? zone : hc_options_zone(options), &readings->zone, error));
     if (options->data_zone.count)
         HC_TRY(hc_zone_load(options->data_zone.items[0], &readings->data_zone, error));
+    readings->common = (hc_reading){.zone = readings->zone,
+                                    .data_zone = readings->data_zone,
+                                    .has_zone = readings->zone || options->time_zone.count,
+                                    .has_data_zone = options->data_zone.count,
+                                    .skips_bad_rows = options->skip_bad_rows,
+                                    .decimal_mark = options->decimal_mark};
     if (declared->count && !(readings->formats = calloc(declared->count, sizeof *readings->formats)))
         return hc_fail_no_memory(error);
     /* Each was checked when it was set. */
@@ -28,7 +34,7 @@ void hc_readings_free(hc_readings *readings)
 /* The empty name finds the format for all columns. */
 static const hc_time_format *find_format(const hc_readings *readings, hc_view column)
 {
-    const hc_names *declared = &readings->options->time_formats;
+    const hc_names *declared = &readings->declared;
     for (size_t i = 0; i < declared->count; i++) {
         hc_view named;
         hc_time_format_split(declared->items[i], &named);
@@ -40,16 +46,11 @@ static const hc_time_format *find_format(const hc_readings *readings, hc_view co
 
 hc_reading hc_reading_of(const hc_readings *readings, hc_view column)
 {
-    const hc_options *options = readings->options;
     const hc_time_format *own = find_format(readings, column);
-    return (hc_reading){.column = column,
-                        .format = own ? own : find_format(readings, hc_view_of("")),
-                        .zone = readings->zone,
-                        .data_zone = readings->data_zone,
-                        .has_zone = readings->zone || options->time_zone.count,
-                        .has_data_zone = options->data_zone.count,
-                        .skips_bad_rows = options->skip_bad_rows,
-                        .decimal_mark = options->decimal_mark};
+    hc_reading reading = readings->common;
+    reading.column = column;
+    reading.format = own ? own : find_format(readings, hc_view_of(""));
+    return reading;
 }
 
 bool hc_has_own_format(const hc_readings *readings, hc_view column)

@@ -7,10 +7,11 @@
 
 /* It never changes once it is loaded, so threads may share it. All zeros holds nothing. */
 typedef struct {
-    const hc_options *options;
+    hc_reading common; /* all but a column and its format */
+    hc_names declared; /* the texts of --time-format, which are borrowed */
     hc_zone *zone;
     hc_zone *data_zone;
-    hc_time_format *formats; /* for each --time-format */
+    hc_time_format *formats; /* for each of those */
 } hc_readings;
 
 /* The name of --time-zone, which is empty for UTC. */

@@ -11,7 +11,8 @@ enum {
 };
 
 typedef struct {
-    const hc_options *options;
+    hc_warning_callback *callback;
+    void *context;
     pthread_mutex_t mutex;
     const char *topics[HC_WARNING_TOPICS];
     uint64_t counts[HC_WARNING_TOPICS];

@@ -1,7 +1,6 @@
 /* Walks through the levels that a report has, and gathers their rows. */
 #include "engine/report/report.h"
 
-#include "engine/query/warnings.h"
 #include "engine/report/rows/having.h"
 #include "engine/report/rows/rows.h"
 
@@ -17,9 +16,8 @@ static hc_status gather_from(hc_rows *rows, const hc_level *level, hc_key_set ke
                              hc_error *error)
 {
     const hc_question *question = rows->question;
-    const hc_options *options = question->options;
     HC_TRY((question->windows ? hc_rows_add_windows : hc_rows_add_level)(rows, level, keys, error));
-    for (size_t key = last_dropped; (options->cube || options->subtotals) && key--;) {
+    for (size_t key = last_dropped; (question->cube || question->subtotals) && key--;) {
         if (key == question->time_place)
             continue;
         hc_key_set fewer = keys ^ (hc_key_set)1 << key;
@@ -28,7 +26,7 @@ static hc_status gather_from(hc_rows *rows, const hc_level *level, hc_key_set ke
         if (status == HC_OK)
             status = gather_from(rows, &coarser, fewer, key, error);
         hc_level_free(&coarser);
-        if (status != HC_OK || !options->cube)
+        if (status != HC_OK || !question->cube)
             return status;
     }
     return HC_OK;
@@ -40,10 +38,8 @@ static hc_status lay_out_windows(hc_question *question, const hc_level *level, h
     for (size_t i = 0; i < question->window_count; i++)
         longest = HC_MAX(longest, question->windows[i].length);
     HC_TRY(hc_timeline_create(question, level, longest - 1, timeline, error));
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, question->options);
     if (timeline->has_null_times)
-        hc_warn(&warner, "null bucket", "rows whose '%s' is null are in no window",
+        hc_warn(&question->warner, "null bucket", "rows whose '%s' is null are in no window",
                 hc_show_name(hc_question_heading(question, question->time_place)).text);
     return HC_OK;
 }
@@ -58,15 +54,13 @@ typedef struct {
 static hc_status find_rows(reporter *self, hc_error *error)
 {
     hc_question *question = &self->question;
-    const hc_options *options = question->options;
-    HC_TRY(hc_question_ask_report(question, error));
     for (size_t i = 0; i < question->source.metric_count; i++)
         HC_TRY(hc_having_bind(question, &question->metrics[i], error));
-    if (options->cube && question->keys.count - (question->windows != NULL) > MOST_CUBE_KEYS)
+    if (question->cube && question->keys.count - (question->windows != NULL) > MOST_CUBE_KEYS)
         return hc_fail(error, HC_BAD_USAGE, "--cube takes at most %d keys\n  Give fewer, or --subtotals",
                        MOST_CUBE_KEYS);
     HC_TRY(hc_question_first_level(question, &self->level, error));
-    if (!question->windows && !options->cube && !options->subtotals) {
+    if (!question->windows && !question->cube && !question->subtotals) {
         self->rows.level = &self->level;
         self->rows.count = self->level.group_count;
         return HC_OK;
@@ -76,7 +70,7 @@ static hc_status find_rows(reporter *self, hc_error *error)
     HC_TRY(gather_from(&self->rows, &self->level, hc_question_all_keys(question), question->keys.count, error));
     hc_level_free(&self->level);
     /* One level's windows are in order already, if their key is the last. */
-    if (options->cube || options->subtotals || question->time_place + 1 < question->keys.count)
+    if (question->cube || question->subtotals || question->time_place + 1 < question->keys.count)
         hc_rows_sort(&self->rows);
     return HC_OK;
 }
@@ -115,6 +109,8 @@ hc_status hc_make_report(const hc_sketches *sketches, const hc_options *options,
     reporter self = {.rows = {&self.question, .timeline = &self.timeline}};
     hc_table *table = hc_table_create();
     hc_status status = hc_question_start(&self.question, sketches, options, way.was_filtered, error);
+    if (status == HC_OK)
+        status = hc_question_ask_report(&self.question, options, error);
     if (status == HC_OK)
         status = fill_report(&self, way.stream, table, error);
     hc_rows_free(&self.rows);

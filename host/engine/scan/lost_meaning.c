@@ -85,14 +85,12 @@ hc_status hc_check_meaning(const hc_plan *plan, size_t column, const hc_values *
     const hc_key *key = is_key ? &plan->keys[column - plan->first_key] : NULL;
     if (key && key->bucket != HC_BUCKET_NONE)
         return HC_OK;
-    const hc_options *options = plan->readings.options;
     const char *name = plan->columns[column].expression->text;
-    hc_reading reading =
-        hc_reading_for(key ? key->reading : (hc_reading){.decimal_mark = options->decimal_mark}, values->type);
+    hc_reading reading = hc_reading_for(key ? key->reading : plan->readings.common, values->type);
     bool drops_zeros = plan->identifier.rule == HC_ID_AUTO && (key || plan->identifier.profile == HC_HASH_PHILOX);
     if (drops_zeros && may_have_thousands(&reading) && hc_type_is_text(values->type) && !hc_is_on_device(values))
         HC_TRY(check_thousands(values, &reading, name, error));
-    return key && !options->saves_nothing ? check_zone(values, &reading, name, error) : HC_OK;
+    return key && plan->may_be_saved ? check_zone(values, &reading, name, error) : HC_OK;
 }
 
 bool hc_meaning_needs_texts(const hc_plan *plan)
@@ -100,6 +98,6 @@ bool hc_meaning_needs_texts(const hc_plan *plan)
     bool has_plain_key = false;
     for (size_t i = 0; i < plan->key_count; i++)
         has_plain_key |= plan->keys[i].bucket == HC_BUCKET_NONE;
-    return plan->readings.options->decimal_mark == ',' ||
+    return plan->readings.common.decimal_mark == ',' ||
            (has_plain_key && plan->readings.data_zone && !plan->readings.zone);
 }

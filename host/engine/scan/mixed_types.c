@@ -170,7 +170,7 @@ static hc_status note_in(hc_mixed_types *mixed, const hc_type_watcher *self, siz
         record->input_names[shown] = strdup(self->input->name);
     record->makes |= 1U << shown;
     hc_status status = record->input_names[shown] ? check_clashes(record, self->plan->columns[column].expression->text,
-                                                                  self->plan->readings.options->decimal_mark, error)
+                                                                  self->plan->readings.common.decimal_mark, error)
                                                   : hc_fail_no_memory(error);
     pthread_mutex_unlock(&mixed->mutex);
     return status;

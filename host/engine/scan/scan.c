@@ -215,7 +215,7 @@ static bool has_expression(const hc_plan *plan, hc_view text)
 /* Under a mistyped name, 03.04.2026 would be read in the usual order, and not in the declared one. */
 static hc_status check_formats(const hc_scan *scan, hc_error *error)
 {
-    const hc_names *formats = &scan->plan->time_formats;
+    const hc_names *formats = &scan->plan->readings.declared;
     const hc_reader *first = scan->first ? scan->first->reader : NULL;
     for (size_t i = 0; first && i < formats->count && (scan->plan->key_count || scan->plan->filter.root); i++) {
         hc_view column;

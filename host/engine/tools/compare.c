@@ -51,6 +51,7 @@ static hc_status enter_kinds(comparison *run, hc_error *error)
     if (precision < LEAST_PRECISION || precision > MOST_PRECISION)
         return hc_fail(error, HC_BAD_USAGE, "-p cannot be %" PRIu64 ": compare takes from %d to %d", precision,
                        LEAST_PRECISION, MOST_PRECISION);
+    hc_resources resources = hc_options_resources(options);
     for (size_t i = 0; i < HC_LENGTH(entrants); i++) {
         hc_kind kind = entrants[i].kind;
         contestant *each = &run->kinds[kind];
@@ -61,7 +62,7 @@ static hc_status enter_kinds(comparison *run, hc_error *error)
             each->shape.precision = (unsigned)((int)precision + entrants[i].more_precision);
         if (entrants[i].state_of != kind)
             continue;
-        HC_TRY(hc_backends_create(options, &each->shape, (hc_workload){0}, &each->backends, error));
+        HC_TRY(hc_backends_create(&resources, &each->shape, (hc_workload){0}, &each->backends, error));
         HC_TRY(hc_backends_channel(each->backends, 0, &each->channel, error));
     }
     return HC_OK;

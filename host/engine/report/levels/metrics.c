@@ -6,7 +6,6 @@
 #include "base/parallel.h"
 #include "engine/query/parser/parser.h"
 #include "engine/report/rows/having.h"
-#include "engine/store/sketch_file.h"
 
 enum {
     GROUPS_PER_TASK = 1 << 12
@@ -59,8 +58,8 @@ static hc_status apply_filter(hc_question *question, hc_stored_metric *metric, h
     metric->passes = passes;
     group_test self = {&question->root, NULL, passes};
     const hc_metric *parsed = metric->parsed;
-    HC_TRY(hc_group_filter_bind_metric(question->options, (hc_flag_text){parsed->flag, parsed->text},
-                                       parsed->filter.root->text, hc_keys_of(question->sketches), &self.filter, error));
+    HC_TRY(hc_group_filter_bind_metric(question->filter, (hc_flag_text){parsed->flag, parsed->text},
+                                       parsed->filter.root->text, &self.filter, error));
     hc_status status =
         hc_parallel_for(question->source.threads, hc_task_count(groups, GROUPS_PER_TASK), test_groups, &self, error);
     hc_group_filter_destroy(self.filter);
@@ -124,12 +123,12 @@ static hc_status refuse_repeats(const hc_question *question, hc_error *error)
 }
 
 /* A program may give a report the options of its count, so the tuples of "key" are picked too. */
-hc_status hc_question_pick_metrics(hc_question *question, hc_error *error)
+hc_status hc_question_pick_metrics(hc_question *question, const hc_options *options, hc_error *error)
 {
-    const hc_names *columns = &question->options->columns;
-    const hc_names *tuples = &question->options->tuples;
+    const hc_names *columns = &options->columns;
+    const hc_names *tuples = &options->tuples;
     size_t count = columns->count + tuples->count;
-    if (!count || question->options->all_columns)
+    if (!count || options->all_columns)
         return HC_OK;
     hc_question_free_metrics(question);
     question->source.metric_count = 0;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "engine/output/keys.h"
-#include "engine/query/warnings.h"
 #include "engine/store/merge.h"
 #include "engine/store/sketch_file.h"
 
@@ -27,7 +26,16 @@ static hc_status take_all_columns(hc_question *self, hc_error *error)
 hc_status hc_question_start(hc_question *question, const hc_sketches *sketches, const hc_options *options,
                             bool was_filtered, hc_error *error)
 {
-    *question = (hc_question){options, sketches, .shape = sketches->shape, .time_place = HC_NO_TIME};
+    *question = (hc_question){sketches,
+                              .shape = sketches->shape,
+                              .time_place = HC_NO_TIME,
+                              .subtotals = options->subtotals,
+                              .cube = options->cube,
+                              .wide = options->wide,
+                              .top = options->top,
+                              .estimator = (hc_estimator)options->estimator,
+                              .refuses_rounded = !options->allow_rounded};
+    question->warner = hc_warnings_start(&question->warnings, options);
     uint64_t limit = options->memory == HC_UNSET ? sketches->budget.limit : options->memory;
     HC_TRY(hc_budget_open(&question->budget, limit, sketches->budget.account, error));
     question->shape.budget = &question->budget;
@@ -155,9 +163,8 @@ static hc_status place_step(hc_question *self, hc_view step, hc_error *error)
     return HC_OK;
 }
 
-static hc_status take_windows(hc_question *self, hc_error *error)
+static hc_status take_windows(hc_question *self, const hc_names *texts, hc_error *error)
 {
-    const hc_names *texts = &self->options->window;
     hc_window *windows = self->windows = calloc(texts->count, sizeof *self->windows);
     if (!windows)
         return hc_fail_no_memory(error);
@@ -183,15 +190,14 @@ static void keep_stored_keys(hc_question *self)
     }
 }
 
-hc_status hc_question_ask_report(hc_question *question, hc_error *error)
+hc_status hc_question_ask_report(hc_question *question, const hc_options *options, hc_error *error)
 {
-    const hc_options *options = question->options;
     if (options->all_keys && options->by.count)
         return hc_fail(error, HC_BAD_USAGE, "give --by or --all-keys, not both");
     HC_TRY(hc_names_add_all(&question->keys, options->all_keys ? &question->sketches->keys : &options->by, error));
-    HC_TRY(hc_question_pick_metrics(question, error));
+    HC_TRY(hc_question_pick_metrics(question, options, error));
     if (options->window.count)
-        HC_TRY(take_windows(question, error));
+        HC_TRY(take_windows(question, &options->window, error));
     if (options->window.count || options->time_zone.count ||
         !hc_names_equal(&question->keys, &question->sketches->keys))
         return bind_keys(question, "--window", error);
@@ -243,7 +249,7 @@ hc_status hc_question_first_level(const hc_question *question, hc_level *level, 
         return HC_OK;
     HC_TRY(hc_question_level(question, &question->root, all, all, level, error));
     if (question->root.group_count && !hc_level_member_count(level))
-        hc_warn_once(question->options, "no group passes --where");
+        hc_warn(&question->warner, "nothing passes", "no group passes --where");
     return HC_OK;
 }
 

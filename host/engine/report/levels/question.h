@@ -1,4 +1,4 @@
-/* What is asked of some sketches: the options' metrics, keys, windows and tests, bound to what the sketches hold. */
+/* The plan of a report: the options' metrics, keys, windows and tests, bound to what the sketches hold. */
 #ifndef HC_ENGINE_REPORT_LEVELS_QUESTION_H
 #define HC_ENGINE_REPORT_LEVELS_QUESTION_H
 
@@ -8,7 +8,6 @@
 
 /* All zeros at first. It must not move, and hc_question_free must follow, even after a failure. */
 typedef struct {
-    const hc_options *options;
     const hc_sketches *sketches;
     hc_budget budget;
     hc_shape shape;
@@ -28,17 +27,26 @@ typedef struct {
 
     hc_window *windows;
     size_t window_count;
+
+    bool subtotals;
+    bool cube;
+    bool wide;
+    uint64_t top; /* or HC_UNSET */
+    hc_estimator estimator;
+    bool refuses_rounded;
+    hc_warner warner;
+    hc_warnings warnings;
 } hc_question;
 
 /* Every stored column becomes a metric. `was_filtered` says that hc_sketches_load_where has applied --where. */
 hc_status hc_question_start(hc_question *question, const hc_sketches *sketches, const hc_options *options,
                             bool was_filtered, hc_error *error);
 /* Those of -c take their place. */
-hc_status hc_question_pick_metrics(hc_question *question, hc_error *error);
+hc_status hc_question_pick_metrics(hc_question *question, const hc_options *options, hc_error *error);
 hc_status hc_question_metric_names(const hc_question *question, hc_names *names, hc_error *error);
 void hc_question_free_metrics(hc_question *question);
 /* The metrics, keys and windows of a report. */
-hc_status hc_question_ask_report(hc_question *question, hc_error *error);
+hc_status hc_question_ask_report(hc_question *question, const hc_options *options, hc_error *error);
 /* In its place: these keys, of which the one at `time_place` steps through a calendar for `asker`, a flag or command.
  */
 hc_status hc_question_ask_keys(hc_question *question, const hc_names *keys, size_t time_place, const char *asker,

@@ -2,9 +2,9 @@
 
 #include "engine/report/levels/question.h"
 
-static hc_status create_sketches(const hc_question *question, hc_sketches **rolled, hc_error *error)
+static hc_status create_sketches(const hc_question *question, const hc_options *options, hc_sketches **rolled,
+                                 hc_error *error)
 {
-    const hc_options *options = question->options;
     hc_key_type types[HC_MOST_KEYS];
     for (size_t key = 0; key < question->keys.count; key++)
         types[key] = hc_question_key_type(question, key);
@@ -39,12 +39,12 @@ static hc_status move_groups(hc_level *level, hc_sketches *into, hc_error *error
     return HC_OK;
 }
 
-static hc_status roll_up(hc_question *question, const hc_names *keys, hc_level *level, hc_sketches **rolled,
-                         hc_error *error)
+static hc_status roll_up(hc_question *question, const hc_names *keys, const hc_options *options, hc_level *level,
+                         hc_sketches **rolled, hc_error *error)
 {
     HC_TRY(hc_refuse_followed(question->sketches, error));
     HC_TRY(hc_question_ask_keys(question, keys, HC_NO_TIME, NULL, error));
-    HC_TRY(create_sketches(question, rolled, error));
+    HC_TRY(create_sketches(question, options, rolled, error));
     question->source.shape = &(*rolled)->shape;
     question->source.always_copies = true;
     HC_TRY(hc_question_first_level(question, level, error));
@@ -59,9 +59,9 @@ hc_status hc_roll_up(const hc_sketches *sketches, const hc_names *keys, const hc
     *rolled = NULL;
     hc_status status = hc_question_start(&question, sketches, options, false, error);
     if (status == HC_OK && picks)
-        status = hc_question_pick_metrics(&question, error);
+        status = hc_question_pick_metrics(&question, options, error);
     if (status == HC_OK)
-        status = roll_up(&question, keys, &level, rolled, error);
+        status = roll_up(&question, keys, options, &level, rolled, error);
     hc_level_free(&level);
     hc_question_free(&question);
     if (status != HC_OK) {

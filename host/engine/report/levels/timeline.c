@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory/states.h"
-#include "engine/query/warnings.h"
 
 enum {
     GAPS_NAMED = 10,
@@ -88,8 +87,8 @@ static hc_status add_gap(const hc_timeline *self, int64_t first, int64_t end, ga
 }
 
 /* `has_data` has a byte for each bucket of the span. */
-static hc_status warn_of_gaps(const hc_timeline *self, const uint8_t *has_data, uint64_t reach,
-                              const hc_options *options, hc_error *error)
+static hc_status warn_of_gaps(const hc_timeline *self, const uint8_t *has_data, uint64_t reach, const hc_warner *warner,
+                              hc_error *error)
 {
     if (!self->printed_count)
         return HC_OK;
@@ -104,10 +103,8 @@ static hc_status warn_of_gaps(const hc_timeline *self, const uint8_t *has_data, 
             at++;
         status = add_gap(self, start, at, &found, error);
     }
-    hc_warnings warnings;
-    hc_warner warner = hc_warnings_start(&warnings, options);
     if (status == HC_OK && found.count)
-        hc_warn(&warner, "missing buckets", "%zu %s%s no data: %.*s%s", found.buckets, hc_bucket_name(self->bucket),
+        hc_warn(warner, "missing buckets", "%zu %s%s no data: %.*s%s", found.buckets, hc_bucket_name(self->bucket),
                 found.buckets == 1 ? " has" : "s have", (int)found.list.size, found.list.data,
                 found.count > GAPS_NAMED ? ", and more" : "");
     hc_buffer_free(&found.list);
@@ -136,7 +133,7 @@ static hc_status choose_buckets(hc_timeline *self, const hc_question *question, 
     hc_buffer_free(&scratch[1]);
     self->printed_count = self->chosen.size / sizeof(int64_t);
     if (status == HC_OK && !self->printed_count)
-        hc_warn_once(question->options, "no bucket from the first in the data to the last passes --where");
+        hc_warn(&question->warner, "nothing passes", "no bucket from the first in the data to the last passes --where");
     return status;
 }
 
@@ -164,7 +161,7 @@ hc_status hc_timeline_create(hc_question *question, const hc_level *level, uint6
     for (hc_series series = {0}; hc_next_series(level, &series);)
         for (size_t group = series.first; group < series.end; group++)
             ((uint8_t *)has_data)[hc_group_bucket(timeline, level, group) - timeline->first] = true;
-    hc_status status = warn_of_gaps(timeline, has_data, reach, question->options, error);
+    hc_status status = warn_of_gaps(timeline, has_data, reach, &question->warner, error);
     hc_state_free(&question->budget, has_data, timeline->span);
     return status;
 }

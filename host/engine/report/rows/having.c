@@ -5,7 +5,6 @@
 
 #include "base/memory/states.h"
 #include "engine/query/parser/parser.h"
-#include "engine/store/sketch_file.h"
 #include "sketch/walk.h"
 
 enum {
@@ -95,8 +94,8 @@ static hc_status bind_stored_term(const hc_having *self, hc_question *question, 
         HC_TRY(hc_group_filter_find(question->filter, term->key_text, &key, error));
     hc_group_filter *filter = NULL;
     if (term->filter.root)
-        HC_TRY(hc_group_filter_bind_metric(question->options, (hc_flag_text){self->metric->flag, self->metric->text},
-                                           term->filter.root->text, hc_keys_of(self->sets), &filter, error));
+        HC_TRY(hc_group_filter_bind_metric(question->filter, (hc_flag_text){self->metric->flag, self->metric->text},
+                                           term->filter.root->text, &filter, error));
     hc_status status = number_sets(self, index, term->kind == HC_COUNT_DISTINCT ? &key : NULL, filter,
                                    question->source.threads, error);
     hc_group_filter_destroy(filter);
@@ -168,7 +167,7 @@ static hc_status bind(hc_having *self, hc_question *question, const hc_stored_me
     HC_TRY(hc_state_alloc(self->budget, values_size(self), &values, error));
     self->values = values;
     if (self->sets == question->sketches) {
-        self->refuses_rounded = !question->options->allow_rounded;
+        self->refuses_rounded = question->refuses_rounded;
         for (size_t term = 0; term < self->metric->term_count; term++)
             HC_TRY(bind_stored_term(self, question, term, error));
     } else {
@@ -178,8 +177,7 @@ static hc_status bind(hc_having *self, hc_question *question, const hc_stored_me
     HC_TRY(take_sketches(self, metric, error));
     /* A set that is in one of many rows is sorted when that row needs it, so that few sorted copies are held at once.
      */
-    const hc_options *options = question->options;
-    if (question->keys.count && !question->windows && !options->subtotals && !options->cube)
+    if (question->keys.count && !question->windows && !question->subtotals && !question->cube)
         return HC_OK;
     return hc_id_walk_open(&self->walk, &self->shape, self->sketches, self->sets->group_count, question->source.threads,
                            error);

@@ -272,7 +272,7 @@ static hc_status fill(report_table *self, hc_table *table, hc_error *error)
     const hc_question *question = self->question;
     size_t lines = self->rows->count * self->lines_per_row;
     HC_TRY(add_fields(self, table, error));
-    if (question->options->top != HC_UNSET) {
+    if (question->top != HC_UNSET) {
         HC_TRY(hc_rows_rank(self->rows, self->lines_per_row, &self->ranked, error));
         lines = self->ranked.size / sizeof(hc_ranked_line);
     }
@@ -283,14 +283,13 @@ static hc_status fill(report_table *self, hc_table *table, hc_error *error)
 hc_status hc_rows_put(const hc_rows *rows, hc_table *table, hc_error *error)
 {
     const hc_question *question = rows->question;
-    const hc_options *options = question->options;
     bool is_one_rolling_window = question->window_count == 1 && question->windows->length != HC_CUMULATIVE;
     report_table self = {.rows = rows,
                          .question = question,
-                         .is_wide = options->wide,
-                         .names_windows = question->windows && !options->wide && !is_one_rolling_window,
-                         .has_totals = options->subtotals || options->cube,
-                         .lines_per_row = options->wide ? 1 : hc_answers_per_row(question)};
+                         .is_wide = question->wide,
+                         .names_windows = question->windows && !question->wide && !is_one_rolling_window,
+                         .has_totals = question->subtotals || question->cube,
+                         .lines_per_row = question->wide ? 1 : hc_answers_per_row(question)};
     hc_status status = fill(&self, table, error);
     hc_buffer_free(&self.ranked);
     return status;

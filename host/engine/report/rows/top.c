@@ -76,7 +76,7 @@ hc_status hc_rows_rank(const hc_rows *rows, size_t lines_per_row, hc_buffer *ran
     hc_question *question = rows->question;
     size_t threads = question->source.threads;
     size_t lines = rows->count * lines_per_row;
-    ranking self = {rows, lines_per_row, hc_rows_task_size(rows), HC_MIN(question->options->top, lines), NULL};
+    ranking self = {rows, lines_per_row, hc_rows_task_size(rows), HC_MIN(question->top, lines), NULL};
     size_t most_held = HC_MIN(lines, threads * (2 * self.wanted + SPARE_LINES));
     HC_TRY(hc_budget_take(&question->budget, 2 * most_held * sizeof(hc_ranked_line), error));
     if (!(self.threads = hc_calloc_lines(threads, sizeof *self.threads)))

@@ -118,8 +118,8 @@ static hc_status describe_sets(const named_sets *all, hc_table *table, hc_error 
     hc_table_add_answer(table);
     for (const hc_set *each = all->sets; each < all->sets + all->count; each++) {
         hc_answer answer;
-        HC_TRY(hc_answer_of_cell(each->sketches, &each->sketches->groups[0]->cells[each->column], &all->options,
-                                 &answer, error));
+        HC_TRY(hc_answer_of_cell(each->sketches, &each->sketches->groups[0]->cells[each->column],
+                                 (hc_estimator)all->options.estimator, &answer, error));
         hc_table_put_text(table, hc_view_of(each->shown_name));
         hc_table_put_text(table, hc_view_of(each->sketches->columns.items[each->column]));
         hc_table_put_answers(table, each->sketches, &answer, 1);
