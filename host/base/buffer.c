@@ -4,13 +4,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/memory/states.h"
+
+/* Buffers are not charged to anyone. */
+static hc_budget budget_of(const hc_buffer *buffer)
+{
+    return (hc_budget){.limit = UINT64_MAX, .pool = buffer->pool};
+}
+
+static size_t allocated_size(const hc_buffer *buffer)
+{
+    return buffer->data ? buffer->capacity + HC_PADDING : 0;
+}
+
 hc_status hc_buffer_grow(hc_buffer *buffer, size_t capacity, hc_error *error)
 {
     if (capacity > SIZE_MAX / 4)
         return hc_fail_no_memory(error);
     capacity = HC_MAX(capacity, buffer->capacity + buffer->capacity / 2);
-    uint8_t *data = realloc(buffer->data, capacity + HC_PADDING);
-    if (!data)
+    void *data = buffer->data;
+    hc_budget budget = budget_of(buffer);
+    if (buffer->pool)
+        HC_TRY(hc_state_grow(&budget, allocated_size(buffer), capacity + HC_PADDING, &data, error));
+    else if (!(data = realloc(data, capacity + HC_PADDING)))
         return hc_fail_no_memory(error);
     buffer->data = data;
     buffer->capacity = capacity;
@@ -19,12 +35,13 @@ hc_status hc_buffer_grow(hc_buffer *buffer, size_t capacity, hc_error *error)
 
 hc_status hc_buffer_append_varint(hc_buffer *buffer, uint64_t value, hc_error *error)
 {
-    uint8_t bytes[10];
-    size_t size = 0;
+    HC_TRY(hc_buffer_reserve(buffer, buffer->size + hc_varint_size(value), error));
+    uint8_t *at = buffer->data + buffer->size;
+    buffer->size += hc_varint_size(value);
     for (; value >= 0x80; value >>= 7)
-        bytes[size++] = (uint8_t)(value | 0x80);
-    bytes[size++] = (uint8_t)value;
-    return hc_buffer_append(buffer, bytes, size, error);
+        *at++ = (uint8_t)(value | 0x80);
+    *at = (uint8_t)value;
+    return HC_OK;
 }
 
 hc_status hc_buffer_print(hc_buffer *buffer, hc_error *error, const char *format, ...)
@@ -43,6 +60,10 @@ hc_status hc_buffer_print(hc_buffer *buffer, hc_error *error, const char *format
 
 void hc_buffer_free(hc_buffer *buffer)
 {
-    free(buffer->data);
-    *buffer = (hc_buffer){0};
+    hc_budget budget = budget_of(buffer);
+    if (buffer->pool)
+        hc_state_free(&budget, buffer->data, allocated_size(buffer));
+    else
+        free(buffer->data);
+    *buffer = (hc_buffer){.pool = buffer->pool};
 }

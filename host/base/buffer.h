@@ -8,6 +8,7 @@ typedef struct {
     uint8_t *data; /* HC_PADDING more bytes than `capacity` may be read and written */
     size_t size;
     size_t capacity;
+    struct hc_pool *pool; /* set it first, for megabytes that are worth huge pages; NULL for malloc's memory */
 } hc_buffer;
 
 hc_status hc_buffer_grow(hc_buffer *buffer, size_t capacity, hc_error *error);

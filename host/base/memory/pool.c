@@ -26,6 +26,7 @@ typedef struct header {
     size_t previous_size; /* 0 for a chunk's first block */
     struct header *next;  /* in its bin; at a chunk's end, the end of the chunk before it */
     struct header **link; /* what points to it, if it is in a bin: that is, if it is free */
+    bool is_mapped;       /* only at a chunk's end */
 } header;
 
 _Static_assert(sizeof(header) <= HEADER_SIZE, "blocks start after the header");
@@ -61,9 +62,13 @@ void hc_pool_destroy(hc_pool *pool)
     for (header *end = pool->last_end; end;) {
         size_t size = end->size;
         header *chunk = header_at(end, HEADER_SIZE - (ptrdiff_t)size);
+        bool is_mapped = end->is_mapped;
         end = end->next;
         ASAN_UNPOISON_MEMORY_REGION(chunk, size);
-        munmap(chunk, size);
+        if (is_mapped)
+            munmap(chunk, size);
+        else
+            free(chunk);
     }
     free(pool);
 }
@@ -73,7 +78,7 @@ bool hc_pool_serves(size_t size)
     return size >= LEAST_BLOCK && size <= LARGEST_BLOCK;
 }
 
-void *hc_map_aligned(size_t size, bool huge)
+void *hc_map_aligned(size_t size)
 {
     size += -size % (size_t)sysconf(_SC_PAGESIZE);
     uint8_t *mapped = mmap(NULL, size + HC_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -85,8 +90,7 @@ void *hc_map_aligned(size_t size, bool huge)
     munmap(mapped, before);
     if (before < HC_HUGE_PAGE)
         munmap(start + size, HC_HUGE_PAGE - before);
-    if (huge)
-        madvise(start, size, MADV_HUGEPAGE);
+    madvise(start, size, MADV_HUGEPAGE);
     return start;
 }
 
@@ -166,13 +170,13 @@ static header *find_free(const hc_pool *pool, size_t size)
 static header *add_chunk(hc_pool *pool, size_t block_size)
 {
     size_t size = block_size > HC_HUGE_PAGE / BLOCKS_PER_SMALL_CHUNK ? 2 * HC_HUGE_PAGE : HC_HUGE_PAGE;
-    /* The first chunk has small pages, so that a small count stays small. */
-    bool huge = pool->last_end != NULL;
+    /* The first chunk is malloc's, so that a small count stays small, and finds pages that others have touched. */
+    bool is_mapped = pool->last_end != NULL;
     hc_lock_release(&pool->lock);
-    header *block = hc_map_aligned(size, huge);
+    header *block = is_mapped ? hc_map_aligned(size) : aligned_alloc(HEADER_SIZE, size);
     if (block) {
         *block = (header){size - HEADER_SIZE};
-        *following(block) = (header){size, block->size};
+        *following(block) = (header){size, block->size, .is_mapped = is_mapped};
     }
     hc_lock_acquire(&pool->lock);
     if (block) {

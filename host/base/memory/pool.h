@@ -43,7 +43,7 @@ void hc_pool_free(hc_pool *pool, void *memory);
 /* Gives the system back the pages that hold no block. `pool` may be NULL. */
 void hc_pool_trim(hc_pool *pool);
 
-/* Zeroed whole pages that start at a huge one's border, or NULL. For munmap. */
-void *hc_map_aligned(size_t size, bool huge);
+/* Zeroed memory on huge pages, or NULL. For munmap. */
+void *hc_map_aligned(size_t size);
 
 #endif

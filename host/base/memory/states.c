@@ -16,7 +16,7 @@ hc_status hc_state_take(hc_budget *budget, size_t size, void **memory, hc_error 
     if (size < LEAST_MAPPED && !is_pooled(budget, size))
         return hc_budget_alloc(budget, size, memory, error);
     HC_TRY(hc_budget_take(budget, size, error));
-    *memory = is_pooled(budget, size) ? hc_pool_alloc(budget->pool, size) : hc_map_aligned(size, true);
+    *memory = is_pooled(budget, size) ? hc_pool_alloc(budget->pool, size) : hc_map_aligned(size);
     if (*memory)
         return HC_OK;
     hc_budget_give_back(budget, size);

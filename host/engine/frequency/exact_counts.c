@@ -96,13 +96,15 @@ static hc_status rank_groups(const exact_run *run, hc_ranking *ranking, hc_error
 {
     for (size_t index = 0; index < HC_PARTITIONS; index++) {
         const hc_partition_groups *groups = hc_partition_at(run->partitions, index);
+        const uint64_t *codes = hc_partition_codes(groups);
+        const uint64_t *rows = (const uint64_t *)groups->rows.data;
         for (size_t i = 0; i < groups->count; i++) {
-            if ((double)groups->rows[i] < ranking->least_events)
+            if ((double)rows[i] < ranking->least_events)
                 continue;
             hc_bucket_form space;
-            hc_prefetch_keys_of_codes(&run->codes, groups->codes + i, groups->count - i);
-            hc_view form = hc_form_of_key_code(&run->codes, 0, groups->codes[i] >> run->codes.cell_bits, &space);
-            HC_TRY(hc_ranking_offer(ranking, (double)groups->rows[i], form, NULL, error));
+            hc_prefetch_keys_of_codes(&run->codes, codes + i, groups->count - i);
+            hc_view form = hc_form_of_key_code(&run->codes, 0, codes[i] >> run->codes.cell_bits, &space);
+            HC_TRY(hc_ranking_offer(ranking, (double)rows[i], form, NULL, error));
         }
     }
     return hc_ranking_put_rows(ranking, run->job->bucket, NULL, NULL, run->job->table, error);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/key_order.h"
-#include "base/memory/states.h"
 
 enum {
     WRITTEN_AT_ONCE = 128 << 10,
@@ -150,10 +149,8 @@ hc_status hc_run_of_sorted(const hc_shape *shape, hc_view hashes, bool to_disk, 
 }
 
 typedef struct {
-    void *memory;
-    size_t size;
-    size_t most;   /* IDs */
-    hc_budget own; /* it has no limit, and only lends the pool */
+    hc_buffer memory;
+    size_t most; /* IDs */
 } slice;
 
 /* Sorting is what frees memory, so it goes on even when there is no room. */
@@ -161,17 +158,16 @@ static hc_status slice_create(const hc_shape *shape, size_t count, size_t bytes_
 {
     uint64_t share = hc_budget_room(shape->budget) / ROOM_PER_SLICE;
     made->most = HC_MIN(count, HC_MIN(HC_MAX(share, LEAST_SLICE_BYTES), MOST_SLICE_BYTES) / bytes_per_id);
-    made->size = made->most * bytes_per_id + HC_PADDING;
-    made->own = (hc_budget){.limit = UINT64_MAX, .pool = shape->budget ? shape->budget->pool : NULL};
-    HC_TRY(hc_state_take(&made->own, made->size, &made->memory, error));
-    hc_budget_overdraw(shape->budget, made->size);
+    made->memory = (hc_buffer){.pool = shape->budget ? shape->budget->pool : NULL};
+    HC_TRY(hc_buffer_reserve(&made->memory, made->most * bytes_per_id, error));
+    hc_budget_overdraw(shape->budget, made->memory.capacity);
     return HC_OK;
 }
 
 static void slice_destroy(const hc_shape *shape, slice *used)
 {
-    hc_budget_give_back(shape->budget, used->size);
-    hc_state_free(&used->own, used->memory, used->size);
+    hc_budget_give_back(shape->budget, used->memory.capacity);
+    hc_buffer_free(&used->memory);
 }
 
 static hc_status run_of_repeats(const hc_shape *shape, const uint64_t *sorted, size_t count, bool to_disk,
@@ -223,7 +219,7 @@ hc_status hc_runs_of_hashes(const hc_shape *shape, const hc_hash_set *set, bool 
         return HC_OK;
     slice room;
     HC_TRY(slice_create(shape, set->count, 2 * sizeof(uint64_t), &room, error));
-    uint64_t *hashes = room.memory;
+    uint64_t *hashes = (uint64_t *)room.memory.data;
     size_t count = 0;
     hc_status status = HC_OK;
     hc_hash_block block;
@@ -270,7 +266,7 @@ hc_status hc_runs_of_texts(const hc_shape *shape, const hc_text_set *set, bool t
         return HC_OK;
     slice room;
     HC_TRY(slice_create(shape, set->count, SORTING_BYTES_PER_TEXT, &room, error));
-    const uint8_t **entries = room.memory;
+    const uint8_t **entries = (const uint8_t **)room.memory.data;
     hc_status status = HC_OK;
     for (size_t position = 0; status == HC_OK && position < set->entries_size;) {
         size_t count = 0;
@@ -289,7 +285,7 @@ hc_status hc_runs_of_uuids(const hc_shape *shape, const hc_uuid_set *set, bool t
         return HC_OK;
     slice room;
     HC_TRY(slice_create(shape, set->count, SORTING_BYTES_PER_TEXT + SPELLED_UUID_SIZE, &room, error));
-    const uint8_t **entries = room.memory;
+    const uint8_t **entries = (const uint8_t **)room.memory.data;
     hc_status status = HC_OK;
     for (size_t position = 0, left = set->count; status == HC_OK && left;) {
         uint8_t *entry = (uint8_t *)(entries + room.most);

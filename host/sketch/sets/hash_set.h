@@ -14,7 +14,13 @@ enum {
 /* Distinct hashes, at least one, in memory that outlasts the set. */
 static inline hc_hash_set hc_borrowed_set(uint64_t *hashes, size_t count)
 {
-    return (hc_hash_set){.state = hashes, .count = count, .size_bits = HC_BORROWED_SET};
+    /* As one word, with `count` in its low bits. Compilers store the fields in parts and then load the whole, which
+     * must wait until every earlier store has reached the cache. */
+    static const hc_hash_set empty = {.size_bits = HC_BORROWED_SET};
+    uint64_t fields = hc_load_le64(&empty.state + 1) | count;
+    hc_hash_set set = {hashes};
+    memcpy(&set.state + 1, &fields, sizeof fields);
+    return set;
 }
 
 static inline bool hc_hash_set_is_borrowed(const hc_hash_set *set)

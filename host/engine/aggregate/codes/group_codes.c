@@ -11,7 +11,8 @@ enum {
     MOST_NUMBERED_BITS = 32,    /* as many forms as a table holds */
     POSITIVE_PER_NEGATIVE = 16, /* IDs and buckets are seldom negative */
     LEAST_FORMS_FOR_THREADS = 1 << 16,
-    CODES_AHEAD = 8
+    CODES_AHEAD = 8,
+    SHORT_FORM = 48 /* within HC_PADDING, and as long as a UUID's */
 };
 
 hc_status hc_group_codes_init(hc_group_codes *codes, size_t key_count, unsigned cell_bits, size_t threads,
@@ -124,6 +125,23 @@ void hc_prefetch_keys_of_codes(const hc_group_codes *codes, const uint64_t *next
     }
 }
 
+/* As hc_key_append_part, but most parts are short, and need no call. */
+HC_ALWAYS_INLINE hc_status append_part(const hc_group_codes *codes, size_t index, uint64_t code, hc_buffer *key,
+                                       hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(key, key->size + 1 + SHORT_FORM, error));
+    uint8_t *part = key->data + key->size;
+    /* A number's form is written in its place. */
+    hc_view form = hc_form_of_key_code(codes, index, code, (hc_bucket_form *)(part + 1));
+    if (form.size > SHORT_FORM)
+        return hc_key_append_part(key, form, error);
+    if (form.size && form.data != part + 1)
+        memcpy(part + 1, form.data, SHORT_FORM);
+    *part = (uint8_t)form.size;
+    key->size += 1 + form.size;
+    return HC_OK;
+}
+
 hc_status hc_append_key_of_code(const hc_group_codes *codes, uint64_t code, hc_buffer *key, hc_error *error)
 {
     const uint8_t *wide = NULL;
@@ -132,8 +150,7 @@ hc_status hc_append_key_of_code(const hc_group_codes *codes, uint64_t code, hc_b
     for (size_t i = 0; i < codes->key_count; i++) {
         uint64_t part = wide ? hc_load_le64(wide + i * sizeof part)
                              : code >> hc_key_shift(codes, i) & ((UINT64_C(1) << codes->key_bits) - 1);
-        hc_bucket_form space;
-        HC_TRY(hc_key_append_part(key, hc_form_of_key_code(codes, i, part, &space), error));
+        HC_TRY(append_part(codes, i, part, key, error));
     }
     return HC_OK;
 }

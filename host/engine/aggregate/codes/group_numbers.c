@@ -54,9 +54,11 @@ static hc_status grow(hc_group_numbers *table, hc_error *error)
         return hc_fail(error, HC_OUT_OF_MEMORY, "one thread can number at most 2^31 groups");
     unsigned bits = HC_MAX(table->slot_bits + 1, LEAST_SLOT_BITS);
     void *block;
-    HC_TRY(hc_state_alloc(table->budget, block_size(bits), &block, error));
-    hc_group_numbers grown = {table->budget, 0,    (uint64_t *)((uint8_t *)block + slots_size(bits)),
-                              block,         bits, capacity_of(bits)};
+    hc_budget own = {.limit = UINT64_MAX, .pool = table->pool};
+    HC_TRY(hc_state_alloc(table->budget ? table->budget : &own, block_size(bits), &block, error));
+    hc_group_numbers grown = {
+        table->budget, table->pool,      0, (uint64_t *)((uint8_t *)block + slots_size(bits)), block,
+        bits,          capacity_of(bits)};
     for (size_t number = 0; number < table->count; number++)
         number_if_room(&grown, table->codes[number]);
     hc_group_numbers_free(table);
@@ -98,7 +100,8 @@ void hc_group_numbers_clear(hc_group_numbers *table)
 
 void hc_group_numbers_free(hc_group_numbers *table)
 {
+    hc_budget own = {.limit = UINT64_MAX, .pool = table->pool};
     if (table->slots)
-        hc_state_free(table->budget, table->slots, block_size(table->slot_bits));
-    *table = (hc_group_numbers){.budget = table->budget};
+        hc_state_free(table->budget ? table->budget : &own, table->slots, block_size(table->slot_bits));
+    *table = (hc_group_numbers){table->budget, table->pool};
 }

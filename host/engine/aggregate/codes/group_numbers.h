@@ -8,9 +8,10 @@
 /* The number of HC_CODE_FAULT: the row is in no group. */
 #define HC_NO_GROUP UINT32_MAX
 
-/* Set `budget`, which may be NULL, and leave the rest zero. */
+/* Set `budget`, or else `pool` for a table that is not charged, or neither, and leave the rest zero. */
 typedef struct {
     hc_budget *budget;
+    hc_pool *pool;
     size_t count;    /* of the numbers given out */
     uint64_t *codes; /* by number */
     uint32_t *slots; /* a hash table of numbers plus one */

@@ -28,9 +28,16 @@ struct hc_combiner {
     hc_buffer others;         /* the other records, each with its cell's number in place of the code */
     hc_buffer hashes;
     hc_buffer forms;
-    hc_buffer key;
+    hc_buffer keys; /* of the groups, in the last combining */
+    hc_buffer key_ends;
     hc_set_builder builder;
 };
+
+#define BUFFERS_OF(combiner)                                                                                    \
+    {                                                                                                           \
+        &(combiner)->ends, &(combiner)->counters, &(combiner)->cells, &(combiner)->hashes, &(combiner)->others, \
+            &(combiner)->forms, &(combiner)->keys, &(combiner)->key_ends                                        \
+    }
 
 hc_status hc_combiner_create(hc_sketches *sketches, const hc_group_codes *codes, hc_isa isa, hc_combiner **combiner,
                              hc_error *error)
@@ -41,6 +48,10 @@ hc_status hc_combiner_create(hc_sketches *sketches, const hc_group_codes *codes,
     made->sketches = sketches;
     made->codes = codes;
     made->isa = isa;
+    made->numbers.pool = sketches->budget.pool;
+    hc_buffer *const buffers[] = BUFFERS_OF(made);
+    for (size_t i = 0; i < HC_LENGTH(buffers); i++)
+        buffers[i]->pool = sketches->budget.pool;
     hc_set_builder_init(&made->builder, &sketches->shape);
     return HC_OK;
 }
@@ -49,8 +60,7 @@ void hc_combiner_destroy(hc_combiner *combiner)
 {
     if (!combiner)
         return;
-    hc_buffer *const buffers[] = {&combiner->ends,   &combiner->counters, &combiner->cells, &combiner->hashes,
-                                  &combiner->others, &combiner->forms,    &combiner->key};
+    hc_buffer *const buffers[] = BUFFERS_OF(combiner);
     for (size_t i = 0; i < HC_LENGTH(buffers); i++)
         hc_buffer_free(buffers[i]);
     hc_group_numbers_free(&combiner->numbers);
@@ -66,8 +76,8 @@ void hc_partition_groups_free(hc_sketches *sketches, hc_partition_groups *partit
 {
     hc_group_list_free(sketches, &partition->groups);
     hc_budget_give_back(&sketches->budget, partition->charged);
-    free(partition->codes);
-    free(partition->rows);
+    hc_buffer_free(&partition->codes);
+    hc_buffer_free(&partition->rows);
     *partition = (hc_partition_groups){0};
 }
 
@@ -76,7 +86,8 @@ static hc_status number_known_groups(hc_combiner *self, const hc_partition_group
     hc_group_numbers_clear(&self->numbers);
     self->ends.size = self->counters.size = self->cells.size = self->others.size = 0;
     HC_TRY(hc_buffer_reserve(&self->cells, partition->count * sizeof(uint32_t), error));
-    return hc_number_groups(&self->numbers, partition->codes, partition->count, (uint32_t *)self->cells.data, error);
+    return hc_number_groups(&self->numbers, hc_partition_codes(partition), partition->count,
+                            (uint32_t *)self->cells.data, error);
 }
 
 typedef struct {
@@ -132,13 +143,6 @@ static hc_status take_block(hc_combiner *self, hc_block *block, hc_error *error)
     return HC_OK;
 }
 
-static hc_status resize_words(uint64_t **words, size_t count, hc_error *error)
-{
-    uint64_t *resized = realloc(*words, HC_MAX(count, 1) * sizeof *resized);
-    *words = resized ? resized : *words;
-    return resized ? HC_OK : hc_fail_no_memory(error);
-}
-
 /* Each group has its code, and a pointer or a sum. */
 static hc_status keep_codes(hc_combiner *self, hc_partition_groups *partition, hc_error *error)
 {
@@ -147,15 +151,16 @@ static hc_status keep_codes(hc_combiner *self, hc_partition_groups *partition, h
         return HC_OK;
     HC_TRY(hc_budget_take(&self->sketches->budget, 2 * added * sizeof(uint64_t), error));
     partition->charged += 2 * added * sizeof(uint64_t);
-    HC_TRY(resize_words(&partition->codes, self->numbers.count, error));
-    memcpy(partition->codes + partition->count, self->numbers.codes + partition->count, added * sizeof(uint64_t));
+    partition->codes.pool = partition->rows.pool = self->sketches->budget.pool;
+    HC_TRY(
+        hc_buffer_append(&partition->codes, self->numbers.codes + partition->count, added * sizeof(uint64_t), error));
     partition->count += added;
     return HC_OK;
 }
 
 static hc_status sum_rows(hc_combiner *self, hc_partition_groups *partition, hc_block *blocks, hc_error *error)
 {
-    HC_TRY(hc_buffer_append(&self->ends, partition->rows, partition->count * sizeof *partition->rows, error));
+    HC_TRY(hc_buffer_append(&self->ends, partition->rows.data, partition->rows.size, error));
     for (hc_block *block = blocks; block; block = block->next) {
         numbered_block numbered;
         HC_TRY(number_block(self, block, &numbered, error));
@@ -164,11 +169,10 @@ static hc_status sum_rows(hc_combiner *self, hc_partition_groups *partition, hc_
         for (size_t i = 0; i < numbered.count; i++)
             sums[numbered.groups[i]] += block->records[i].value;
     }
-    HC_TRY(resize_words(&partition->rows, self->numbers.count, error));
     HC_TRY(keep_codes(self, partition, error));
-    memcpy(partition->rows, self->ends.data, partition->count * sizeof *partition->rows);
     partition->size = partition->charged;
-    return HC_OK;
+    partition->rows.size = 0;
+    return hc_buffer_append(&partition->rows, self->ends.data, self->ends.size, error);
 }
 
 static hc_status sort_and_hash(hc_combiner *self, size_t cells, hc_error *error)
@@ -243,23 +247,37 @@ static hc_status add_hashes(hc_combiner *self, hc_partition_groups *partition, h
     return HC_OK;
 }
 
+/* All before any is copied: a read of bytes that were just written in parts would wait for them to reach the cache. */
+static hc_status spell_keys(hc_combiner *self, const hc_partition_groups *partition, hc_error *error)
+{
+    HC_TRY(hc_buffer_reserve(&self->key_ends, (partition->count + 1) * sizeof(size_t), error));
+    size_t *ends = (size_t *)self->key_ends.data;
+    ends[0] = self->keys.size = 0;
+    HC_TRY(hc_buffer_reserve(&self->keys, 0, error));
+    for (size_t i = 0; i < partition->count; i++) {
+        hc_prefetch_keys_of_codes(self->codes, hc_partition_codes(partition) + i, partition->count - i);
+        HC_TRY(hc_append_key_of_code(self->codes, hc_partition_codes(partition)[i], &self->keys, error));
+        ends[i + 1] = self->keys.size;
+    }
+    return HC_OK;
+}
+
 static hc_status rewrite_groups(hc_combiner *self, hc_partition_groups *partition, hc_combining how, hc_error *error)
 {
     hc_group_list *list = &partition->groups;
     size_t columns = self->sketches->columns.count;
     size_t old_count = hc_group_list_count(list);
     HC_TRY(hc_buffer_reserve(&list->pointers, partition->count * sizeof(hc_group *), error));
+    if (how.is_last)
+        HC_TRY(spell_keys(self, partition, error));
+    const size_t *ends = (const size_t *)self->key_ends.data;
     hc_group **groups = hc_group_list_items(list);
     for (size_t i = 0; i < partition->count; i++) {
         if (i + GROUPS_AHEAD < old_count)
             hc_group_prefetch(self->sketches, groups[i + GROUPS_AHEAD]);
-        self->key.size = 0;
-        if (how.is_last) {
-            hc_prefetch_keys_of_codes(self->codes, partition->codes + i, partition->count - i);
-            HC_TRY(hc_append_key_of_code(self->codes, partition->codes[i], &self->key, error));
-        }
+        hc_view key = how.is_last ? (hc_view){self->keys.data + ends[i], ends[i + 1] - ends[i]} : (hc_view){0};
         hc_group *group;
-        HC_TRY(hc_group_create(self->sketches, &list->arena, hc_buffer_view(&self->key), &group, error));
+        HC_TRY(hc_group_create(self->sketches, &list->arena, key, &group, error));
         for (size_t column = 0; i < old_count && column < columns; column++)
             group->cells[column] = groups[i]->cells[column];
         groups[i] = group;

@@ -9,12 +9,17 @@
 /* All zeros is empty. */
 typedef struct {
     size_t count;
-    uint64_t *codes;
+    hc_buffer codes;
     hc_group_list groups; /* in the order of `codes`; without keys, until the last combining */
-    uint64_t *rows;       /* in their place, if the sketches have no columns: the sum of each group's records */
+    hc_buffer rows;       /* in their place, if the sketches have no columns: the sum of each group's records */
     size_t size;          /* the bytes that combining goes through, which longer waits would repay */
     size_t charged;       /* for the arrays */
 } hc_partition_groups;
+
+static inline const uint64_t *hc_partition_codes(const hc_partition_groups *partition)
+{
+    return (const uint64_t *)partition->codes.data;
+}
 
 void hc_partition_groups_free(hc_sketches *sketches, hc_partition_groups *partition);
 

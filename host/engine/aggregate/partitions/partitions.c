@@ -14,8 +14,9 @@ enum {
     MOST_IN_THREAD_BUFFERS = 16 << 20, /* over all threads */
     MEMORY_PER_BUFFER = 16,            /* they take this share of --memory at most */
 
-    LEAST_DUE = 64 << 10, /* less would not repay the fixed costs of combining */
-    MOST_DUE_PER_BYTE = 4,
+    LEAST_DUE = 24 << 10, /* less would not repay the fixed costs of combining */
+    MOST_DUE_PER_BYTE = 8,
+    MOST_FOR_POOL = 256 << 10,   /* bytes for each group */
     BYTES_PER_DUE_IF_SHORT = 16, /* close to the limit a little still waits, or each block would cost a rewriting */
     MEMORY_PER_DUE = 32,         /* combining takes about as much again, which nobody is charged for */
     LEAST_BYTES_FOR_THREADS = 1 << 20,
@@ -124,16 +125,16 @@ void hc_partitioned_groups_destroy(hc_partitioned_groups *groups)
     free(groups);
 }
 
-/* Waiting wastes only the memory that combining would free. So records wait until that is likely to be half the size
+/* Waiting wastes only the memory that combining would free. So records wait until that is likely to be the size
  * of the groups, judging by how much the last ones made them grow. */
 static size_t wanted_size(const hc_sketches *sketches, const hc_partition_groups *combined, size_t before,
                           size_t records)
 {
     size_t after = combined->size;
     size_t freed = records - HC_MIN(after - HC_MIN(before, after), records);
-    double per_byte = (double)records / 2 / (double)(freed + 1);
-    /* Only the arena grows into the memory that records leave. */
-    double most = combined->groups.arena.size >= after / 2 ? MOST_DUE_PER_BYTE : 1;
+    double per_byte = (double)records / (double)(freed + 1);
+    /* Only sets from the pool grow into the memory that records leave. */
+    double most = after / HC_MAX(combined->count, 1) < MOST_FOR_POOL ? MOST_DUE_PER_BYTE : 1;
     size_t wanted = (size_t)((double)after * HC_MIN(per_byte, most));
     /* Sketches of most kinds stop growing at some size. */
     uint64_t full =
@@ -281,7 +282,7 @@ static bool find_group(const hc_partition_groups *combined, uint64_t group_code,
 {
     size_t count = hc_group_list_count(&combined->groups);
     for (*place = count; *place > count - HC_MIN(most_steps, count);)
-        if (combined->codes[--*place] == group_code)
+        if (hc_partition_codes(combined)[--*place] == group_code)
             return true;
     return false;
 }
@@ -370,8 +371,7 @@ static hc_status combine_last(void *context, size_t index, size_t thread, hc_err
     HC_TRY(combine(groups, part, thread, (hc_combining){spills, true}, error));
     if (!sketches->columns.count)
         return HC_OK;
-    free(part->combined.codes);
-    part->combined.codes = NULL;
+    hc_buffer_free(&part->combined.codes);
     bool has_pieces = !sketches->keys.count && sketches->shape.kind == HC_KIND_EXACT && !sketches->shape.counts_rows;
     return has_pieces ? count_pieces(sketches, part, error) : HC_OK;
 }

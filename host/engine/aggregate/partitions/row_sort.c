@@ -5,7 +5,8 @@
 
 enum {
     /* Rows gather until the runs are this long on average. So few groups are sorted within the cache. */
-    WANTED_RUN = 256,
+    WANTED_RUN = 512,
+    FAIR_RUN = 32, /* enough, if runs have stopped growing */
     LEAST_ROWS = 2 * HC_BATCH_ROWS,
     MOST_ROWS = 1 << 19,
     MOST_ROWS_OF_ALL_THREADS = 1 << 20,
@@ -21,7 +22,14 @@ enum {
 hc_row_sort hc_row_sort_start(const hc_sketches *sketches, hc_scatter *scatter)
 {
     uint64_t of_all = HC_MIN(sketches->budget.limit / MEMORY_PER_SORT / BYTES_PER_ROW, MOST_ROWS_OF_ALL_THREADS);
-    return (hc_row_sort){scatter, HC_MAX(HC_MIN(of_all / sketches->threads, MOST_ROWS), LEAST_ROWS)};
+    hc_buffer empty = {.pool = sketches->budget.pool};
+    return (hc_row_sort){scatter,
+                         HC_MAX(HC_MIN(of_all / sketches->threads, MOST_ROWS), LEAST_ROWS),
+                         .cells.pool = empty.pool,
+                         .sizes = empty,
+                         .numbers = empty,
+                         .counters = empty,
+                         .sorted = empty};
 }
 
 void hc_row_sort_free(hc_row_sort *sort)
@@ -60,7 +68,7 @@ hc_status hc_row_sort_flush(hc_row_sort *sort, hc_error *error)
         HC_TRY(hc_scatter_rows(sort->scatter, sort->cells.codes, sizes, cells, error));
     }
     sort->rows_to_pass_by = sort->rows < LEAST_RUN * cells ? ROWS_PASSED_BY : 0;
-    sort->rows = sort->sizes.size = sort->counters.size = 0;
+    sort->earlier_rows = sort->earlier_cells = sort->rows = sort->sizes.size = sort->counters.size = 0;
     hc_group_numbers_clear(&sort->cells);
     return HC_OK;
 }
@@ -78,6 +86,27 @@ static hc_status gather(hc_row_sort *sort, const uint64_t *codes, const void *va
     return values ? hc_buffer_append(&sort->counters, values, count * sizeof(uint64_t), error) : HC_OK;
 }
 
+/* In input that is in the order of time, new cells come as fast as the rows do, and waiting only leaves the cache. */
+static bool runs_have_stopped_growing(hc_row_sort *sort)
+{
+    if (sort->rows < HC_MAX(2 * sort->earlier_rows, LEAST_ROWS))
+        return false;
+    size_t cells = sort->cells.count;
+    bool have_stopped = sort->earlier_rows && 2 * cells >= 3 * sort->earlier_cells && sort->rows >= FAIR_RUN * cells;
+    sort->earlier_rows = sort->rows;
+    sort->earlier_cells = cells;
+    return have_stopped;
+}
+
+static bool is_due(hc_row_sort *sort, bool has_values)
+{
+    size_t cells = sort->cells.count;
+    if (!has_values)
+        return cells > sort->most_rows / ROWS_PER_COUNTED_CELL;
+    return cells > MOST_CELLS || sort->rows >= HC_MIN(HC_MAX(WANTED_RUN * cells, LEAST_ROWS), sort->most_rows) ||
+           runs_have_stopped_growing(sort);
+}
+
 hc_status hc_row_sort_add(hc_row_sort *sort, const uint64_t *codes, const void *values, size_t count, hc_error *error)
 {
     if (sort->rows_to_pass_by) {
@@ -87,8 +116,5 @@ hc_status hc_row_sort_add(hc_row_sort *sort, const uint64_t *codes, const void *
     if (!count)
         return HC_OK;
     HC_TRY(gather(sort, codes, values, count, error));
-    size_t wanted = values ? HC_MIN(HC_MAX(WANTED_RUN * sort->cells.count, LEAST_ROWS), sort->most_rows) : SIZE_MAX;
-    return sort->cells.count > (values ? MOST_CELLS : sort->most_rows / ROWS_PER_COUNTED_CELL) || sort->rows >= wanted
-               ? hc_row_sort_flush(sort, error)
-               : HC_OK;
+    return is_due(sort, values) ? hc_row_sort_flush(sort, error) : HC_OK;
 }

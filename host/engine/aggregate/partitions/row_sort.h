@@ -10,6 +10,8 @@ typedef struct {
     hc_scatter *scatter;
     size_t most_rows;
     size_t rows;
+    size_t earlier_rows; /* these two: when there were half as many rows */
+    size_t earlier_cells;
     size_t rows_to_pass_by; /* unsorted, since the last sort found nearly a cell for each row */
     hc_group_numbers cells;
     hc_buffer sizes;    /* for each cell: its rows, and then where its run ends */
