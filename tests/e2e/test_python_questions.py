@@ -166,10 +166,10 @@ def test_a_columns_own_zone_is_seen_in_any_data():
 
 
 def test_formats_may_be_a_mapping_and_calls_keep_their_names():
-    table = pa.table({"id": [1], "a,b": pa.array([None], pa.int64()), "ms": [86400]})
+    table = pa.table({"id": [1], "a,b": pa.array([None], pa.int64()), "ms": [86400 * 365]})
     call = 'coalesce("a,b", id)'
     (row,) = hc.count(table, key=[call, "id"], by=["ms:day", call], time_format={"ms": "s"}).report()
-    assert (row["column"], row["group.ms:day"], row[f"group.{call}"]) == (f"{call},id", "1970-01-02", "1")
+    assert (row["column"], row["group.ms:day"], row[f"group.{call}"]) == (f"{call},id", "1971-01-01", "1")
     with pytest.raises(TypeError, match="where cannot be a dict"):
         hc.count(table, "id", where={"id": 1})
 
