@@ -80,7 +80,7 @@ hc_status hc_replacement_begin_for(hc_replacement *file, const char *path, hc_au
         return hc_fail_errno(error, path, "choose a temporary name");
     char suffix[32];
     snprintf(suffix, sizeof suffix, "%016" PRIx64 ".tmp", nonce);
-    file->path = hc_follow_links(path);
+    file->path = exists ? hc_follow_links(path) : strdup(path);
     file->temporary = file->path ? hc_hidden_sibling(file->path, suffix) : NULL;
     if (!file->temporary)
         return hc_fail_no_memory(error);

@@ -32,9 +32,10 @@ static hc_status append_real(double number, hc_buffer *text, hc_error *error)
         return hc_fail_no_memory(error);
     locale_t before = uselocale(plain);
     char spelled[32];
-    for (int digits = 1; digits <= DBL_DECIMAL_DIG; digits++) {
+    /* A fraction that fewer digits would do for comes out the same with DBL_DIG, since zeros at the end are dropped. */
+    for (int digits = isnormal(number) && number != trunc(number) ? DBL_DIG : 1; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(spelled, sizeof spelled, "%.*g", digits, number);
-        if (strtod(spelled, NULL) == number)
+        if (digits == DBL_DECIMAL_DIG || strtod(spelled, NULL) == number)
             break;
     }
     uselocale(before);
@@ -44,8 +45,12 @@ static hc_status append_real(double number, hc_buffer *text, hc_error *error)
 
 static hc_status append_clock(uint64_t seconds, uint32_t nanoseconds, hc_buffer *text, hc_error *error)
 {
-    HC_TRY(hc_buffer_print(text, error, "%02" PRIu64 ":%02" PRIu64 ":%02" PRIu64, seconds / 3600, seconds / 60 % 60,
-                           seconds % 60));
+    uint64_t hours = seconds / 3600;
+    if (hours >= 100)
+        HC_TRY(append_integer((int64_t)(hours / 100), text, error));
+    /* The zeros keep places for the colons. */
+    uint64_t clock = hc_spell_eight_digits(hours % 100 * 1000000 + seconds / 60 % 60 * 1000 + seconds % 60);
+    HC_TRY(hc_buffer_append_le(text, clock | hc_load_le64("00:00:00"), sizeof clock, error));
     if (!nanoseconds)
         return HC_OK;
     int places = 9;

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -119,6 +120,35 @@ def test_a_key_with_a_fields_name_keeps_its_prefix(headcount):
     output = headcount.run("count", "a.csv", "-c", "id", "--by", "method", "--format", "csv").stdout.decode()
     (row,) = csv.DictReader(io.StringIO(output))
     assert (row["group.method"], row["method"]) == ("GET", "exact")
+
+
+@pytest.mark.parametrize("name", ["csv", "json", "jsonl"])
+@pytest.mark.parametrize("flags", [[], ["--cube"], ["--wide"]])
+def test_a_long_result_is_printed_as_it_is_saved(headcount, name, flags):
+    """Printed rows go out as they are made, and saved ones come from the whole table."""
+    rows = range(20_000)
+    texts = [None if i % 97 == 0 else f"{AWKWARD[i % len(AWKWARD)]}{'x' * (i % 70)}" for i in rows]
+    write_parquet("a.parquet", {"text": texts, "number": [i % 1009 - 5 or None for i in rows], "id": rows})
+    words = ["count", "a.parquet", "-c", "id", "-c", "number", "--by", "number,text", "--threads", "3", *flags]
+    printed = headcount.run(*words, "--format", name).stdout
+    assert headcount.run(*words, "-o", f"result.{name}").returncode == 0
+    assert printed.count(b"\n") > 19_000 and printed == Path(f"result.{name}").read_bytes()
+
+
+def test_nothing_is_printed_if_the_last_answer_fails(headcount):
+    write_parquet("a.parquet", {"key": [min(i, 20_000) for i in range(22_000)], "id": range(22_000)})
+    done = headcount.run(
+        "count", "a.parquet", "-c", "id", "--by", "key", "--sketch", "linear", "-p", "6", "--format", "csv"
+    )
+    assert (done.returncode, done.stdout) == (1, b"") and b"is full" in done.stderr
+
+
+def test_fractions_have_their_shortest_labels(headcount):
+    fractions = sorted(
+        [0.1, 0.1 + 0.2, 1 / 3, -2.5, 1e-7, 5e-324, 123456789012345.6, *(i / 7 + 0.01 for i in range(300))]
+    )
+    rows = json.loads(count_by(headcount, fractions, "--format", "json"))
+    assert [row["group"]["key"] for row in rows] == [repr(fraction) for fraction in fractions]
 
 
 def test_a_result_that_cannot_be_written_is_a_failure(headcount):

@@ -170,6 +170,16 @@ static uint8_t *print_cell(hc_printer *printer, const uint8_t *at, size_t room, 
     return hc_printer_reserve(printer, room) ? printer->text.data + printer->text.size : NULL;
 }
 
+/* Both halves are loaded first, for the reason that base/counting_sort.h gives. */
+static inline void copy_space(uint8_t *to, const uint8_t *from)
+{
+    _Static_assert(HC_NUMBER_SPACE == 2 * sizeof(hc_text_block), "a space is two blocks");
+    hc_text_block first = ((const hc_text_block *)from)[0];
+    hc_text_block second = ((const hc_text_block *)from)[1];
+    ((hc_text_block *)to)[0] = first;
+    ((hc_text_block *)to)[1] = second;
+}
+
 /* `cells` has the memory for all fields, one after another. */
 static void print_batch(hc_printer *printer, const hc_table *table, field_batch cells, const csv_style *style)
 {
@@ -189,7 +199,7 @@ static void print_batch(hc_printer *printer, const hc_table *table, field_batch 
             if (text.size > HC_NUMBER_SPACE)
                 memcpy(at, text.data, text.size);
             else if (text.data)
-                memcpy(at, text.data, HC_NUMBER_SPACE);
+                copy_space(at, text.data);
             else if (!(at = print_cell(printer, at, room, &table->fields[i], cells.first_row + row, style)))
                 return;
             at += text.size;

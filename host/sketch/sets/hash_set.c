@@ -296,7 +296,7 @@ static hc_status copy_set(hc_budget *budget, hc_hash_set *set, const hc_hash_set
 {
     size_t size = slots_of(other->size_bits) * sizeof(uint64_t);
     void *state;
-    HC_TRY(hc_state_alloc(budget, size, &state, error));
+    HC_TRY(hc_state_take(budget, size, &state, error));
     memcpy(state, other->state, size);
     *set = *other;
     set->state = state;

@@ -169,11 +169,22 @@ static hc_status take_sample(walker *self, const hc_sketches *first, hc_error *e
     return hc_keep_columns(&first->columns, &self->options, &self->kept_columns, error);
 }
 
+static bool goes_alone(const walker *self, size_t index)
+{
+    uint64_t size = size_of(self, &self->work->steps[index]);
+    bool uses_device = self->options.backend != HC_BACKEND_AUTO && self->options.backend != HC_BACKEND_CPU;
+    return uses_device || size >= LARGE_PARTITION_SIZE ||
+           size > self->bytes_total / self->options.threads / PARTITIONS_PER_THREAD;
+}
+
 static hc_status count_part(walker *self, size_t index, size_t thread, size_t threads, hc_error *error)
 {
     const hc_step *step = &self->work->steps[index];
     hc_options options = self->options;
     options.threads = threads;
+    /* Watching a count takes a thread, and a small one is over soon. */
+    if (!goes_alone(self, index))
+        options.on_progress = NULL;
     if (!show_progress(self, 0, 0))
         return hc_fail(error, HC_CANCELLED, "cancelled");
     hc_listing listing = inputs_of(self, step);
@@ -223,14 +234,6 @@ static hc_status count_first_part(walker *self, hc_error *error)
             break;
     }
     return status;
-}
-
-static bool goes_alone(const walker *self, size_t index)
-{
-    uint64_t size = size_of(self, &self->work->steps[index]);
-    bool uses_device = self->options.backend != HC_BACKEND_AUTO && self->options.backend != HC_BACKEND_CPU;
-    return uses_device || size >= LARGE_PARTITION_SIZE ||
-           size > self->bytes_total / self->options.threads / PARTITIONS_PER_THREAD;
 }
 
 /* A partition for which there is no room beside the others is left for later. */
