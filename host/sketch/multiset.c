@@ -10,17 +10,24 @@
 
 enum {
     LEAST_LIST = 16,
-    GROWTH = 4, /* of the list, which is copied each time */
+    MOST_BLOCKS = 64, /* each is as large as all before it */
     LEAST_SORTED = 256,
     WAITING_PER_SORTED = 16, /* so that a hash is seldom merged again */
     ADDED_AT_ONCE = 1024
 };
 
-typedef struct {
-    uint64_t *waiting;
-    size_t waiting_count;
+typedef struct block {
+    struct block *older;
     size_t capacity;
-    uint64_t limit; /* no greater hash can be among the k smallest */
+    size_t count;
+    uint64_t hashes[];
+} block;
+
+typedef struct {
+    block *waiting; /* the newest part of the list */
+    size_t waiting_count;
+    size_t capacity; /* of all blocks */
+    uint64_t limit;  /* no greater hash can be among the k smallest */
     hc_text_set texts;
     hc_run_list runs;
 } multiset;
@@ -43,7 +50,10 @@ static hc_status to_change(const hc_shape *shape, hc_sketch *sketch, multiset **
 
 static void free_unsorted(const hc_shape *shape, multiset *set)
 {
-    hc_state_free(shape->budget, set->waiting, set->capacity * sizeof *set->waiting);
+    for (block *each = set->waiting, *older; each; each = older) {
+        older = each->older;
+        hc_state_free(shape->budget, each, sizeof *each + each->capacity * sizeof *each->hashes);
+    }
     hc_text_set_free(shape->budget, &set->texts);
     *set = (multiset){.limit = set->limit, .runs = set->runs};
 }
@@ -65,7 +75,7 @@ static bool first_run_is_in_memory(const multiset *set)
 
 static size_t unsorted_size(const multiset *set)
 {
-    return set->capacity * sizeof *set->waiting + hc_text_set_size(&set->texts);
+    return set->capacity * sizeof(uint64_t) + hc_text_set_size(&set->texts);
 }
 
 size_t hc_multiset_memory(const hc_sketch *sketch)
@@ -83,8 +93,11 @@ static hc_status sort_unsorted(const hc_shape *shape, const multiset *set, bool 
                                hc_error *error)
 {
     size_t before = list->count;
-    hc_hash_set waiting = hc_borrowed_set(set->waiting, set->waiting_count);
-    hc_status status = hc_runs_of_hashes(shape, &waiting, to_disk, list, error);
+    hc_hash_set parts[MOST_BLOCKS];
+    size_t part_count = 0;
+    for (block *each = set->waiting; each; each = each->older)
+        parts[part_count++] = hc_borrowed_set(each->hashes, each->count);
+    hc_status status = hc_runs_of_hashes(shape, parts, part_count, to_disk, list, error);
     if (status == HC_OK)
         status = hc_runs_of_texts(shape, &set->texts, to_disk, list, error);
     if (status != HC_OK)
@@ -134,16 +147,14 @@ static hc_status sort_if_due(const hc_shape *shape, hc_sketch *sketch, hc_error 
     return keep_smallest(shape, &set->runs, 0, &set->limit, error);
 }
 
-static hc_status add_some(const hc_shape *shape, multiset *set, const uint64_t *hashes, size_t count, hc_error *error)
+static hc_status add_block(const hc_shape *shape, multiset *set, size_t coming, hc_error *error)
 {
-    if (set->waiting_count + count > set->capacity) {
-        size_t capacity = HC_MAX(HC_MAX(GROWTH * set->capacity, set->waiting_count + count), LEAST_LIST);
-        void *memory = set->waiting;
-        HC_TRY(hc_state_grow(shape->budget, set->capacity * sizeof *hashes, capacity * sizeof *hashes, &memory, error));
-        set->waiting = memory;
-        set->capacity = capacity;
-    }
-    set->waiting_count += hc_copy_hashes_up_to(set->limit, hashes, count, set->waiting + set->waiting_count);
+    size_t capacity = HC_MAX(HC_MAX(set->capacity, HC_MIN(coming, ADDED_AT_ONCE)), LEAST_LIST);
+    void *memory;
+    HC_TRY(hc_state_take(shape->budget, sizeof(block) + capacity * sizeof(uint64_t), &memory, error));
+    *(block *)memory = (block){set->waiting, capacity};
+    set->waiting = memory;
+    set->capacity += capacity;
     return HC_OK;
 }
 
@@ -152,10 +163,18 @@ static hc_status multiset_add(const hc_shape *shape, hc_sketch *sketch, const ui
 {
     multiset *set;
     HC_TRY(to_change(shape, sketch, &set, error));
-    for (size_t done = 0; done < count; done += ADDED_AT_ONCE) {
-        HC_TRY(add_some(shape, set, hashes + done, HC_MIN(count - done, ADDED_AT_ONCE), error));
-        if (done + ADDED_AT_ONCE >= count || set->waiting_count + ADDED_AT_ONCE > set->capacity)
+    for (size_t done = 0, step; done < count; done += step) {
+        if (!set->waiting)
+            HC_TRY(add_block(shape, set, count - done, error));
+        block *last = set->waiting;
+        step = HC_MIN(count - done, last->capacity - last->count);
+        size_t passed = hc_copy_hashes_up_to(set->limit, hashes + done, step, last->hashes + last->count);
+        last->count += passed;
+        set->waiting_count += passed;
+        if (!step)
             HC_TRY(sort_if_due(shape, sketch, error));
+        if (!step && set->waiting)
+            HC_TRY(add_block(shape, set, count - done, error));
     }
     return HC_OK;
 }

@@ -132,7 +132,7 @@ size_t hc_exact_memory(const hc_sketch *sketch)
 static hc_status sort_tables(const hc_shape *shape, const all_sets *sets, bool to_disk, hc_run_list *list,
                              hc_error *error)
 {
-    HC_TRY(hc_runs_of_hashes(shape, &sets->integers, to_disk, list, error));
+    HC_TRY(hc_runs_of_hashes(shape, &sets->integers, 1, to_disk, list, error));
     HC_TRY(hc_runs_of_texts(shape, &sets->texts, to_disk, list, error));
     return hc_runs_of_uuids(shape, &sets->uuids, to_disk, list, error);
 }
@@ -328,7 +328,7 @@ static hc_status exact_add(const hc_shape *shape, hc_sketch *sketch, const uint6
         hc_run_list *runs;
         hc_hash_set list = hc_borrowed_set((uint64_t *)hashes, count);
         HC_TRY(runs_to_change(shape, sketch, &runs, error));
-        HC_TRY(hc_runs_of_hashes(shape, &list, true, runs, error));
+        HC_TRY(hc_runs_of_hashes(shape, &list, 1, true, runs, error));
         return hc_limit_runs(shape, runs, error);
     }
     for (size_t done = 0; done < count; done += HASHES_AT_ONCE)

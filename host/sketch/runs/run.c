@@ -150,23 +150,30 @@ hc_status hc_run_of_sorted(const hc_shape *shape, hc_view hashes, bool to_disk, 
 
 typedef struct {
     hc_buffer memory;
-    size_t most; /* IDs */
+    hc_buffer spare; /* for sorting hashes. Apart, since the pool has blocks for halves of what it has none for */
+    size_t most;     /* IDs */
 } slice;
 
 /* Sorting is what frees memory, so it goes on even when there is no room. */
-static hc_status slice_create(const hc_shape *shape, size_t count, size_t bytes_per_id, slice *made, hc_error *error)
+static hc_status slice_create(const hc_shape *shape, size_t count, size_t bytes_per_id, size_t spare_per_id,
+                              slice *made, hc_error *error)
 {
     uint64_t share = hc_budget_room(shape->budget) / ROOM_PER_SLICE;
     made->most = HC_MIN(count, HC_MIN(HC_MAX(share, LEAST_SLICE_BYTES), MOST_SLICE_BYTES) / bytes_per_id);
     made->memory = (hc_buffer){.pool = shape->budget ? shape->budget->pool : NULL};
-    HC_TRY(hc_buffer_reserve(&made->memory, made->most * bytes_per_id, error));
-    hc_budget_overdraw(shape->budget, made->memory.capacity);
-    return HC_OK;
+    made->spare = made->memory;
+    hc_status status = hc_buffer_reserve(&made->memory, made->most * (bytes_per_id - spare_per_id), error);
+    if (status == HC_OK && spare_per_id &&
+        (status = hc_buffer_reserve(&made->spare, made->most * spare_per_id, error)) != HC_OK)
+        hc_buffer_free(&made->memory);
+    hc_budget_overdraw(shape->budget, made->memory.capacity + made->spare.capacity);
+    return status;
 }
 
 static void slice_destroy(const hc_shape *shape, slice *used)
 {
-    hc_budget_give_back(shape->budget, used->memory.capacity);
+    hc_budget_give_back(shape->budget, used->memory.capacity + used->spare.capacity);
+    hc_buffer_free(&used->spare);
     hc_buffer_free(&used->memory);
 }
 
@@ -202,36 +209,41 @@ static hc_status run_of_repeats(const hc_shape *shape, const uint64_t *sorted, s
     return hc_run_writer_end(&writer, status, list, error);
 }
 
-static hc_status run_of_slice(const hc_shape *shape, uint64_t *hashes, size_t count, bool to_disk, hc_run_list *list,
+static hc_status run_of_slice(const hc_shape *shape, const slice *room, size_t count, bool to_disk, hc_run_list *list,
                               hc_error *error)
 {
-    hc_sort_hashes(hashes, hashes + count, count);
+    uint64_t *hashes = (uint64_t *)room->memory.data;
+    hc_sort_hashes(hashes, (uint64_t *)room->spare.data, count);
     if (shape->counts_rows)
         return run_of_repeats(shape, hashes, count, to_disk, list, error);
     size_t distinct = hc_drop_repeats(hashes, count);
     return hc_run_of_sorted(shape, (hc_view){(uint8_t *)hashes, distinct * sizeof *hashes}, to_disk, list, error);
 }
 
-hc_status hc_runs_of_hashes(const hc_shape *shape, const hc_hash_set *set, bool to_disk, hc_run_list *list,
-                            hc_error *error)
+hc_status hc_runs_of_hashes(const hc_shape *shape, const hc_hash_set *sets, size_t set_count, bool to_disk,
+                            hc_run_list *list, hc_error *error)
 {
-    if (!set->count)
+    size_t total = 0;
+    for (size_t i = 0; i < set_count; i++)
+        total += sets[i].count;
+    if (!total)
         return HC_OK;
     slice room;
-    HC_TRY(slice_create(shape, set->count, 2 * sizeof(uint64_t), &room, error));
+    HC_TRY(slice_create(shape, total, 2 * sizeof(uint64_t), sizeof(uint64_t), &room, error));
     uint64_t *hashes = (uint64_t *)room.memory.data;
     size_t count = 0;
     hc_status status = HC_OK;
     hc_hash_block block;
-    for (block.position = 0; status == HC_OK && hc_hash_set_next(set, &block); count += block.count) {
-        if (count + block.count > room.most) {
-            status = run_of_slice(shape, hashes, count, to_disk, list, error);
-            count = 0;
+    for (const hc_hash_set *set = sets; set < sets + set_count; set++)
+        for (block.position = 0; status == HC_OK && hc_hash_set_next(set, &block); count += block.count) {
+            if (count + block.count > room.most) {
+                status = run_of_slice(shape, &room, count, to_disk, list, error);
+                count = 0;
+            }
+            memcpy(hashes + count, block.hashes, block.count * sizeof *hashes);
         }
-        memcpy(hashes + count, block.hashes, block.count * sizeof *hashes);
-    }
     if (status == HC_OK)
-        status = run_of_slice(shape, hashes, count, to_disk, list, error);
+        status = run_of_slice(shape, &room, count, to_disk, list, error);
     slice_destroy(shape, &room);
     return status;
 }
@@ -265,7 +277,7 @@ hc_status hc_runs_of_texts(const hc_shape *shape, const hc_text_set *set, bool t
     if (!set->count)
         return HC_OK;
     slice room;
-    HC_TRY(slice_create(shape, set->count, SORTING_BYTES_PER_TEXT, &room, error));
+    HC_TRY(slice_create(shape, set->count, SORTING_BYTES_PER_TEXT, 0, &room, error));
     const uint8_t **entries = (const uint8_t **)room.memory.data;
     hc_status status = HC_OK;
     for (size_t position = 0; status == HC_OK && position < set->entries_size;) {
@@ -284,7 +296,7 @@ hc_status hc_runs_of_uuids(const hc_shape *shape, const hc_uuid_set *set, bool t
     if (!set->count)
         return HC_OK;
     slice room;
-    HC_TRY(slice_create(shape, set->count, SORTING_BYTES_PER_TEXT + SPELLED_UUID_SIZE, &room, error));
+    HC_TRY(slice_create(shape, set->count, SORTING_BYTES_PER_TEXT + SPELLED_UUID_SIZE, 0, &room, error));
     const uint8_t **entries = (const uint8_t **)room.memory.data;
     hc_status status = HC_OK;
     for (size_t position = 0, left = set->count; status == HC_OK && left;) {

@@ -71,8 +71,8 @@ void hc_run_list_cut(const hc_shape *shape, hc_run_list *list, size_t count);
 /* These add runs with the IDs of a set. They sort a slice at a time, so they need little memory.
  * The runs go to disk if that is asked for, or if memory is short. A borrowed list of hashes may have repeats. Under
  * `counts_rows` those are the rows, and a text's payload is its number of rows. */
-hc_status hc_runs_of_hashes(const hc_shape *shape, const hc_hash_set *set, bool to_disk, hc_run_list *list,
-                            hc_error *error);
+hc_status hc_runs_of_hashes(const hc_shape *shape, const hc_hash_set *sets, size_t set_count, bool to_disk,
+                            hc_run_list *list, hc_error *error);
 hc_status hc_runs_of_texts(const hc_shape *shape, const hc_text_set *set, bool to_disk, hc_run_list *list,
                            hc_error *error);
 hc_status hc_runs_of_uuids(const hc_shape *shape, const hc_uuid_set *set, bool to_disk, hc_run_list *list,

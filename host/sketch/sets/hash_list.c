@@ -6,25 +6,32 @@
 
 enum {
     MOST_FOR_INSERTION = 24,
-    MOST_IN_CACHE = 4096,
+    MOST_IN_CACHE = 16383,
+    WANTED_IN_CACHE = 4096,
     MOST_DIGIT_BITS = 9,
     SPARE_BITS = 5, /* sorting by so many more bits than the count has leaves few hashes out of place */
     MOVES_PER_HASH = 8
 };
 
-/* Gives up after `most_moves`, and returns whether it has finished. */
-static bool insertion_sort(uint64_t *hashes, size_t count, size_t most_moves)
+/* `from` may be `into`. Gives up after `most_moves`, with all the hashes in `into`, and returns whether it has
+ * finished. */
+static bool insertion_sort(const uint64_t *from, uint64_t *into, size_t count, size_t most_moves)
 {
-    for (size_t i = 1, moves = 0; i < count; i++) {
-        uint64_t hash = hashes[i];
-        if (hashes[i - 1] <= hash)
+    uint64_t greatest = 0;
+    for (size_t i = 0, moves = 0; i < count; i++) {
+        uint64_t hash = from[i];
+        if (__builtin_expect(greatest <= hash, 1)) {
+            into[i] = greatest = hash;
             continue;
+        }
         size_t at = i;
-        for (; at > 0 && hashes[at - 1] > hash; at--)
-            hashes[at] = hashes[at - 1];
-        hashes[at] = hash;
-        if ((moves += i - at) > most_moves)
+        for (; at > 0 && into[at - 1] > hash; at--)
+            into[at] = into[at - 1];
+        into[at] = hash;
+        if ((moves += i - at) > most_moves) {
+            memmove(into + i + 1, from + i + 1, (count - i - 1) * sizeof *into);
             return false;
+        }
     }
     return true;
 }
@@ -34,7 +41,7 @@ static unsigned bit_length(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-/* The hashes of a sample, or of one bucket, share their highest bits. */
+/* The hashes of a sample, or of one bucket, lie in a narrow range. */
 typedef struct {
     uint64_t least;
     unsigned bits; /* of the greatest less the least */
@@ -44,52 +51,76 @@ static hash_range range_of(const uint64_t *hashes, size_t count)
 {
     uint64_t least = UINT64_MAX;
     uint64_t greatest = 0;
-    for (size_t i = 0; i < count; i++) {
-        least = HC_MIN(least, hashes[i]);
-        greatest = HC_MAX(greatest, hashes[i]);
+    /* From both ends, which halves the chain of comparisons. */
+    for (size_t i = 0; 2 * i < count; i++) {
+        uint64_t lesser = HC_MIN(hashes[i], hashes[count - 1 - i]);
+        least = HC_MIN(least, lesser);
+        greatest = HC_MAX(greatest, hashes[i] ^ hashes[count - 1 - i] ^ lesser);
     }
     return (hash_range){least, bit_length(greatest - least)};
 }
 
-/* A stable counting sort by `bits` bits, at least one, from `shift` up. `ends` gets the end of each digit's hashes. */
-static void sort_by_digit(const uint64_t *restrict from, uint64_t *restrict into, size_t count, uint64_t least,
-                          unsigned shift, unsigned bits, size_t *restrict ends)
+static hc_sort_key digit_at(uint64_t least, unsigned shift, unsigned bits)
 {
     hc_sort_key by = {NULL, least, shift, (UINT64_C(1) << bits) - 1};
     if (!by.mask)
         __builtin_unreachable();
-    memset(ends, 0, sizeof *ends << bits);
-    hc_count_buckets(by, from, count, ends);
-    hc_sizes_to_starts(ends, by.mask + 1);
-    hc_move_to_buckets(by, from, count, ends, into);
+    return by;
 }
 
-/* Hashes are evenly spread. So they are split by their highest digit until they fit the cache, and two digits then
- * leave each next to its place. Each split takes some bits, which bounds the recursion. */
+/* Two digits leave each hash next to its place, unless they are far from evenly spread. They come from `hashes` or from
+ * `spare`, and end in `hashes`, sorted or not. */
+static bool sort_in_cache(uint64_t *hashes, uint64_t *spare, bool are_in_spare, size_t count, hash_range range)
+{
+    uint64_t *from = are_in_spare ? spare : hashes;
+    uint64_t *between = are_in_spare ? hashes : spare;
+    unsigned digit_bits = HC_MIN((bit_length(count) + SPARE_BITS) / 2, range.bits / 2);
+    if (count > MOST_FOR_INSERTION && digit_bits) {
+        hc_sort_key low = digit_at(range.least, range.bits - 2 * digit_bits, digit_bits);
+        hc_sort_key high = digit_at(range.least, range.bits - digit_bits, digit_bits);
+        size_t low_ends[1 << MOST_DIGIT_BITS];
+        size_t high_ends[1 << MOST_DIGIT_BITS];
+        memset(low_ends, 0, sizeof *low_ends << digit_bits);
+        memset(high_ends, 0, sizeof *high_ends << digit_bits);
+        hc_count_buckets(low, from, count, low_ends);
+        hc_count_buckets(high, from, count, high_ends);
+        hc_sizes_to_starts(low_ends, low.mask + 1);
+        hc_sizes_to_starts(high_ends, high.mask + 1);
+        hc_move_to_buckets(low, from, count, low_ends, between);
+        hc_move_to_buckets(high, between, count, high_ends, from);
+    }
+    return insertion_sort(from, hashes, count, count > MOST_FOR_INSERTION ? MOVES_PER_HASH * count : SIZE_MAX);
+}
+
+/* Hashes are split by their highest digit until they fit the cache. Each split takes some bits, which bounds the
+ * recursion. */
 // NOLINTNEXTLINE(misc-no-recursion)
+static void split_and_sort(uint64_t *hashes, uint64_t *spare, size_t count)
+{
+    hash_range range = range_of(hashes, count);
+    unsigned digit_bits = HC_MIN(HC_MIN(bit_length(count / WANTED_IN_CACHE) + 1, MOST_DIGIT_BITS), range.bits);
+    if (!digit_bits)
+        return;
+    hc_sort_key by = digit_at(range.least, range.bits - digit_bits, digit_bits);
+    size_t ends[1 << MOST_DIGIT_BITS];
+    memset(ends, 0, sizeof *ends << digit_bits);
+    hc_count_buckets(by, hashes, count, ends);
+    hc_sizes_to_starts(ends, by.mask + 1);
+    hc_move_to_buckets(by, hashes, count, ends, spare);
+    for (size_t digit = 0, start = 0; digit <= by.mask; start = ends[digit++]) {
+        size_t size = ends[digit] - start;
+        if (size > MOST_IN_CACHE)
+            memcpy(hashes + start, spare + start, size * sizeof *hashes);
+        if (size > MOST_IN_CACHE || !sort_in_cache(hashes + start, spare + start, true, size,
+                                                   (hash_range){by.least + (digit << by.shift), by.shift}))
+            split_and_sort(hashes + start, spare + start, size);
+    }
+}
+
 void hc_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count)
 {
-    if (count <= MOST_FOR_INSERTION) {
-        insertion_sort(hashes, count, SIZE_MAX);
-        return;
-    }
-    hash_range range = range_of(hashes, count);
-    size_t ends[1 << MOST_DIGIT_BITS];
-    if (count <= MOST_IN_CACHE && range.bits > 1) {
-        unsigned bits = HC_MIN((bit_length(count) + SPARE_BITS) / 2, range.bits / 2);
-        sort_by_digit(hashes, spare, count, range.least, range.bits - 2 * bits, bits, ends);
-        sort_by_digit(spare, hashes, count, range.least, range.bits - bits, bits, ends);
-        if (insertion_sort(hashes, count, MOVES_PER_HASH * count))
-            return;
-    }
-    unsigned bits = HC_MIN(HC_MIN(bit_length(count / MOST_IN_CACHE) + 2, MOST_DIGIT_BITS), range.bits);
-    if (!bits)
-        return;
-    sort_by_digit(hashes, spare, count, range.least, range.bits - bits, bits, ends);
-    for (size_t digit = 0, start = 0; digit < (size_t)1 << bits; start = ends[digit++]) {
-        memcpy(hashes + start, spare + start, (ends[digit] - start) * sizeof *hashes);
-        hc_sort_hashes(hashes + start, spare + start, ends[digit] - start);
-    }
+    if (count > MOST_IN_CACHE || !sort_in_cache(hashes, spare, false, count, range_of(hashes, count)))
+        split_and_sort(hashes, spare, count);
 }
 
 hc_status hc_hash_set_sort(hc_budget *budget, const hc_hash_set *set, hc_sorted_hashes *sorted, hc_error *error)

@@ -170,6 +170,8 @@ static hc_status draft_entry(hc_key_table *table, hc_key_writer *writer, hc_view
     if (form.size > UINT32_MAX)
         return fail_too_large(error);
     uint8_t *entry = writer->chunk->entries + writer->chunk_size;
+    /* The compare-and-swap must wait for this entry's stores. */
+    __builtin_prefetch(entry + FORMS_AHEAD * HC_CACHE_LINE, 1);
     memcpy(entry, (uint32_t[]){(uint32_t)form.size, (uint32_t)writer->next_number}, 2 * sizeof(uint32_t));
     memcpy(entry + 2 * sizeof(uint32_t), form.data, form.size);
     *place = (uint64_t)(writer->chunk - table->chunks + 1) << OFFSET_BITS | writer->chunk_size / sizeof(uint32_t);
@@ -224,12 +226,11 @@ static hc_status number_batch(hc_key_table *table, hc_key_writer *writer, const 
     uint32_t places[BATCH];
     uint16_t unknown[BATCH];
     size_t unknown_count = 0;
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = XXH3_64bits(forms[i].data, forms[i].size);
     for (size_t i = 0; i < count + 2 * FORMS_AHEAD; i++) {
         size_t second = i - FORMS_AHEAD;
         size_t third = second - FORMS_AHEAD;
         if (i < count) {
+            hashes[i] = XXH3_64bits(forms[i].data, forms[i].size);
             const uint8_t *home = (const uint8_t *)&table->slots[home_of(hashes[i], table->slot_count)];
             __builtin_prefetch(home);
             __builtin_prefetch(home + HC_CACHE_LINE / 4);
