@@ -1,4 +1,5 @@
-/* Each ID is the key of a group that has no sketch, and only counts its rows. */
+/* Each ID is the key of a group that has no sketch, and only counts its rows. IDs that are no whole
+ * numbers get the lowest codes, one after another, so the first millions of those need only an array. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,7 +7,14 @@
 #include "engine/aggregate/partitions/row_sort.h"
 #include "engine/frequency/frequency.h"
 
+enum {
+    MOST_IN_ARRAYS = 64 << 20, /* bytes, over all threads */
+    MEMORY_PER_ARRAYS = 16,    /* they take this share of --memory at most */
+    CODES_AHEAD = 32
+};
+
 typedef struct {
+    hc_buffer rows; /* by code */
     hc_key_coder *coder;
     hc_scatter scatter;
     hc_row_sort sort;
@@ -20,6 +28,7 @@ typedef struct {
     hc_group_codes codes;
     hc_partitioned_groups *partitions;
     thread_room **threads;
+    uint64_t array_end; /* the first code that goes to the partitions */
 } exact_run;
 
 static void begin(void *context, const hc_plan *plan, const hc_listing *listing)
@@ -35,10 +44,33 @@ static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
     if (!room)
         return hc_fail_no_memory(error);
     room->scatter = (hc_scatter){run->partitions, run->codes.cell_bits, thread};
+    room->rows.pool = run->groups->budget.pool;
     room->sort = hc_row_sort_start(run->groups, &room->scatter);
     HC_TRY(hc_key_coder_create(&run->codes, 0, (hc_key){.column = hc_view_of(run->plan->metrics->name)}, run->plan,
                                &room->coder, error));
     *hc_key_coder_identifier(room->coder) = run->plan->identifier;
+    return HC_OK;
+}
+
+/* Leaves the codes that are past the array, as those of cells. */
+static hc_status count_in_array(const exact_run *run, thread_room *room, size_t *count, hc_error *error)
+{
+    uint64_t end = HC_MIN(hc_end_of_numbered_codes(&run->codes, 0), run->array_end);
+    HC_TRY(hc_buffer_extend_with_zeros(&room->rows, end * sizeof(uint64_t), error));
+    uint64_t *rows = (uint64_t *)room->rows.data;
+    uint64_t *codes = room->codes;
+    unsigned cell_bits = run->codes.cell_bits;
+    size_t all = *count;
+    size_t left = 0;
+    for (size_t i = 0; i < all; i++) {
+        if (codes[i] < end) {
+            __builtin_prefetch(&rows[HC_MIN(codes[HC_MIN(i + CODES_AHEAD, all - 1)], end)], 1);
+            rows[codes[i]]++;
+        } else {
+            codes[left++] = codes[i] << cell_bits;
+        }
+    }
+    *count = left;
     return HC_OK;
 }
 
@@ -52,17 +84,16 @@ static hc_status take_column(void *context, size_t thread, const hc_batch *batch
     ids.valid = NULL;
     bool is_constant;
     HC_TRY(hc_key_coder_code(room->coder, &ids, ids.present, room->codes, &is_constant, error));
-    size_t count = is_constant ? HC_MIN(ids.present, 1) : ids.present;
-    unsigned cell_bits = run->codes.cell_bits;
-    for (size_t i = 0; i < count; i++) {
+    size_t count = ids.present;
+    for (size_t i = 1; is_constant && i < count; i++)
+        room->codes[i] = room->codes[0];
+    for (size_t i = 0; i < count; i++)
         if (__builtin_expect(room->codes[i] == HC_CODE_FAULT, 0)) {
             *failed_row = hc_row_of_value(batch->columns->valid, i);
             return hc_key_coder_explain(room->coder, &ids, i, error);
         }
-        room->codes[i] <<= cell_bits;
-    }
-    return is_constant ? hc_scatter_rows(&room->scatter, room->codes, &(uint64_t){ids.present}, count, error)
-                       : hc_row_sort_add(&room->sort, room->codes, NULL, count, error);
+    HC_TRY(count_in_array(run, room, &count, error));
+    return hc_row_sort_add(&room->sort, room->codes, NULL, count, error);
 }
 
 static hc_status finish_thread(void *context, size_t thread, hc_error *error)
@@ -86,14 +117,35 @@ static hc_status count_rows(exact_run *run, hc_error *error)
     HC_TRY(hc_group_codes_init(&run->codes, 1, hc_cell_bits(0), layout.threads, &run->groups->budget, error));
     HC_TRY(
         hc_partitioned_groups_create(run->groups, &run->codes, hc_options_isa(job->options), &run->partitions, error));
+    uint64_t in_arrays = HC_MIN(layout.memory / MEMORY_PER_ARRAYS, MOST_IN_ARRAYS);
+    run->array_end = HC_MIN(in_arrays / layout.threads / sizeof(uint64_t), run->codes.first_integer);
     hc_occurrence_taker taker = {
         .take_column = take_column, .begin = begin, .finish = finish_thread, .context = run, .stream = job->stream};
     HC_TRY(hc_read_occurrences(job->inputs, job->input_count, job->options, &taker, &job->stats, error));
     return hc_partitioned_groups_finish(run->partitions, &(uint64_t){0}, error);
 }
 
+static hc_status offer(const exact_run *run, hc_ranking *ranking, uint64_t code, uint64_t rows, hc_error *error)
+{
+    hc_bucket_form space;
+    return hc_ranking_offer(ranking, (double)rows, hc_form_of_key_code(&run->codes, 0, code, &space), NULL, error);
+}
+
+static hc_status rank_arrays(const exact_run *run, hc_ranking *ranking, hc_error *error)
+{
+    for (size_t code = 0; code < HC_MIN(hc_end_of_numbered_codes(&run->codes, 0), run->array_end); code++) {
+        uint64_t rows = 0;
+        for (thread_room *const *room = run->threads; room < run->threads + run->job->stats.threads; room++)
+            rows += *room && code < (*room)->rows.size / sizeof rows ? ((const uint64_t *)(*room)->rows.data)[code] : 0;
+        if (rows && (double)rows >= ranking->least_events)
+            HC_TRY(offer(run, ranking, code, rows, error));
+    }
+    return HC_OK;
+}
+
 static hc_status rank_groups(const exact_run *run, hc_ranking *ranking, hc_error *error)
 {
+    HC_TRY(rank_arrays(run, ranking, error));
     for (size_t index = 0; index < HC_PARTITIONS; index++) {
         const hc_partition_groups *groups = hc_partition_at(run->partitions, index);
         const uint64_t *codes = hc_partition_codes(groups);
@@ -101,10 +153,8 @@ static hc_status rank_groups(const exact_run *run, hc_ranking *ranking, hc_error
         for (size_t i = 0; i < groups->count; i++) {
             if ((double)rows[i] < ranking->least_events)
                 continue;
-            hc_bucket_form space;
             hc_prefetch_keys_of_codes(&run->codes, codes + i, groups->count - i);
-            hc_view form = hc_form_of_key_code(&run->codes, 0, codes[i] >> run->codes.cell_bits, &space);
-            HC_TRY(hc_ranking_offer(ranking, (double)rows[i], form, NULL, error));
+            HC_TRY(offer(run, ranking, codes[i] >> run->codes.cell_bits, rows[i], error));
         }
     }
     return hc_ranking_put_rows(ranking, run->job->bucket, NULL, NULL, run->job->table, error);
@@ -116,6 +166,7 @@ static void clean_up(exact_run *run)
         thread_room *room = run->threads[i];
         if (!room)
             continue;
+        hc_buffer_free(&room->rows);
         hc_key_coder_destroy(room->coder);
         hc_row_sort_free(&room->sort);
         hc_scatter_free(&room->scatter);

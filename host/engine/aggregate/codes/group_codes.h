@@ -53,6 +53,12 @@ static inline unsigned hc_key_shift(const hc_group_codes *codes, size_t key)
     return codes->cell_bits + (unsigned)key * codes->key_bits;
 }
 
+/* No form has got this code yet, or a higher one that is not wide. */
+static inline uint64_t hc_end_of_numbered_codes(const hc_group_codes *codes, size_t key)
+{
+    return codes->numbered[key].table.numbers_end + 1;
+}
+
 /* These two are safe on any thread. A key's code may need more than `key_bits` bits. */
 hc_status hc_codes_of_forms(hc_group_codes *codes, size_t key, const hc_view *forms, size_t count, uint64_t *found,
                             hc_error *error);
