@@ -1,6 +1,7 @@
 /* hc_count and hc_sketch. */
 #include <inttypes.h>
 
+#include "backend/cpu/philox.h"
 #include "duckdb/group_state.h"
 #include "duckdb/ids.h"
 
@@ -41,14 +42,15 @@ static hc_status set_precision(hc_sql_group *group, int64_t precision, hc_error 
 /* The stable interface does not show constant arguments at binding, so every row brings the precision. */
 static hc_status set_precisions(duckdb_data_chunk rows, duckdb_aggregate_state *states, hc_error *error)
 {
-    duckdb_vector vector = duckdb_data_chunk_get_column_count(rows) > 1 ? duckdb_data_chunk_get_vector(rows, 1) : NULL;
-    const int64_t *precisions = vector ? duckdb_vector_get_data(vector) : NULL;
-    const uint64_t *validity = vector ? duckdb_vector_get_validity(vector) : NULL;
-    int64_t usual = hc_kind_facts_of(HC_KIND_HLL)->default_precision;
+    if (duckdb_data_chunk_get_column_count(rows) == 1)
+        return HC_OK;
+    duckdb_vector vector = duckdb_data_chunk_get_vector(rows, 1);
+    const int64_t *precisions = duckdb_vector_get_data(vector);
+    const uint64_t *validity = duckdb_vector_get_validity(vector);
     for (size_t row = 0, count = duckdb_data_chunk_get_size(rows); row < count; row++) {
         if (hc_sql_is_null(validity, row))
             return hc_fail(error, HC_BAD_USAGE, "the precision is NULL");
-        int64_t precision = precisions ? precisions[row] : usual;
+        int64_t precision = precisions[row];
         if (!precision || group_of(states[row])->precision != precision)
             HC_TRY(set_precision(group_of(states[row]), precision, error));
     }
@@ -85,6 +87,28 @@ static hc_status select_ids(const chunk *input, uint32_t first, uint32_t end, ui
     return HC_OK;
 }
 
+/* ROWS_AHEAD more states follow the last. */
+HC_ALWAYS_INLINE hc_status add_each(const duckdb_aggregate_state *states, const uint64_t *hashes, size_t count,
+                                    hc_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *later = (const uint8_t *)states[i + ROWS_AHEAD];
+        __builtin_prefetch(later, 1);
+        __builtin_prefetch(later + sizeof(hc_sql_group) - 1, 1);
+        HC_TRY(hc_sql_group_add(group_of(states[i]), hashes[i], error));
+    }
+    return HC_OK;
+}
+
+#ifdef HC_X86
+/* For lzcnt: on AMD's processors, the older bsr takes longer than all the rest. */
+HC_TARGET_AVX2 static hc_status add_each_avx2(const duckdb_aggregate_state *states, const uint64_t *hashes,
+                                              size_t count, hc_error *error)
+{
+    return add_each(states, hashes, count, error);
+}
+#endif
+
 static hc_status add_block(chunk *input, uint32_t first, uint32_t end, hc_error *error)
 {
     uint32_t rows[HC_SQL_BLOCK];
@@ -98,14 +122,18 @@ static hc_status add_block(chunk *input, uint32_t first, uint32_t end, hc_error 
     duckdb_aggregate_state *states = input->states;
     bool is_one_group = memcmp(states + first, states + first + 1, (end - first - 1) * sizeof(void *)) == 0;
     if (is_one_group)
-        return hc_sql_group_add_many(group_of(states[first]), counters, count, error);
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t *later = (const uint8_t *)states[rows[HC_MIN(i + ROWS_AHEAD, count - 1)]];
-        __builtin_prefetch(later, 1);
-        __builtin_prefetch(later + sizeof(hc_sql_group) - 1, 1);
-        HC_TRY(hc_sql_group_add(group_of(states[rows[i]]), counters[i], error));
-    }
-    return HC_OK;
+        return hc_sql_group_add_counters(group_of(states[first]), counters, count, error);
+    duckdb_aggregate_state of_ids[HC_SQL_BLOCK + ROWS_AHEAD];
+    memcpy(of_ids, states + first, count * sizeof(void *));
+    for (size_t i = count == end - first ? count : 0; i < count + ROWS_AHEAD; i++)
+        of_ids[i] = states[rows[HC_MIN(i, count - 1)]];
+    hc_isa isa = input->ids.identifier.isa;
+    hc_hash_counters(isa, counters, count, 0, space);
+#ifdef HC_X86
+    if (isa >= HC_ISA_AVX2)
+        return add_each_avx2(of_ids, space, count, error);
+#endif
+    return add_each(of_ids, space, count, error);
 }
 
 static hc_status add_rows(duckdb_data_chunk rows, duckdb_aggregate_state *states, bool counts_nulls, hc_error *error)
@@ -167,12 +195,12 @@ static void give_counts(duckdb_function_info info, duckdb_aggregate_state *state
 static hc_status give_sketch(hc_sql_group *group, duckdb_vector result, idx_t row, hc_error *error)
 {
     /* Without a row, the precision is not known. */
-    if (!group->precision)
+    if (!hc_sql_group_has_rows(group))
         return hc_sql_set_blob(result, row, NULL, error);
     uint64_t space[HC_SQL_MOST_LISTED];
     hc_cell cell;
     HC_TRY(hc_sql_group_cell(group, space, &cell, error));
-    hc_sketches settings = {.shape = {.kind = HC_KIND_HLL, .precision = group->precision}};
+    hc_sketches settings = {.shape = hc_sql_group_shape(group)};
     return hc_sql_set_cell(result, row, &settings, "id", &cell, error);
 }
 

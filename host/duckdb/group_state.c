@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "backend/cpu/philox.h"
+#include "engine/aggregate/answer.h"
 #include "sketch/sets/hash_set.h"
 
 enum {
@@ -11,160 +12,191 @@ enum {
     SLOTS_PER_ID = 8 /* so that a probe seldom meets another ID, which would be a mispredicted branch */
 };
 
+hc_shape hc_sql_group_shape(const hc_sql_group *group)
+{
+    unsigned precision = group->precision ? group->precision : hc_kind_facts_of(HC_KIND_HLL)->default_precision;
+    return (hc_shape){.kind = HC_KIND_HLL, .precision = precision};
+}
+
+static bool has_registers(const hc_sql_group *group)
+{
+    return group->few_count == HC_SQL_HAS_REGISTERS;
+}
+
 /* So that the list exists, and can hold `count`. */
 static hc_status reserve(hc_sql_group *group, size_t count, hc_error *error)
 {
     assert(count <= HC_SQL_LONGEST_LIST);
     if (group->list && count <= group->list_capacity)
         return HC_OK;
-    size_t capacity = HC_MIN(2 * count + SPARE_PLACES, HC_SQL_LONGEST_LIST);
-    hc_sql_list *list = realloc(group->list, sizeof *list + capacity * sizeof *list->ids);
+    size_t capacity = count ? HC_MIN(2 * count + SPARE_PLACES, HC_SQL_LONGEST_LIST) : 0;
+    hc_sql_list *list = realloc(group->list, sizeof *list + capacity * sizeof *list->hashes);
     if (!list)
         return hc_fail_no_memory(error);
-    if (!group->list) {
-        unsigned precision = group->precision ? group->precision : hc_kind_facts_of(HC_KIND_HLL)->default_precision;
-        list->counter =
-            (hc_counter){.kind = HC_KIND_HLL, .precision = (uint8_t)precision, .isa = (uint8_t)hc_best_isa()};
-    }
+    if (!group->list)
+        list->cell = (hc_cell){0};
     group->list = list;
     group->list_capacity = (uint16_t)capacity;
     return HC_OK;
 }
 
-static hc_status add_to_counter(hc_sql_group *group, const uint64_t *ids, size_t count, hc_error *error)
+static hc_status add_to_cell(hc_sql_group *group, const uint64_t *hashes, size_t count, hc_error *error)
 {
-    hc_counter *counter = &group->list->counter;
-    /* A full list touches nearly every line of the registers. In order, they come sooner than one miss at a time. */
-    const uint8_t *ranks = counter->body ? hc_sketch_ranks(&counter->body->cell.sketch) : NULL;
-    size_t lines = ((size_t)1 << counter->precision) / HC_CACHE_LINE;
-    for (size_t line = 0; ranks && lines <= count && line < lines; line++)
-        __builtin_prefetch(ranks + line * HC_CACHE_LINE, 1);
-    return hc_counter_add_integers(counter, (const int64_t *)ids, count, error);
+    hc_shape shape = hc_sql_group_shape(group);
+    group->list->cell.values += count;
+    return hc_sketch_add(&shape, &group->list->cell.sketch, hashes, count, error);
 }
 
-/* So that `count` more fit at the list's end. */
-static hc_status make_room_in_list(hc_sql_group *group, size_t count, hc_error *error)
+/* Afterwards the cell knows of every row. */
+static hc_status empty_into_cell(hc_sql_group *group, hc_error *error)
 {
-    if (group->list_count + count > HC_SQL_LONGEST_LIST) {
-        HC_TRY(add_to_counter(group, group->list->ids, group->list_count, error));
-        group->list_count = 0;
+    HC_TRY(reserve(group, 0, error));
+    if (!has_registers(group)) {
+        HC_TRY(add_to_cell(group, group->list->hashes, group->list_count, error));
+        HC_TRY(add_to_cell(group, group->few, group->few_count, error));
+        group->list_count = group->few_count = 0;
+        group->registers.values = 0;
     }
-    return reserve(group, group->list_count + count, error);
+    group->list->cell.values += group->registers.values;
+    group->registers.values = 0;
+    /* Raising a register keeps all that the sketch knows of them true, and they never move. */
+    group->registers.ranks = (uint8_t *)hc_sketch_ranks(&group->list->cell.sketch);
+    group->registers.precision = hc_sql_group_shape(group).precision;
+    group->few_count = group->registers.ranks ? HC_SQL_HAS_REGISTERS : 0;
+    return HC_OK;
 }
 
 hc_status hc_sql_group_make_room(hc_sql_group *group, hc_error *error)
 {
-    if (group->list_count + HC_SQL_FEW_IDS > group->list_capacity)
-        HC_TRY(make_room_in_list(group, HC_SQL_FEW_IDS, error));
-    memcpy(group->list->ids + group->list_count, group->few, sizeof group->few);
+    if (group->list_count + HC_SQL_FEW_IDS > HC_SQL_LONGEST_LIST)
+        return empty_into_cell(group, error);
+    HC_TRY(reserve(group, group->list_count + HC_SQL_FEW_IDS, error));
+    memcpy(group->list->hashes + group->list_count, group->few, sizeof group->few);
     group->list_count += HC_SQL_FEW_IDS;
     group->few_count = 0;
     return HC_OK;
 }
 
-hc_status hc_sql_group_add_many(hc_sql_group *group, const uint64_t *ids, size_t count, hc_error *error)
+static hc_status add_hashes(hc_sql_group *group, const uint64_t *hashes, size_t count, hc_error *error)
 {
     if (count <= HC_SQL_FEW_IDS) {
         for (size_t i = 0; i < count; i++)
-            HC_TRY(hc_sql_group_add(group, ids[i], error));
+            HC_TRY(hc_sql_group_add(group, hashes[i], error));
         return HC_OK;
     }
-    if (count >= HC_SQL_LONGEST_LIST) {
-        HC_TRY(reserve(group, 0, error));
-        return hc_counter_add_integers(&group->list->counter, (const int64_t *)ids, count, error);
+    if (has_registers(group) || group->list_count + count > HC_SQL_LONGEST_LIST) {
+        HC_TRY(add_to_cell(group, hashes, count, error));
+        return empty_into_cell(group, error);
     }
-    HC_TRY(make_room_in_list(group, count, error));
-    memcpy(group->list->ids + group->list_count, ids, count * sizeof *ids);
+    HC_TRY(reserve(group, group->list_count + count, error));
+    memcpy(group->list->hashes + group->list_count, hashes, count * sizeof *hashes);
     group->list_count += count;
     return HC_OK;
+}
+
+hc_status hc_sql_group_add_counters(hc_sql_group *group, const uint64_t *counters, size_t count, hc_error *error)
+{
+    assert(count <= HC_SQL_LONGEST_LIST);
+    uint64_t hashes[HC_SQL_LONGEST_LIST];
+    hc_shape shape = hc_sql_group_shape(group);
+    hc_filter filter = hc_sketch_filter(&shape, group->list ? &group->list->cell.sketch : &(hc_sketch){0});
+    size_t kept = hc_hash_and_filter(hc_best_isa(), counters, count, shape.seed, filter, hashes);
+    if (kept < count)
+        group->list->cell.values += count - kept;
+    return add_hashes(group, hashes, kept, error);
 }
 
 hc_status hc_sql_group_add_null(hc_sql_group *group, hc_error *error)
 {
     HC_TRY(reserve(group, 0, error));
-    HC_TRY(hc_counter_need_body(&group->list->counter, error));
-    group->list->counter.body->cell.nulls++;
+    group->list->cell.nulls++;
     return HC_OK;
 }
 
-static bool has_only_listed_ids(const hc_sql_group *group)
+static bool is_only_listed(const hc_sql_group *group)
 {
-    return !group->list || !group->list->counter.body;
+    return !group->list || (!group->list->cell.values && !group->list->cell.nulls);
 }
 
 hc_status hc_sql_group_merge(hc_sql_group *group, const hc_sql_group *other, hc_error *error)
 {
-    HC_TRY(hc_sql_group_add_many(group, other->few, other->few_count, error));
+    if (!is_only_listed(other)) {
+        hc_shape shape = hc_sql_group_shape(group);
+        HC_TRY(reserve(group, 0, error));
+        HC_TRY(hc_cell_merge(&shape, &group->list->cell, &shape, &other->list->cell, error));
+    }
+    if (has_registers(other)) {
+        group->list->cell.values += other->registers.values;
+        return empty_into_cell(group, error);
+    }
     if (other->list)
-        HC_TRY(hc_sql_group_add_many(group, other->list->ids, other->list_count, error));
-    if (has_only_listed_ids(other))
-        return HC_OK;
-    HC_TRY(reserve(group, 0, error));
-    return hc_counter_merge(&group->list->counter, &other->list->counter, error);
+        HC_TRY(add_hashes(group, other->list->hashes, other->list_count, error));
+    return add_hashes(group, other->few, other->few_count, error);
 }
 
-/* Copies the listed IDs without their repeats, and returns how many that leaves. */
+/* Appends those that `distinct` lacks, and returns its new count. A slot holds 0, or one more than an index into it. */
+HC_ALWAYS_INLINE size_t append_distinct(const uint64_t *hashes, size_t count, uint16_t *restrict slots, unsigned bits,
+                                        uint64_t *restrict distinct, size_t found)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t slot = hashes[i] >> (64 - bits);
+        while (slots[slot] && distinct[slots[slot] - 1] != hashes[i])
+            slot = (slot + 1) & (((size_t)1 << bits) - 1);
+        if (!slots[slot]) {
+            distinct[found++] = hashes[i];
+            slots[slot] = (uint16_t)found;
+        }
+    }
+    return found;
+}
+
+/* Copies the listed hashes without their repeats, and returns how many that leaves. */
 static size_t copy_distinct(const hc_sql_group *group, uint64_t *distinct)
 {
-    /* Each slot holds 0, or one more than an index into `distinct`. */
     uint16_t slots[SLOTS_PER_ID * HC_SQL_LONGEST_LIST];
     unsigned bits = 64 - (unsigned)__builtin_clzll(SLOTS_PER_ID * HC_MAX(group->list_count, HC_SQL_FEW_IDS) - 1);
     memset(slots, 0, sizeof *slots << bits);
-    size_t count = 0;
-    for (size_t i = 0; i < (size_t)group->few_count + group->list_count; i++) {
-        uint64_t id = i < group->few_count ? group->few[i] : group->list->ids[i - group->few_count];
-        size_t slot = (id ^ id >> 32) * HC_SPREAD >> (64 - bits);
-        while (slots[slot] && distinct[slots[slot] - 1] != id)
-            slot = (slot + 1) & (((size_t)1 << bits) - 1);
-        if (!slots[slot]) {
-            distinct[count++] = id;
-            slots[slot] = (uint16_t)count;
-        }
-    }
-    return count;
-}
-
-static hc_status hash_all(hc_sql_group *group, hc_error *error)
-{
-    HC_TRY(reserve(group, 0, error));
-    HC_TRY(hc_counter_need_body(&group->list->counter, error));
-    HC_TRY(add_to_counter(group, group->list->ids, group->list_count, error));
-    HC_TRY(add_to_counter(group, group->few, group->few_count, error));
-    group->list_count = group->few_count = 0;
-    return hc_counter_flush(&group->list->counter, error);
-}
-
-hc_status hc_sql_group_estimate(hc_sql_group *group, uint64_t *estimate, hc_error *error)
-{
-    /* Philox is a bijection, and a sketch of the default precision is exact for more IDs than can be listed. */
-    assert(!group->precision);
-    uint64_t distinct[HC_SQL_MOST_LISTED];
-    if (has_only_listed_ids(group)) {
-        *estimate = copy_distinct(group, distinct);
-        return HC_OK;
-    }
-    HC_TRY(hash_all(group, error));
-    return hc_counter_estimate(&group->list->counter, estimate, NULL, NULL, error);
+    size_t found = append_distinct(group->few, group->few_count, slots, bits, distinct, 0);
+    return group->list ? append_distinct(group->list->hashes, group->list_count, slots, bits, distinct, found) : found;
 }
 
 hc_status hc_sql_group_cell(hc_sql_group *group, uint64_t space[HC_SQL_MOST_LISTED], hc_cell *cell, hc_error *error)
 {
     size_t values = (size_t)group->few_count + group->list_count;
-    if (has_only_listed_ids(group) && values && values <= hc_small_set_limit(HC_KIND_HLL, group->precision)) {
-        size_t count = copy_distinct(group, space);
-        hc_hash_counters(hc_best_isa(), space, count, 0, space);
-        *cell = (hc_cell){hc_borrowed_set(space, count), values, 0};
+    hc_shape shape = hc_sql_group_shape(group);
+    if (is_only_listed(group) && values && values <= hc_small_set_limit(shape.kind, shape.precision)) {
+        *cell = (hc_cell){hc_borrowed_set(space, copy_distinct(group, space)), values, 0};
         return HC_OK;
     }
-    HC_TRY(hash_all(group, error));
-    *cell = group->list->counter.body->cell;
+    HC_TRY(empty_into_cell(group, error));
+    *cell = group->list->cell;
+    return HC_OK;
+}
+
+hc_status hc_sql_group_estimate(hc_sql_group *group, uint64_t *estimate, hc_error *error)
+{
+    /* A sketch of the default precision is exact for more IDs than can be listed. */
+    assert(!group->precision);
+    uint64_t distinct[HC_SQL_MOST_LISTED];
+    if (is_only_listed(group)) {
+        *estimate = copy_distinct(group, distinct);
+        return HC_OK;
+    }
+    hc_shape shape = hc_sql_group_shape(group);
+    hc_estimate found;
+    HC_TRY(empty_into_cell(group, error));
+    const hc_cell *cell = &group->list->cell;
+    HC_TRY(hc_sketch_estimate(&shape, &cell->sketch, HC_ESTIMATOR_DEFAULT, cell->values, &found, error));
+    *estimate = hc_answer_of_estimate(&found, cell->values).estimate;
     return HC_OK;
 }
 
 void hc_sql_group_free(hc_sql_group *group)
 {
-    if (!has_only_listed_ids(group))
-        hc_counter_clear(&group->list->counter);
+    if (!group->list)
+        return;
+    hc_shape shape = hc_sql_group_shape(group);
+    hc_cell_clear(&shape, &group->list->cell);
     free(group->list);
     group->list = NULL;
 }

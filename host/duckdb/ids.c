@@ -1,7 +1,7 @@
 /* Copies DuckDB's values into the forms that Parquet has them in, so that the same identity rules judge both. */
 #include "duckdb/ids.h"
 
-#include "engine/counter/counter.h"
+#include "engine/counter/intake.h"
 
 enum {
     WIDEST_VALUE = 17, /* a UHUGEINT, as a signed number */
@@ -159,29 +159,37 @@ static hc_status count_fixed(hc_sql_ids *ids, selection from, uint64_t *counters
     return count_values(ids, type, copies, from.count, counters, error);
 }
 
-static hc_status count_texts(hc_sql_ids *ids, hc_view *texts, size_t count, uint64_t *counters, hc_error *error)
+/* The identity rules read past a text's end. That is safe within its page, so only the other texts are copied. */
+static bool is_exposed(hc_view text)
 {
-    /* The identity rules read past a text's end. That is safe within its page, so only the other texts are copied. */
-    hc_view exposed[HC_SQL_BLOCK];
-    uint16_t places[HC_SQL_BLOCK];
-    size_t exposed_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (((uintptr_t)texts[i].data + texts[i].size - 1) % SMALLEST_PAGE >= SMALLEST_PAGE - HC_PADDING) {
-            exposed[exposed_count] = texts[i];
-            places[exposed_count++] = (uint16_t)i;
-        }
-    HC_TRY(hc_pad_texts(exposed, exposed_count, &ids->copies, error));
-    for (size_t i = 0; i < exposed_count; i++)
-        texts[places[i]] = exposed[i];
-    return count_values(ids, HC_TYPE_TEXT, texts, count, counters, error);
+    return ((uintptr_t)text.data + text.size - 1) % SMALLEST_PAGE >= SMALLEST_PAGE - HC_PADDING;
 }
 
 static hc_status count_strings(hc_sql_ids *ids, selection from, uint64_t *counters, hc_error *error)
 {
     hc_view texts[HC_SQL_BLOCK + HC_PADDING / sizeof(hc_view)];
-    for (size_t i = 0; i < from.count; i++)
+    uint32_t places[HC_SQL_BLOCK];
+    size_t count = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < from.count; i++) {
         texts[i] = hc_sql_bytes((const duckdb_string_t *)(const void *)from.data + from.rows[i]);
-    return count_texts(ids, texts, from.count, counters, error);
+        places[count] = (uint32_t)i;
+        count += is_exposed(texts[i]);
+    }
+    hc_view exposed[HC_SQL_BLOCK];
+    for (size_t i = 0; i < count; i++)
+        exposed[i] = texts[places[i]];
+    HC_TRY(hc_pad_texts(exposed, count, &ids->copies, error));
+    for (size_t i = 0; i < count; i++)
+        texts[places[i]] = exposed[i];
+    return count_values(ids, HC_TYPE_TEXT, texts, from.count, counters, error);
+}
+
+static hc_status count_label(hc_sql_ids *ids, const char *label, uint64_t *counter, hc_error *error)
+{
+    hc_view text[1 + HC_PADDING / sizeof(hc_view)] = {hc_view_of(label)};
+    HC_TRY(hc_pad_texts(text, 1, &ids->copies, error));
+    return count_values(ids, HC_TYPE_TEXT, text, 1, counter, error);
 }
 
 /* An ENUM is its label. DuckDB allocates each one that is asked for, so the last ones are remembered. */
@@ -196,8 +204,7 @@ static hc_status count_labels(hc_sql_ids *ids, selection from, uint64_t *counter
         size_t slot = (size_t)index % REMEMBERED_LABELS;
         if (indices[slot] != index) {
             char *label = duckdb_enum_dictionary_value(ids->logical_type, (idx_t)index);
-            hc_view text[1 + HC_PADDING / sizeof(hc_view)] = {hc_view_of(label ? label : "")};
-            hc_status status = label ? count_texts(ids, text, 1, &remembered[slot], error) : hc_fail_no_memory(error);
+            hc_status status = label ? count_label(ids, label, &remembered[slot], error) : hc_fail_no_memory(error);
             duckdb_free(label);
             HC_TRY(status);
             indices[slot] = index;

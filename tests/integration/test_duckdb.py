@@ -152,6 +152,14 @@ def test_hc_count_is_the_estimate_of_hc_sketch(sql, events):
     assert all(direct == through_sketch > 2048 for direct, through_sketch in rows)
 
 
+@pytest.mark.parametrize("distinct", [700, 2048, 2049, 90000])
+@pytest.mark.parametrize("team", ["i % 3", "i // 70000", "i // 500 % 3"])
+def test_a_few_large_groups_have_the_bytes_of_their_files(headcount, sql, events, distinct, team):
+    rows = f"select id % {distinct} as id, {team} as team from {events}"
+    [(sketch,)] = sql(f"select s from (select team, hc_sketch(id) s from ({rows}) group by team) order by team limit 1")
+    assert sketch == sketch_of_file(headcount, sql, f"from ({rows}) where team = 0")
+
+
 FRAMES = [
     "",
     "partition by i % 3",

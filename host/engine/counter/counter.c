@@ -1,9 +1,8 @@
-/* A counter's settings, its merging and its answers. */
-#include "engine/counter/counter.h"
-
+/* hc_counter is one sketch that its caller feeds. This file makes, merges and asks it; intake.c takes the IDs. */
 #include <stdlib.h>
 
 #include "engine/aggregate/answer.h"
+#include "engine/counter/intake.h"
 #include "engine/query/warnings.h"
 #include "engine/store/merge.h"
 #include "sketch/interchange/profile.h"
@@ -43,20 +42,13 @@ hc_status hc_counter_create(const hc_options *options, hc_counter **counter, hc_
     return HC_OK;
 }
 
-void hc_counter_clear(hc_counter *counter)
-{
-    hc_shape shape = hc_counter_shape(counter);
-    if (counter->body)
-        hc_cell_clear(&shape, &counter->body->cell);
-    free(counter->body);
-    counter->body = NULL;
-    counter->queued = counter->queue_capacity = 0;
-}
-
 void hc_counter_destroy(hc_counter *counter)
 {
-    if (counter)
-        hc_counter_clear(counter);
+    if (counter && counter->body) {
+        hc_shape shape = hc_counter_shape(counter);
+        hc_cell_clear(&shape, &counter->body->cell);
+        free(counter->body);
+    }
     free(counter);
 }
 

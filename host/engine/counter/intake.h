@@ -10,8 +10,7 @@ typedef struct {
     uint64_t queue[]; /* 64-bit integer IDs, which the cell does not know of yet */
 } hc_counter_body;
 
-/* A host may keep millions, so the settings are packed, and the first ID brings the body. One without a body may be
- * copied by assignment. */
+/* A host may keep millions, so the settings are packed, and the first ID brings the body. */
 struct hc_counter {
     hc_counter_body *body;
     uint16_t queued;

@@ -10,6 +10,7 @@
 /* A GRPS section ends with the group that brings it to this size, so that no reader or writer holds the whole file. */
 enum {
     FULL_SECTION_SIZE = 1 << 20,
+    USUAL_FRAME_SIZE = 256,       /* all but the sketch, in a file that has one */
     MOST_ENCODED_AHEAD = 64 << 20 /* of exact sets, by one thread */
 };
 
@@ -238,6 +239,12 @@ static size_t memory_for_encoding(const hc_sketches *sketches)
 
 static hc_status write_groups(writer *out, const hc_sketches *sketches, const size_t *order, hc_error *error)
 {
+    /* A database asks for a sketch's bytes in each of its rows. That needs no threads, and none of their buffers. */
+    if (sketches->group_count == 1 && !out->file) {
+        HC_TRY(begin_section(out, "GRPS", error));
+        HC_TRY(append_group(&out->bytes, sketches, sketches->groups[0], order, NULL, error));
+        return end_section(out, error);
+    }
     group_writer self = {
         out, sketches, order, hc_groups_per_task(sketches), calloc(sketches->threads, sizeof *self.encoded), false};
     if (!self.encoded)
@@ -362,7 +369,11 @@ hc_status hc_sketch_file_write(const hc_sketches *sketches, hc_view ledger, hc_r
 hc_status hc_sketches_to_bytes(const hc_sketches *sketches, void **bytes, size_t *size, hc_error *error)
 {
     writer out = {0};
-    hc_status status = write_file(&out, sketches, (hc_view){0}, error);
+    size_t first_size =
+        sketches->group_count ? hc_sketch_size(&sketches->shape, &sketches->groups[0]->cells->sketch) : 0;
+    hc_status status = hc_buffer_reserve(&out.bytes, USUAL_FRAME_SIZE + HC_MIN(first_size, FULL_SECTION_SIZE), error);
+    if (status == HC_OK)
+        status = write_file(&out, sketches, (hc_view){0}, error);
     if (status != HC_OK)
         hc_buffer_free(&out.bytes);
     *bytes = out.bytes.data;

@@ -83,7 +83,7 @@ typedef struct {
     uint64_t *hashes;
     size_t count;
     size_t allocated; /* bytes; 0 while `few` is enough */
-    uint64_t few[64];
+    uint64_t few[2 * 1024];
 } hc_sorted_hashes;
 
 hc_status hc_hash_set_sort(hc_budget *budget, const hc_hash_set *set, hc_sorted_hashes *sorted, hc_error *error);

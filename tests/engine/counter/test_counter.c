@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "engine/counter/counter.h"
+#include "engine/counter/intake.h"
 #include "helpers/counting.h"
 
 enum {
