@@ -3,14 +3,17 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/memory/pool.h"
 #include "base/view.h"
 
 enum {
     LONGEST_PATH = 4096,
-    MOST_NUMBERS = 3
+    MOST_NUMBERS = 3,
+    HEAP_ON_HUGE_PAGES = 4 * HC_HUGE_PAGE
 };
 
 /* The limit that one control group's folder sets. */
@@ -129,4 +132,19 @@ size_t hc_default_threads(void)
     size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
     uint64_t quota = hc_control_group_cores("");
     return HC_MIN(cores, quota);
+}
+
+/* glibc's malloc maps a large block by itself, and hands free memory back at once, until it has seen a block as large
+ * freed (see mallopt(3)). So the second block comes from the heap, and its pages stay there. */
+void *hc_put_heap_on_huge_pages(void)
+{
+    void *volatile larger = malloc(HEAP_ON_HUGE_PAGES + HC_HUGE_PAGE);
+    free(larger);
+    uint8_t *heap = malloc(HEAP_ON_HUGE_PAGES);
+    if (!heap)
+        return NULL;
+    size_t on_small_pages = -(uintptr_t)heap % HC_HUGE_PAGE;
+    madvise(heap + on_small_pages, HEAP_ON_HUGE_PAGES - HC_HUGE_PAGE, MADV_HUGEPAGE);
+    void *filler = realloc(heap, on_small_pages + 1);
+    return filler ? filler : heap;
 }

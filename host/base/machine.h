@@ -17,4 +17,9 @@ uint64_t hc_resident_private_bytes(void);
 /* One for each core that it may run on, within its quota. */
 size_t hc_default_threads(void);
 
+/* Puts the next megabytes of this thread's heap on huge pages, since faults on small ones are a third of a short run.
+ * Only for a process that is ours. Returns an untouched block that fills the small pages before them, to be freed when
+ * the thread is done. */
+void *hc_put_heap_on_huge_pages(void);
+
 #endif

@@ -2,18 +2,17 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "base/text/spelling.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
 #include "engine/query/options.h"
 
 enum {
-    EXIT_USAGE = 2,
-    HEAP_ON_HUGE_PAGES = 4 * HC_HUGE_PAGE
+    EXIT_USAGE = 2
 };
 
 static void print_overview(FILE *out)
@@ -69,23 +68,6 @@ static void print_warning(void *progress, const char *message)
     progress_print_above(progress, "headcount: warning: ", message);
 }
 
-/* Puts the start of this thread's heap on huge pages, since faults on small ones are a third of a short run.
- *
- * glibc's malloc maps a large block by itself, and hands free memory back at once, until it has seen a block as large
- * freed (see mallopt(3)). So the second block comes from the heap, and its pages stay there. */
-static void prepare_heap(void)
-{
-    static void *volatile block;
-    block = malloc(HEAP_ON_HUGE_PAGES + HC_HUGE_PAGE);
-    free(block);
-    uint8_t *heap = malloc(HEAP_ON_HUGE_PAGES);
-    if (!heap)
-        return;
-    size_t on_small_pages = -(uintptr_t)heap % HC_HUGE_PAGE;
-    madvise(heap + on_small_pages, HEAP_ON_HUGE_PAGES - HC_HUGE_PAGE, MADV_HUGEPAGE);
-    block = realloc(heap, on_small_pages + 1); /* which nothing will touch */
-}
-
 static hc_status run(const command *chosen, int argc, char **argv, invocation *call, hc_error *error)
 {
     HC_TRY(hc_options_create(&call->options, error));
@@ -107,9 +89,11 @@ static hc_status run(const command *chosen, int argc, char **argv, invocation *c
     hc_account_watch_process(call->options->account, true);
     /* A size limit then fails the write like a full disk, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
-    prepare_heap();
+    void *heap_filler = hc_put_heap_on_huge_pages();
     double start = hc_now();
-    HC_TRY(chosen->run(call, error));
+    hc_status status = chosen->run(call, error);
+    free(heap_filler);
+    HC_TRY(status);
     if (flag_value(call, "stats") && !call->stats_printed && fflush(stdout) == 0)
         print_time(call, hc_now() - start);
     return HC_OK;

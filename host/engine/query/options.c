@@ -37,6 +37,7 @@ hc_status hc_options_create(hc_options **options, hc_error *error)
     if (!*options)
         return hc_fail_no_memory(error);
     **options = defaults;
+    (*options)->cores = hc_default_threads();
     (*options)->account = hc_account_create();
     if ((*options)->account)
         return HC_OK;
@@ -189,7 +190,9 @@ hc_isa hc_options_isa(const hc_options *options)
 
 size_t hc_options_threads(const hc_options *options)
 {
-    size_t wanted = options->threads == HC_UNSET ? hc_default_threads() : options->threads;
+    size_t wanted = options->threads != HC_UNSET ? options->threads
+                    : options->cores             ? options->cores
+                                                 : hc_default_threads();
     /* The default limit takes system calls to look up, and no machine has so little memory for a few threads. */
     if (wanted <= THREADS_IN_ANY_MEMORY)
         return wanted;

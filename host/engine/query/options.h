@@ -84,6 +84,7 @@ struct hc_options {
     hc_account *account; /* of all that is made with these options or a copy; NULL in the defaults */
     hc_pool *pool;       /* only a sum sets it, so that it can take over groups; borrowed */
     bool saves_nothing;  /* only the command sets it, to spare the look at who may read the inputs */
+    size_t cores;        /* the default for `threads`, which takes many system calls to look up; or 0 */
     bool may_map;
     const char *cohort_key; /* only hc_retention sets these two: its key of time, and the tests of it, which */
     hc_names cohort_tests;  /* it has taken out of `where` */

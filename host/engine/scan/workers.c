@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/machine.h"
+
 enum {
     PROGRESS_NANOSECONDS = 100000000,
     NANOSECONDS_PER_SECOND = 1000000000
@@ -186,9 +188,8 @@ static void work_on_current(worker *self)
     }
 }
 
-static void *work(void *argument)
+static void work(worker *self)
 {
-    worker *self = argument;
     worker_crew *crew = self->crew;
     const hc_sinks *sinks = crew->sinks;
     size_t index = (size_t)(self - crew->workers);
@@ -213,6 +214,15 @@ static void *work(void *argument)
         pthread_cond_signal(&crew->ended);
     pthread_mutex_unlock(&crew->mutex);
     hc_executor_destroy(self->executor);
+}
+
+static void *work_on_new_thread(void *argument)
+{
+    worker *self = argument;
+    /* Files are mapped only in a process that is ours, and that has memory to spare. */
+    void *heap_filler = self->crew->plan->may_map ? hc_put_heap_on_huge_pages() : NULL;
+    work(self);
+    free(heap_filler);
     return NULL;
 }
 
@@ -258,12 +268,15 @@ hc_status hc_run_workers(const hc_input_queue *inputs, hc_executor_job *job, con
         return hc_fail_no_memory(error);
     memset(crew.workers, 0, threads * sizeof(worker));
 
-    size_t started = 0;
+    /* The calling thread is the first worker, unless it has to report the progress. */
+    const size_t first_new = crew.plan->on_progress ? 0 : 1;
+    size_t started = first_new;
+    crew.workers->crew = &crew;
     pthread_mutex_lock(&crew.mutex);
     while (started < threads && !crew.stopping) {
         worker *next = &crew.workers[started];
         next->crew = &crew;
-        if (pthread_create(&next->handle, NULL, work, next) == 0)
+        if (pthread_create(&next->handle, NULL, work_on_new_thread, next) == 0)
             started++;
         else
             record_failure(&crew, HC_OUT_OF_MEMORY, SIZE_MAX, &(hc_error){"cannot start a thread\n  Lower --threads"});
@@ -271,8 +284,11 @@ hc_status hc_run_workers(const hc_input_queue *inputs, hc_executor_job *job, con
     crew.running = started;
     watch_progress(&crew);
     pthread_mutex_unlock(&crew.mutex);
+    if (first_new)
+        work(crew.workers);
     for (size_t i = 0; i < started; i++) {
-        pthread_join(crew.workers[i].handle, NULL);
+        if (i >= first_new)
+            pthread_join(crew.workers[i].handle, NULL);
         hc_tally_add(tally, &crew.workers[i].reading.tally);
     }
     free(crew.workers);

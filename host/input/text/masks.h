@@ -15,18 +15,6 @@ enum {
 
 typedef uint64_t hc_match_function(const uint8_t *block, uint8_t byte);
 
-/* For a loop over all blocks in order: fetches one that is some way ahead into the second-level cache. The processor's
- * own prefetcher follows each page apart and stops at its end, so several pages side by side keep more loads in flight,
- * which go on while the text before them is parsed. */
-HC_ALWAYS_INLINE void hc_fetch_ahead(const uint8_t *block)
-{
-    const size_t page = 4096;
-    const size_t pages = 8;
-    size_t number = (uintptr_t)block % (pages * page) / HC_MASK_BYTES;
-    const uint8_t *next_pages = block + pages * page - number * HC_MASK_BYTES;
-    __builtin_prefetch(next_pages + number % pages * page + number / pages * HC_MASK_BYTES, 0, 2);
-}
-
 static inline uint64_t hc_match_portable(const uint8_t *block, uint8_t byte)
 {
     const uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;

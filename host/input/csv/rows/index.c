@@ -9,7 +9,8 @@
 #include "input/csv/rows/index.h"
 
 enum {
-    BLOCK = HC_MASK_BYTES
+    BLOCK = HC_MASK_BYTES,
+    PREFETCH_DISTANCE = 2048
 };
 
 /* All that differs between instruction sets. */
@@ -152,9 +153,10 @@ HC_ALWAYS_INLINE void resolve_quotes(block_masks *masks, uint64_t spaces, bool a
 HC_ALWAYS_INLINE size_t index_unquoted(uint8_t delimiter, uint8_t quote, hc_view text, index_writer *writer,
                                        primitives cpu)
 {
+#pragma GCC unroll 2
     for (size_t at = 0; at < text.size; at += BLOCK) {
         const uint8_t *block = text.data + at;
-        hc_fetch_ahead(block);
+        __builtin_prefetch(block + PREFETCH_DISTANCE);
         if (cpu.holds(block, quote))
             return at;
         uint64_t line_ends = cpu.line_ends(block);
@@ -177,7 +179,7 @@ HC_ALWAYS_INLINE void index_text(const hc_csv_dialect *dialect, const hc_csv_pat
     uint64_t quoted_line_ends = 0;
     for (; at < text.size; at += BLOCK) {
         const uint8_t *block = text.data + at;
-        hc_fetch_ahead(block);
+        __builtin_prefetch(block + PREFETCH_DISTANCE);
         uint64_t line_ends = cpu.line_ends(block);
         block_masks masks = {.quotes = quote ? cpu.match(block, quote) : 0,
                              .separators = line_ends | cpu.match(block, delimiter)};

@@ -37,6 +37,18 @@ typedef struct {
     size_t end;
 } kept_bytes;
 
+/* For a loop over all blocks in order: fetches one that is some way ahead into the second-level cache. The processor's
+ * own prefetcher follows each page apart and stops at its end, so several pages side by side keep more loads in flight,
+ * which go on while the text before them is parsed. */
+HC_ALWAYS_INLINE void fetch_ahead(const uint8_t *block)
+{
+    const size_t page = 4096;
+    const size_t pages = 8;
+    size_t number = (uintptr_t)block % (pages * page) / HC_MASK_BYTES;
+    const uint8_t *next_pages = block + pages * page - number * HC_MASK_BYTES;
+    __builtin_prefetch(next_pages + number % pages * page + number / pages * HC_MASK_BYTES, 0, 2);
+}
+
 TARGET_VBMI2 HC_ALWAYS_INLINE __m512i count_up(void)
 {
     return _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
@@ -81,7 +93,7 @@ TARGET_VBMI2 HC_ALWAYS_INLINE void sift(hc_view text, sieve mesh, kept_bytes *ke
     __m256i number = _mm256_setzero_si256();
 #pragma GCC unroll 2
     for (const uint8_t *block = text.data; block < text.data + text.size; block += BLOCK) {
-        hc_fetch_ahead(block);
+        fetch_ahead(block);
         __m512i bytes = _mm512_loadu_si512(block);
         uint64_t found = _mm512_cmpeq_epi8_mask(bytes, _mm512_permutexvar_epi8(bytes, mesh.bytes));
         __m512i codes = pack(found, _mm512_permutexvar_epi8(bytes, mesh.codes) | count_up());
