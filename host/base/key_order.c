@@ -33,6 +33,7 @@ typedef struct {
     size_t part;
     size_t offset;
     unsigned depth;
+    size_t part_start; /* in each of the keys, since the parts before it are the same in all */
 } range;
 
 static hc_view key_of(const hc_key_order *order, const void *item)
@@ -65,14 +66,17 @@ static int compare_entries(const void *a, const void *b, void *order)
     return compare_items(&((const entry *)a)->item, &((const entry *)b)->item, order);
 }
 
+static inline hc_view current_part(const range *at, const void *item)
+{
+    hc_view rest = hc_view_from(key_of(at->order, item), at->part_start);
+    return at->order->is_plain ? rest : hc_key_take_part(&rest);
+}
+
 /* The bytes, padded with zeros, and then how many are left, so that a part comes before those that it begins. It reads
  * into the padding of the key's memory. */
-static uint64_t digit_of(const range *at, const void *item)
+static inline uint64_t digit_of(const range *at, const void *item)
 {
-    hc_view key = key_of(at->order, item);
-    hc_view part = at->order->is_plain ? key : hc_key_take_part(&key);
-    for (size_t i = 0; i < at->part; i++)
-        part = hc_key_take_part(&key);
+    hc_view part = current_part(at, item);
     if (!part.size && !at->order->is_plain)
         return UINT64_MAX;
     size_t left = part.size - at->offset;
@@ -80,25 +84,33 @@ static uint64_t digit_of(const range *at, const void *item)
            HC_MIN(left, GOES_ON);
 }
 
-static void take_digits(const range *at)
+static void take_digits(const range *whole)
 {
-    for (size_t i = 0; i < at->count; i++) {
-        if (i + ITEMS_AHEAD < at->count) {
-            __builtin_prefetch(at->entries[i + ITEMS_AHEAD].item);
-            __builtin_prefetch((const uint8_t *)at->entries[i + ITEMS_AHEAD].item + at->order->key_offset +
-                               DIGIT_BYTES);
+    /* Copies, which the stores below cannot change. */
+    hc_key_order order = *whole->order;
+    range at = *whole;
+    at.order = &order;
+    size_t first_byte = order.key_offset + at.part_start + at.offset;
+    for (size_t i = 0; i < at.count; i++) {
+        if (i + ITEMS_AHEAD < at.count) {
+            __builtin_prefetch(at.entries[i + ITEMS_AHEAD].item);
+            __builtin_prefetch((const uint8_t *)at.entries[i + ITEMS_AHEAD].item + first_byte + DIGIT_BYTES);
         }
-        at->entries[i].digit = digit_of(at, at->entries[i].item);
+        at.entries[i].digit = digit_of(&at, at.entries[i].item);
     }
 }
 
 /* For equal digits. False if the keys have ended. */
 static bool advance(range *at)
 {
-    bool goes_on = (uint8_t)at->entries->digit == GOES_ON;
-    at->offset = goes_on ? at->offset + DIGIT_BYTES : 0;
-    at->part += !goes_on;
-    return at->part < at->order->key_count;
+    if ((uint8_t)at->entries->digit == GOES_ON) {
+        at->offset += DIGIT_BYTES;
+        return true;
+    }
+    hc_view part = current_part(at, at->entries->item);
+    at->part_start = (size_t)(part.data + part.size - key_of(at->order, at->entries->item).data);
+    at->offset = 0;
+    return ++at->part < at->order->key_count;
 }
 
 static range part_of(range whole, size_t first, size_t end)
@@ -297,13 +309,25 @@ static void split_as_a_team(team_step *step)
     run_team(step, MOVE_TO_BUCKETS);
 }
 
+/* Moves on to the first byte in which the digits differ, if that is far in. Taking them again costs little while the
+ * items are in the order of their memory, and may save taking the next ones when they no longer are. */
+static bool skip_shared_bytes(team_step *step)
+{
+    size_t shared = (size_t)__builtin_clzll(step->differing) / 8;
+    if (step->at.depth || shared < DIGIT_BYTES / 2 || (uint8_t)step->differing || (uint8_t)step->first_digit != GOES_ON)
+        return false;
+    step->at.offset += shared;
+    step->differing = 0;
+    return true;
+}
+
 static void sort_as_a_team(range at)
 {
     team_step step = {at, slices_for(&at), .next = NULL};
     do {
         step.first_digit = digit_of(&step.at, at.entries->item);
         run_team(&step, TAKE_DIGITS);
-    } while (!step.differing && advance(&step.at));
+    } while (step.differing ? skip_shared_bytes(&step) : advance(&step.at));
     if (!step.differing)
         return;
     if (step.slices == 1 || at.depth >= MOST_DEPTH || !(step.next = malloc(step.slices * sizeof *step.next))) {
@@ -331,7 +355,7 @@ void hc_sort_by_key(const hc_key_order *order, void *items, size_t count)
         qsort_r(items, count, sizeof(void *), compare_items, (void *)order);
         return;
     }
-    range all = {order, memory, (entry *)memory + count, count, 0, 0, 0};
+    range all = {order, memory, (entry *)memory + count, count, 0, 0, 0, 0};
     team_step step = {all, slices_for(&all), items, .next = NULL};
     run_team(&step, LOAD_ITEMS);
     sort_as_a_team(all);
