@@ -197,7 +197,8 @@ def test_the_debian_package_installs_and_counts(tmp_path, users):
     def named_in(field):
         return set(re.findall(r"(?:^|[,|] )([\w.+-]+)", run("dpkg-deb", "--field", package, field)))
 
-    linked = re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", root / "usr/bin/headcount"))
+    programs = [root / "usr/bin/headcount", *root.glob("usr/lib/**/libheadcount.so")]
+    linked = re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", *programs))
     owners = {run("dpkg-query", "--search", f"*-linux-gnu/{name}").partition(":")[0] for name in linked}
     assert named_in("Depends") == owners > {"libc6", "libzstd1"}
     assert "libcurl4" in named_in("Recommends")
