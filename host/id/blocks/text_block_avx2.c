@@ -92,10 +92,10 @@ LANES_FUNCTION void load_views(const hc_view *views, lanes *starts, lanes *sizes
     *sizes = (lanes)_mm256_unpackhi_epi64(even, odd);
 }
 
-LANES_FUNCTION void load_words(const uint8_t *const *at, lanes words[4])
+LANES_FUNCTION void load_words(const uint8_t *const *at, size_t count, lanes words[4])
 {
 #pragma GCC unroll 2
-    for (size_t word = 0; word < 4; word += 2) {
+    for (size_t word = 0; word < count; word += 2) {
         __m256i even = load_two(at[0] + 8 * word, at[2] + 8 * word);
         __m256i odd = load_two(at[1] + 8 * word, at[3] + 8 * word);
         words[word] = (lanes)_mm256_unpacklo_epi64(even, odd);
@@ -124,7 +124,7 @@ LANES_FUNCTION lanes hash_fractions(lanes bits)
     const lanes backwards = {0x0001020304050607, 0x08090a0b0c0d0e0f, 0x0001020304050607, 0x08090a0b0c0d0e0f};
     lanes ordered = bits ^ ((0 - (bits >> 63)) | UINT64_C(1) << 63);
     lanes payload = (lanes)_mm256_shuffle_epi8((__m256i)ordered, (__m256i)backwards);
-    return avalanche(mix_word(all_lanes(HC_TAG_FLOAT + PRIME5 + sizeof(double)), payload));
+    return avalanche(mix_round(all_lanes(HC_TAG_FLOAT + PRIME5 + sizeof(double)), xxh_round(all_lanes(0), payload)));
 }
 
 /* For whole numbers below 2^53. The exponent says how far the point stands from the significand's end. */

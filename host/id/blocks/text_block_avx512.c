@@ -87,8 +87,9 @@ LANES_FUNCTION __m512i load_two(const uint8_t *low, const uint8_t *high)
                               _mm256_loadu_si256((const __m256i_u *)high), 1);
 }
 
-LANES_FUNCTION void load_words(const uint8_t *const *at, lanes words[4])
+LANES_FUNCTION void load_words(const uint8_t *const *at, size_t count, lanes words[4])
 {
+    (void)count;
     const lanes front = {0, 1, 4, 5, 8, 9, 12, 13};
     __m512i rows[] = {load_two(at[0], at[2]), load_two(at[1], at[3]), load_two(at[4], at[6]), load_two(at[5], at[7])};
     __m512i even[] = {_mm512_unpacklo_epi64(rows[0], rows[1]), _mm512_unpacklo_epi64(rows[2], rows[3])};
