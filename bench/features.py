@@ -162,6 +162,7 @@ def from_python(setting: Setting, engines: Engines) -> Iterator[Case]:
     users = polars.col("user_id").approx_n_unique()
     frame = polars.read_parquet(engines.events, n_rows=setting.scaled(FRAME_ROWS))
     frame = frame.with_columns(polars.col("country").cast(polars.Categorical), shop=polars.col("user_id") % 100_000)
+    frame = frame.with_columns(land=polars.col("country").cast(polars.String), share=polars.col("user_id") / 7)
     engines.duckdb.register("arrow", frame.to_arrow())
     engines.duckdb.execute("create table held as from arrow")
     pandas = cache(frame.to_pandas)
@@ -180,6 +181,21 @@ def from_python(setting: Setting, engines: Engines) -> Iterator[Case]:
     yield case("Python: a pandas frame, by a categorical", pandas, "country")
     yield case("Python: a DuckDB relation, by day", lambda: engines.duckdb.table("held"), "day")
     yield case("Python: 100,000 groups into a frame", lambda: frame, "shop")
+    yield case("Python: a Polars frame, by a short text", lambda: frame, "land")
+    yield case("Python: a pandas frame, by text objects", cache(lambda: pandas().astype({"land": object})), "land")
+
+    def counted(name: str, data: Any, column: str, where: str | None = None) -> Case:
+        rows = frame.lazy().filter(polars.sql_expr(where or "true"))
+        sql = f"select approx_count_distinct({column}) from held where {where or 'true'}"
+        peers: dict[str, Job] = {
+            "Polars": lambda: rows.select(polars.col(column).approx_n_unique()).collect(engine="streaming"),
+            "DuckDB": lambda: engines.duckdb.sql(sql).to_arrow_table(),
+        }
+        return Case(name, lambda: headcount.count(data, column, where=where, threads=threads).estimate, peers)
+
+    yield counted("Python: a Polars frame's paths", frame, "page")
+    yield counted("Python: a NumPy array of fractions", frame["share"].to_numpy(), "share")
+    yield counted("Python: a Polars frame, where a text", frame, "user_id", f"land = '{frame['land'][0]}'")
 
 
 def seconds_of(job: Job) -> float:

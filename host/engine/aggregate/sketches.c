@@ -242,6 +242,21 @@ hc_status hc_refuse_followed(const hc_sketches *sketches, hc_error *error)
     return HC_OK;
 }
 
+enum {
+    GROUPS_CLEARED_AT_ONCE = 1 << 15 /* each costs a cache miss, so these pay for a thread */
+};
+
+static hc_status clear_groups(void *context, size_t task, size_t thread, hc_error *error)
+{
+    (void)thread;
+    (void)error;
+    const hc_sketches *sketches = context;
+    size_t end = hc_task_end(sketches->group_count, GROUPS_CLEARED_AT_ONCE, task);
+    for (size_t i = task * GROUPS_CLEARED_AT_ONCE; i < end; i++)
+        hc_group_clear(sketches, (hc_group *)hc_walk_to_group(sketches, i));
+    return HC_OK;
+}
+
 void hc_sketches_destroy(hc_sketches *sketches)
 {
     if (!sketches)
@@ -251,8 +266,9 @@ void hc_sketches_destroy(hc_sketches *sketches)
         free(sketches->followed[i].metric);
     }
     free(sketches->followed);
-    for (size_t i = 0; i < sketches->group_count; i++)
-        hc_group_clear(sketches, (hc_group *)hc_walk_to_group(sketches, i));
+    hc_error unused;
+    (void)hc_parallel_for(sketches->threads, hc_task_count(sketches->group_count, GROUPS_CLEARED_AT_ONCE), clear_groups,
+                          sketches, &unused);
     hc_state_free(&sketches->budget, sketches->groups, sketches->group_capacity * sizeof(hc_group *));
     hc_text_set_free(&sketches->budget, &sketches->by_key);
     hc_arena_free(&sketches->budget, &sketches->arena);

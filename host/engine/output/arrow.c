@@ -16,18 +16,23 @@ enum {
     FORMAT_SPACE = 16
 };
 
+static bool is_all_ascii(hc_view bytes)
+{
+    uint64_t all_bits = 0;
+    size_t at = 0;
+    for (; at + sizeof all_bits <= bytes.size; at += sizeof all_bits)
+        all_bits |= hc_load_le64(bytes.data + at);
+    for (; at < bytes.size; at++)
+        all_bits |= bytes.data[at];
+    return !(all_bits & UINT64_C(0x8080808080808080));
+}
+
 bool hc_field_is_utf8(const hc_table_field *field)
 {
-    uint8_t all_bits = 0;
-    for (size_t at = 0; at < field->bytes.size; at++)
-        all_bits |= field->bytes.data[at];
-    for (size_t row = 0; all_bits >= 0x80 && row < field->length; row++) {
-        hc_view text = hc_field_text(field, row);
-        uint32_t code;
-        for (size_t at = 0, length; at < text.size; at += length)
-            if (!(length = hc_decode_utf8(text.data + at, text.size - at, &code)))
-                return false;
-    }
+    bool is_ascii = is_all_ascii(hc_buffer_view(&field->bytes));
+    for (size_t row = 0; !is_ascii && row < field->length; row++)
+        if (!hc_is_utf8(hc_field_text(field, row).data, hc_field_text(field, row).size))
+            return false;
     return field->type == HC_CELL_TEXT;
 }
 

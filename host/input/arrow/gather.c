@@ -49,7 +49,11 @@ static hc_status pad_texts(hc_arrow_gatherer *gatherer, hc_error *error)
     size_t count = gatherer->unpadded.size / sizeof *texts;
     if (!count)
         return HC_OK;
-    qsort(texts, count, sizeof *texts, by_buffer_and_start);
+    size_t in_order = 1;
+    while (in_order < count && by_buffer_and_start(&texts[in_order - 1], &texts[in_order]) <= 0)
+        in_order++;
+    if (in_order < count)
+        qsort(texts, count, sizeof *texts, by_buffer_and_start);
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         if (!i || texts[i].buffer_end != texts[i - 1].buffer_end)
