@@ -36,6 +36,13 @@ static inline hc_status hc_buffer_append(hc_buffer *buffer, const void *bytes, s
     return HC_OK;
 }
 
+/* A varint size, then the bytes. */
+static inline hc_status hc_append_sized(hc_buffer *buffer, hc_view bytes, hc_error *error)
+{
+    HC_TRY(hc_buffer_append_varint(buffer, bytes.size, error));
+    return hc_buffer_append(buffer, bytes.data, bytes.size, error);
+}
+
 /* To `size` bytes, unless it has more. */
 static inline hc_status hc_buffer_extend_with_zeros(hc_buffer *buffer, size_t size, hc_error *error)
 {

@@ -53,4 +53,12 @@ static inline hc_status hc_take_shortest_varint(hc_view *cursor, uint64_t *value
     return HC_OK;
 }
 
+/* What hc_append_sized has written. */
+static inline hc_status hc_take_sized(hc_view *cursor, hc_view *bytes, hc_error *error)
+{
+    uint64_t size;
+    HC_TRY(hc_take_shortest_varint(cursor, &size, error));
+    return hc_take(cursor, size, bytes, error);
+}
+
 #endif

@@ -30,6 +30,9 @@ HC_PRINTF(2) void hc_error_append(hc_error *error, const char *format, ...);
 #define hc_fail_errno(error, path, action) (hc_error_set_errno(error, path, action), HC_IO_FAILED)
 void hc_error_set_errno(hc_error *error, const char *path, const char *action);
 
+/* For a local variable of a type that has TYPE_free, which is called however its block is left. */
+#define HC_SCOPED(type) __attribute__((cleanup(type##_free))) type
+
 /* Users' text made safe for a message: control codes and broken UTF-8 are escaped, and a long text is cut.
  * Use it inside the call: hc_fail(error, status, "%s", hc_show(value).text). */
 typedef struct {
@@ -38,6 +41,16 @@ typedef struct {
 
 hc_shown hc_show(hc_view value);
 hc_shown hc_show_name(const char *name);
+
+/* The status of `call`. If that is a failure, a place is put before the message, and only then worked out. */
+#define hc_at(call, error, ...)                   \
+    __extension__({                               \
+        hc_status hc_placed_status = (call);      \
+        if (hc_placed_status != HC_OK)            \
+            hc_error_prepend(error, __VA_ARGS__); \
+        hc_placed_status;                         \
+    })
+#define hc_at_path(call, path, error) hc_at(call, error, "%s: ", hc_show_name(path).text)
 
 /* Where warnings go. `topic` is a string literal: a run of many files reports only the first few of each topic. */
 typedef struct {

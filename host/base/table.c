@@ -212,11 +212,6 @@ void hc_table_put_real(hc_table *table, double value)
     hc_table_put_reals(table, &value, 0, 1);
 }
 
-void hc_table_put_boolean(hc_table *table, bool value)
-{
-    put_cell(table, value);
-}
-
 void hc_table_put_text(hc_table *table, hc_view value)
 {
     hc_table_field *field = hc_table_next_field(table);

@@ -112,7 +112,6 @@ void hc_table_put_null(hc_table *table);
 void hc_table_put_count(hc_table *table, uint64_t value);
 /* One that is not finite becomes null. */
 void hc_table_put_real(hc_table *table, double value);
-void hc_table_put_boolean(hc_table *table, bool value);
 void hc_table_put_text(hc_table *table, hc_view value);
 
 enum {

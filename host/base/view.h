@@ -53,6 +53,22 @@ static inline bool hc_view_starts_with(hc_view view, hc_view prefix)
     return view.size >= prefix.size && hc_view_equals((hc_view){view.data, prefix.size}, prefix);
 }
 
+static inline bool hc_view_ends_with(hc_view view, hc_view ending)
+{
+    return view.size >= ending.size && hc_view_equals(hc_view_from(view, view.size - ending.size), ending);
+}
+
+/* For qsort and bsearch. */
+#define HC_DEFINE_ORDER(name, type)                                                           \
+    static inline int name(const void *a, const void *b)                                      \
+    {                                                                                         \
+        return (*(const type *)a > *(const type *)b) - (*(const type *)a < *(const type *)b); \
+    }
+HC_DEFINE_ORDER(hc_order_of_uint32, uint32_t)
+HC_DEFINE_ORDER(hc_order_of_uint64, uint64_t)
+HC_DEFINE_ORDER(hc_order_of_int64, int64_t)
+HC_DEFINE_ORDER(hc_order_of_double, double)
+
 /* The middle step of a counting sort. Returns the sum of the sizes. */
 static inline size_t hc_sizes_to_starts(size_t *sizes, size_t count)
 {

@@ -13,6 +13,7 @@ enum {
 /* Years are counted from March here, which puts the leap day last. */
 enum {
     HC_DAYS_PER_400_YEARS = 146097,
+    HC_JULIAN_DAY_OF_1970 = 2440588,
     HC_DAYS_FROM_MARCH_0000_TO_1970 = 719468
 };
 

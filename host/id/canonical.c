@@ -8,7 +8,6 @@
 #include "id/text.h"
 
 enum {
-    JULIAN_DAY_OF_1970 = 2440588,
     NANOSECOND_SCALE = 9,
     MOST_INT64_SCALE = 18,
     MOST_UINT64_DIGITS = 20
@@ -127,7 +126,7 @@ static hc_status id_of_ticks(hc_id_tag tag, int64_t ticks, int32_t scale, hc_id 
 static hc_status id_of_int96(const uint8_t *value, hc_id *id, hc_error *error)
 {
     HC_TRY(id_of_ticks(HC_TAG_INSTANT, (int64_t)hc_load_le64(value), NANOSECOND_SCALE, id, error));
-    id->whole += ((int64_t)(int32_t)hc_load_le32(value + 8) - JULIAN_DAY_OF_1970) * HC_SECONDS_PER_DAY;
+    id->whole += ((int64_t)(int32_t)hc_load_le32(value + 8) - HC_JULIAN_DAY_OF_1970) * HC_SECONDS_PER_DAY;
     return HC_OK;
 }
 

@@ -39,6 +39,15 @@ typedef struct {
     const char *encoding;
 } hc_read_options;
 
+/* Whether --null names it. */
+static inline bool hc_is_null_text(const hc_read_options *options, hc_view value)
+{
+    for (size_t i = 0; i < options->null_text_count; i++)
+        if (hc_view_equals(value, hc_view_of(options->null_texts[i])))
+            return true;
+    return false;
+}
+
 typedef struct {
     hc_view name;          /* a dotted path for a nested leaf */
     const char *type_name; /* for people: "int64", "decimal(38,0)", "list<string>", "text" */

@@ -330,9 +330,8 @@ hc_status hc_zone_load(const char *name, hc_zone **zone, hc_error *error)
     hc_buffer bytes = {0};
     hc_status status = read_file(name, &path, &bytes, error);
     if (status == HC_OK)
-        status = hc_zone_parse(hc_buffer_view(&bytes), zone, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "the time zone '%s': ", hc_show_name(name).text);
+        status = hc_at(hc_zone_parse(hc_buffer_view(&bytes), zone, error), error,
+                       "the time zone '%s': ", hc_show_name(name).text);
     hc_buffer_free(&path);
     hc_buffer_free(&bytes);
     return status;

@@ -28,7 +28,8 @@ hc_status hc_names_add_all(hc_names *names, const hc_names *more, hc_error *erro
     return HC_OK;
 }
 
-hc_view hc_take_name(const char **text, const char *ends)
+/* The name before the first of `ends`, to which `*text` moves. In double quotes, it may hold those. */
+static hc_view take_name(const char **text, const char *ends)
 {
     const char *start = *text + strspn(*text, " ");
     const char *closing = *start == '"' ? strchr(start + 1, '"') : NULL;
@@ -44,7 +45,7 @@ hc_view hc_take_name(const char **text, const char *ends)
 hc_status hc_names_add_parts(hc_names *names, const char *list, hc_error *error)
 {
     do
-        HC_TRY(hc_names_add(names, hc_take_name(&list, ","), error));
+        HC_TRY(hc_names_add(names, take_name(&list, ","), error));
     while (*list++);
     return HC_OK;
 }
@@ -196,6 +197,21 @@ size_t hc_match_name(hc_view wanted, const hc_view *names, size_t count, size_t 
 {
     size_t exact = count_matches(hc_view_equals, wanted, names, count, index);
     return exact ? exact : count_matches(hc_names_are_alike, wanted, names, count, index);
+}
+
+size_t hc_names_match(const hc_names *names, hc_view wanted, size_t *index)
+{
+    size_t found = 0;
+    for (size_t i = names->count; i--;) {
+        hc_view name = hc_view_of(names->items[i]);
+        if (!hc_names_are_alike(wanted, name))
+            continue;
+        *index = i;
+        if (hc_view_equals(wanted, name))
+            return 1;
+        found++;
+    }
+    return found;
 }
 
 bool hc_parse_count(hc_view text, uint64_t *value)

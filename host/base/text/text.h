@@ -14,8 +14,6 @@ hc_status hc_names_add(hc_names *names, hc_view name, hc_error *error);
 hc_status hc_names_add_all(hc_names *names, const hc_names *more, hc_error *error);
 /* Adds the parts between commas. */
 hc_status hc_names_add_parts(hc_names *names, const char *list, hc_error *error);
-/* The name before the first of `ends`, to which `*text` moves. In double quotes, it may hold those. */
-hc_view hc_take_name(const char **text, const char *ends);
 /* SIZE_MAX if it is not there. */
 size_t hc_names_find(const hc_names *names, const char *name);
 bool hc_names_equal(const hc_names *a, const hc_names *b);
@@ -42,6 +40,7 @@ uint64_t hc_name_hash(hc_view name);
 
 /* Which of `names` a user means: an exact match, else one that is alike. Returns how many match equally well. */
 size_t hc_match_name(hc_view wanted, const hc_view *names, size_t count, size_t *index);
+size_t hc_names_match(const hc_names *names, hc_view wanted, size_t *index);
 
 static inline bool hc_is_digit(int byte)
 {

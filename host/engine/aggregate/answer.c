@@ -50,10 +50,8 @@ hc_status hc_report_check(const hc_sketches *sketches, const hc_options *options
     for (size_t i = 0; sketches->shape.kind == HC_KIND_LINEAR && i < sketches->group_count; i++)
         for (size_t column = 0; column < sketches->columns.count; column++) {
             const hc_cell *cell = &sketches->groups[i]->cells[column];
-            hc_status status = hc_answer_of_cell(sketches, cell, HC_ESTIMATOR_DEFAULT, &(hc_answer){0}, error);
-            if (status != HC_OK)
-                hc_error_prepend(error, "column '%s': ", hc_show_name(sketches->columns.items[column]).text);
-            HC_TRY(status);
+            HC_TRY(hc_at(hc_answer_of_cell(sketches, cell, HC_ESTIMATOR_DEFAULT, &(hc_answer){0}, error), error,
+                         "column '%s': ", hc_show_name(sketches->columns.items[column]).text));
         }
     return hc_report_reserve(sketches, sketches->group_count, 0, options, error);
 }

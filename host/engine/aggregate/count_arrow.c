@@ -9,13 +9,8 @@ hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *devi
         return hc_fail(error, HC_BAD_USAGE, "--shard is for files: a stream need not bring its rows in one order");
     hc_plan *plan;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_reader *reader;
     hc_scan *scan = NULL;
-    hc_status status = hc_arrow_reader_create(stream, hc_plan_default_column(plan), &reader, error);
-    if (status == HC_OK && device)
-        hc_arrow_reader_use_device(reader, device);
-    if (status == HC_OK)
-        status = hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, plan, &scan, error);
+    hc_status status = hc_scan_create_for_stream(stream, device, plan, &scan, error);
     if (status == HC_OK) {
         hc_scan_share_types(scan, mixed);
         status = hc_count_scan(scan, 0, sketches, stats, error);
@@ -31,9 +26,7 @@ hc_status hc_count_arrow(struct ArrowArrayStream *stream, const hc_options *opti
     options = hc_options_or_defaults(options);
     hc_stats figures = hc_stats_start(hc_options_threads(options));
     *sketches = NULL;
-    hc_status status = stream->release
-                           ? hc_count_stream(stream, NULL, options, NULL, sketches, stats ? &figures : NULL, error)
-                           : hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
+    hc_status status = hc_count_stream(stream, NULL, options, NULL, sketches, stats ? &figures : NULL, error);
     if (stream->release)
         stream->release(stream);
     return hc_count_conclude(status, &figures, sketches, stats, error);

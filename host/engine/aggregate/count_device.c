@@ -64,9 +64,7 @@ static hc_status open_device(cuda_stream *self, const hc_options *options, hc_er
     hc_status status = hc_cuda_open_at(hc_arrow_any_buffer(&self->first), &index, &self->driver, error);
     if (status == HC_OK && options->device != HC_UNSET && options->device != index)
         status = hc_fail(error, HC_BAD_USAGE, "it lies on CUDA device %zu, and --device names another", index);
-    if (status != HC_OK)
-        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
-    return status;
+    return hc_at(status, error, HC_ARROW_INPUT_NAME ": ");
 }
 
 static hc_status check_usage(ArrowDeviceType type, const hc_options *options, hc_error *error)

@@ -12,7 +12,6 @@ static uint64_t chain(uint64_t before, uint64_t next)
     return XXH64(&next, sizeof next, before);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): calls nest only as deep as the parser allows
 static uint64_t fingerprint_of_expression(const hc_expression *expression)
 {
     if (expression->kind == HC_COLUMN)
@@ -28,7 +27,6 @@ static uint64_t fingerprint_of_expression(const hc_expression *expression)
 
 /* Spaces and quotes leave no trace in the tree. Tests and the values of a list are added up, so that their order leaves
  * none either. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static uint64_t fingerprint_of_test(const hc_node *node)
 {
     uint64_t sum = 0;

@@ -37,21 +37,10 @@ typedef struct {
     hc_key_table keys;
 } morris_counts;
 
-/* A number's rank is its place among all of int64. Its form is its tag and then its rank, big-endian. */
+/* A number's rank is its place among all of int64. */
 static uint64_t rank_of_number(int64_t number)
 {
     return (uint64_t)number ^ UINT64_C(1) << 63;
-}
-
-typedef struct {
-    uint8_t bytes[1 + sizeof(uint64_t)];
-} number_form;
-
-static hc_view form_of_rank(uint64_t rank, number_form *space)
-{
-    space->bytes[0] = HC_TAG_INTEGER;
-    memcpy(space->bytes + 1, &(uint64_t){__builtin_bswap64(rank)}, sizeof rank);
-    return (hc_view){space->bytes, sizeof space->bytes};
 }
 
 /* Of ranks, both included. */
@@ -262,11 +251,11 @@ static hc_status count_by_code(frequency_run *run, size_t thread, const uint64_t
 static hc_status count_numbers_by_key(frequency_run *run, hc_occurrences *batch, hc_error *error)
 {
     for (size_t done = 0; done < batch->number_count; done += FORMS_AT_ONCE) {
-        number_form spaces[FORMS_AT_ONCE];
+        hc_bucket_form spaces[FORMS_AT_ONCE];
         hc_view forms[FORMS_AT_ONCE];
         size_t count = HC_MIN(batch->number_count - done, FORMS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
-            forms[i] = form_of_rank(rank_of_number(batch->numbers[done + i]), &spaces[i]);
+            forms[i] = hc_form_of_bucket(batch->numbers[done + i], &spaces[i]);
         HC_TRY(encode(run, forms, count, batch->codes, error));
         HC_TRY(count_by_code(run, batch->thread, batch->codes, count, error));
     }
@@ -361,8 +350,10 @@ static hc_status offer_range(const morris_counts *counted, hc_ranking *ranking, 
         /* An ID's first event steps all its counters. */
         for (uint64_t index = first; index < end; index++, counters += counted->rule.copies)
             if (*counters)
-                HC_TRY(offer(counted, ranking, form_of_rank(counted->first_rank + index, &(number_form){0}), counters,
-                             error));
+                HC_TRY(
+                    offer(counted, ranking,
+                          hc_form_of_bucket((int64_t)(counted->first_rank + index) ^ INT64_MIN, &(hc_bucket_form){0}),
+                          counters, error));
     }
     return HC_OK;
 }

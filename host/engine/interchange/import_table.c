@@ -188,11 +188,7 @@ static hc_status read_rows(table_sink *table, const char *name, size_t threads, 
 {
     hc_reader *reader = table->reader;
     table->sketch_field = reader->field_count - 1;
-    hc_status status = take_header(table, reader, error);
-    if (status != HC_OK) {
-        hc_error_prepend(error, "%s: ", hc_show_name(name).text);
-        return status;
-    }
+    HC_TRY(hc_at_path(take_header(table, reader, error), name, error));
     for (size_t field = 0; field < reader->field_count; field++)
         table->fields[field] = field;
     table->selection = (hc_selection){.fields = table->fields, .count = reader->field_count, .aligned = true};

@@ -160,11 +160,6 @@ static hc_status draw_bars(const report *self, hc_chart picture, hc_replacement 
     return hc_bars_write(&picture, file, error);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Leaves the different times in order, first among the plotter's numbers, and room for the lines after them. */
 static hc_status list_times(const report *self, size_t time, size_t *times, hc_error *error)
 {
@@ -174,7 +169,7 @@ static hc_status list_times(const report *self, size_t time, size_t *times, hc_e
     size_t count = 0;
     for (size_t row = 0; row < plotter->rows; row++)
         count += time_of(self, row, time, &x[count]);
-    qsort(x, count, sizeof *x, compare_numbers);
+    qsort(x, count, sizeof *x, hc_order_of_double);
     *times = 0;
     for (size_t i = 0; i < count; i++)
         if (!*times || x[*times - 1] != x[i])
@@ -219,7 +214,7 @@ static hc_status draw_lines(const report *self, size_t time, hc_chart picture, h
         if (!time_of(self, row, time, &seconds))
             continue;
         HC_TRY(find_line(self, point, time, &line, error));
-        size_t at = (size_t)((double *)bsearch(&seconds, x, times, sizeof *x, compare_numbers) - x);
+        size_t at = (size_t)((double *)bsearch(&seconds, x, times, sizeof *x, hc_order_of_double) - x);
         double *y = x + times * (1 + FIELDS_PER_POINT * line);
         bool *partial = plotter->partial + times * line;
         lines[line] =

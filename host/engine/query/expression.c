@@ -142,7 +142,5 @@ hc_status hc_refuse_bare_word(const hc_expressions *all, hc_view column, hc_erro
 
 hc_status hc_name_flag(hc_flag_text typed_in, hc_status status, hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s '%s': ", typed_in.flag, hc_show_name(typed_in.text).text);
-    return status;
+    return hc_at(status, error, "%s '%s': ", typed_in.flag, hc_show_name(typed_in.text).text);
 }

@@ -340,8 +340,7 @@ static const hc_subject *find_part(const void *context, const hc_node *node)
 static hc_status read_subjects(const hc_group_filter *filter, hc_view key, hc_subject *subjects, hc_error *error)
 {
     for (size_t i = 0; i < filter->keys.count; i++)
-        subjects[i] = (hc_subject){
-            .form = hc_key_take_part(&key), .type = HC_TYPE_TEXT, .is_stored = true, .stored = filter->times[i]};
+        subjects[i] = (hc_subject){.form = hc_key_take_part(&key), .type = HC_TYPE_TEXT, .stored = filter->times[i]};
     for (size_t i = 0; filter->doubted_keys && i < filter->keys.count; i++)
         if (filter->doubted_keys >> i & 1)
             HC_TRY(hc_group_filter_check_zone(filter, i, subjects[i].form, error));
@@ -371,7 +370,6 @@ hc_status hc_key_source_compute(const hc_key_source *source, hc_view key, hc_con
 }
 
 /* Functions get a stored value as its label, from which only these types come back as they were. */
-// NOLINTNEXTLINE(misc-no-recursion): calls nest only as deep as the parser allows
 static hc_key_type type_of(const hc_group_filter *filter, const hc_expression *expression, const hc_key_type *stored)
 {
     for (const hc_stored_argument *each = filter->arguments; each < filter->arguments + filter->argument_count; each++)
@@ -447,10 +445,8 @@ static hc_status judge_any_value(void *context, hc_node *node, hc_verdict *verdi
     hc_view values = part == HC_COMPUTED ? (hc_view){0} : groups->values[part];
     *verdict = values.data ? HC_FAILS : HC_PASSES;
     while (values.size && *verdict == HC_FAILS) {
-        hc_subject subject = {.form = hc_key_take_part(&values),
-                              .type = HC_TYPE_TEXT,
-                              .is_stored = true,
-                              .stored = groups->filter->times[part]};
+        hc_subject subject = {
+            .form = hc_key_take_part(&values), .type = HC_TYPE_TEXT, .stored = groups->filter->times[part]};
         HC_TRY(hc_group_filter_check_zone(groups->filter, part, subject.form, error));
         HC_TRY(hc_node_evaluate(node, (hc_evaluation){HC_TO_DECIDE, NULL, &subject, groups->scratch}, verdict, error));
     }

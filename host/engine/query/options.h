@@ -134,7 +134,6 @@ const hc_options *hc_options_or_defaults(const hc_options *options);
 
 const char *hc_profile_name(hc_hash_profile profile);
 const char *hc_id_rule_name(hc_id_rule rule);
-const char *hc_text_as_name(hc_text_as meaning);
 
 /* The settings with their defaults filled in. The shape has no budget yet. */
 hc_status hc_options_shape(const hc_options *options, hc_shape *shape, hc_error *error);

@@ -58,7 +58,5 @@ static inline bool hc_has_pattern(const hc_predicate *predicate)
  * value of its type could be, or if its row must not be passed over. Safe on any thread. */
 hc_status hc_predicate_test(const hc_predicate *predicate, const hc_subject *subject, hc_buffer *scratch,
                             unsigned *outcome, hc_error *error);
-/* Whether it reads its column's values as times. */
-bool hc_predicate_wants_time(const hc_predicate *predicate);
 
 #endif

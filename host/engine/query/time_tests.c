@@ -32,7 +32,7 @@ enum {
 
 static bool is_name_of(hc_view typed, hc_view name)
 {
-    return hc_match_name(typed, &name, 1, &(size_t){0}) > 0;
+    return hc_names_are_alike(typed, name);
 }
 
 static const hc_key *find_key(const splitter *self, hc_view typed)
@@ -185,8 +185,8 @@ hc_status hc_time_tests_choose(const hc_time_tests *tests, hc_bucket bucket, int
     for (int64_t at = hc_bucket_of(step, hc_bucket_start(bucket, number)); at < end && verdict != HC_PASSES; at++) {
         HC_TRY(spell_moment(step, at, condition->predicates[0]->key.reading.zone, &scratch[0], error));
         hc_bucket_form space;
-        moment tested = {{hc_form_of_bucket(at, &space), HC_TYPE_TEXT, .is_stored = true, .stored = {step, false}},
-                         {hc_buffer_view(&scratch[0]), HC_TYPE_TEXT, .is_stored = true}};
+        moment tested = {{hc_form_of_bucket(at, &space), HC_TYPE_TEXT, .stored = {step, false}},
+                         {hc_buffer_view(&scratch[0]), HC_TYPE_TEXT}};
         HC_TRY(hc_node_evaluate(condition->root, (hc_evaluation){HC_TO_INSIST, find_subject, &tested, &scratch[1]},
                                 &verdict, error));
     }

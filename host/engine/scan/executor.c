@@ -235,9 +235,7 @@ hc_status hc_executor_bare_rows(hc_executor *executor, uint64_t first_row, size_
                                         executor->selector.passing.rows);
         status = take_values(&executor->base, input->selection.count, NULL, 0, rows, error);
     }
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: ", hc_show_name(input->name).text);
-    return status;
+    return hc_at_path(status, input->name, error);
 }
 
 hc_status hc_executor_create(hc_executor_job *job, hc_sink *next, hc_tally *tally, hc_executor **executor,

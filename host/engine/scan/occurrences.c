@@ -181,15 +181,6 @@ static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, 
     return HC_OK;
 }
 
-static hc_status scan_stream(struct ArrowArrayStream *stream, hc_plan *plan, hc_scan **scan, hc_error *error)
-{
-    if (!stream->release)
-        return hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
-    hc_reader *reader;
-    HC_TRY(hc_arrow_reader_create(stream, hc_plan_default_column(plan), &reader, error));
-    return hc_scan_create_for_reader(HC_ARROW_INPUT_NAME, reader, plan, scan, error);
-}
-
 hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, const hc_options *options,
                               const hc_occurrence_taker *taker, hc_stats *stats, hc_error *error)
 {
@@ -207,7 +198,7 @@ hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, con
         status = hc_list_planned_inputs(inputs, input_count, run.plan, &listing, error);
     stats->files += listing.count;
     if (status == HC_OK)
-        status = taker->stream ? scan_stream(taker->stream, run.plan, &scan, error)
+        status = taker->stream ? hc_scan_create_for_stream(taker->stream, NULL, run.plan, &scan, error)
                                : hc_scan_create(&listing, run.plan, &scan, error);
     if (status == HC_OK && taker->begin)
         taker->begin(taker->context, run.plan, &listing);

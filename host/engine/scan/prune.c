@@ -86,7 +86,7 @@ static hc_status wants_keys(pruner *self, const hc_view *path, bool *wanted, hc_
         HC_TRY(hc_refuse_bare_word(&self->plan->expressions, partitions->names[i], error));
         bounds[i] = hc_bounds_of_constant(
             (hc_values){HC_TYPE_TEXT, (const uint8_t *)value, !hc_folder_value_is_null(&self->plan->reading, *value)});
-        if (hc_is_among(partitions->names[i], &self->doubled_keys))
+        if (hc_names_match(&self->doubled_keys, partitions->names[i], &(size_t){0}))
             bounds[i] = (hc_bounds){0};
     }
     return can_pass(self, (known_columns){partitions->names, bounds, partitions->count}, path, wanted, error);

@@ -132,11 +132,17 @@ hc_status hc_scan_create(const hc_listing *listing, hc_plan *plan, hc_scan **sca
     return create(listing, NULL, plan, scan, error);
 }
 
-hc_status hc_scan_create_for_reader(const char *name, hc_reader *reader, hc_plan *plan, hc_scan **scan, hc_error *error)
+hc_status hc_scan_create_for_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, hc_plan *plan,
+                                    hc_scan **scan, hc_error *error)
 {
     static const hc_listing nothing = {0};
+    if (!stream->release)
+        return hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
+    hc_reader *reader;
+    HC_TRY(hc_arrow_reader_create(stream, hc_plan_default_column(plan), &reader, error));
+    hc_arrow_reader_use_device(reader, device);
     hc_open_input *input;
-    HC_TRY(hc_open_input_adopt(name, reader, &input, error));
+    HC_TRY(hc_open_input_adopt(HC_ARROW_INPUT_NAME, reader, &input, error));
     return create(&nothing, input, plan, scan, error);
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/query/key_type.h"
 #include "engine/scan/workers.h"
+#include "input/arrow/reader.h"
 
 typedef struct hc_scan hc_scan;
 
@@ -18,9 +19,9 @@ typedef struct {
 
 /* Opens the first file, and takes the columns from it if the plan lacks them. The listing and the plan are borrowed. */
 hc_status hc_scan_create(const hc_listing *listing, hc_plan *plan, hc_scan **scan, hc_error *error);
-/* For an input that is no file. Takes the reader over, even if it fails. */
-hc_status hc_scan_create_for_reader(const char *name, hc_reader *reader, hc_plan *plan, hc_scan **scan,
-                                    hc_error *error);
+/* `device` is NULL for data in the host's memory. The caller releases the stream. */
+hc_status hc_scan_create_for_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, hc_plan *plan,
+                                    hc_scan **scan, hc_error *error);
 void hc_scan_destroy(hc_scan *scan);
 
 /* For a run of several scans: its inputs' types are compared with theirs too. `mixed` is borrowed, and may be NULL. */

@@ -51,8 +51,7 @@ static bool has_field_for(const hc_reader *reader, hc_view column)
         /* The column may be a path that goes on into the field. */
         hc_view name = reader->fields[i].name;
         bool goes_on = column.size > name.size && strchr(".[", column.data[name.size]);
-        size_t ignored;
-        if (hc_match_name(goes_on ? (hc_view){column.data, name.size} : column, &name, 1, &ignored))
+        if (hc_names_are_alike(goes_on ? (hc_view){column.data, name.size} : column, name))
             return true;
     }
     return false;
@@ -127,15 +126,6 @@ hc_status hc_drop_companions(hc_listing *listing, const hc_plan *plan, hc_error 
     return status;
 }
 
-bool hc_is_among(hc_view name, const hc_names *names)
-{
-    size_t ignored;
-    for (size_t i = 0; i < names->count; i++)
-        if (hc_match_name(name, (hc_view[]){hc_view_of(names->items[i])}, 1, &ignored))
-            return true;
-    return false;
-}
-
 const hc_view *hc_find_doubled_key(const hc_open_input *input, const hc_plan *plan, const hc_names *known)
 {
     const hc_partitions *folders = &input->partitions;
@@ -143,7 +133,7 @@ const hc_view *hc_find_doubled_key(const hc_open_input *input, const hc_plan *pl
         const hc_expression *column = plan->expressions.items[i];
         size_t at;
         if (column->kind == HC_COLUMN && hc_match_name(column->value, folders->names, folders->count, &at) &&
-            hc_condition_reads(&plan->filter, column) && !hc_is_among(folders->names[at], known) &&
+            hc_condition_reads(&plan->filter, column) && !hc_names_match(known, folders->names[at], &(size_t){0}) &&
             has_field_for(input->reader, column->value))
             return &folders->names[at];
     }
@@ -190,7 +180,7 @@ static hc_status add_new_names(void *context, size_t index, size_t thread, hc_er
     const hc_names *names = &self->of_thread[thread];
     for (size_t i = 0; i < names->count; i++) {
         bool is_in_place = i < self->columns->count && strcmp(self->columns->items[i], names->items[i]) == 0;
-        if (!is_in_place && !hc_is_among(hc_view_of(names->items[i]), self->columns))
+        if (!is_in_place && !hc_names_match(self->columns, hc_view_of(names->items[i]), &(size_t){0}))
             HC_TRY(hc_names_add(self->columns, hc_view_of(names->items[i]), error));
     }
     return HC_OK;

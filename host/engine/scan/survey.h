@@ -12,8 +12,6 @@ hc_open_input *hc_look_into(const hc_listed_file *file, const hc_plan *plan);
 /* Drops the files that accompany an export: manifests, checksums and READMEs that lack the wanted columns. */
 hc_status hc_drop_companions(hc_listing *listing, const hc_plan *plan, hc_error *error);
 
-/* Whether it names one of them, as a column's name does. */
-bool hc_is_among(hc_view name, const hc_names *names);
 /* A key that --where tests, and that is both a folder's and a column of the input, unless it is `known`; or NULL. */
 const hc_view *hc_find_doubled_key(const hc_open_input *input, const hc_plan *plan, const hc_names *known);
 /* Adds all such keys of a few files, from the listing's first to its last. */

@@ -26,9 +26,7 @@ hc_status hc_is_sketch_file(hc_source *source, bool *is_sketch_file, hc_error *e
 
 hc_status hc_frame_fail_at(const hc_frame *frame, uint64_t offset, hc_status status, hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: at byte %" PRIu64 ": ", hc_show_name(frame->source->name).text, offset);
-    return status;
+    return hc_at(status, error, "%s: at byte %" PRIu64 ": ", hc_show_name(frame->source->name).text, offset);
 }
 
 static hc_status fail_cut_short(const hc_frame *frame, hc_error *error)

@@ -29,21 +29,16 @@ hc_status hc_group_set_add(hc_group_set *set, const hc_sketches *sketches, hc_er
     return HC_OK;
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(uint64_t));
-}
-
 const hc_group *hc_group_set_find_any(hc_group_set *set, const hc_sketches *sketches)
 {
     size_t count = set->hashes.size / sizeof(uint64_t);
     if (count && !set->is_sorted)
-        qsort(set->hashes.data, count, sizeof(uint64_t), by_bytes);
+        qsort(set->hashes.data, count, sizeof(uint64_t), hc_order_of_uint64);
     set->is_sorted = true;
     for (size_t i = 0; count && i < sketches->group_count; i++) {
         const hc_group *group = hc_walk_to_group(sketches, i);
         uint64_t hash = hash_of(sketches, group);
-        if (has_rows(sketches, group) && bsearch(&hash, set->hashes.data, count, sizeof hash, by_bytes))
+        if (has_rows(sketches, group) && bsearch(&hash, set->hashes.data, count, sizeof hash, hc_order_of_uint64))
             return group;
     }
     return NULL;

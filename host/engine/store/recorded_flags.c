@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/cursor.h"
 #include "engine/aggregate/count.h"
 #include "engine/query/options/table.h"
 #include "engine/query/parser/parser.h"

@@ -50,9 +50,6 @@ static inline hc_stored_keys hc_keys_of(const hc_sketches *sketches)
     return (hc_stored_keys){&sketches->keys, sketches->id_rule, sketches->zone};
 }
 
-/* A varint size, then the bytes. */
-hc_status hc_append_sized(hc_buffer *bytes, hc_view text, hc_error *error);
-hc_status hc_take_sized(hc_view *cursor, hc_view *text, hc_error *error);
 /* One key's value, which is checked. An empty form is null. */
 hc_status hc_take_key_part(hc_view *cursor, hc_bucket bucket, hc_view *form, hc_error *error);
 

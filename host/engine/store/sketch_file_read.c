@@ -42,13 +42,6 @@ typedef struct {
     hc_buffer *ledger;
 } loader;
 
-hc_status hc_take_sized(hc_view *cursor, hc_view *text, hc_error *error)
-{
-    uint64_t size;
-    HC_TRY(hc_take_shortest_varint(cursor, &size, error));
-    return hc_take(cursor, size, text, error);
-}
-
 static hc_status take_names(hc_view *cursor, hc_names *names, hc_error *error)
 {
     uint64_t count;

@@ -21,12 +21,6 @@ typedef struct {
     uint64_t checksum;
 } writer;
 
-hc_status hc_append_sized(hc_buffer *bytes, hc_view text, hc_error *error)
-{
-    HC_TRY(hc_buffer_append_varint(bytes, text.size, error));
-    return hc_buffer_append(bytes, text.data, text.size, error);
-}
-
 static hc_status begin_section(writer *out, const char *tag, hc_error *error)
 {
     out->section_start = out->bytes.size;

@@ -176,9 +176,8 @@ static hc_status decode_returned(hc_returned_page *page, hc_error *error)
     returned_rows *self = calloc(1, sizeof *self);
     if (!self)
         return hc_fail_no_memory(error);
-    hc_status status = read_returned(self, page, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "column '%s': ", hc_show(((const hc_arrow_device_rows *)page->note)->name).text);
+    hc_status status = hc_at(read_returned(self, page, error), error,
+                             "column '%s': ", hc_show(((const hc_arrow_device_rows *)page->note)->name).text);
     hc_arrow_column_free(&self->column);
     hc_arrow_copy_free(&self->copy);
     free(self);

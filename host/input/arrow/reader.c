@@ -180,30 +180,23 @@ static hc_status read_rows(const arrow_reader *reader, thread_memory *memory, sl
         hc_arrow_column *column = &memory->columns[i];
         if (memory->residents && memory->residents[i].stays)
             continue;
-        hc_status status = aligned ? hc_arrow_column_align(column, part.first, part.rows, &memory->aligned[i], error)
-                                   : hc_arrow_column_send(column, part.first, part.rows, sink, error);
-        if (status != HC_OK) {
-            hc_error_prepend(error, HC_ARROW_INPUT_NAME ": column '%s', rows %" PRIu64 " to %" PRIu64 ": ",
-                             hc_show(reader->schema.fields[reader->selection->fields[i]].name).text,
-                             part.rows_before + 1, part.rows_before + part.rows);
-            return status;
-        }
+        HC_TRY(hc_at(aligned ? hc_arrow_column_align(column, part.first, part.rows, &memory->aligned[i], error)
+                             : hc_arrow_column_send(column, part.first, part.rows, sink, error),
+                     error, HC_ARROW_INPUT_NAME ": column '%s', rows %" PRIu64 " to %" PRIu64 ": ",
+                     hc_show(reader->schema.fields[reader->selection->fields[i]].name).text, part.rows_before + 1,
+                     part.rows_before + part.rows));
     }
     size_t failed_row = SIZE_MAX;
     hc_batch batch = {part.rows, memory->aligned};
     hc_status status = aligned ? sink->take_rows(sink, &batch, &failed_row, error) : HC_OK;
     if (status != HC_OK && failed_row != SIZE_MAX)
         hc_error_prepend(error, "row %" PRIu64 ": ", part.rows_before + failed_row + 1);
-    if (status != HC_OK)
-        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
-    return status;
+    return hc_at(status, error, HC_ARROW_INPUT_NAME ": ");
 }
 
 static hc_status name_stream(hc_status status, hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
-    return status;
+    return hc_at(status, error, HC_ARROW_INPUT_NAME ": ");
 }
 
 /* A column on the host is a copy of just these rows, which are therefore numbered from 0. */
@@ -365,9 +358,8 @@ static hc_status read_schema(arrow_reader *reader, const char *fallback_name, hc
     int code = reader->stream->get_schema(reader->stream, &reader->root);
     if (code)
         return hc_arrow_fail_producer(reader->stream, code, error);
-    hc_status status = hc_arrow_schema_read(&reader->root, fallback_name, &reader->schema, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, HC_ARROW_INPUT_NAME ": ");
+    hc_status status = hc_at(hc_arrow_schema_read(&reader->root, fallback_name, &reader->schema, error), error,
+                             HC_ARROW_INPUT_NAME ": ");
     reader->base.fields = reader->schema.fields;
     reader->base.field_count = reader->schema.count;
     return status;

@@ -6,9 +6,7 @@ enum {
 
 static hc_status name_column(const hc_resident_column *column, hc_status status, hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, "column '%s': ", hc_show(column->rows.name).text);
-    return status;
+    return hc_at(status, error, "column '%s': ", hc_show(column->rows.name).text);
 }
 
 hc_status hc_resident_column_start(hc_resident_column *column, bool may_stay, hc_error *error)

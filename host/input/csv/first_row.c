@@ -36,7 +36,7 @@ bool hc_csv_row_has_data(const hc_csv_dialect *dialect, hc_view row)
     return false;
 }
 
-bool hc_csv_row_is_names(const hc_csv_dialect *dialect, hc_view row, const hc_read_options *options)
+static bool row_is_names(const hc_csv_dialect *dialect, hc_view row, const hc_read_options *options)
 {
     size_t field = 0;
     for (hc_view name; hc_csv_next_field(dialect, &row, &name); field++)
@@ -67,7 +67,7 @@ static size_t score_name(hc_view name, const hc_names *wanted)
 static size_t score_row(const hc_csv_dialect *dialect, hc_view row, const hc_read_options *options)
 {
     if (options->no_header || options->name_count)
-        return !options->no_header && hc_csv_row_is_names(dialect, row, options);
+        return !options->no_header && row_is_names(dialect, row, options);
     size_t score = 0;
     for (hc_view name; options->wanted && hc_csv_next_field(dialect, &row, &name);)
         score += score_name(name, options->wanted);

@@ -17,8 +17,6 @@ typedef struct {
  * at its first line that is no remark. `delimiter` is 0 unless it was named. */
 hc_csv_first_row hc_csv_find_first_row(hc_view head, uint8_t delimiter, const hc_read_options *options);
 
-/* Whether the row is just the names of --names, but for quotes, letter case and spaces. */
-bool hc_csv_row_is_names(const hc_csv_dialect *dialect, hc_view row, const hc_read_options *options);
 /* Whether the row has a number, a date, a UUID or an e-mail address. */
 bool hc_csv_row_has_data(const hc_csv_dialect *dialect, hc_view row);
 

@@ -94,11 +94,8 @@ static hc_status spell_partition(copy *of, hc_partitions *keys, hc_error *error)
     if (file->table)
         return hc_buffer_append(&of->partition, file->partition, strlen(file->partition), error);
     HC_TRY(hc_partitions_of_file(file->path, keys, error));
-    for (size_t i = 0; i < 2 * keys->count; i++) {
-        hc_view text = (i % 2 ? keys->values : keys->names)[i / 2];
-        HC_TRY(hc_buffer_append_varint(&of->partition, text.size, error));
-        HC_TRY(hc_buffer_append(&of->partition, text.data, text.size, error));
-    }
+    for (size_t i = 0; i < 2 * keys->count; i++)
+        HC_TRY(hc_append_sized(&of->partition, (i % 2 ? keys->values : keys->names)[i / 2], error));
     return HC_OK;
 }
 

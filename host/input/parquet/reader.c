@@ -116,11 +116,7 @@ static hc_status select_columns(hc_reader *base, const hc_selection *selection, 
 {
     parquet_reader *reader = (parquet_reader *)base;
     hc_pq_file *file = &reader->file;
-    hc_status status = choose_chunks(reader, selection, error);
-    if (status != HC_OK) {
-        hc_error_prepend(error, "%s: ", hc_show_name(file->source->name).text);
-        return status;
-    }
+    HC_TRY(hc_at_path(choose_chunks(reader, selection, error), file->source->name, error));
     hc_pq_release(file, file->footer.start, file->source->size);
     return selection->aligned ? hc_pq_row_scan_create(file, &reader->row_scan, error)
                               : hc_pq_value_scan_create(file, &reader->value_scan, error);

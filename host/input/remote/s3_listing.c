@@ -80,9 +80,8 @@ static hc_status fetch_page(s3_lister *lister, const char *prefix, const char *t
     if (status == HC_OK && transfer.answer.code != HC_HTTP_OK)
         status = hc_transfer_fail(&transfer, "list", error);
     if (status == HC_OK) {
-        status = hc_s3_page_parse(hc_http_libcurl(lister->input->http), hc_buffer_view(&xml), page, error);
-        if (status != HC_OK)
-            hc_error_prepend(error, "%s: ", hc_show_name(lister->input->name).text);
+        status = hc_at_path(hc_s3_page_parse(hc_http_libcurl(lister->input->http), hc_buffer_view(&xml), page, error),
+                            lister->input->name, error);
     }
     hc_buffer_free(&xml);
     return status;

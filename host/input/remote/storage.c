@@ -112,10 +112,3 @@ hc_view hc_take_line(hc_view *rest)
     line.size -= line.size && line.data[line.size - 1] == '\r';
     return line;
 }
-
-hc_status hc_at_path(hc_status status, const char *path, hc_error *error)
-{
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: ", hc_show_name(path).text);
-    return status;
-}

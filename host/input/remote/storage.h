@@ -23,7 +23,4 @@ hc_status hc_path_join(const char *folder, const char *name, hc_buffer *path, hc
 /* Takes a line, and its ending, off the front of a file's bytes. */
 hc_view hc_take_line(hc_view *rest);
 
-/* Puts "PATH: " before the message, if `status` is a failure. */
-hc_status hc_at_path(hc_status status, const char *path, hc_error *error);
-
 #endif

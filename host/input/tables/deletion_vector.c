@@ -121,9 +121,10 @@ hc_status hc_deletion_vector_apply(const hc_deletion_vector *vector, hc_remote *
     hc_view frame;
     hc_status status =
         source->view(source, vector->offset, vector->size + 2 * sizeof(uint32_t), &scratch, &frame, error);
-    if (status == HC_OK && (status = apply_framed(vector, frame, deleted, error)) != HC_OK)
-        hc_error_prepend(error, "%s: the deletion vector at byte %" PRIu64 ": ", hc_show_name(vector->path).text,
-                         vector->offset);
+    if (status == HC_OK)
+        status =
+            hc_at(apply_framed(vector, frame, deleted, error), error, "%s: the deletion vector at byte %" PRIu64 ": ",
+                  hc_show_name(vector->path).text, vector->offset);
     hc_buffer_free(&scratch);
     hc_source_destroy(source);
     return status;

@@ -124,11 +124,9 @@ static hc_status read_default(schema_walk *walk, hc_json json, hc_table_column *
     hc_view text;
     HC_TRY(hc_json_to_arena(walk->arena, json, &text, error));
     bool is_hex = strcmp(column->field.type_name, "binary") == 0;
-    hc_status status = (is_hex ? hc_literal_of_hex : hc_literal_of_text)(walk->arena, column->type, text,
-                                                                         &column->initial_default, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "the default of column '%s': ", hc_show(column->field.name).text);
-    return status;
+    return hc_at((is_hex ? hc_literal_of_hex : hc_literal_of_text)(walk->arena, column->type, text,
+                                                                   &column->initial_default, error),
+                 error, "the default of column '%s': ", hc_show(column->field.name).text);
 }
 
 static hc_status add_leaf(schema_walk *walk, hc_json type, const place *at, hc_error *error)

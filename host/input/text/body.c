@@ -280,11 +280,8 @@ hc_status hc_text_body_cut_footer(const hc_text_body *body, hc_view *ending, hc_
     const char *name = body->chunks.source->name;
     hc_view tail = hc_view_from(*ending, ending->size - HC_MIN(ending->size, HC_TEXT_TAIL_SIZE));
     size_t start;
-    hc_status status = body->format->find_footer(body->reader, tail, tail.size == ending->size, &start, error);
-    if (status != HC_OK) {
-        hc_error_prepend(error, "%s: ", hc_show_name(name).text);
-        return status;
-    }
+    HC_TRY(hc_at_path(body->format->find_footer(body->reader, tail, tail.size == ending->size, &start, error), name,
+                      error));
     hc_view footer = hc_view_from(tail, start);
     ending->size -= footer.size;
     hc_view first = {0};

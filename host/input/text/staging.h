@@ -66,12 +66,4 @@ static inline void hc_staging_note(hc_staging *staging, hc_passed_line kind, siz
     staging->first_passed[kind] = HC_MIN(staging->first_passed[kind], offset);
 }
 
-static inline bool hc_is_null_text(const hc_read_options *options, hc_view value)
-{
-    for (size_t i = 0; i < options->null_text_count; i++)
-        if (hc_view_equals(value, hc_view_of(options->null_texts[i])))
-            return true;
-    return false;
-}
-
 #endif

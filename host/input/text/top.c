@@ -200,10 +200,7 @@ hc_status hc_text_top_open(hc_source *source, hc_view head, const hc_read_option
     HC_TRY(check_characters(options, error));
     HC_TRY(open_stream(top, head, error));
     HC_TRY(obey_byte_order_mark(top, error));
-    if (hc_refuse_other_formats(top->rest, error) != HC_OK) {
-        hc_error_prepend(error, "%s: ", hc_show_name(source->name).text);
-        return HC_BAD_INPUT;
-    }
+    HC_TRY(hc_at_path(hc_refuse_other_formats(top->rest, error), source->name, error));
     if (options->skip_footer && top->rest.size)
         HC_TRY(leave_out_footer(top, error));
     hc_view mark = hc_view_of(HC_BYTE_ORDER_MARK);

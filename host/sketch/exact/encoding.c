@@ -84,13 +84,6 @@ static hc_status take_hashes(hc_view *cursor, hc_mapped_spool *within, hc_view *
     return HC_OK;
 }
 
-static hc_status take_text(hc_view *cursor, hc_view *text, hc_error *error)
-{
-    uint64_t size;
-    HC_TRY(hc_take_shortest_varint(cursor, &size, error));
-    return hc_take(cursor, size, text, error);
-}
-
 static hc_status take_set(hc_view *cursor, hc_mapped_spool *within, encoded_set *set, hc_error *error)
 {
     HC_TRY(take_hashes(cursor, within, &set->hashes, error));
@@ -99,7 +92,7 @@ static hc_status take_set(hc_view *cursor, hc_mapped_spool *within, encoded_set 
     hc_view previous = {0};
     for (uint64_t i = 0; i < set->text_count; i++) {
         hc_view text;
-        HC_TRY(take_text(cursor, &text, error));
+        HC_TRY(hc_take_sized(cursor, &text, error));
         if (i > 0 && hc_view_compare(previous, text) >= 0)
             return hc_fail(error, HC_BAD_INPUT, "an exact sketch's IDs are not in ascending order");
         previous = text;
@@ -117,7 +110,7 @@ static hc_status fill_tables(const hc_shape *shape, encoded_set set, hc_sketch *
         hc_view texts[TEXTS_ADDED_AT_ONCE];
         size_t count = 0;
         while (count < HC_LENGTH(texts) && set.texts.size)
-            HC_TRY(take_text(&set.texts, &texts[count++], error));
+            HC_TRY(hc_take_sized(&set.texts, &texts[count++], error));
         HC_TRY(hc_exact_add_forms(shape, sketch, texts, count, error));
     }
     return HC_OK;

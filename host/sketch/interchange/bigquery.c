@@ -55,8 +55,7 @@ static hc_status put_number(hc_buffer *bytes, unsigned field, uint64_t number, h
 static hc_status put_sized(hc_buffer *bytes, unsigned field, const hc_buffer *content, hc_error *error)
 {
     HC_TRY(hc_buffer_append_varint(bytes, field << WIRE_BITS | WIRE_SIZED, error));
-    HC_TRY(hc_buffer_append_varint(bytes, content->size, error));
-    return hc_buffer_append(bytes, content->data, content->size, error);
+    return hc_append_sized(bytes, hc_buffer_view(content), error);
 }
 
 /* Entries with the flag sort last, so they take a second pass. Of the hashes that share their top bits the first is

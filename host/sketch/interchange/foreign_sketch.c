@@ -27,18 +27,13 @@ hc_status hc_foreign_start_ranks(hc_foreign_sketch *foreign, unsigned precision,
     return hc_append_zeros(&foreign->ranks, (size_t)1 << precision, &ranks, error);
 }
 
-static int compare_hashes(const void *a, const void *b)
-{
-    return (hc_load_le64(a) > hc_load_le64(b)) - (hc_load_le64(a) < hc_load_le64(b));
-}
-
 void hc_foreign_sort_hashes(hc_foreign_sketch *foreign)
 {
     uint64_t *hashes = hc_foreign_hashes_of(foreign);
     size_t count = hc_foreign_hash_count(foreign);
     if (!count)
         return;
-    qsort(hashes, count, sizeof *hashes, compare_hashes);
+    qsort(hashes, count, sizeof *hashes, hc_order_of_uint64);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++)
         if (hashes[i] != hashes[kept - 1])

@@ -94,7 +94,6 @@ static bool sort_in_cache(uint64_t *hashes, uint64_t *spare, bool are_in_spare, 
 
 /* Hashes are split by their highest digit until they fit the cache. Each split takes some bits, which bounds the
  * recursion. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static void split_and_sort(uint64_t *hashes, uint64_t *spare, size_t count)
 {
     hash_range range = range_of(hashes, count);

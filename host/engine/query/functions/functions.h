@@ -105,8 +105,6 @@ typedef struct {
     _Atomic bool was_found;         /* and that had it */
 } hc_json_path;
 
-bool hc_is_null_text(const hc_read_options *options, hc_view text);
-
 /* The call has all fields before `result`, and room for its states. */
 hc_status hc_call_apply(const hc_function *function, hc_call *call, hc_error *error);
 

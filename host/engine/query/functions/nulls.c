@@ -5,7 +5,6 @@
 #include "id/text.h"
 
 enum {
-    JULIAN_DAY_OF_1970 = 2440588,
     INT96_SIZE = 12,
     SPELLING_SIZE = 24
 };
@@ -67,10 +66,10 @@ static hc_status convert(const hc_values *from, size_t index, hc_type type, size
         return HC_OK;
     }
     int64_t days = id.tag == HC_TAG_INSTANT ? hc_floor_divide(id.whole, HC_SECONDS_PER_DAY) : 0;
-    if (type.storage == HC_STORED_INT96 && days + JULIAN_DAY_OF_1970 == (int32_t)(days + JULIAN_DAY_OF_1970)) {
+    if (type.storage == HC_STORED_INT96 && days + HC_JULIAN_DAY_OF_1970 == (int32_t)(days + HC_JULIAN_DAY_OF_1970)) {
         int64_t in_day = (id.whole - days * HC_SECONDS_PER_DAY) * HC_NANOSECONDS_PER_SECOND + id.nanoseconds;
         memcpy(into, &in_day, sizeof in_day);
-        memcpy(into + sizeof in_day, &(int32_t){(int32_t)(days + JULIAN_DAY_OF_1970)}, sizeof(int32_t));
+        memcpy(into + sizeof in_day, &(int32_t){(int32_t)(days + HC_JULIAN_DAY_OF_1970)}, sizeof(int32_t));
         return HC_OK;
     }
     if (id.tag == HC_TAG_INTEGER) {
@@ -277,14 +276,6 @@ const hc_function hc_nullif_zero_function = {.name = "nullif", .passes_values = 
 
 const hc_function hc_nullif_function = {
     "nullif", "a, b", 2, 2, {{0}, {.is_literal = true, .may_be_number = true}}, .passes_values = true, .apply = nullif};
-
-bool hc_is_null_text(const hc_read_options *options, hc_view text)
-{
-    for (size_t i = 0; i < options->null_text_count; i++)
-        if (hc_view_equals(text, hc_view_of(options->null_texts[i])))
-            return true;
-    return false;
-}
 
 /* Texts are null letter for letter, as in a text file. Of other types, only digits and NaN can spell a value. */
 static hc_status drop_null_text(hc_call *call, const hc_values *padded, hc_error *error)

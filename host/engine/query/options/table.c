@@ -218,8 +218,3 @@ const char *hc_id_rule_name(hc_id_rule rule)
 {
     return id_rules[rule];
 }
-
-const char *hc_text_as_name(hc_text_as meaning)
-{
-    return text_meanings[meaning];
-}

@@ -21,7 +21,6 @@ typedef struct {
     hc_view form;     /* before any bucket, unless it is a stored one; empty for null */
     hc_type type;     /* its column's; text if that is not known */
     hc_view spelling; /* of a text before it was folded; or NULL */
-    bool is_stored;
     hc_stored_time stored;
 } hc_subject;
 

@@ -261,9 +261,3 @@ hc_status hc_predicate_test(const hc_predicate *predicate, const hc_subject *sub
         return compare_buckets(predicate, subject, outcome, error);
     return compare_with_list(predicate, subject, outcome, error);
 }
-
-bool hc_predicate_wants_time(const hc_predicate *predicate)
-{
-    return predicate->key.bucket != HC_BUCKET_NONE ||
-           (predicate->readings & (HC_READS_AS_TIME | HC_READS_AS_NUMBER)) == HC_READS_AS_TIME;
-}

@@ -30,14 +30,6 @@ static bool changes_bucket(const hc_key_source *source)
     return source->key.bucket != source->stored.bucket || source->stored.is_utc_hour;
 }
 
-static hc_status bucket_of_part(const hc_key_source *source, hc_view form, int64_t *number, hc_error *error)
-{
-    hc_status status = hc_key_bucket(&source->key, source->stored, form, number, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "key '%s': ", hc_show(source->key.column).text);
-    return status;
-}
-
 static hc_status make_key(const lister *self, hc_view old, lister_thread *mine, hc_error *error)
 {
     hc_buffer *key = &mine->key;
@@ -53,7 +45,8 @@ static hc_status make_key(const lister *self, hc_view old, lister_thread *mine, 
         hc_bucket_form space;
         if (form.size && changes_bucket(source)) {
             int64_t number;
-            HC_TRY(bucket_of_part(source, form, &number, error));
+            HC_TRY(hc_at(hc_key_bucket(&source->key, source->stored, form, &number, error), error,
+                         "key '%s': ", hc_show(source->key.column).text));
             form = hc_part_of_bucket(source->key.bucket, number, &space);
         }
         HC_TRY(hc_key_append_part(key, form, error));

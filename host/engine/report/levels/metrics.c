@@ -13,13 +13,7 @@ enum {
 
 static hc_status find_column(const hc_names *columns, const char *name, size_t *column, hc_error *error)
 {
-    hc_view *names = calloc(columns->count + 1, sizeof *names);
-    if (!names)
-        return hc_fail_no_memory(error);
-    for (size_t i = 0; i < columns->count; i++)
-        names[i] = hc_view_of(columns->items[i]);
-    size_t matches = hc_match_name(hc_view_of(name), names, columns->count, column);
-    free(names);
+    size_t matches = hc_names_match(columns, hc_view_of(name), column);
     if (matches == 1)
         return HC_OK;
     hc_error_set(error, "the sketches have %s metric '%s'\n  Their metrics:", matches ? "more than one" : "no",

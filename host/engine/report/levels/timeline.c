@@ -137,16 +137,11 @@ static hc_status choose_buckets(hc_timeline *self, const hc_question *question, 
     return status;
 }
 
-static int compare_buckets(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 bool hc_is_printed(const hc_timeline *timeline, int64_t bucket)
 {
     if (!timeline->chosen.size)
         return timeline->printed_count > 0;
-    return bsearch(&bucket, timeline->chosen.data, timeline->printed_count, sizeof bucket, compare_buckets) != NULL;
+    return bsearch(&bucket, timeline->chosen.data, timeline->printed_count, sizeof bucket, hc_order_of_int64) != NULL;
 }
 
 hc_status hc_timeline_create(hc_question *question, const hc_level *level, uint64_t reach, hc_timeline *timeline,

@@ -39,8 +39,7 @@ static uint32_t *values_of(const hc_having *self, size_t term)
 
 static hc_status fail_metric(const hc_having *self, hc_status status, hc_error *error)
 {
-    hc_error_prepend(error, "%s '%s': ", self->metric->flag, hc_show_name(self->metric->text).text);
-    return status;
+    return hc_name_flag((hc_flag_text){self->metric->flag, self->metric->text}, status, error);
 }
 
 /* The values of count(DISTINCT KEY) are IDs, and a count has not checked them, since they were only keys to it. */
@@ -254,16 +253,11 @@ static hc_status add_sets(row_walk *row, const hc_level *level, size_t group, hc
     return HC_OK;
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 static uint64_t count_distinct(uint32_t *values, size_t count)
 {
     for (size_t i = 1; i < count; i++)
         if (values[i] < values[i - 1]) {
-            qsort(values, count, sizeof *values, compare_values);
+            qsort(values, count, sizeof *values, hc_order_of_uint32);
             break;
         }
     uint64_t distinct = count > 0;

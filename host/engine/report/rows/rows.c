@@ -18,10 +18,8 @@ static size_t key_offset(const hc_rows *rows)
 hc_status hc_answer_of_metric(const hc_question *question, size_t metric, const hc_cell *cell, hc_answer *answer,
                               hc_error *error)
 {
-    hc_status status = hc_answer_of_cell(question->sketches, cell, question->estimator, answer, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "column '%s': ", hc_show_name(question->metrics[metric].name).text);
-    return status;
+    return hc_at(hc_answer_of_cell(question->sketches, cell, question->estimator, answer, error), error,
+                 "column '%s': ", hc_show_name(question->metrics[metric].name).text);
 }
 
 static hc_status answer_group(const hc_question *question, const hc_level *level, size_t group, size_t metric,

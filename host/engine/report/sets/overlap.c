@@ -92,13 +92,8 @@ static hc_status bring_to_one_shape(named_sets *all, hc_error *error)
     all->shape = first->sketches->shape;
     all->shape.budget = &all->budget;
     for (const hc_set *other = first; other < first + all->count; other++) {
-        hc_status status =
-            hc_sketches_check_alike(first->sketches, other->sketches, all->options.allow_downgrade, error);
-        if (status != HC_OK) {
-            hc_error_prepend(error, "%s and %s: ", hc_show_name(first->shown_name).text,
-                             hc_show_name(other->shown_name).text);
-            return status;
-        }
+        HC_TRY(hc_at(hc_sketches_check_alike(first->sketches, other->sketches, all->options.allow_downgrade, error),
+                     error, "%s and %s: ", hc_show_name(first->shown_name).text, hc_show_name(other->shown_name).text));
         all->shape.precision = HC_MIN(all->shape.precision, other->sketches->shape.precision);
     }
     for (size_t i = 0; i < all->count; i++) {

@@ -61,16 +61,7 @@ static hc_status choose_column(hc_set *saved, const hc_options *options, hc_erro
     const hc_names *asked = options->columns.count ? &options->columns : &options->tuples;
     bool is_asked = !saved->has_filter && asked->count && (saved->column_name || columns->count > 1);
     const char *name = is_asked ? asked->items[0] : NULL;
-    if (!name && columns->count == 1)
-        return HC_OK;
-    hc_view *names = calloc(columns->count, sizeof *names);
-    if (!names)
-        return hc_fail_no_memory(error);
-    for (size_t i = 0; i < columns->count; i++)
-        names[i] = hc_view_of(columns->items[i]);
-    bool found = name && hc_match_name(hc_view_of(name), names, columns->count, &saved->column) == 1;
-    free(names);
-    if (found)
+    if (name ? hc_names_match(columns, hc_view_of(name), &saved->column) == 1 : columns->count == 1)
         return HC_OK;
     hc_error_set(error, "%s: name one of its columns, with -c or as FILE:COLUMN\n  Its columns:",
                  hc_show_name(saved->shown_name).text);
@@ -85,9 +76,8 @@ static const char *const *inputs_of(const hc_set *set)
 
 static hc_status take_saved(hc_set *into, const hc_sketches *saved, const hc_options *options, hc_error *error)
 {
-    hc_status status = hc_roll_up(saved, &options->by, options, into->has_filter, &into->sketches, error);
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: ", hc_show_name(into->shown_name).text);
+    hc_status status = hc_at_path(hc_roll_up(saved, &options->by, options, into->has_filter, &into->sketches, error),
+                                  into->shown_name, error);
     return status == HC_OK ? choose_column(into, options, error) : status;
 }
 
@@ -145,8 +135,6 @@ static hc_options options_of(const hc_set *set, hc_options options)
 static hc_status count_raw(hc_set *into, hc_options options, hc_mixed_types *mixed, hc_stats *stats, hc_error *error)
 {
     struct ArrowArrayStream *stream = into->source.stream;
-    if (stream && !stream->release)
-        return hc_fail(error, HC_BAD_USAGE, "the Arrow stream has already been released");
     if (stream) {
         hc_status status = hc_count_stream(stream, NULL, &options, mixed, &into->sketches, NULL, error);
         if (stream->release)

@@ -404,9 +404,6 @@ hc_status hc_bind(hc_open_input *input, const hc_request *request, uint64_t ordi
         status = bind_plan(&self, error);
     hc_field_index_free(&self.index);
     free(self.places);
-    if (status != HC_OK) {
-        hc_error_prepend(error, "%s: ", hc_show_name(input->name).text);
-        return status;
-    }
+    HC_TRY(hc_at_path(status, input->name, error));
     return input->selection.count ? input->reader->select(input->reader, &input->selection, error) : HC_OK;
 }

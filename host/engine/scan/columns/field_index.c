@@ -3,16 +3,9 @@
 #include <stdlib.h>
 
 typedef struct {
-    uint64_t hash;
+    uint64_t hash; /* first, since entries are sorted by it */
     size_t field;
 } entry;
-
-static int compare_entries(const void *first, const void *second)
-{
-    uint64_t a = ((const entry *)first)->hash;
-    uint64_t b = ((const entry *)second)->hash;
-    return (a > b) - (a < b);
-}
 
 hc_status hc_field_index_build(hc_field_index *index, const hc_reader *reader, hc_error *error)
 {
@@ -22,7 +15,7 @@ hc_status hc_field_index_build(hc_field_index *index, const hc_reader *reader, h
     entry *entries = (entry *)index->entries.data;
     for (size_t i = 0; i < count; i++)
         entries[i] = (entry){hc_name_hash(reader->fields[i].name), i};
-    qsort(entries, count, sizeof *entries, compare_entries);
+    qsort(entries, count, sizeof *entries, hc_order_of_uint64);
     for (size_t i = 0; i < count; i++)
         ((hc_view *)index->names.data)[i] = reader->fields[entries[i].field].name;
     index->count = count;
@@ -39,7 +32,7 @@ size_t hc_match_field(const hc_field_index *index, hc_view name, size_t *field)
 {
     const entry *entries = (const entry *)index->entries.data;
     entry wanted = {hc_name_hash(name), 0};
-    const entry *found = bsearch(&wanted, entries, index->count, sizeof wanted, compare_entries);
+    const entry *found = bsearch(&wanted, entries, index->count, sizeof wanted, hc_order_of_uint64);
     if (!found)
         return 0;
     size_t first = (size_t)(found - entries);

@@ -13,7 +13,6 @@ void hc_key_types_start(const hc_plan *plan, hc_key_type *types)
 static hc_status find_type(const hc_open_input *input, const hc_origin *origin, hc_type *type, hc_error *error);
 
 /* A function's type follows from its arguments' types, so a call on no values tells it. */
-// NOLINTNEXTLINE(misc-no-recursion): calls nest only as deep as the parser allows
 static hc_status find_call_type(const hc_open_input *input, const hc_origin *origin, hc_type *type, hc_error *error)
 {
     _Alignas(hc_view) static const uint8_t no_values[HC_PADDING];
@@ -35,7 +34,6 @@ static hc_status find_call_type(const hc_open_input *input, const hc_origin *ori
     return status;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static hc_status find_type(const hc_open_input *input, const hc_origin *origin, hc_type *type, hc_error *error)
 {
     if (origin->kind == HC_FROM_CALL)

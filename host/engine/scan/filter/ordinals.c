@@ -11,7 +11,6 @@
 
 enum {
     FLOAT_INFINITY_BITS = 0x7f800000,
-    JULIAN_DAY_OF_1970 = 2440588,
     NANOSECOND_SCALE = 9,
     DATE_LENGTH = 10,
     YEAR_LENGTH = 5 /* with its hyphen */
@@ -43,7 +42,7 @@ static int64_t ordinal_of_instant(int64_t seconds, int64_t nanoseconds)
 
 static int64_t ordinal_of_int96(const uint8_t *value)
 {
-    int64_t days = (int64_t)(int32_t)hc_load_le32(value + 8) - JULIAN_DAY_OF_1970;
+    int64_t days = (int64_t)(int32_t)hc_load_le32(value + 8) - HC_JULIAN_DAY_OF_1970;
     return ordinal_of_instant(days * HC_SECONDS_PER_DAY, (int64_t)hc_load_le64(value));
 }
 

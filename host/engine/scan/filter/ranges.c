@@ -169,13 +169,6 @@ static hc_status add_starts(binder *self, const hc_node *node, hc_error *error)
     return HC_OK;
 }
 
-static int compare_ordinals(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first;
-    int64_t b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
 static hc_status judge_subject(void *context, hc_node *node, hc_verdict *verdict, hc_error *error)
 {
     binder *self = context;
@@ -210,7 +203,7 @@ static hc_status bind(binder *self, hc_node *node, hc_error *error)
         HC_TRY(add_starts(self, node, error));
     int64_t *starts = (int64_t *)ranges->starts.data;
     size_t count = ranges->starts.size / sizeof *starts;
-    qsort(starts, count, sizeof *starts, compare_ordinals);
+    qsort(starts, count, sizeof *starts, hc_order_of_int64);
     HC_TRY(hc_buffer_reserve(&ranges->verdicts, count, error));
     uint8_t *verdicts = ranges->verdicts.data;
     for (size_t i = 0; i < count; i++) {

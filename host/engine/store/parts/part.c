@@ -90,9 +90,7 @@ static hc_status read_part(void *context, size_t index, hc_source *source, hc_er
     if (status == HC_OK && strcmp(basename(file->path), hc_name_of_part(part).text) != 0)
         status = hc_fail(error, HC_BAD_INPUT, "this part has been renamed or copied\n  Its name is %s",
                          hc_name_of_part(part).text);
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: ", hc_show_name(file->path).text);
-    return status;
+    return hc_at_path(status, file->path, error);
 }
 
 static hc_status read_local_part(void *context, size_t index, size_t thread, hc_error *error)

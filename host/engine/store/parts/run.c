@@ -43,8 +43,9 @@ static hc_status take_sample(store_run *self, hc_error *error)
     hc_sketches_layout layout = hc_sketches_layout_of(first);
     hc_status status = hc_sketches_create(&layout, &self->work.sample, error);
     hc_sketches_destroy(first);
-    if (status == HC_OK && (status = check_stored(self, error)) != HC_OK)
-        hc_error_prepend(error, "%s: cannot be updated: ", hc_show_name(self->folder.name).text);
+    if (status == HC_OK)
+        status =
+            hc_at(check_stored(self, error), error, "%s: cannot be updated: ", hc_show_name(self->folder.name).text);
     return status;
 }
 

@@ -34,9 +34,7 @@ typedef struct {
 
 static hc_status name_file(const update *self, hc_status status, hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: cannot be updated: ", hc_show_name(self->name).text);
-    return status;
+    return hc_at(status, error, "%s: cannot be updated: ", hc_show_name(self->name).text);
 }
 
 static hc_status check_old(update *self, hc_error *error)

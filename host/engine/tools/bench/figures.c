@@ -100,19 +100,12 @@ void hc_bench_put_stages(hc_bench_run *run, hc_figure whole, const hc_device_tim
     }
 }
 
-static int compare_seconds(const void *first, const void *second)
-{
-    double a = *(const double *)first;
-    double b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 hc_status hc_bench_time(hc_timed_work *work, void *context, double *seconds, hc_error *error)
 {
     double taken[1 + REPEATS];
     for (size_t i = 0; i < HC_LENGTH(taken); i++)
         HC_TRY(work(context, &taken[i], error));
-    qsort(taken + 1, REPEATS, sizeof *taken, compare_seconds);
+    qsort(taken + 1, REPEATS, sizeof *taken, hc_order_of_double);
     *seconds = taken[1 + REPEATS / 2];
     return HC_OK;
 }

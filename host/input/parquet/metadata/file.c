@@ -50,9 +50,7 @@ void hc_pq_release(const hc_pq_file *file, uint64_t start, uint64_t end)
 hc_status hc_pq_at_page(hc_status status, const hc_pq_file *file, const hc_pq_chunk *chunk, uint64_t offset,
                         hc_error *error)
 {
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: column %s, row group %zu, page at byte %" PRIu64 ": ",
-                         hc_show_name(file->source->name).text,
-                         hc_show(file->footer.schema.fields[chunk->field].name).text, chunk->row_group, offset);
-    return status;
+    return hc_at(status, error, "%s: column %s, row group %zu, page at byte %" PRIu64 ": ",
+                 hc_show_name(file->source->name).text, hc_show(file->footer.schema.fields[chunk->field].name).text,
+                 chunk->row_group, offset);
 }

@@ -216,24 +216,17 @@ static hc_status view_tail(hc_source *source, size_t size, hc_pq_footer *footer,
     return source->view(source, source->size - size, size, &footer->tail_memory, &footer->tail, error);
 }
 
-static hc_status naming_file(hc_status status, const hc_source *source, hc_error *error)
-{
-    if (status != HC_OK)
-        hc_error_prepend(error, "%s: ", hc_show_name(source->name).text);
-    return status;
-}
-
 hc_status hc_pq_footer_read(hc_source *source, hc_pq_footer *footer, hc_error *error)
 {
     HC_TRY(view_tail(source, HC_MIN(source->size, FIRST_TAIL_SIZE), footer, error));
     size_t size = 0;
-    HC_TRY(naming_file(find_footer_size(footer->tail, source->size, &size, error), source, error));
+    HC_TRY(hc_at_path(find_footer_size(footer->tail, source->size, &size, error), source->name, error));
     if (size + TRAILER_SIZE > footer->tail.size)
         HC_TRY(view_tail(source, size + TRAILER_SIZE, footer, error));
     footer->start = source->size - TRAILER_SIZE - size;
     hc_view bytes = {footer->tail.data + footer->tail.size - TRAILER_SIZE - size, size};
     int64_t stated_rows = HC_PQ_ABSENT;
-    return naming_file(parse_footer(bytes, footer, &stated_rows, error), source, error);
+    return hc_at_path(parse_footer(bytes, footer, &stated_rows, error), source->name, error);
 }
 
 void hc_pq_footer_free(hc_pq_footer *footer)
@@ -300,12 +293,8 @@ static hc_status add_row_group(const hc_pq_footer *footer, const hc_selection *s
                              .rows = (uint64_t)group.rows};
         /* Arrow before 3.0 compressed version 2 pages, and marked them as not compressed (ARROW-10353). */
         chunk.always_compressed = hc_view_starts_with(footer->created_by, hc_view_of("parquet-cpp version 1."));
-        hc_status status = accept_chunk(&stated[column], footer->start, &chunk, error);
-        if (status != HC_OK) {
-            hc_error_prepend(error, "column %s, row group %zu: ", hc_show(footer->schema.fields[field].name).text,
-                             index);
-            return status;
-        }
+        HC_TRY(hc_at(accept_chunk(&stated[column], footer->start, &chunk, error), error,
+                     "column %s, row group %zu: ", hc_show(footer->schema.fields[field].name).text, index));
         if (group.rows)
             HC_TRY(hc_buffer_append(chunks, &chunk, sizeof chunk, error));
     }

@@ -176,11 +176,8 @@ hc_status hc_delta_read_json(hc_delta_actions *actions, const char *path, hc_vie
         return hc_fail(error, HC_BAD_INPUT, "%s: it is empty, so its commit is lost", hc_show_name(path).text);
     for (size_t number = 1; lines.size; number++) {
         hc_view line = hc_trim_spaces(hc_take_line(&lines));
-        hc_status status = line.size ? read_line(actions, line, role, error) : HC_OK;
-        if (status != HC_OK) {
-            hc_error_prepend(error, "%s:%zu: ", hc_show_name(path).text, number);
-            return status;
-        }
+        HC_TRY(hc_at(line.size ? read_line(actions, line, role, error) : HC_OK, error,
+                     "%s:%zu: ", hc_show_name(path).text, number));
     }
     return HC_OK;
 }

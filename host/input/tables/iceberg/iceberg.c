@@ -64,11 +64,6 @@ static size_t shared_ending(hc_view a, hc_view b)
     return size;
 }
 
-static bool ends_with(hc_view text, hc_view ending)
-{
-    return shared_ending(text, ending) == ending.size;
-}
-
 /* Sets where the snapshot's folder was when the table was written. The metadata files lie in the folder "metadata" of
  * the table's location, unless write.metadata.path puts them apart; the data are then found from there. */
 static hc_status find_location(hc_planner *planner, hc_json root, const char *path, hc_error *error)
@@ -85,11 +80,11 @@ static hc_status find_location(hc_planner *planner, hc_json root, const char *pa
     hc_view usual = hc_view_of("/metadata");
     location = without_last_slashes(location);
     apart = without_last_slashes(apart);
-    bool is_usual = ends_with(here, usual);
+    bool is_usual = hc_view_ends_with(here, usual);
     size_t like_location =
         is_usual ? usual.size + shared_ending((hc_view){here.data, here.size - usual.size}, location) : 0;
     if (apart.size && shared_ending(here, apart) >= like_location) {
-        apart.size -= is_usual && ends_with(apart, usual) ? usual.size : 0;
+        apart.size -= is_usual && hc_view_ends_with(apart, usual) ? usual.size : 0;
         return hc_arena_text(&snapshot->arena, apart, &snapshot->location, error);
     }
     if (apart.size && !planner->was_named)
