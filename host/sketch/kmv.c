@@ -153,9 +153,24 @@ static hc_status kmv_add(const hc_shape *shape, hc_sketch *sketch, const uint64_
     return HC_OK;
 }
 
+static hc_status copy_into_empty(const hc_shape *shape, hc_sketch *sketch, const hc_sketch *other, hc_error *error)
+{
+    if (other->form == HC_FORM_SAMPLE) {
+        HC_TRY(hc_budget_alloc(shape->budget, sizeof(sample), &sketch->state, error));
+        sketch->form = HC_FORM_SAMPLE;
+        ((sample *)sketch->state)->limit = limit_of(other);
+    }
+    hc_status status = hc_hash_set_merge(shape->budget, set_in(sketch), hc_kmv_hashes(other), error);
+    if (status != HC_OK)
+        hc_sketch_free(shape, sketch);
+    return status;
+}
+
 static hc_status kmv_merge(const hc_shape *shape, hc_sketch *sketch, const hc_shape *other_shape,
                            const hc_sketch *other, hc_error *error)
 {
+    if (!sketch->state && shape->precision == other_shape->precision)
+        return copy_into_empty(shape, sketch, other, error);
     if (hc_sketch_is_short_sample(other_shape, other))
         HC_TRY(hc_sketch_cut_sample(shape, sketch, limit_of(other), error));
     const hc_hash_set *others = hc_kmv_hashes(other);
