@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "base/isa.h"
 #include "base/parallel.h"
 
 enum {

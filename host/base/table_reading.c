@@ -67,12 +67,10 @@ static hc_status put_label(const labelling *self, hc_table *part, size_t row, hc
 
 static hc_status put_labels(void *context, hc_table *part, size_t first, size_t end, hc_error *error)
 {
-    hc_buffer scratch = {0};
-    hc_status status = HC_OK;
-    for (size_t row = first; row < end && status == HC_OK; row++)
-        status = put_label(context, part, row, &scratch, error);
-    hc_buffer_free(&scratch);
-    return status;
+    HC_SCOPED(hc_buffer) scratch = {0};
+    for (size_t row = first; row < end; row++)
+        HC_TRY(put_label(context, part, row, &scratch, error));
+    return HC_OK;
 }
 
 static hc_status make_labels(const hc_table *table, hc_table_field *field, bool ends_in_zero, hc_error *error)

@@ -38,12 +38,12 @@ hc_status hc_source_take_head(hc_source *source, void *into, size_t capacity, si
 {
     if (!source->view)
         return source->read(source, into, capacity, size, error);
-    hc_buffer scratch = {0};
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view head;
     *size = HC_MIN(source->size, capacity);
-    hc_status status = *size ? source->view(source, 0, *size, &scratch, &head, error) : HC_OK;
-    if (status == HC_OK && *size)
-        memcpy(into, head.data, *size);
-    hc_buffer_free(&scratch);
-    return status;
+    if (!*size)
+        return HC_OK;
+    HC_TRY(source->view(source, 0, *size, &scratch, &head, error));
+    memcpy(into, head.data, *size);
+    return HC_OK;
 }

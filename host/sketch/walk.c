@@ -1,7 +1,6 @@
 #include "sketch/walk.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
@@ -22,16 +21,15 @@ bool hc_sketch_keeps_ids(const hc_sketch *sketch)
 static hc_status add_sample(const hc_shape *shape, const hc_sketch *sketch, hc_run_list *runs, uint64_t *threshold,
                             hc_error *error)
 {
-    hc_buffer hashes = {0};
-    hc_status status = hc_sketch_hashes(shape, sketch, &hashes, error);
-    if (status == HC_OK && hc_sketch_is_sample(shape, sketch)) {
+    HC_SCOPED(hc_buffer) hashes = {0};
+    HC_TRY(hc_sketch_hashes(shape, sketch, &hashes, error));
+    if (hc_sketch_is_sample(shape, sketch)) {
         hashes.size -= sizeof *threshold;
         *threshold = hc_load_le64(hashes.data + hashes.size);
     }
-    if (status == HC_OK && hashes.size)
-        status = hc_run_of_sorted(shape, hc_buffer_view(&hashes), false, runs, error);
-    hc_buffer_free(&hashes);
-    return status;
+    if (hashes.size)
+        HC_TRY(hc_run_of_sorted(shape, hc_buffer_view(&hashes), false, runs, error));
+    return HC_OK;
 }
 
 typedef struct {
@@ -96,13 +94,10 @@ static hc_status list_runs(const hc_id_walk *walk, hc_walk_share share, hc_buffe
 hc_status hc_walk_some(const hc_id_walk *walk, hc_walk_share share, hc_id_visitor *visit, void *context,
                        hc_error *error)
 {
-    hc_buffer list = {0};
-    hc_status status = list_runs(walk, share, &list, error);
-    if (status == HC_OK)
-        status = hc_walk_runs(walk->shape, (const hc_sorted_run *)list.data, list.size / sizeof(hc_sorted_run),
-                              share.most_ids, visit, context, error);
-    hc_buffer_free(&list);
-    return status;
+    HC_SCOPED(hc_buffer) list = {0};
+    HC_TRY(list_runs(walk, share, &list, error));
+    return hc_walk_runs(walk->shape, (const hc_sorted_run *)list.data, list.size / sizeof(hc_sorted_run),
+                        share.most_ids, visit, context, error);
 }
 
 typedef struct {

@@ -218,12 +218,9 @@ size_t hc_read_instants(const hc_values *values, const hc_reading *reading, int6
 
 hc_status hc_fail_form(hc_view form, const char *complaint, hc_error *error)
 {
-    hc_buffer label = {0};
-    hc_status status = hc_id_append_label(form, &label, error);
-    if (status == HC_OK)
-        status = hc_fail(error, HC_BAD_INPUT, "'%s' %s", hc_show(hc_buffer_view(&label)).text, complaint);
-    hc_buffer_free(&label);
-    return status;
+    HC_SCOPED(hc_buffer) label = {0};
+    HC_TRY(hc_id_append_label(form, &label, error));
+    return hc_fail(error, HC_BAD_INPUT, "'%s' %s", hc_show(hc_buffer_view(&label)).text, complaint);
 }
 
 static hc_status fail_zone(hc_view form, const hc_reading *reading, hc_error *error)

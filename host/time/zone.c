@@ -326,15 +326,11 @@ hc_status hc_zone_load(const char *name, hc_zone **zone, hc_error *error)
         HC_TRY(create(0, offset, zone, error));
         return conclude(finish(*zone, error), zone);
     }
-    hc_buffer path = {0};
-    hc_buffer bytes = {0};
-    hc_status status = read_file(name, &path, &bytes, error);
-    if (status == HC_OK)
-        status = hc_at(hc_zone_parse(hc_buffer_view(&bytes), zone, error), error,
-                       "the time zone '%s': ", hc_show_name(name).text);
-    hc_buffer_free(&path);
-    hc_buffer_free(&bytes);
-    return status;
+    HC_SCOPED(hc_buffer) path = {0};
+    HC_SCOPED(hc_buffer) bytes = {0};
+    HC_TRY(read_file(name, &path, &bytes, error));
+    return hc_at(hc_zone_parse(hc_buffer_view(&bytes), zone, error), error,
+                 "the time zone '%s': ", hc_show_name(name).text);
 }
 
 void hc_zone_destroy(hc_zone *zone)

@@ -36,16 +36,14 @@ static hc_status describe(const hc_opencl_api *api, cl_device_id device, hc_devi
 static hc_status list_devices(hc_buffer *list, hc_error *error)
 {
     hc_opencl_api api;
-    hc_buffer devices = {0};
-    hc_status status = hc_opencl_api_load(&api, &devices, error);
-    for (size_t i = 0; status == HC_OK && i < devices.size / sizeof(cl_device_id); i++) {
+    HC_SCOPED(hc_buffer) devices = {0};
+    HC_TRY(hc_opencl_api_load(&api, &devices, error));
+    for (size_t i = 0; i < devices.size / sizeof(cl_device_id); i++) {
         hc_device_facts facts;
-        status = describe(&api, ((cl_device_id *)devices.data)[i], &facts, error);
-        if (status == HC_OK)
-            status = hc_buffer_append(list, &facts, sizeof facts, error);
+        HC_TRY(describe(&api, ((cl_device_id *)devices.data)[i], &facts, error));
+        HC_TRY(hc_buffer_append(list, &facts, sizeof facts, error));
     }
-    hc_buffer_free(&devices);
-    return status;
+    return HC_OK;
 }
 
 static hc_status create_buffer(hc_opencl *opencl, cl_mem_flags flags, size_t size, cl_mem *buffer, hc_error *error)
@@ -124,16 +122,13 @@ static void destroy(hc_driver *driver)
 
 static hc_status choose_device(hc_opencl *opencl, size_t index, hc_error *error)
 {
-    hc_buffer devices = {0};
+    HC_SCOPED(hc_buffer) devices = {0};
     hc_opencl_api api;
-    hc_status status = hc_opencl_api_load(&api, &devices, error);
+    HC_TRY(hc_opencl_api_load(&api, &devices, error));
     opencl->api = api;
-    if (status == HC_OK)
-        status = hc_check_device_index("OpenCL", index, devices.size / sizeof(cl_device_id), error);
-    if (status == HC_OK)
-        opencl->device = ((cl_device_id *)devices.data)[index];
-    hc_buffer_free(&devices);
-    return status;
+    HC_TRY(hc_check_device_index("OpenCL", index, devices.size / sizeof(cl_device_id), error));
+    opencl->device = ((cl_device_id *)devices.data)[index];
+    return HC_OK;
 }
 
 static hc_status create_context(hc_opencl *opencl, hc_error *error)

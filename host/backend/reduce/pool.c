@@ -128,8 +128,8 @@ static hc_status collect(hc_register_pool *pool, hc_buffer *received, hc_error *
 
 hc_status hc_register_pool_collect(hc_register_pool *pool, hc_error *error)
 {
-    hc_buffer received = {0};
-    hc_status status = pool->targets.size ? collect(pool, &received, error) : HC_OK;
-    hc_buffer_free(&received);
-    return status;
+    HC_SCOPED(hc_buffer) received = {0};
+    if (pool->targets.size)
+        HC_TRY(collect(pool, &received, error));
+    return HC_OK;
 }

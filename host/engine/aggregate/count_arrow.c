@@ -1,6 +1,5 @@
 /* Counts what another library holds in memory. */
 #include "engine/aggregate/count.h"
-#include "input/arrow/reader.h"
 
 hc_status hc_count_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, const hc_options *options,
                           hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)

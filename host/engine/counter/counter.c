@@ -3,7 +3,6 @@
 
 #include "engine/aggregate/answer.h"
 #include "engine/counter/intake.h"
-#include "engine/query/warnings.h"
 #include "engine/store/merge.h"
 #include "sketch/interchange/profile.h"
 

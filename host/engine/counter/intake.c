@@ -63,21 +63,20 @@ static hc_status sketch_counters(hc_counter *counter, const uint8_t *counters, s
 static hc_status sketch_forms(hc_counter *counter, hc_identifier *identifier, const hc_values *values,
                               uint64_t *counters, size_t *count, hc_error *error)
 {
-    hc_staged_forms forms = {0};
-    hc_status status = hc_counter_need_body(counter, error);
+    HC_SCOPED(hc_staged_forms) forms = {0};
+    HC_TRY(hc_counter_need_body(counter, error));
     *count = 0;
-    for (size_t i = 0; status == HC_OK && i < values->count; i++) {
+    for (size_t i = 0; i < values->count; i++) {
         bool is_whole = false;
-        status = hc_stage_unless_whole(&forms, identifier, values, i, 0, &is_whole, &counters[*count], error);
+        HC_TRY(hc_stage_unless_whole(&forms, identifier, values, i, 0, &is_whole, &counters[*count], error));
         *count += is_whole;
     }
-    if (status == HC_OK && forms.count) {
+    if (forms.count) {
         hc_shape shape = hc_counter_shape(counter);
         counter->body->cell.values += forms.count;
-        status = hc_sketch_add_forms(&shape, &counter->body->cell.sketch, hc_staged_views(&forms), forms.count, error);
+        HC_TRY(hc_sketch_add_forms(&shape, &counter->body->cell.sketch, hc_staged_views(&forms), forms.count, error));
     }
-    hc_staged_forms_free(&forms);
-    return status;
+    return HC_OK;
 }
 
 static hc_status identify_and_sketch(hc_counter *counter, hc_identifier *identifier, const hc_values *values,
@@ -207,19 +206,16 @@ hc_status hc_pad_texts(hc_view *texts, size_t count, hc_buffer *copies, hc_error
 hc_status hc_counter_add_texts(hc_counter *counter, const char *const *ids, const size_t *sizes, size_t count,
                                hc_error *error)
 {
-    hc_buffer copies = {0};
-    hc_status status = HC_OK;
-    for (size_t done = 0; status == HC_OK && done < count; done += TEXT_BLOCK) {
+    HC_SCOPED(hc_buffer) copies = {0};
+    for (size_t done = 0; done < count; done += TEXT_BLOCK) {
         hc_view texts[TEXT_BLOCK + HC_PADDING / sizeof(hc_view)];
         hc_values block = {HC_TYPE_TEXT, (const uint8_t *)texts, HC_MIN(count - done, TEXT_BLOCK)};
         for (size_t i = 0; i < block.count; i++)
             texts[i] = (hc_view){(const uint8_t *)ids[done + i], sizes[done + i]};
-        status = hc_pad_texts(texts, block.count, &copies, error);
-        if (status == HC_OK)
-            status = sketch_values(counter, &block, done, error);
+        HC_TRY(hc_pad_texts(texts, block.count, &copies, error));
+        HC_TRY(sketch_values(counter, &block, done, error));
     }
-    hc_buffer_free(&copies);
-    return status;
+    return HC_OK;
 }
 
 hc_status hc_counter_add_text(hc_counter *counter, const char *id, size_t size, hc_error *error)

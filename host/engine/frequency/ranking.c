@@ -87,15 +87,14 @@ static hc_status put_rows(void *context, hc_table *part, size_t first, size_t en
 {
     const row_maker *maker = context;
     candidate *const *ids = candidates_of(maker->ranking);
-    hc_buffer label = {0};
-    hc_status status = HC_OK;
-    for (size_t i = first; i < end && status == HC_OK; i++) {
+    HC_SCOPED(hc_buffer) label = {0};
+    for (size_t i = first; i < end; i++) {
         __builtin_prefetch(ids[HC_MIN(i + HC_GROUPS_AHEAD, end - 1)]->key);
         label.size = 0;
         hc_view form = hc_view_from((hc_view){ids[i]->key, ids[i]->key_size}, sizeof(double));
-        status = maker->bucket == HC_BUCKET_NONE
-                     ? hc_id_append_label(form, &label, error)
-                     : hc_bucket_append_label(maker->bucket, hc_id_form_integer(form), &label, error);
+        HC_TRY(maker->bucket == HC_BUCKET_NONE
+                   ? hc_id_append_label(form, &label, error)
+                   : hc_bucket_append_label(maker->bucket, hc_id_form_integer(form), &label, error));
         uint64_t events = maker->find_bounds ? 0 : (uint64_t)events_of(ids[i]);
         hc_answer answer = maker->find_bounds ? maker->find_bounds(maker->context, ids[i]->counters)
                                               : (hc_answer){events, events, events};
@@ -104,8 +103,7 @@ static hc_status put_rows(void *context, hc_table *part, size_t first, size_t en
         hc_table_put_count(part, answer.low);
         hc_table_put_count(part, answer.high);
     }
-    hc_buffer_free(&label);
-    return status;
+    return HC_OK;
 }
 
 hc_status hc_ranking_put_rows(hc_ranking *ranking, hc_bucket bucket, hc_bounds_finder *find_bounds, const void *context,

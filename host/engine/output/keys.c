@@ -58,14 +58,10 @@ static hc_status label_by_form(const hc_table_field *field, const uint8_t *cell,
         value[i] = cell[field->type == HC_CELL_DECIMAL ? field->width - 1 - i : i];
     hc_values values = {types[field->type], value, 1};
     values.type.scale = field->scale;
-    hc_identifier identifier = {0};
-    hc_buffer form = {0};
-    hc_status status = hc_id_append_form(&identifier, &values, 0, &form, error);
-    if (status == HC_OK)
-        status = hc_id_append_label(hc_buffer_view(&form), label, error);
-    hc_buffer_free(&form);
-    hc_identifier_free(&identifier);
-    return status;
+    HC_SCOPED(hc_identifier) identifier = {0};
+    HC_SCOPED(hc_buffer) form = {0};
+    HC_TRY(hc_id_append_form(&identifier, &values, 0, &form, error));
+    return hc_id_append_label(hc_buffer_view(&form), label, error);
 }
 
 void hc_table_add_key(hc_table *table, const char *prefix, const char *name, hc_bucket bucket, hc_key_type type)

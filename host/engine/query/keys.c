@@ -80,16 +80,13 @@ static hc_status spell_stored_key(const hc_key *key, hc_buffer *text, hc_error *
 
 hc_status hc_add_stored_key(hc_names *keys, const hc_key *key, hc_error *error)
 {
-    hc_buffer text = {0};
-    hc_status status = spell_stored_key(key, &text, error);
-    if (status == HC_OK && hc_parse_labelled_key(hc_buffer_view(&text)).bucket != key->bucket &&
+    HC_SCOPED(hc_buffer) text = {0};
+    HC_TRY(spell_stored_key(key, &text, error));
+    if (hc_parse_labelled_key(hc_buffer_view(&text)).bucket != key->bucket &&
         hc_parse_key(hc_buffer_view(&text)).bucket != key->bucket)
-        status = hc_fail(error, HC_BAD_USAGE, "--by: the key '%s' would read as another bucket\n  Rename its column",
-                         hc_show(key->column).text);
-    if (status == HC_OK)
-        status = hc_names_add(keys, hc_buffer_view(&text), error);
-    hc_buffer_free(&text);
-    return status;
+        return hc_fail(error, HC_BAD_USAGE, "--by: the key '%s' would read as another bucket\n Rename its column",
+                       hc_show(key->column).text);
+    return hc_names_add(keys, hc_buffer_view(&text), error);
 }
 
 hc_status hc_check_keys(const hc_names *keys, hc_error *error)

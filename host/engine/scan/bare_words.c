@@ -48,15 +48,11 @@ static bool may_hold_objects(const hc_listed_file *file, size_t field, const hc_
 static hc_status refuse_path(const hc_reader *reader, const hc_listed_file *file, const hc_plan *plan, hc_view word,
                              hc_error *error)
 {
-    hc_field_index index = {0};
-    hc_expressions memory = {0};
+    HC_SCOPED(hc_field_index) index = {0};
+    HC_SCOPED(hc_expressions) memory = {0};
     hc_found_path path = {0};
-    hc_status status = hc_field_index_build(&index, reader, error);
-    if (status == HC_OK)
-        status = hc_find_path(reader, &index, (const char *)word.data, &memory, &path, error);
-    hc_expressions_free(&memory);
-    hc_field_index_free(&index);
-    HC_TRY(status);
+    HC_TRY(hc_field_index_build(&index, reader, error));
+    HC_TRY(hc_find_path(reader, &index, (const char *)word.data, &memory, &path, error));
     bool is_path = path.json_steps && !reader->fields[path.field].constant && may_hold_objects(file, path.field, plan);
     return is_path ? hc_refuse_bare_word(&plan->expressions, word, error) : HC_OK;
 }

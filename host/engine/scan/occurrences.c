@@ -5,7 +5,6 @@
 #include "engine/scan/prune.h"
 #include "engine/scan/scan.h"
 #include "id/staged_forms.h"
-#include "input/arrow/reader.h"
 
 typedef enum {
     UNSEEN,

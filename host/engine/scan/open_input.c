@@ -81,10 +81,8 @@ hc_status hc_open_input_names(const hc_open_input *input, hc_names *names, hc_er
 
 hc_status hc_open_input_append_names(const hc_open_input *input, hc_error *message, hc_error *error)
 {
-    hc_names names = {0};
-    hc_status status = hc_open_input_names(input, &names, error);
-    if (status == HC_OK)
-        hc_error_append_names(message, &names);
-    hc_names_free(&names);
-    return status;
+    HC_SCOPED(hc_names) names = {0};
+    HC_TRY(hc_open_input_names(input, &names, error));
+    hc_error_append_names(message, &names);
+    return HC_OK;
 }

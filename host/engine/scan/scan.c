@@ -101,12 +101,9 @@ static hc_status start(hc_scan *scan, hc_plan *plan, hc_error *error)
         HC_TRY(hc_names_add(&scan->first_fields, scan->first->reader->fields[i].name, error));
     if (!hc_plan_lacks_columns(plan))
         return HC_OK;
-    hc_names columns = {0};
-    hc_status status = choose_columns(scan, &columns, error);
-    if (status == HC_OK)
-        status = hc_plan_add_columns(plan, &columns, error);
-    hc_names_free(&columns);
-    return status;
+    HC_SCOPED(hc_names) columns = {0};
+    HC_TRY(choose_columns(scan, &columns, error));
+    return hc_plan_add_columns(plan, &columns, error);
 }
 
 /* Takes `first` over, which may be NULL. */

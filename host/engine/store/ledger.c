@@ -24,16 +24,13 @@ static hc_status append_entry(const hc_ledger_entry *file, hc_buffer *bytes, hc_
 
 hc_status hc_ledger_encode(const hc_ledger *ledger, hc_buffer *bytes, hc_error *error)
 {
-    hc_buffer pairs = {0};
-    hc_status status = ledger->part.size ? hc_append_sized(&pairs, hc_view_of(PART), error) : HC_OK;
-    if (status == HC_OK && ledger->part.size)
-        status = hc_append_sized(&pairs, ledger->part, error);
-    if (status == HC_OK)
-        status = hc_buffer_append(&pairs, ledger->flags.data, ledger->flags.size, error);
-    if (status == HC_OK)
-        status = hc_append_sized(bytes, hc_buffer_view(&pairs), error);
-    hc_buffer_free(&pairs);
-    HC_TRY(status);
+    HC_SCOPED(hc_buffer) pairs = {0};
+    if (ledger->part.size) {
+        HC_TRY(hc_append_sized(&pairs, hc_view_of(PART), error));
+        HC_TRY(hc_append_sized(&pairs, ledger->part, error));
+    }
+    HC_TRY(hc_buffer_append(&pairs, ledger->flags.data, ledger->flags.size, error));
+    HC_TRY(hc_append_sized(bytes, hc_buffer_view(&pairs), error));
     for (size_t i = 0; i < ledger->count; i++)
         HC_TRY(append_entry(&ledger->entries[i], bytes, error));
     return HC_OK;

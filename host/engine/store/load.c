@@ -1,6 +1,5 @@
 #include "engine/store/load.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <xxhash.h>
 

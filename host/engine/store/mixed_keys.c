@@ -1,7 +1,6 @@
 #include "engine/store/mixed_keys.h"
 
 #include "engine/query/predicate/constant.h"
-#include "id/text.h"
 #include "time/time_text.h"
 
 /* The recorded type `text` also stands for older files and for mixed types, so the values have the last word. */

@@ -7,21 +7,18 @@
 #include "engine/query/options/table.h"
 #include "engine/query/parser/parser.h"
 #include "engine/store/merge.h"
-#include "engine/store/sketch_file.h"
 #include "time/zone.h"
 
 /* Defaults are left out, so that an option that a later release adds changes no record. */
 static hc_status append_option(const hc_options *options, const hc_option *option, hc_buffer *record, hc_error *error)
 {
-    hc_names values = {0};
-    hc_status status = option->type->spell(option, (const char *)options + option->offset, &values, error);
-    for (size_t i = 0; i < values.count && status == HC_OK; i++) {
-        status = hc_append_sized(record, hc_view_of(option->name), error);
-        if (status == HC_OK)
-            status = hc_append_sized(record, hc_view_of(values.items[i]), error);
+    HC_SCOPED(hc_names) values = {0};
+    HC_TRY(option->type->spell(option, (const char *)options + option->offset, &values, error));
+    for (size_t i = 0; i < values.count; i++) {
+        HC_TRY(hc_append_sized(record, hc_view_of(option->name), error));
+        HC_TRY(hc_append_sized(record, hc_view_of(values.items[i]), error));
     }
-    hc_names_free(&values);
-    return status;
+    return HC_OK;
 }
 
 static int by_option_name(const void *a, const void *b)

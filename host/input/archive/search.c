@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdlib.h>
 
 #include "input/archive/members.h"
 #include "input/search.h"

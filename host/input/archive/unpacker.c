@@ -3,7 +3,6 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/shared_library.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text/json_tokens.h"
-#include "base/text/text.h"
 #include "input/json/columns.h"
 #include "input/json/scan.h"
 #include "input/text/footer.h"
@@ -74,13 +73,11 @@ static size_t guess_object_end(const hc_text_reader *reader, hc_view text)
 static hc_status find_state(const hc_text_reader *reader, uint64_t offset, hc_row_state *state, hc_error *error)
 {
     hc_source *source = reader->top.source;
-    hc_buffer scratch = {0};
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view before;
-    hc_status status = source->view(source, offset - 1, 1, &scratch, &before, error);
-    if (status == HC_OK)
-        finish_row(reader, state, before);
-    hc_buffer_free(&scratch);
-    return status;
+    HC_TRY(source->view(source, offset - 1, 1, &scratch, &before, error));
+    finish_row(reader, state, before);
+    return HC_OK;
 }
 
 static hc_status check_row_may_end(const hc_text_reader *reader, hc_row_state state, hc_view row, hc_error *error)
@@ -171,13 +168,10 @@ static hc_status fail_bad_row(const hc_text_reader *reader, hc_view text, size_t
     hc_view line = {row.data, row.size - hc_is_line_end(row.data[row.size - 1])};
     if (hc_find_zero_run(line) < line.size)
         return hc_fail_zero_run(error);
-    hc_staging again = {0};
+    HC_SCOPED(hc_staging) again = {0};
     hc_json_fault fault = {.at = line.data};
-    hc_status status = hc_staging_begin(&again, scanner->selection->count, row, 0, error);
-    if (status == HC_OK)
-        status = hc_json_scan(scanner, &again, &fault, error);
-    hc_staging_free(&again);
-    HC_TRY(status);
+    HC_TRY(hc_staging_begin(&again, scanner->selection->count, row, 0, error));
+    HC_TRY(hc_json_scan(scanner, &again, &fault, error));
     describe_fault(&fault, line, error);
     if (fault.kind < HC_JSON_OBJECT_AS_VALUE && scanner->layout == HC_JSON_LINES)
         advise_of_line(scanner->options, line, text, fault.at, error);

@@ -32,19 +32,19 @@ static bool goes_on_as_text(hc_view head)
 }
 
 /* An encrypted file starts with noise, which may look like text, so its end is asked too. */
-static hc_status is_parquet(hc_source *source, hc_view head, hc_buffer *scratch, bool *parquet, hc_error *error)
+static hc_status is_parquet(hc_source *source, hc_view head, bool *parquet, hc_error *error)
 {
     *parquet = has_parquet_magic(head) && !goes_on_as_text(head);
     if (*parquet || !has_parquet_magic(head) || !source->view)
         return HC_OK;
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view tail;
-    HC_TRY(source->view(source, source->size - strlen("PAR1"), strlen("PAR1"), scratch, &tail, error));
+    HC_TRY(source->view(source, source->size - strlen("PAR1"), strlen("PAR1"), &scratch, &tail, error));
     *parquet = has_parquet_magic(tail);
     return HC_OK;
 }
 
-static hc_status choose_reader(hc_source *source, const hc_read_options *options, hc_buffer *scratch,
-                               hc_reader **reader, hc_error *error)
+hc_status hc_reader_create(hc_source *source, const hc_read_options *options, hc_reader **reader, hc_error *error)
 {
     uint8_t first_bytes[HC_HEAD_SIZE + HC_PADDING] = {0};
     hc_view head = {first_bytes, 0};
@@ -56,7 +56,7 @@ static hc_status choose_reader(hc_source *source, const hc_read_options *options
                                                : hc_fail_too_deep(source->name, error));
     }
     bool parquet;
-    HC_TRY(is_parquet(source, head, scratch, &parquet, error));
+    HC_TRY(is_parquet(source, head, &parquet, error));
     if (!parquet) {
         HC_TRY(hc_text_reader_create(source, head, options, reader, error));
         (*reader)->is_text = true;
@@ -68,12 +68,4 @@ static hc_status choose_reader(hc_source *source, const hc_read_options *options
                        "  Name the file itself",
                        hc_show_name(source->name).text);
     return hc_parquet_reader_create(source, options, reader, error);
-}
-
-hc_status hc_reader_create(hc_source *source, const hc_read_options *options, hc_reader **reader, hc_error *error)
-{
-    hc_buffer scratch = {0};
-    hc_status status = choose_reader(source, options, &scratch, reader, error);
-    hc_buffer_free(&scratch);
-    return status;
 }

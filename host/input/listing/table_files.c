@@ -140,13 +140,11 @@ typedef struct {
 static hc_status note_markers(named_checker *self, hc_error *error)
 {
     self->has_markers = true;
-    hc_names names = {0};
-    hc_status status =
-        hc_storage_list(&self->search->listing->remote, *self->folder ? self->folder : ".", &names, error);
-    for (size_t i = 0; i < names.count && status == HC_OK; i++)
-        status = hc_search_meet_name(self->search, hc_view_of(self->folder), hc_view_of(names.items[i]), false, error);
-    hc_names_free(&names);
-    return status;
+    HC_SCOPED(hc_names) names = {0};
+    HC_TRY(hc_storage_list(&self->search->listing->remote, *self->folder ? self->folder : ".", &names, error));
+    for (size_t i = 0; i < names.count; i++)
+        HC_TRY(hc_search_meet_name(self->search, hc_view_of(self->folder), hc_view_of(names.items[i]), false, error));
+    return HC_OK;
 }
 
 static hc_status check_named_file(named_checker *self, const hc_listed_file *file, hc_error *error)

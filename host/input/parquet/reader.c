@@ -1,7 +1,6 @@
 /* A Parquet file as an hc_reader. docs/parquet.md describes what is read, and how. */
 #include <stdlib.h>
 
-#include "id/canonical.h"
 #include "input/parquet/lookup.h"
 #include "input/parquet/metadata/footer.h"
 #include "input/parquet/offload.h"

@@ -1,7 +1,6 @@
 #include "input/remote/s3.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "input/remote/url.h"

@@ -2,8 +2,6 @@
  * each. When a page ends inside a folder that is not wanted, the next one starts behind that folder. */
 #include "input/remote/s3_listing.h"
 
-#include <stdlib.h>
-
 #include "base/parallel.h"
 #include "input/remote/s3_page.h"
 #include "input/search.h"

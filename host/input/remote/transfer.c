@@ -161,10 +161,8 @@ static hc_status prepare_for_s3(hc_transfer *transfer, const hc_s3_bucket *bucke
         SET(POSTFIELDS, transfer->payload.data);
         SET(POSTFIELDSIZE_LARGE, (curl_off_t)transfer->payload.size);
     }
-    hc_names lines = {0};
-    hc_status status = add_signed_headers(transfer, bucket, &lines, error);
-    hc_names_free(&lines);
-    HC_TRY(status);
+    HC_SCOPED(hc_names) lines = {0};
+    HC_TRY(add_signed_headers(transfer, bucket, &lines, error));
     SET(HTTPHEADER, transfer->headers);
     return HC_OK;
 }

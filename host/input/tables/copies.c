@@ -27,10 +27,7 @@ hc_status hc_arena_text(hc_arena *arena, hc_view text, const char **copy, hc_err
 
 hc_status hc_json_to_arena(hc_arena *arena, hc_json value, hc_view *text, hc_error *error)
 {
-    hc_buffer plain = {0};
-    hc_status status = hc_json_append_text(value, &plain, error);
-    if (status == HC_OK)
-        status = hc_arena_copy(arena, hc_buffer_view(&plain), text, error);
-    hc_buffer_free(&plain);
-    return status;
+    HC_SCOPED(hc_buffer) plain = {0};
+    HC_TRY(hc_json_append_text(value, &plain, error));
+    return hc_arena_copy(arena, hc_buffer_view(&plain), text, error);
 }

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "input/remote/storage.h"
-
 hc_status hc_leaf_file_open(hc_leaf_file *file, hc_source *source, hc_error *error)
 {
     *file = (hc_leaf_file){.file = {.source = source, .options = &file->options}, .options = {.isa = hc_best_isa()}};

@@ -1,6 +1,5 @@
 #include "input/tables/living_values.h"
 
-#include "input/remote/storage.h"
 #include "input/tables/leaf.h"
 
 /* Gathers the entries of the leaf's current batch. It stops on the last of them, because advancing further would decode

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/text/text.h"
-
 enum {
     MOST_NESTING = 64,
     MOST_FILE_NAMES = 256,

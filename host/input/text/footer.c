@@ -51,17 +51,13 @@ static hc_status check_footer(const char *name, hc_view footer, bool cut, hc_err
 
 hc_status hc_find_footer(hc_source *source, uint64_t lines, uint64_t *start, hc_error *error)
 {
-    hc_buffer scratch = {0};
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view tail;
     *start = source->size - HC_MIN(source->size, LONGEST_FOOTER + 1);
-    hc_status status = source->view(source, *start, source->size - *start, &scratch, &tail, error);
-    if (status == HC_OK) {
-        size_t offset = footer_start(tail, lines);
-        *start += offset;
-        status = check_footer(source->name, hc_view_from(tail, offset), false, error);
-    }
-    hc_buffer_free(&scratch);
-    return status;
+    HC_TRY(source->view(source, *start, source->size - *start, &scratch, &tail, error));
+    size_t offset = footer_start(tail, lines);
+    *start += offset;
+    return check_footer(source->name, hc_view_from(tail, offset), false, error);
 }
 
 /* More text can only move the footer's start on. */

@@ -59,14 +59,12 @@ static hc_status leave_out_footer(hc_text_reader *reader, hc_error *error)
         return HC_OK;
     hc_source *source = top->source;
     uint64_t start = top->end - HC_MIN(top->end - top->place.offset, HC_TEXT_TAIL_SIZE + 1);
-    hc_buffer scratch = {0};
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view ending;
-    hc_status status =
-        (source->copy ? source->copy : source->view)(source, start, top->end - start, &scratch, &ending, error);
-    if (status == HC_OK && (status = hc_text_body_cut_footer(&reader->body, &ending, error)) == HC_OK)
-        top->end = start + ending.size;
-    hc_buffer_free(&scratch);
-    return status;
+    HC_TRY((source->copy ? source->copy : source->view)(source, start, top->end - start, &scratch, &ending, error));
+    HC_TRY(hc_text_body_cut_footer(&reader->body, &ending, error));
+    top->end = start + ending.size;
+    return HC_OK;
 }
 
 /* What the head shows of a column, such as its decimal mark, travels with the values as their type. */

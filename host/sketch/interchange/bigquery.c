@@ -108,12 +108,9 @@ static hc_status put_outer(const hc_foreign_sketch *foreign, uint64_t values, co
 
 hc_status hc_bigquery_encode(hc_foreign_sketch *foreign, uint64_t values, hc_buffer *bytes, hc_error *error)
 {
-    hc_buffer state = {0};
-    hc_status status = put_state(foreign, &state, error);
-    if (status == HC_OK)
-        status = put_outer(foreign, values, &state, bytes, error);
-    hc_buffer_free(&state);
-    return status;
+    HC_SCOPED(hc_buffer) state = {0};
+    HC_TRY(put_state(foreign, &state, error));
+    return put_outer(foreign, values, &state, bytes, error);
 }
 
 /* The fields of either message, by their numbers. The outer one's state takes the place 0, which no field has. */

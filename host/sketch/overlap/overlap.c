@@ -1,5 +1,4 @@
 /* Sets that are held in full, or as `kmv` samples, are compared ID by ID. Arrays go to methods.h. */
-#include "sketch/estimators.h"
 #include "sketch/family.h"
 #include "sketch/overlap/methods.h"
 #include "sketch/walk.h"

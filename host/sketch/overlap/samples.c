@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory/states.h"
-#include "sketch/estimators.h"
 #include "sketch/overlap/methods.h"
 
 enum {

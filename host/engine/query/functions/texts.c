@@ -1,5 +1,4 @@
 /* The functions that take texts apart and put them together. */
-#include <inttypes.h>
 
 #include "base/text/letter_case.h"
 #include "engine/query/functions/functions.h"

@@ -60,15 +60,12 @@ static const char *find_end_of_bare_name(const char *start, hc_name_place place)
 /* Readers get a step in one spelling: ['key'], where a quote within is doubled. */
 static hc_status take_key_step(hc_parser *parser, hc_buffer *name)
 {
-    hc_buffer key = {0};
+    HC_SCOPED(hc_buffer) key = {0};
     parser->at++;
-    hc_status status = hc_take_quoted(parser, &key);
-    if (status == HC_OK)
-        status = hc_buffer_append(name, "['", 2, parser->error);
-    for (size_t i = 0; status == HC_OK && i < key.size; i++)
-        status = hc_buffer_print(name, parser->error, key.data[i] == '\'' ? "'%c" : "%c", key.data[i]);
-    hc_buffer_free(&key);
-    HC_TRY(status);
+    HC_TRY(hc_take_quoted(parser, &key));
+    HC_TRY(hc_buffer_append(name, "['", 2, parser->error));
+    for (size_t i = 0; i < key.size; i++)
+        HC_TRY(hc_buffer_print(name, parser->error, key.data[i] == '\'' ? "'%c" : "%c", key.data[i]));
     if (!hc_take_symbol(&parser->at, "]"))
         return hc_fail_expected(parser, "a closing ]");
     return hc_buffer_append(name, "']", 2, parser->error);

@@ -82,13 +82,10 @@ static hc_status take_name(hc_parser *parser, const char **name)
     if (!hc_take_keyword(&parser->at, "AS"))
         return HC_OK;
     const char *start = hc_after_spaces(parser->at);
-    hc_buffer text = {0};
-    hc_status status = hc_take_path(parser, HC_IN_LIST, &text, NULL);
-    if (status == HC_OK)
-        status = text.size ? hc_expressions_keep(parser->expressions, hc_buffer_view(&text), name, parser->error)
-                           : hc_fail_at(parser, start, "a name cannot be empty");
-    hc_buffer_free(&text);
-    return status;
+    HC_SCOPED(hc_buffer) text = {0};
+    HC_TRY(hc_take_path(parser, HC_IN_LIST, &text, NULL));
+    return text.size ? hc_expressions_keep(parser->expressions, hc_buffer_view(&text), name, parser->error)
+                     : hc_fail_at(parser, start, "a name cannot be empty");
 }
 
 static hc_status take_parts(hc_parser *parser, bool is_tuple, hc_metric *metric)
@@ -170,12 +167,9 @@ hc_status hc_add_column_text(hc_names *texts, const char *name, hc_error *error)
 {
     if (reads_as_itself(name))
         return hc_names_add(texts, hc_view_of(name), error);
-    hc_buffer quoted = {0};
-    hc_status status = hc_append_quoted_name(hc_view_of(name), &quoted, error);
-    if (status == HC_OK)
-        status = hc_names_add(texts, hc_buffer_view(&quoted), error);
-    hc_buffer_free(&quoted);
-    return status;
+    HC_SCOPED(hc_buffer) quoted = {0};
+    HC_TRY(hc_append_quoted_name(hc_view_of(name), &quoted, error));
+    return hc_names_add(texts, hc_buffer_view(&quoted), error);
 }
 
 static hc_status add_key_text(hc_parser *parser, hc_names *texts)
@@ -190,12 +184,10 @@ static hc_status add_key_text(hc_parser *parser, hc_names *texts)
 
 hc_status hc_add_key_texts(hc_names *texts, const char *list, hc_error *error)
 {
-    hc_expressions expressions = {0};
+    HC_SCOPED(hc_expressions) expressions = {0};
     hc_parser parser = {{"--by", list}, list, HC_ID_AUTO, &expressions, error};
-    hc_status status;
     do
-        status = add_key_text(&parser, texts);
-    while (status == HC_OK && hc_take_symbol(&parser.at, ","));
-    hc_expressions_free(&expressions);
-    return status;
+        HC_TRY(add_key_text(&parser, texts));
+    while (hc_take_symbol(&parser.at, ","));
+    return HC_OK;
 }

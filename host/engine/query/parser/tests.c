@@ -133,12 +133,9 @@ static hc_status take_constant(hc_parser *parser, hc_predicate *predicate)
     parser->at = hc_after_spaces(parser->at);
     if (!hc_is_among(*parser->at, "'\""))
         return take_plain_words(parser, predicate);
-    hc_buffer text = {0};
-    hc_status status = hc_take_quoted(parser, &text);
-    if (status == HC_OK)
-        status = add_constant(predicate, hc_buffer_view(&text), true, parser->error);
-    hc_buffer_free(&text);
-    return status;
+    HC_SCOPED(hc_buffer) text = {0};
+    HC_TRY(hc_take_quoted(parser, &text));
+    return add_constant(predicate, hc_buffer_view(&text), true, parser->error);
 }
 
 static hc_status create_predicate(const hc_parser *parser, hc_key key, operation test, hc_node **node)

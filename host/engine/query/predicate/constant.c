@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/text/text_cursor.h"
 #include "id/text.h"
 #include "time/epoch.h"
 

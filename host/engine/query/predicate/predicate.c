@@ -241,12 +241,11 @@ static hc_status match_pattern(const hc_predicate *predicate, const hc_subject *
         HC_TRY(hc_id_append_label(subject->form, scratch, error));
     }
     hc_view text = bucket == HC_BUCKET_NONE && subject->spelling.data ? subject->spelling : hc_buffer_view(scratch);
-    hc_pattern_memory memory = {0};
+    HC_SCOPED(hc_pattern_memory) memory = {0};
     bool matches = false;
-    hc_status status = hc_pattern_match(&predicate->pattern, text, &memory, &matches, error);
-    hc_pattern_memory_free(&memory);
+    HC_TRY(hc_pattern_match(&predicate->pattern, text, &memory, &matches, error));
     *outcome = matches ? HC_EQUAL : HC_UNORDERED;
-    return status;
+    return HC_OK;
 }
 
 hc_status hc_predicate_test(const hc_predicate *predicate, const hc_subject *subject, hc_buffer *scratch,

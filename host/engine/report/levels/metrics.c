@@ -32,16 +32,14 @@ static hc_status test_groups(void *context, size_t task, size_t thread, hc_error
 {
     (void)thread;
     const group_test *self = context;
-    hc_buffer scratch = {0};
-    hc_status status = HC_OK;
+    HC_SCOPED(hc_buffer) scratch = {0};
     size_t end = hc_task_end(self->root->group_count, GROUPS_PER_TASK, task);
-    for (size_t group = task * GROUPS_PER_TASK; group < end && status == HC_OK; group++) {
+    for (size_t group = task * GROUPS_PER_TASK; group < end; group++) {
         bool passes = false;
-        status = hc_group_filter_test(self->filter, hc_level_key(self->root, group), &scratch, &passes, error);
+        HC_TRY(hc_group_filter_test(self->filter, hc_level_key(self->root, group), &scratch, &passes, error));
         self->passes[group] = passes;
     }
-    hc_buffer_free(&scratch);
-    return status;
+    return HC_OK;
 }
 
 static hc_status apply_filter(hc_question *question, hc_stored_metric *metric, hc_error *error)
@@ -108,12 +106,9 @@ hc_status hc_question_metric_names(const hc_question *question, hc_names *names,
 
 static hc_status refuse_repeats(const hc_question *question, hc_error *error)
 {
-    hc_names names = {0};
-    hc_status status = hc_question_metric_names(question, &names, error);
-    if (status == HC_OK)
-        status = hc_names_refuse_repeats(&names, "metric", error);
-    hc_names_free(&names);
-    return status;
+    HC_SCOPED(hc_names) names = {0};
+    HC_TRY(hc_question_metric_names(question, &names, error));
+    return hc_names_refuse_repeats(&names, "metric", error);
 }
 
 /* A program may give a report the options of its count, so the tuples of "key" are picked too. */

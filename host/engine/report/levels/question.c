@@ -97,12 +97,9 @@ static hc_status check_zones(const hc_question *self, size_t part, hc_error *err
 static hc_status find_key(hc_question *self, size_t place, hc_error *error)
 {
     HC_TRY(hc_group_filter_find(self->filter, self->keys.items[place], &self->key_sources[place], error));
-    hc_names stored = {0};
-    hc_status status = hc_add_stored_key(&stored, &self->key_sources[place].key, error);
-    if (status == HC_OK)
-        status = hc_rename(&self->keys, place, stored.items[0], error);
-    hc_names_free(&stored);
-    return status;
+    HC_SCOPED(hc_names) stored = {0};
+    HC_TRY(hc_add_stored_key(&stored, &self->key_sources[place].key, error));
+    return hc_rename(&self->keys, place, stored.items[0], error);
 }
 
 static hc_status bind_keys(hc_question *self, const char *asker, hc_error *error)

@@ -14,13 +14,10 @@ static hc_status create_sketches(const hc_question *question, const hc_options *
     if (options->time_zone.count)
         layout.zone = options->time_zone.items[0];
     layout.memory = hc_options_memory(options);
-    hc_names names = {0};
+    HC_SCOPED(hc_names) names = {0};
     layout.columns = &names;
-    hc_status status = hc_question_metric_names(question, &names, error);
-    if (status == HC_OK)
-        status = hc_sketches_create(&layout, rolled, error);
-    hc_names_free(&names);
-    return status;
+    HC_TRY(hc_question_metric_names(question, &names, error));
+    return hc_sketches_create(&layout, rolled, error);
 }
 
 static hc_status move_groups(hc_level *level, hc_sketches *into, hc_error *error)

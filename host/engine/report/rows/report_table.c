@@ -1,5 +1,4 @@
 /* The fields of a report, long or wide, and its rows as their cells. */
-#include "base/parallel.h"
 #include "engine/output/keys.h"
 #include "engine/report/rows/rows.h"
 

@@ -24,17 +24,14 @@ typedef struct {
 
 static hc_status fail_too_full(const cohort_run *self, size_t group, hc_error *error)
 {
-    hc_buffer label = {0};
+    HC_SCOPED(hc_buffer) label = {0};
     int64_t bucket = hc_group_bucket(&self->timeline, &self->level, group);
-    hc_status status = hc_bucket_append_label(self->timeline.bucket, bucket, &label, error);
-    if (status == HC_OK)
-        status = hc_fail(error, HC_BAD_INPUT,
-                         "%s: retention needs to tell IDs apart, and the %s sketch of %s is too full for that\n"
-                         "  Count with --sketch kmv -p 16, or --sketch exact",
-                         hc_show_name(self->set->shown_name).text, hc_kind_facts_of(self->question.shape.kind)->name,
-                         hc_show(hc_buffer_view(&label)).text);
-    hc_buffer_free(&label);
-    return status;
+    HC_TRY(hc_bucket_append_label(self->timeline.bucket, bucket, &label, error));
+    return hc_fail(error, HC_BAD_INPUT,
+                   "%s: retention needs to tell IDs apart, and the %s sketch of %s is too full for that\n"
+                   " Count with --sketch kmv -p 16, or --sketch exact",
+                   hc_show_name(self->set->shown_name).text, hc_kind_facts_of(self->question.shape.kind)->name,
+                   hc_show(hc_buffer_view(&label)).text);
 }
 
 static size_t series_count(const cohort_run *self)
@@ -211,15 +208,13 @@ static hc_status set_time_aside(hc_options *options, hc_time_tests *split, hc_er
     if (!options->by.count)
         return hc_fail(error, HC_BAD_USAGE, "retention needs --by with a key of time, such as ts:week");
     options->cohort_key = options->by.items[find_time(&options->by)];
-    hc_expressions expressions = {0};
+    HC_SCOPED(hc_expressions) expressions = {0};
     hc_key key;
-    hc_status status = hc_key_parse(options->cohort_key, &expressions, &key, error);
-    if (status == HC_OK)
-        status = hc_time_tests_split(&options->where, &key, 1, "retention", split, error);
-    hc_expressions_free(&expressions);
+    HC_TRY(hc_key_parse(options->cohort_key, &expressions, &key, error));
+    HC_TRY(hc_time_tests_split(&options->where, &key, 1, "retention", split, error));
     options->where = split->others;
     options->cohort_tests = split->texts;
-    return status;
+    return HC_OK;
 }
 
 hc_status hc_retention_of(const hc_set_source *source, const hc_options *options, hc_table **cohorts, hc_table **stats,

@@ -161,15 +161,12 @@ static hc_status name_set(hc_set *set, size_t number, hc_error *error)
 static hc_status look_at_metric(const hc_options *options, bool *has_filter, hc_error *error)
 {
     const hc_names *texts = options->columns.count ? &options->columns : &options->tuples;
-    hc_expressions expressions = {0};
-    hc_metric metric = {0};
+    HC_SCOPED(hc_expressions) expressions = {0};
+    HC_SCOPED(hc_metric) metric = {0};
     bool parses = texts->count && hc_metric_parse(texts->items[0], !options->columns.count, HC_ID_AUTO, &expressions,
                                                   &metric, error) == HC_OK;
     *has_filter = parses && metric.filter.root;
-    hc_status status = parses && metric.having ? hc_fail_having(metric.text, error) : HC_OK;
-    hc_metric_free(&metric);
-    hc_expressions_free(&expressions);
-    return status;
+    return parses && metric.having ? hc_fail_having(metric.text, error) : HC_OK;
 }
 
 /* Who is in such a group is not known, and so neither is what it shares with any other. */

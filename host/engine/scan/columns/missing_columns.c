@@ -6,9 +6,9 @@
 static hc_status advise_on_quotes(const hc_open_input *input, const hc_expression *column, bool *advised,
                                   hc_error *message, hc_error *error)
 {
-    hc_names names = {0};
-    hc_status status = hc_open_input_names(input, &names, error);
-    for (size_t i = 0; status == HC_OK && i < names.count && !*advised; i++) {
+    HC_SCOPED(hc_names) names = {0};
+    HC_TRY(hc_open_input_names(input, &names, error));
+    for (size_t i = 0; i < names.count && !*advised; i++) {
         const char *name = names.items[i];
         *advised = strlen(name) > column->value.size && strcasestr(column->typed_in.text, name) &&
                    strcasestr(name, column->text);
@@ -16,8 +16,7 @@ static hc_status advise_on_quotes(const hc_open_input *input, const hc_expressio
             hc_error_append(message, "\n  A name that would read as something else goes in double quotes: \"%s\"",
                             hc_show_name(name).text);
     }
-    hc_names_free(&names);
-    return status;
+    return HC_OK;
 }
 
 hc_status hc_advise_on_missing_column(const hc_open_input *input, const hc_expression *column, hc_error *message,

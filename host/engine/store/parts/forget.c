@@ -1,5 +1,4 @@
 /* Drops groups from a store. A part keeps its ledger, and gains marks of what it has forgotten. */
-#include <stdlib.h>
 
 #include "base/parallel.h"
 #include "base/table.h"
@@ -20,18 +19,16 @@ typedef struct {
 
 static hc_status mark_passing(const forgetter *self, const hc_sketches *sketches, hc_buffer *marks, hc_error *error)
 {
-    hc_buffer scratch = {0};
-    hc_status status = HC_OK;
+    HC_SCOPED(hc_buffer) scratch = {0};
     uint32_t tested_keys = hc_group_filter_tested_keys(self->filter);
-    for (size_t i = 0; status == HC_OK && i < sketches->group_count; i++) {
+    for (size_t i = 0; i < sketches->group_count; i++) {
         hc_view key = hc_group_key(sketches, hc_walk_to_group(sketches, i));
         bool passes;
-        status = hc_group_filter_test(self->filter, key, &scratch, &passes, error);
-        if (status == HC_OK && passes)
-            status = hc_add_mark(marks, tested_keys, key, error);
+        HC_TRY(hc_group_filter_test(self->filter, key, &scratch, &passes, error));
+        if (passes)
+            HC_TRY(hc_add_mark(marks, tested_keys, key, error));
     }
-    hc_buffer_free(&scratch);
-    return status;
+    return HC_OK;
 }
 
 static hc_status draft_rest(forgetter *self, const hc_part *part, hc_sketches *sketches, hc_buffer *marks,

@@ -7,7 +7,6 @@
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "engine/store/parts/forgotten.h"
-#include "engine/store/sketch_file.h"
 #include "input/remote/url.h"
 #include "input/tables/snapshot.h"
 
@@ -45,20 +44,14 @@ hc_part_name hc_name_of_part(const hc_part *part)
 
 hc_status hc_part_encode(const hc_part *part, hc_buffer *ledger, hc_error *error)
 {
-    hc_buffer about = {0};
-    hc_status status = hc_append_sized(&about, part->label, error);
-    if (status == HC_OK)
-        status = hc_append_sized(&about, part->root, error);
-    if (status == HC_OK)
-        status = hc_buffer_append_varint(&about, part->flags, error);
-    if (status == HC_OK)
-        status = hc_buffer_append(&about, part->forgotten.data, part->forgotten.size, error);
+    HC_SCOPED(hc_buffer) about = {0};
+    HC_TRY(hc_append_sized(&about, part->label, error));
+    HC_TRY(hc_append_sized(&about, part->root, error));
+    HC_TRY(hc_buffer_append_varint(&about, part->flags, error));
+    HC_TRY(hc_buffer_append(&about, part->forgotten.data, part->forgotten.size, error));
     hc_ledger whole = part->ledger;
     whole.part = hc_buffer_view(&about);
-    if (status == HC_OK)
-        status = hc_ledger_encode(&whole, ledger, error);
-    hc_buffer_free(&about);
-    return status;
+    return hc_ledger_encode(&whole, ledger, error);
 }
 
 hc_status hc_part_parse(hc_part *part, hc_error *error)

@@ -164,16 +164,14 @@ hc_status hc_pq_schema_read(hc_thrift *thrift, hc_thrift_field field, hc_pq_sche
     if (count > HC_PQ_MOST_SCHEMA_NODES)
         return hc_fail(error, HC_BAD_INPUT, "the schema has %zu columns and groups, over the limit of %d", count,
                        HC_PQ_MOST_SCHEMA_NODES);
-    hc_buffer nodes = {0};
-    hc_status status = HC_OK;
-    for (; count && !thrift->fault && status == HC_OK; count--) {
+    HC_SCOPED(hc_buffer) nodes = {0};
+    for (; count && !thrift->fault; count--) {
         hc_pq_node node = hc_pq_read_node(thrift);
-        status = hc_buffer_append(&nodes, &node, sizeof node, error);
+        HC_TRY(hc_buffer_append(&nodes, &node, sizeof node, error));
     }
-    if (!thrift->fault && status == HC_OK)
-        status = flatten(&nodes, schema, error);
-    hc_buffer_free(&nodes);
-    return status;
+    if (!thrift->fault)
+        HC_TRY(flatten(&nodes, schema, error));
+    return HC_OK;
 }
 
 void hc_pq_schema_free(hc_pq_schema *schema)

@@ -43,16 +43,15 @@ hc_status hc_pq_check_variant(const hc_pq_footer *footer, size_t field, hc_error
     size_t other = find_other_half(schema, schema->fields[field].name);
     if (other == SIZE_MAX)
         return HC_OK;
-    hc_buffer listed = {0};
-    hc_status status = hc_pq_footer_chunks(footer, &(hc_read_options){0}, &(hc_selection){.fields = &other, .count = 1},
-                                           &listed, error);
+    HC_SCOPED(hc_buffer) listed = {0};
+    HC_TRY(hc_pq_footer_chunks(footer, &(hc_read_options){0}, &(hc_selection){.fields = &other, .count = 1}, &listed,
+                               error));
     const hc_pq_chunk *chunks = (const hc_pq_chunk *)listed.data;
-    for (size_t i = 0; status == HC_OK && i < listed.size / sizeof *chunks; i++)
+    for (size_t i = 0; i < listed.size / sizeof *chunks; i++)
         if (hc_pq_chunk_statistics(&chunks[i]).nulls != (int64_t)chunks[i].entries)
-            status = hc_fail(error, HC_BAD_INPUT,
-                             "column %s is part of a VARIANT, whose values of other types may lie in %s"
-                             "\n  Export it as a column of one type",
-                             hc_show(schema->fields[field].name).text, hc_show(schema->fields[other].name).text);
-    hc_buffer_free(&listed);
-    return status;
+            return hc_fail(error, HC_BAD_INPUT,
+                           "column %s is part of a VARIANT, whose values of other types may lie in %s"
+                           "\n  Export it as a column of one type",
+                           hc_show(schema->fields[field].name).text, hc_show(schema->fields[other].name).text);
+    return HC_OK;
 }

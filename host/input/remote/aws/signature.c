@@ -1,7 +1,6 @@
 #include "input/remote/aws/signature.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/buffer.h"
 

@@ -108,16 +108,15 @@ static hc_status read_binary(hc_arena *arena, hc_type type, hc_view text, hc_val
 /* Some writers leave a null out of partitionValues. That cannot be so if the file's folder gives the key a value. */
 static hc_status check_value_may_be_absent(const hc_delta_file_action *add, hc_view key, hc_error *error)
 {
-    hc_partitions folders = {0};
-    hc_status status = hc_partitions_of_file((const char *)add->path.data, &folders, error);
+    HC_SCOPED(hc_partitions) folders = {0};
+    HC_TRY(hc_partitions_of_file((const char *)add->path.data, &folders, error));
     bool is_lost = !add->partition_names.items;
     for (size_t i = 0; i < folders.count; i++)
         is_lost |= hc_loosely_equals(folders.names[i], key) && folders.values[i].size;
-    hc_partitions_free(&folders);
-    if (status == HC_OK && is_lost)
+    if (is_lost)
         return hc_fail(error, HC_BAD_INPUT, "the log is damaged: this file has no partitionValues for '%s'",
                        hc_show(key).text);
-    return status;
+    return HC_OK;
 }
 
 static hc_status read_partition(hc_planner *planner, const hc_delta_file_action *add, hc_partition_value *constant,

@@ -135,10 +135,8 @@ hc_status hc_iceberg_plan_version(hc_planner *planner, const char *path, hc_erro
     planner->snapshot->format = "iceberg";
     planner->snapshot->matches_ids = true;
     HC_TRY(hc_arena_text(&planner->snapshot->arena, hc_view_of(path), &planner->snapshot->metadata_path, error));
-    hc_buffer bytes = {0};
-    hc_status status = plan(planner, planner->snapshot->metadata_path, &bytes, error);
-    hc_buffer_free(&bytes);
-    return status;
+    HC_SCOPED(hc_buffer) bytes = {0};
+    return plan(planner, planner->snapshot->metadata_path, &bytes, error);
 }
 
 hc_status hc_iceberg_plan(hc_planner *planner, const char *folder, const hc_names *names, hc_error *error)
