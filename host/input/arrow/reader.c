@@ -39,7 +39,7 @@ typedef struct {
     hc_arrow_device *device; /* or NULL */
     size_t slice_rows;
 
-    pthread_mutex_t mutex; /* guards the rest, and every call to the producer */
+    pthread_mutex_t mutex; /* guards the rest, and every call to the producer; it spins first, as most are brief */
     struct ArrowArrayStream *stream;
     slice unclaimed;
     uint64_t batch_count;
@@ -382,7 +382,7 @@ hc_status hc_arrow_reader_create(struct ArrowArrayStream *stream, const char *fa
                                     .select = select_columns,
                                     .step = take_step,
                                     .destroy = destroy_reader},
-                           .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                            .stream = stream};
     hc_status status = read_schema(made, fallback_name, error);
     if (status != HC_OK) {

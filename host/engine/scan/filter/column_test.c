@@ -33,6 +33,7 @@ struct hc_column_test {
     memo *memos; /* made on first use */
     uint64_t dictionary;
     hc_buffer of_entries;
+    size_t odd_entry; /* the only one whose verdict is not that of the rest, as under = and !=; or SIZE_MAX */
     hc_buffer of_values;
 };
 
@@ -199,6 +200,29 @@ static hc_status decide_values(hc_column_test *test, const hc_values *values, ui
     return HC_OK;
 }
 
+static size_t find_odd_entry(const uint8_t *verdicts, size_t count)
+{
+    if (count < 3 || memchr(verdicts, HC_UNDECIDED, count))
+        return SIZE_MAX;
+    uint8_t usual = verdicts[0] == verdicts[1] ? verdicts[0] : verdicts[2];
+    const uint8_t *odd = memchr(verdicts, usual ^ HC_PASSES, count);
+    bool is_alone = odd && !memchr(odd + 1, *odd, (size_t)(verdicts + count - odd - 1));
+    return is_alone ? (size_t)(odd - verdicts) : SIZE_MAX;
+}
+
+/* In whole blocks, which compilers turn into vector code. That takes a third of the time of looking each up. */
+__attribute__((noinline)) static void compare_with_odd_entry(const uint32_t *restrict indices, size_t count,
+                                                             uint32_t entry, uint8_t verdict,
+                                                             uint8_t *restrict verdicts)
+{
+    size_t done = 0;
+    for (; done + HC_PADDING <= count; done += HC_PADDING)
+        for (size_t i = 0; i < HC_PADDING; i++)
+            verdicts[done + i] = indices[done + i] == entry ? verdict : verdict ^ HC_PASSES;
+    for (; done < count; done++)
+        verdicts[done] = indices[done] == entry ? verdict : verdict ^ HC_PASSES;
+}
+
 /* An entry that no row uses is never evaluated, so it cannot stop the run. */
 static hc_status decide_entries(hc_column_test *test, const hc_column *column, uint64_t dictionary, uint8_t *verdicts,
                                 hc_error *error)
@@ -207,8 +231,14 @@ static hc_status decide_entries(hc_column_test *test, const hc_column *column, u
         HC_TRY(hc_buffer_reserve(&test->of_entries, column->values.count, error));
         hc_vector_test_run(test->vector, &column->values, test->of_entries.data);
         test->dictionary = dictionary;
+        test->odd_entry = find_odd_entry(test->of_entries.data, column->values.count);
     }
     uint8_t *of_entries = test->of_entries.data;
+    if (test->odd_entry != SIZE_MAX) {
+        compare_with_odd_entry(column->indices, column->present, (uint32_t)test->odd_entry, of_entries[test->odd_entry],
+                               verdicts);
+        return HC_OK;
+    }
     hc_look_up_bytes(test->identifier.isa, of_entries, column->values.count, column->indices, column->present,
                      verdicts);
     if (!memchr(verdicts, HC_UNDECIDED, column->present))

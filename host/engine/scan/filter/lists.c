@@ -1,6 +1,9 @@
 #include "engine/scan/filter/lists.h"
 
 #include <assert.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 #include <stdlib.h>
 
 #include "id/text.h"
@@ -168,8 +171,38 @@ HC_ALWAYS_INLINE void look_up_ids(const hc_predicate *predicate, const hc_view *
             (uint8_t)judge_candidate(predicate, texts[candidates[i]], keys[i], verdicts[candidates[i]]);
 }
 
+#ifdef HC_X86
+/* Compares texts with one of `size` bytes, at most a word, eight at a time. Returns how many it has done. */
+HC_TARGET_AVX2 static size_t compare_short_avx2(const hc_view *texts, size_t count, uint64_t word, size_t size,
+                                                const uint8_t by_equality[2], uint8_t *verdicts)
+{
+    const __m256i mask = _mm256_set1_epi64x((int64_t)(UINT64_MAX >> 8 * (8 - size)));
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    uint64_t if_unequal = by_equality[0] * each_byte;
+    uint64_t flipped = by_equality[0] ^ by_equality[1];
+    size_t done = 0;
+    for (; done + 8 <= count; done += 8) {
+        uint32_t equal = 0;
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 8; i += 4) {
+            const hc_view *four = texts + done + i;
+            __m256i words =
+                _mm256_setr_epi64x((int64_t)hc_load_le64(four[0].data), (int64_t)hc_load_le64(four[1].data),
+                                   (int64_t)hc_load_le64(four[2].data), (int64_t)hc_load_le64(four[3].data));
+            __m256i sizes =
+                _mm256_unpackhi_epi64(_mm256_loadu2_m128i((const void *)(four + 2), (const void *)four),
+                                      _mm256_loadu2_m128i((const void *)(four + 3), (const void *)(four + 1)));
+            __m256i differences = ((words ^ (int64_t)word) & mask) | (sizes ^ (int64_t)size);
+            equal |= (uint32_t)_mm256_movemask_pd((__m256d)(differences == 0)) << i;
+        }
+        memcpy(verdicts + done, &(uint64_t){if_unequal ^ _pdep_u64(equal, each_byte) * flipped}, 8);
+    }
+    return done;
+}
+#endif
+
 /* With one ID there is nothing to hash. If it is longer than a word, its middle and its end screen the texts. */
-static void look_up_one_id(const hc_predicate *predicate, const hc_view *texts, size_t count,
+static void look_up_one_id(const hc_predicate *predicate, hc_isa isa, const hc_view *texts, size_t count,
                            uint8_t *restrict verdicts)
 {
     const uint8_t by_equality[] = {verdicts[0], (uint8_t)hc_verdict_of(predicate, HC_EQUAL)};
@@ -178,7 +211,13 @@ static void look_up_one_id(const hc_predicate *predicate, const hc_view *texts, 
     size_t last = HC_MIN(HC_MAX(id.size, 8), HC_PADDING) - 8;
     uint64_t middle_word = hc_load_le64(id.data + last / 2);
     uint64_t last_word = hc_load_le64(id.data + last);
-    for (size_t i = 0; !last && i < count; i++)
+    size_t done = 0;
+#ifdef HC_X86
+    if (!last && isa >= HC_ISA_AVX2)
+        done = compare_short_avx2(texts, count, last_word, id.size, by_equality, verdicts);
+#endif
+    (void)isa;
+    for (size_t i = done; !last && i < count; i++)
         verdicts[i] = by_equality[!(((hc_load_le64(texts[i].data) ^ last_word) & mask) | (texts[i].size ^ id.size))];
     for (size_t i = 0; last && i < count; i++)
         if (!((hc_load_le64(texts[i].data + last / 2) ^ middle_word) |
@@ -201,7 +240,7 @@ static void look_up_numbers(const hc_predicate *predicate, const hc_values *text
     }
 }
 
-void hc_look_up_texts(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts)
+void hc_look_up_texts(const hc_predicate *predicate, hc_isa isa, const hc_values *texts, uint8_t *verdicts)
 {
     assert(texts->count <= HC_ORDINALS_AT_ONCE);
     const hc_view *views = (const hc_view *)texts->data;
@@ -212,7 +251,7 @@ void hc_look_up_texts(const hc_predicate *predicate, const hc_values *texts, uin
         look_up_ids(predicate, views, texts->count, true, verdicts);
     else if (predicate->count == 1 && predicate->has_ids && predicate->constants->text.size &&
              !predicate->constants->is_uuid)
-        look_up_one_id(predicate, views, texts->count, verdicts);
+        look_up_one_id(predicate, isa, views, texts->count, verdicts);
     else if (predicate->has_ids)
         look_up_ids(predicate, views, texts->count, false, verdicts);
 }

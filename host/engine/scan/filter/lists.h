@@ -29,6 +29,6 @@ hc_verdict hc_ordinal_list_judge(const hc_ordinal_list *list, int64_t least, int
 /* Whether the predicate asks only for equality with IDs and numbers. */
 bool hc_is_list_for_texts(const hc_predicate *predicate);
 /* At most HC_ORDINALS_AT_ONCE. */
-void hc_look_up_texts(const hc_predicate *predicate, const hc_values *texts, uint8_t *verdicts);
+void hc_look_up_texts(const hc_predicate *predicate, hc_isa isa, const hc_values *texts, uint8_t *verdicts);
 
 #endif

@@ -127,7 +127,7 @@ static void run_on_slice(hc_vector_test *test, const hc_values *values, uint8_t 
         run_on_ordinals(test, values, verdicts);
         break;
     case TEXT_LIST:
-        hc_look_up_texts(predicate, values, verdicts);
+        hc_look_up_texts(predicate, test->isa, values, verdicts);
         break;
     case TEXT_ORDER:
         hc_order_texts(predicate, values, verdicts);
