@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -14,14 +15,22 @@ enum {
     LEAST_MAPPED_SIZE = 4 << 20,
     /* A fault also maps cached pages around it, as far as its page table reaches. */
     PAGE_TABLE_SPAN = 2 << 20,
+    MOST_UNRELEASED = 2 * PAGE_TABLE_SPAN,
     PIPE_CAPACITY = 1 << 20
 };
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} range;
 
 typedef struct {
     hc_source base;
     int descriptor;
     struct timespec modified;
     uint8_t *mapping;
+    pthread_mutex_t lock;
+    range unreleased; /* under the lock: not needed any more, but still mapped */
 } file_source;
 
 static _Thread_local const char *mapped_file_name;
@@ -83,14 +92,24 @@ static size_t reserved_size(const file_source *file)
     return whole_spans(file->base.size + HC_PADDING);
 }
 
+/* A release interrupts every other thread, so small ranges that lie together wait, and go back as one. */
 static void release_mapped_range(hc_source *source, uint64_t offset, uint64_t size)
 {
     file_source *file = (file_source *)source;
     if (offset >= source->size)
         return;
-    uint64_t start = offset - offset % PAGE_TABLE_SPAN;
-    uint64_t end = whole_spans(offset + HC_MIN(size, source->size - offset));
-    madvise(file->mapping + start, end - start, MADV_DONTNEED);
+    range done = {offset - offset % PAGE_TABLE_SPAN, whole_spans(offset + HC_MIN(size, source->size - offset))};
+    if (done.end - done.start <= MOST_UNRELEASED) {
+        pthread_mutex_lock(&file->lock);
+        range waiting = file->unreleased;
+        range both = {HC_MIN(waiting.start, done.start), HC_MAX(waiting.end, done.end)};
+        bool can_join = both.end - both.start <= MOST_UNRELEASED;
+        file->unreleased = can_join ? both : done;
+        pthread_mutex_unlock(&file->lock);
+        done = can_join ? (range){0} : waiting;
+    }
+    if (done.end)
+        madvise(file->mapping + done.start, done.end - done.start, MADV_DONTNEED);
 }
 
 static hc_status read_pipe(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error)
@@ -148,6 +167,7 @@ static void map_file(file_source *file)
         return;
     }
     file->mapping = zeros;
+    file->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     file->base.view = view_of_mapping;
     file->base.copy = view_by_reading;
     file->base.release = release_mapped_range;

@@ -21,8 +21,8 @@ struct hc_source {
                       hc_error *error);
     /* Fills the caller's memory with a range, which is quicker than copying a view. NULL unless it is a local file. */
     hc_status (*read_at)(hc_source *source, uint64_t offset, size_t size, uint8_t *into, hc_error *error);
-    /* Says that a range will not be needed again, which keeps a mapped file's resident memory flat. It costs a system
-     * call, so name ranges of a few megabytes. Views of the range stay valid. May be NULL. */
+    /* Says that a range will not be needed again, which keeps a mapped file's resident memory flat. Views of the range
+     * stay valid. May be NULL. */
     void (*release)(hc_source *source, uint64_t offset, uint64_t size);
     /* Only for a pipe: fills `into`, short only at the end. */
     hc_status (*read)(hc_source *source, void *into, size_t capacity, size_t *size, hc_error *error);

@@ -105,7 +105,12 @@ size_t hc_hash_and_filter(hc_isa isa, const void *counters, size_t count, uint32
     if (filter.limit >= filter.mask >> 2)
         return count;
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+#ifdef HC_X86
+    if (isa >= HC_ISA_AVX2)
+        kept = hc_filter_hashes_avx2(hashes, i = count - count % HC_PHILOX_STEP, filter);
+#endif
+    for (; i < count; i++) {
         uint64_t hash = hashes[i];
         hashes[kept] = hash;
         kept += (hash & filter.mask) <= filter.limit;

@@ -27,6 +27,8 @@ void hc_sift_counters_avx2(const uint8_t *counters, size_t count, uint32_t seed,
 void hc_sift_counters_avx512(const uint8_t *counters, size_t count, uint32_t seed, uint32_t zeros, uint64_t *passed);
 
 /* hc_morris_draw for consecutive events. These round `count` up to a whole step. */
+/* Moves those that pass to the front, and returns how many they are. */
+size_t hc_filter_hashes_avx2(uint64_t *hashes, size_t count, hc_filter filter);
 void hc_morris_draws_avx2(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed, uint64_t *draws);
 void hc_morris_draws_avx512(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed, uint64_t *draws);
 

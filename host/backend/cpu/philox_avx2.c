@@ -78,6 +78,30 @@ HC_TARGET_AVX2 void hc_sift_counters_avx2(const uint8_t *counters, size_t count,
     sift_counters(counters, count, seed, zeros, passed);
 }
 
+HC_TARGET_AVX2 size_t hc_filter_hashes_avx2(uint64_t *hashes, size_t count, hc_filter filter)
+{
+    /* By a bit for each hash that fails: the others' places, as the two words of each. */
+#define WORDS_OF(a, b, c, d)                                                                   \
+    {                                                                                          \
+        2 * (a), 2 * (a) + 1, 2 * (b), 2 * (b) + 1, 2 * (c), 2 * (c) + 1, 2 * (d), 2 * (d) + 1 \
+    }
+    _Alignas(32) static const int32_t passing[16][WORDS] = {
+        WORDS_OF(0, 1, 2, 3), WORDS_OF(1, 2, 3, 3), WORDS_OF(0, 2, 3, 3), WORDS_OF(2, 3, 3, 3),
+        WORDS_OF(0, 1, 3, 3), WORDS_OF(1, 3, 3, 3), WORDS_OF(0, 3, 3, 3), WORDS_OF(3, 3, 3, 3),
+        WORDS_OF(0, 1, 2, 3), WORDS_OF(1, 2, 3, 3), WORDS_OF(0, 2, 3, 3), WORDS_OF(2, 3, 3, 3),
+        WORDS_OF(0, 1, 3, 3), WORDS_OF(1, 3, 3, 3), WORDS_OF(0, 3, 3, 3), WORDS_OF(3, 3, 3, 3)};
+    size_t kept = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i += LANES) {
+        lanes four = (lanes)_mm256_loadu_si256((const __m256i *)(hashes + i));
+        unsigned fail = (unsigned)_mm256_movemask_pd((__m256d)((four & filter.mask) > filter.limit));
+        __m256i order = _mm256_load_si256((const __m256i *)passing[fail]);
+        _mm256_storeu_si256((__m256i *)(hashes + kept), _mm256_permutevar8x32_epi32((__m256i)four, order));
+        kept += LANES - (size_t)__builtin_popcount(fail);
+    }
+    return kept;
+}
+
 HC_TARGET_AVX2 void hc_morris_draws_avx2(uint64_t first_event, size_t count, uint32_t copy, uint32_t seed,
                                          uint64_t *draws)
 {

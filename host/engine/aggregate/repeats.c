@@ -23,17 +23,19 @@ HC_ALWAYS_INLINE bool widen(hc_type type, const hc_values *values, uint64_t *num
     return all_fit;
 }
 
+/* Marking comes after all the tests, whose loads can then overlap. So a batch may keep a number twice. */
 static size_t keep_new(uint64_t *seen, uint64_t bits, uint64_t *numbers, size_t count)
 {
     size_t kept = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
+        uint64_t bit = bit_of((int64_t)(numbers[kept] = numbers[i]), bits);
+        kept += bit >= bits ? 1 : ~seen[bit / 64] >> bit % 64 & 1;
+    }
+    for (size_t i = 0; i < kept; i++) {
         uint64_t bit = bit_of((int64_t)numbers[i], bits);
-        numbers[kept++] = numbers[i];
-        if (bit < bits) {
-            uint64_t word = seen[bit / 64];
-            kept -= word >> bit % 64 & 1;
-            seen[bit / 64] = word | UINT64_C(1) << bit % 64;
-        }
+        if (bit < bits)
+            seen[bit / 64] |= UINT64_C(1) << bit % 64;
     }
     return kept;
 }

@@ -55,13 +55,30 @@ HC_ALWAYS_INLINE size_t count_ones(const uint8_t *bits, size_t count)
     return ones + (size_t)__builtin_popcountll(hc_load_le64(bits) & ((UINT64_C(1) << count) - 1));
 }
 
+/* Levels of two bits are those of most lists and structs. `least` is from 1 to 3. */
+static size_t count_pairs_from(const uint8_t *packed, size_t count, uint32_t least)
+{
+    size_t reached = 0;
+    for (size_t done = 0; done < count; done += 32, packed += 8) {
+        uint64_t low = hc_load_le64(packed) << 2 * (32 - HC_MIN(count - done, 32));
+        uint64_t high = low >> 1;
+        uint64_t ones = (least == 1 ? low | high : least == 2 ? high : low & high) & 0x5555555555555555U;
+        uint64_t twos = (ones + (ones >> 2)) & 0x3333333333333333U;
+        reached += ((twos + (twos >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56;
+    }
+    return reached;
+}
+
 /* How many levels of a run reach `least`. */
 static size_t count_from(const hc_pq_runs *runs, const hc_pq_run *run, uint32_t least)
 {
     if (!run->packed || !least)
         return run->repeated >= least ? run->count : 0;
-    if (runs->width == 1)
-        return least == 1 ? count_ones(run->packed, run->count) : 0;
+    if (least >> runs->width)
+        return 0;
+    if (runs->width <= 2)
+        return runs->width == 1 ? count_ones(run->packed, run->count)
+                                : count_pairs_from(run->packed, run->count, least);
     uint32_t reached = 0;
     uint32_t levels[UNPACKED_AT_ONCE + HC_PQ_UNPACK_SLACK];
     for (size_t done = 0; done < run->count; done += UNPACKED_AT_ONCE) {

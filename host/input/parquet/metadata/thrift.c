@@ -1,5 +1,7 @@
 #include "input/parquet/metadata/thrift.h"
 
+#include "base/isa.h"
+
 /* Parquet's own structs nest less than ten deep. */
 enum {
     MOST_DEPTH = 64,
@@ -13,16 +15,21 @@ void hc_thrift_fail(hc_thrift *thrift, const char *fault)
     thrift->rest.size = 0;
 }
 
-static bool has_left(hc_thrift *thrift, uint64_t size)
+static void fail_early_end(hc_thrift *thrift)
 {
-    if (size <= thrift->rest.size)
-        return true;
     thrift->ended_early |= !thrift->fault;
     hc_thrift_fail(thrift, "it ends early");
+}
+
+HC_ALWAYS_INLINE bool has_left(hc_thrift *thrift, uint64_t size)
+{
+    if (__builtin_expect(size <= thrift->rest.size, 1))
+        return true;
+    fail_early_end(thrift);
     return false;
 }
 
-static hc_view take(hc_thrift *thrift, uint64_t size)
+HC_ALWAYS_INLINE hc_view take(hc_thrift *thrift, uint64_t size)
 {
     hc_view taken = {thrift->rest.data, has_left(thrift, size) ? size : 0};
     thrift->rest.data += taken.size;
@@ -30,13 +37,15 @@ static hc_view take(hc_thrift *thrift, uint64_t size)
     return taken;
 }
 
-static uint8_t take_byte(hc_thrift *thrift)
+HC_ALWAYS_INLINE uint8_t take_byte(hc_thrift *thrift)
 {
-    hc_view byte = take(thrift, 1);
-    return byte.size ? byte.data[0] : 0;
+    if (!has_left(thrift, 1))
+        return 0;
+    thrift->rest.size--;
+    return *thrift->rest.data++;
 }
 
-static uint64_t take_varint(hc_thrift *thrift)
+HC_ALWAYS_INLINE uint64_t take_varint(hc_thrift *thrift)
 {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {

@@ -234,25 +234,33 @@ enum {
     STRETCHES_BETWEEN_TRIES = 32
 };
 
-/* For each byte, the size of the literal and the copy that would begin there and make one word together; or 0. */
-HC_TARGET_AVX2 static inline void size_pairs(const uint8_t *in, size_t count, uint8_t *sizes)
+/* For each byte, where the next pair would start if a short literal and a copy began there. The places are doubled, so
+ * that each is the offset of its own entry, which saves a cycle in each step of the walk. */
+HC_TARGET_AVX2 static inline void link_pairs(const uint8_t *in, size_t count, uint16_t *links)
 {
-    for (size_t i = 0; i < count; i += sizeof(wide_vector)) {
-        wide_vector tags;
-        wide_vector found = {0};
-        memcpy(&tags, in + i, sizeof tags);
-        __builtin_prefetch(in + i + (size_t)2 * STRETCH);
-#pragma GCC unroll 4
-        for (int fresh = 1; fresh <= MOST_NEW_BYTES; fresh++) {
-            wide_vector next;
-            memcpy(&next, in + i + 1 + fresh, sizeof next);
-            wide_vector near = (wide_vector)((next & 0x1f) == (uint8_t)((WORD - fresh - 4) << 2 | COPY_1));
-            wide_vector far = (wide_vector)(next == (uint8_t)((WORD - fresh - 1) << 2 | COPY_2));
-            found |= (wide_vector)(tags == (uint8_t)((fresh - 1) << 2)) & (near | far) & ((uint8_t)(fresh + 3) - far);
-        }
-        memcpy(sizes + i, &found, sizeof found);
+    __m256i places = _mm256_setr_epi16(0, 2, 4, 6, 8, 10, 12, 14, 32, 34, 36, 38, 40, 42, 44, 46);
+    for (size_t i = 0; i < count; i += BLOCK, places = _mm256_add_epi16(places, SHORTS(2 * BLOCK))) {
+        __builtin_prefetch(in + i + LONG_STRETCH);
+        __m256i tags = LOAD(in + i);
+        __m256i is_odd = _mm256_slli_epi16(tags, 5);
+        __m256i copies = _mm256_blendv_epi8(_mm256_blendv_epi8(LOAD(in + i + 2), LOAD(in + i + 3), is_odd),
+                                            _mm256_blendv_epi8(LOAD(in + i + 4), LOAD(in + i + 5), is_odd),
+                                            _mm256_slli_epi16(tags, 4));
+        __m256i sizes =
+            _mm256_add_epi8(_mm256_add_epi8(_mm256_srli_epi16(tags, 2) & BYTES(3), BYTES(3)), copies & BYTES(3));
+        sizes = _mm256_add_epi8(sizes, sizes);
+        STORE_HALVES(links + i, links + i + 16, _mm256_add_epi16(_mm256_unpacklo_epi8(sizes, BYTES(0)), places));
+        STORE_HALVES(links + i + 8, links + i + 24,
+                     _mm256_add_epi16(_mm256_unpackhi_epi8(sizes, BYTES(0)), _mm256_add_epi16(places, SHORTS(16))));
     }
 }
+
+#define ENDS_WORD(tag) \
+    ((KIND(tag) == COPY_1 || KIND(tag) == COPY_2) && LENGTH(tag) >= WORD - MOST_NEW_BYTES && LENGTH(tag) < WORD)
+#define PARTNER(tag) (ENDS_WORD(tag) ? (WORD - LENGTH(tag) - 1) * 4 : UINT16_MAX)
+
+/* By a copy's tag, the tag of the literal that makes one word with it. */
+static const uint16_t partners[256] = {FOR_TAGS(PARTNER)};
 
 /* One stretch, or less if it has too many other elements. Whole words are also loaded just as they were stored, so a
  * near copy need not wait for the cache. */
@@ -260,23 +268,25 @@ HC_TARGET_AVX2 static place expand_words(const stream *data, place at, bool *sui
 {
     const uint8_t *in = data->in + at.read;
     size_t count = HC_MIN(data->in_size - at.read, STRETCH);
-    uint8_t sizes[STRETCH];
-    size_pairs(in, count, sizes);
+    uint16_t links[STRETCH];
+    link_pairs(in, count, links);
     uint8_t *out = data->out;
     size_t made = at.made;
     size_t i = 0;
     unsigned others = 0;
-    while (i < count) {
+    for (size_t link = 0; link < 2 * count; i = link / 2) {
+        size_t next = *(const uint16_t *)((const uint8_t *)links + link);
         uint64_t bytes = hc_load_le64(in + i + 1);
         unsigned fresh_bits = (2U * in[i] + 8) % 64;
         uint64_t copy = bytes >> fresh_bits;
         size_t offset = ((uint32_t)(copy >> 8) & by_tag.offset_mask[copy & 0xff]) | by_tag.offset_top[copy & 0xff];
-        if (__builtin_expect(!sizes[i] || offset < WORD || offset > made, 0)) {
+        if (__builtin_expect(partners[copy & 0xff] != in[i] || offset < WORD || offset > made, 0)) {
             place after = expand_element(data, (place){at.read + i, made});
             if (after.made == SIZE_MAX)
                 return fault;
             i = after.read - at.read;
             made = after.made;
+            link = 2 * i;
             if (++others == MOST_OTHER_ELEMENTS)
                 break;
             continue;
@@ -285,7 +295,7 @@ HC_TARGET_AVX2 static place expand_words(const stream *data, place at, bool *sui
         uint64_t word = old ^ _bzhi_u64(old ^ bytes, fresh_bits);
         memcpy(out + made, &word, sizeof word);
         made += WORD;
-        i += sizes[i];
+        link = next;
     }
     *suits = others < MOST_OTHER_ELEMENTS;
     return (place){at.read + i, made};
