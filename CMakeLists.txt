@@ -20,6 +20,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
                     -Wno-missing-field-initializers)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # A prefetch for writing then takes its line from other cores. Processors that lack it pass over it.
+    add_compile_options(-mprfchw)
+endif()
 if(HC_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -80,13 +80,49 @@ hc_status hc_id_append_form(hc_identifier *identifier, const hc_values *values, 
     return append_form(&id, forms, error);
 }
 
+hc_status hc_stage_plain_texts(hc_staged_forms *staged, const hc_values *values, size_t *index, size_t end,
+                               const uint64_t *places, hc_error *error)
+{
+    if (values->type.storage != HC_STORED_VIEW || values->type.meaning != HC_MEANS_ITSELF)
+        return HC_OK;
+    size_t first = *index;
+    const hc_view *texts = (const hc_view *)values->data + first;
+    size_t count = 0;
+    size_t size = 0;
+    for (; first + count < end && hc_is_surely_plain_text(texts[count]); count++)
+        size += 1 + texts[count].size;
+    HC_TRY(hc_buffer_reserve(&staged->bytes, staged->bytes.size + size, error));
+    HC_TRY(hc_buffer_reserve(&staged->views, staged->views.size + count * sizeof(hc_view), error));
+    HC_TRY(hc_buffer_reserve(&staged->places, staged->places.size + count * sizeof(size_t), error));
+    uint8_t *form = staged->bytes.data + staged->bytes.size;
+    hc_view *views = (hc_view *)staged->views.data + staged->count;
+    size_t *staged_places = (size_t *)staged->places.data + staged->count;
+    for (size_t i = 0; i < count; i++) {
+        hc_view text = texts[i];
+        *form = HC_TAG_TEXT;
+        /* A copy of fixed size needs no call, and both sides have padding. */
+        if (text.size <= HC_PADDING)
+            memcpy(form + 1, text.data, HC_PADDING);
+        else
+            memcpy(form + 1, text.data, text.size);
+        form += views[i].size = 1 + text.size;
+        staged_places[i] = places ? places[i] : first + i;
+    }
+    staged->bytes.size += size;
+    staged->views.size += count * sizeof *views;
+    staged->places.size += count * sizeof *staged_places;
+    staged->count += count;
+    *index += count;
+    return HC_OK;
+}
+
 hc_status hc_stage_unless_whole(hc_staged_forms *staged, hc_identifier *identifier, const hc_values *values,
                                 size_t index, size_t place, bool *is_whole, uint64_t *counter, hc_error *error)
 {
-    bool is_staged;
+    size_t next = index;
     *is_whole = false;
-    HC_TRY(hc_stage_if_plain_text(staged, values, index, place, &is_staged, error));
-    if (is_staged)
+    HC_TRY(hc_stage_plain_texts(staged, values, &next, index + 1, &(uint64_t){place}, error));
+    if (next > index)
         return HC_OK;
     hc_id id;
     HC_TRY(hc_id_of_value(identifier, values->type, values->data + index * values->type.width, &id, error));

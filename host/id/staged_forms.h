@@ -34,29 +34,11 @@ static inline hc_status hc_stage_form(hc_staged_forms *staged, hc_view form, siz
     return hc_stage_appended(staged, staged->bytes.size - form.size, place, error);
 }
 
-/* Stages a value that is plainly a text, far quicker than by way of its form. `is_staged` says whether it was. */
-HC_ALWAYS_INLINE hc_status hc_stage_if_plain_text(hc_staged_forms *staged, const hc_values *values, size_t index,
-                                                  size_t place, bool *is_staged, hc_error *error)
-{
-    *is_staged = false;
-    if (values->type.storage != HC_STORED_VIEW || values->type.meaning != HC_MEANS_ITSELF)
-        return HC_OK;
-    hc_view text = ((const hc_view *)values->data)[index];
-    if (!hc_is_surely_plain_text(text))
-        return HC_OK;
-    *is_staged = true;
-    size_t start = staged->bytes.size;
-    HC_TRY(hc_buffer_reserve(&staged->bytes, start + 1 + text.size, error));
-    uint8_t *form = staged->bytes.data + start;
-    staged->bytes.size = start + 1 + text.size;
-    form[0] = HC_TAG_TEXT;
-    /* A copy of fixed size needs no call, and both sides have padding. */
-    if (text.size <= HC_PADDING)
-        memcpy(form + 1, text.data, HC_PADDING);
-    else
-        memcpy(form + 1, text.data, text.size);
-    return hc_stage_appended(staged, start, place, error);
-}
+/* Stages the values from `*index` on, for as long as they are plainly texts: far quicker than by way of their forms.
+ * `*index` moves past them, but not past `end`. Their places are the first of `places`, or if that is NULL their
+ * indices. */
+hc_status hc_stage_plain_texts(hc_staged_forms *staged, const hc_values *values, size_t *index, size_t end,
+                               const uint64_t *places, hc_error *error);
 
 /* Stages the value's form; but a whole number is not staged, and gives its counter. */
 hc_status hc_stage_unless_whole(hc_staged_forms *staged, hc_identifier *identifier, const hc_values *values,

@@ -9,7 +9,7 @@
 #define PIECE_SPREAD UINT64_C(0xd6e8feb86659fd93)
 
 enum {
-    PIECES_PER_THREAD = 8 /* enough that threads seldom want the same; large pieces get huge pages */
+    PIECES_PER_THREAD = 16 /* enough that threads seldom want the same */
 };
 
 hc_status hc_router_create(const hc_sketches *sketches, const hc_scatter *scatter, hc_channel *channel,

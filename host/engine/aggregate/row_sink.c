@@ -162,7 +162,12 @@ static hc_status route_forms(row_sink *sink, const metric_rows *batch, hc_error 
 {
     const hc_column *parts = batch->parts;
     size_t places[HC_MOST_KEYS] = {0};
-    for (size_t row = 0; row < batch->rows; row++) {
+    size_t plain = 0; /* rows */
+    if (batch->part_count == 1 && !parts->indices && !has_nulls(batch) && !sink->groups.skipped)
+        HC_TRY(hc_stage_plain_texts(&sink->forms, &parts->values, &plain, batch->rows, sink->cell_codes, error));
+    for (; places[0] < plain; places[0]++)
+        sink->cell_codes[places[0]] = HC_CODE_FAULT;
+    for (size_t row = plain; row < batch->rows; row++) {
         uint64_t *cell = &sink->cell_codes[row];
         if (hc_kind_of_code(*cell) == HC_RECORD_COUNTER) {
             bool is_whole = false;

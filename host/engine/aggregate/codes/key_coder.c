@@ -9,6 +9,7 @@
 #include "id/staged_forms.h"
 
 enum {
+    FIRST_STAGED = 16, /* forms that go to the table together; each time there are twice as many */
     MEMO_BITS = 12,
     /* When a batch has filled the memos and most of the next one still misses them, they rest for a while. */
     POOR_BATCHES_TRIED = 2,
@@ -202,11 +203,6 @@ static void remember(hc_key_coder *coder, hc_view raw, uint64_t code)
 static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t index, hc_bucket bucket, uint64_t *code,
                           hc_error *error)
 {
-    bool is_staged = false;
-    if (bucket == HC_BUCKET_NONE && is_label(values, index))
-        HC_TRY(hc_stage_if_plain_text(&coder->staged, values, index, index, &is_staged, error));
-    if (is_staged)
-        return HC_OK;
     hc_bucket_form space;
     hc_view form;
     hc_status status = find_form(coder, values, index, bucket, &space, &form, error);
@@ -219,6 +215,20 @@ static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t i
         return hc_stage_form(&coder->staged, form, index, error);
     if (coder->poor_batches < POOR_BATCHES_TRIED)
         remember(coder, raw_value(values, index), *code);
+    return HC_OK;
+}
+
+static hc_status code_staged(hc_key_coder *coder, const hc_values *values, bool uses_memos, uint64_t *codes,
+                             hc_error *error)
+{
+    hc_staged_forms *staged = &coder->staged;
+    HC_TRY(hc_codes_of_forms(coder->shared, coder->index, hc_staged_views(staged), staged->count, coder->found, error));
+    for (size_t i = 0; i < staged->count; i++) {
+        codes[hc_staged_place(staged, i)] = coder->found[i];
+        if (uses_memos)
+            remember(coder, raw_value(values, hc_staged_place(staged, i)), coder->found[i]);
+    }
+    hc_staged_forms_clear(staged);
     return HC_OK;
 }
 
@@ -235,15 +245,26 @@ static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket 
     hc_staged_forms_clear(staged);
     bool uses_memos = coder->poor_batches < POOR_BATCHES_TRIED;
     size_t longest = 0;
-    for (size_t i = 0; (i = uses_memos ? recall(coder->memos, given, i, &longest, codes) : i) < values.count; i++)
-        HC_TRY(work_out(coder, given, i, bucket, &codes[i], error));
-    HC_TRY(hc_codes_of_forms(coder->shared, coder->index, hc_staged_views(staged), staged->count, coder->found, error));
-    for (size_t i = 0; i < staged->count; i++) {
-        codes[hc_staged_place(staged, i)] = coder->found[i];
-        if (uses_memos)
-            remember(coder, raw_value(&values, hc_staged_place(staged, i)), coder->found[i]);
+    size_t missed = 0;
+    size_t labels_end = 0; /* the values from the one at hand up to this one can be labels */
+    for (size_t i = 0; (i = uses_memos ? recall(coder->memos, given, i, &longest, codes) : i) < values.count;) {
+        size_t first = i;
+        size_t end = uses_memos ? i + 1 : values.count;
+        for (labels_end = HC_MAX(labels_end, i); labels_end < end && is_label(&values, labels_end);)
+            labels_end++;
+        if (bucket == HC_BUCKET_NONE)
+            HC_TRY(hc_stage_plain_texts(staged, given, &i, labels_end, NULL, error));
+        if (i == first)
+            HC_TRY(work_out(coder, given, i++, bucket, &codes[first], error));
+        /* In a sorted column the next values are the same, and should find memos. */
+        if (uses_memos && staged->count >= FIRST_STAGED + missed) {
+            missed += staged->count;
+            HC_TRY(code_staged(coder, &values, true, codes, error));
+        }
     }
-    bool is_poor = !uses_memos || (staged->count > HC_LENGTH(coder->memos) / 4 && staged->count > values.count / 4 * 3);
+    missed += staged->count;
+    HC_TRY(code_staged(coder, &values, uses_memos, codes, error));
+    bool is_poor = !uses_memos || (missed > HC_LENGTH(coder->memos) / 4 && missed > values.count / 4 * 3);
     coder->poor_batches = is_poor ? (coder->poor_batches + 1) % BATCHES_WITHOUT_MEMOS : 0;
     return HC_OK;
 }

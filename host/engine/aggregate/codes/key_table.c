@@ -248,8 +248,10 @@ static hc_status number_batch(hc_key_table *table, hc_key_writer *writer, const 
             continue;
         if (candidates[third] && hc_view_equals(hc_form_of_entry(entry_of(table, candidates[third])), forms[third]))
             numbers[third] = hc_number_of_entry(entry_of(table, candidates[third]));
-        else
+        else {
+            __builtin_prefetch((const void *)&table->slots[places[third]], 1);
             unknown[unknown_count++] = (uint16_t)third;
+        }
     }
     for (const uint16_t *i = unknown; i < unknown + unknown_count; i++)
         HC_TRY(find_or_add(table, writer, forms[*i], hashes[*i], places[*i], &numbers[*i], added, error));
