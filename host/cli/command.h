@@ -23,7 +23,12 @@ typedef struct {
     size_t result_path_count;
     const char *values[HC_MOST_OPTIONS];
     progress_bar progress;
-    bool stats_printed;
+
+    /* What the command has made. Its caller prints the stats, and destroys them all. */
+    hc_sketches *sketches;
+    hc_table *result;
+    hc_table *details; /* a second table, in the commands that have one */
+    hc_table *stats;
 } invocation;
 
 typedef struct {
@@ -62,6 +67,12 @@ void print_flags(const command *chosen);
 /* The flag's last value: "" for a switch, NULL if it was not given. */
 const char *flag_value(const invocation *call, const char *name);
 
+/* For a library function that can give --stats. */
+static inline hc_table **wanted_stats(invocation *call)
+{
+    return flag_value(call, "stats") ? &call->stats : NULL;
+}
+
 static inline bool has_format(const invocation *call, const char *name)
 {
     return strcmp(call->format->name, name) == 0;
@@ -79,26 +90,17 @@ hc_status print_table(const invocation *call, const hc_table *table, hc_error *e
 hc_status print_result(invocation *call, const hc_table *table, hc_error *error);
 /* Prints a result while it is made, if the flags allow it. print_result then has nothing left to do. */
 hc_table_stream stream_for(invocation *call);
-/* Puts a question to the one operand, and prints the answer. */
-typedef hc_status set_question(const char *set, const hc_options *options, hc_table **answer, hc_table **stats,
-                               hc_error *error);
-hc_status print_answer(invocation *call, set_question *question, hc_error *error);
 /* False if nobody would see the table. */
 bool shows_result(const invocation *call);
-/* A row for each column and group. */
-hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table_stream stream,
-                             hc_table **report, hc_error *error);
+/* Makes the result a row for each column and group. */
+hc_status report_as_they_are(invocation *call, const hc_sketches *sketches, hc_table_stream stream, hc_error *error);
 /* Prints that. `context` is the invocation. */
 hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *error);
-/* The same, and only if that succeeds is -o replaced. */
-hc_status print_and_save(invocation *call, const hc_sketches *sketches, hc_error *error);
+/* The same for the call's sketches, and only if that succeeds is -o replaced. */
+hc_status print_and_save(invocation *call, hc_error *error);
 /* Clears the progress bar, so that a result can be printed. */
 void begin_result(invocation *call);
-/* In place of destroying a command's result: freeing a million groups one by one takes a second. */
-void leave_to_exit(hc_sketches *sketches);
-/* To standard error. Takes the table over; it may be NULL. */
-void print_stats(invocation *call, hc_table *stats);
-/* The --stats of a command that hashes nothing. */
-void print_time(const invocation *call, double seconds);
+/* To standard error. A command that hashes nothing has only its time. */
+void print_stats(const invocation *call, double seconds);
 
 #endif

@@ -89,13 +89,14 @@ static hc_status run(const command *chosen, int argc, char **argv, invocation *c
     hc_account_watch_process(call->options->account, true);
     /* A size limit then fails the write like a full disk, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
+    HC_TRY(check_output(call, error));
     void *heap_filler = hc_put_heap_on_huge_pages();
     double start = hc_now();
     hc_status status = chosen->run(call, error);
     free(heap_filler);
     HC_TRY(status);
-    if (flag_value(call, "stats") && !call->stats_printed && fflush(stdout) == 0)
-        print_time(call, hc_now() - start);
+    if (flag_value(call, "stats") && fflush(stdout) == 0)
+        print_stats(call, hc_now() - start);
     return HC_OK;
 }
 
@@ -135,6 +136,18 @@ static hc_status dispatch(int argc, char **argv, invocation *call, hc_error *err
     return HC_OK;
 }
 
+/* Freeing a million groups one by one takes a second, so all is left to the exit, unless leaks are looked for. */
+static void release(invocation *call)
+{
+#ifdef HC_HAS_ASAN
+    hc_table_destroy(call->result);
+    hc_table_destroy(call->details);
+    hc_table_destroy(call->stats);
+    hc_sketches_destroy(call->sketches);
+#endif
+    hc_options_destroy(call->options);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -146,7 +159,7 @@ int main(int argc, char **argv)
     invocation call = {.progress = progress_start()};
     hc_error error;
     hc_status status = dispatch(argc, argv, &call, &error);
-    hc_options_destroy(call.options);
+    release(&call);
     if (status == HC_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = hc_fail_errno(&error, "standard output", "write");
     if (status == HC_OK)

@@ -13,23 +13,16 @@ void begin_result(invocation *call)
 }
 
 /* The call's own options will not do: its --where has been applied, on columns that the sketches do not keep. */
-hc_status report_as_they_are(const invocation *call, const hc_sketches *sketches, hc_table_stream stream,
-                             hc_table **report, hc_error *error)
+hc_status report_as_they_are(invocation *call, const hc_sketches *sketches, hc_table_stream stream, hc_error *error)
 {
-    hc_options *options;
-    HC_TRY(hc_options_create(&options, error));
-    static const char *const about_rows[] = {"estimator", "top"};
-    hc_status status = hc_options_set(options, "all-keys", NULL, error);
-    for (size_t i = 0; i < HC_LENGTH(about_rows) && status == HC_OK; i++)
-        if (flag_value(call, about_rows[i]))
-            status = hc_options_set(options, about_rows[i], flag_value(call, about_rows[i]), error);
-    options->subtotals = call->options->subtotals;
-    options->cube = call->options->cube;
-    options->wide = call->options->wide;
-    if (status == HC_OK)
-        status = hc_make_report(sketches, options, (hc_report_way){.stream = stream}, report, error);
-    hc_options_destroy(options);
-    return status;
+    hc_options options = *hc_options_or_defaults(NULL);
+    options.all_keys = true;
+    options.estimator = call->options->estimator;
+    options.top = call->options->top;
+    options.subtotals = call->options->subtotals;
+    options.cube = call->options->cube;
+    options.wide = call->options->wide;
+    return hc_make_report(sketches, &options, (hc_report_way){.stream = stream}, &call->result, error);
 }
 
 hc_status print_table(const invocation *call, const hc_table *table, hc_error *error)
@@ -62,18 +55,6 @@ hc_status print_result(invocation *call, const hc_table *table, hc_error *error)
     return call->result_path_count ? HC_OK : print_table(call, table, error);
 }
 
-hc_status print_answer(invocation *call, set_question *question, hc_error *error)
-{
-    HC_TRY(check_output(call, error));
-    hc_table *answer;
-    hc_table *stats = NULL;
-    HC_TRY(question(call->operands[0], call->options, &answer, flag_value(call, "stats") ? &stats : NULL, error));
-    hc_status status = print_result(call, answer, error);
-    hc_table_destroy(answer);
-    print_stats(call, stats);
-    return status;
-}
-
 bool shows_result(const invocation *call)
 {
     return !has_format(call, "none") || call->result_path_count || flag_value(call, "plot");
@@ -88,58 +69,39 @@ hc_status print_sketches(void *context, const hc_sketches *sketches, hc_error *e
     /* Otherwise `| head` would cost the file without a word. */
     if (path)
         signal(SIGPIPE, SIG_IGN);
-    hc_table *report = NULL;
-    hc_status status = report_as_they_are(call, sketches, stream_for(call), &report, error);
+    hc_status status = report_as_they_are(call, sketches, stream_for(call), error);
     if (status == HC_OK)
-        status = print_result(call, report, error);
+        status = print_result(call, call->result, error);
     if (status != HC_OK && path)
         hc_error_append(error, "\n  So %s is left as it was", hc_show_name(path).text);
-    hc_table_destroy(report);
     return status;
 }
 
-hc_status print_and_save(invocation *call, const hc_sketches *sketches, hc_error *error)
+hc_status print_and_save(invocation *call, hc_error *error)
 {
     const char *path = call->sketch_path;
-    return path ? hc_save_after(sketches, path, (hc_last_step){print_sketches, call}, error)
-                : print_sketches(call, sketches, error);
+    return path ? hc_save_after(call->sketches, path, (hc_last_step){print_sketches, call}, error)
+                : print_sketches(call, call->sketches, error);
 }
 
-void leave_to_exit(hc_sketches *sketches)
+void print_stats(const invocation *call, double seconds)
 {
-#ifdef HC_HAS_ASAN
-    /* The leak checker cannot follow pointers through the memory of a pool. */
-    hc_sketches_destroy(sketches);
-#else
-    (void)sketches;
-#endif
-}
-
-static bool prints_json(const invocation *call)
-{
-    return has_format(call, "json") || has_format(call, "jsonl");
-}
-
-void print_stats(invocation *call, hc_table *stats)
-{
+    bool as_json = has_format(call, "json") || has_format(call, "jsonl");
+    if (!call->stats) {
+        fprintf(stderr,
+                as_json ? "{\"seconds\": %.9g, \"hashed\": {\"cpu\": 0, \"cuda\": 0, \"opencl\": 0}}\n"
+                        : "seconds  %.4g\n",
+                seconds);
+        return;
+    }
     hc_printer printer = {0};
-    call->stats_printed |= stats != NULL;
-    if (stats && prints_json(call)) {
+    if (as_json) {
         hc_print(&printer, "{");
-        hc_print_json_members(&printer, stats, 0);
+        hc_print_json_members(&printer, call->stats, 0);
         hc_print(&printer, "}\n");
-    } else if (stats) {
-        hc_print_record(&printer, stats);
+    } else {
+        hc_print_record(&printer, call->stats);
     }
     hc_error ignored;
     hc_printer_end(&printer, &(hc_replacement){.name = "standard error", .descriptor = STDERR_FILENO}, &ignored);
-    hc_table_destroy(stats);
-}
-
-void print_time(const invocation *call, double seconds)
-{
-    fprintf(stderr,
-            prints_json(call) ? "{\"seconds\": %.9g, \"hashed\": {\"cpu\": 0, \"cuda\": 0, \"opencl\": 0}}\n"
-                              : "seconds  %.4g\n",
-            seconds);
 }

@@ -82,15 +82,11 @@ static hc_status run(invocation *call, hc_error *error)
             plan = &layouts[i];
     if (path)
         HC_TRY(hc_options_set(call->options, "sweep", plan->sweep, error));
-    HC_TRY(check_output(call, error));
-    hc_table *figures;
-    HC_TRY(hc_bench(call->operands, call->operand_count, call->options, &figures, error));
+    HC_TRY(hc_bench(call->operands, call->operand_count, call->options, &call->result, error));
     begin_result(call);
-    hc_status status = path ? plot(figures, plan, path, error) : HC_OK;
-    if (status == HC_OK)
-        status = print_table(call, figures, error);
-    hc_table_destroy(figures);
-    return status;
+    if (path)
+        HC_TRY(plot(call->result, plan, path, error));
+    return print_table(call, call->result, error);
 }
 
 const command bench_command = {

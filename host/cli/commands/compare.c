@@ -47,20 +47,12 @@ static hc_status plot(const hc_table *kinds, const hc_table *history, const char
 static hc_status run(invocation *call, hc_error *error)
 {
     const char *path = flag_value(call, "plot");
-    HC_TRY(check_output(call, error));
-    hc_table *kinds;
-    hc_table *history = NULL;
-    hc_table *stats = NULL;
-    HC_TRY(hc_compare(call->operands, call->operand_count, call->options, &kinds, path ? &history : NULL,
-                      flag_value(call, "stats") ? &stats : NULL, error));
+    HC_TRY(hc_compare(call->operands, call->operand_count, call->options, &call->result, path ? &call->details : NULL,
+                      wanted_stats(call), error));
     begin_result(call);
-    hc_status status = path ? plot(kinds, history, path, error) : HC_OK;
-    if (status == HC_OK)
-        status = print_table(call, kinds, error);
-    hc_table_destroy(kinds);
-    hc_table_destroy(history);
-    print_stats(call, stats);
-    return status;
+    if (path)
+        HC_TRY(plot(call->result, call->details, path, error));
+    return print_table(call, call->result, error);
 }
 
 const command compare_command = {

@@ -27,54 +27,34 @@ static hc_status check_can_save(const hc_options *options, hc_error *error)
     return status;
 }
 
-typedef struct {
-    const invocation *call;
-    hc_table *table;
-} store_report;
-
-static hc_status make_report(void *context, const hc_sketches *sketches, hc_error *error)
+static hc_status make_report(void *call, const hc_sketches *sketches, hc_error *error)
 {
-    store_report *report = context;
-    return report_as_they_are(report->call, sketches, (hc_table_stream){0}, &report->table, error);
+    return report_as_they_are(call, sketches, (hc_table_stream){0}, error);
 }
 
 /* The table is made before the store changes, so flags that it refuses leave the store as it was. */
-static hc_status store_and_print(invocation *call, hc_sketches **sketches, hc_table **stats, hc_error *error)
+static hc_status store_and_print(invocation *call, hc_error *error)
 {
-    store_report report = {.call = call};
-    hc_status status =
-        hc_store_after(flag_value(call, "store"), call->operands, call->operand_count, call->options,
-                       (hc_last_step){make_report, &report}, shows_result(call) ? sketches : NULL, stats, error);
-    if (status == HC_OK && report.table)
-        status = print_result(call, report.table, error);
-    hc_table_destroy(report.table);
-    return status;
+    HC_TRY(hc_store_after(flag_value(call, "store"), call->operands, call->operand_count, call->options,
+                          (hc_last_step){make_report, call}, shows_result(call) ? &call->sketches : NULL,
+                          wanted_stats(call), error));
+    return call->result ? print_result(call, call->result, error) : HC_OK;
 }
 
 static hc_status run(invocation *call, hc_error *error)
 {
     HC_TRY(check_flags(call, error));
-    HC_TRY(check_output(call, error));
     const char *path = call->sketch_path;
     if (path)
         HC_TRY(check_can_save(call->options, error));
-    const char *store = flag_value(call, "store");
-    bool update = flag_value(call, "update") != NULL;
-    hc_last_step print = {print_sketches, call};
-    hc_sketches *sketches = NULL;
     call->options->saves_nothing = !path && !call->result_path_count && !flag_value(call, "plot");
-    hc_table *stats = NULL;
-    hc_table **wanted = flag_value(call, "stats") ? &stats : NULL;
-    hc_status status =
-        store ? store_and_print(call, &sketches, wanted, error)
-        : update
-            ? hc_update_after(path, call->operands, call->operand_count, call->options, print, &sketches, wanted, error)
-            : hc_count(call->operands, call->operand_count, call->options, &sketches, wanted, error);
-    if (status == HC_OK && !store && !update)
-        status = print_and_save(call, sketches, error);
-    leave_to_exit(sketches);
-    print_stats(call, stats);
-    return status;
+    if (flag_value(call, "store"))
+        return store_and_print(call, error);
+    if (flag_value(call, "update"))
+        return hc_update_after(path, call->operands, call->operand_count, call->options,
+                               (hc_last_step){print_sketches, call}, &call->sketches, wanted_stats(call), error);
+    HC_TRY(hc_count(call->operands, call->operand_count, call->options, &call->sketches, wanted_stats(call), error));
+    return print_and_save(call, error);
 }
 
 const command count_command = {

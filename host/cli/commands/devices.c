@@ -2,11 +2,8 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    hc_table *devices;
-    HC_TRY(hc_devices(&devices, error));
-    hc_status status = print_table(call, devices, error);
-    hc_table_destroy(devices);
-    return status;
+    HC_TRY(hc_devices(&call->result, error));
+    return print_table(call, call->result, error);
 }
 
 const command devices_command = {

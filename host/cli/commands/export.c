@@ -3,10 +3,11 @@
 #include "cli/command.h"
 #include "engine/interchange/export.h"
 
-static hc_status export_as(const invocation *call, const hc_sketches *sketches, hc_export_form form,
-                           hc_table_stream stream, hc_table **exported, hc_error *error)
+static hc_status export_as(const invocation *call, hc_export_form form, hc_table_stream stream, hc_table **exported,
+                           hc_error *error)
 {
-    hc_status status = hc_export_as(sketches, flag_value(call, "as"), call->options, form, stream, exported, error);
+    hc_status status =
+        hc_export_as(call->sketches, flag_value(call, "as"), call->options, form, stream, exported, error);
     if (status == HC_BAD_INPUT)
         hc_error_prepend(error, "cannot export: ");
     return status;
@@ -53,7 +54,7 @@ static hc_status refuse_formulas(const hc_table *keys, hc_error *error)
 }
 
 /* `keys` is the export without its sketches, which are far larger, and are printed as they are made. */
-static hc_status print_export(invocation *call, const hc_sketches *sketches, const hc_table *keys, hc_error *error)
+static hc_status print_export(invocation *call, const hc_table *keys, hc_error *error)
 {
     bool is_one_sketch = hc_table_rows(keys) == 1 && hc_table_fields(keys) == 1;
     bool is_chosen = flag_value(call, "format") != NULL;
@@ -65,11 +66,8 @@ static hc_status print_export(invocation *call, const hc_sketches *sketches, con
         stream = (hc_table_stream){print_exact_csv};
     if (stream.write == print_exact_csv && !flag_value(call, "keep-formulas"))
         HC_TRY(refuse_formulas(keys, error));
-    hc_table *exported;
-    HC_TRY(export_as(call, sketches, as_bytes ? HC_EXPORT_BYTES : HC_EXPORT_HEX, stream, &exported, error));
-    hc_status status = stream.write ? HC_OK : print_table(call, exported, error);
-    hc_table_destroy(exported);
-    return status;
+    HC_TRY(export_as(call, as_bytes ? HC_EXPORT_BYTES : HC_EXPORT_HEX, stream, &call->result, error));
+    return stream.write ? HC_OK : print_table(call, call->result, error);
 }
 
 static hc_status run(invocation *call, hc_error *error)
@@ -77,15 +75,9 @@ static hc_status run(invocation *call, hc_error *error)
     if (!flag_value(call, "as"))
         return hc_fail(error, HC_BAD_USAGE,
                        "export needs --as datasketches, --as postgres, --as redis or --as bigquery");
-    hc_sketches *sketches;
-    HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
-    hc_table *keys;
-    hc_status status = export_as(call, sketches, HC_EXPORT_NO_SKETCHES, (hc_table_stream){0}, &keys, error);
-    if (status == HC_OK)
-        status = print_export(call, sketches, keys, error);
-    hc_table_destroy(keys);
-    leave_to_exit(sketches);
-    return status;
+    HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &call->sketches, error));
+    HC_TRY(export_as(call, HC_EXPORT_NO_SKETCHES, (hc_table_stream){0}, &call->details, error));
+    return print_export(call, call->details, error);
 }
 
 const command export_command = {

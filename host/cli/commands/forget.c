@@ -2,12 +2,8 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    HC_TRY(check_output(call, error));
-    hc_table *dropped;
-    HC_TRY(hc_forget(call->operands[0], call->options, &dropped, error));
-    hc_status status = print_result(call, dropped, error);
-    hc_table_destroy(dropped);
-    return status;
+    HC_TRY(hc_forget(call->operands[0], call->options, &call->result, error));
+    return print_result(call, call->result, error);
 }
 
 const command forget_command = {

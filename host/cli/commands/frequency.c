@@ -2,15 +2,8 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    HC_TRY(check_output(call, error));
-    hc_table *frequencies;
-    hc_table *stats = NULL;
-    HC_TRY(hc_frequency(call->operands, call->operand_count, call->options, &frequencies,
-                        flag_value(call, "stats") ? &stats : NULL, error));
-    hc_status status = print_result(call, frequencies, error);
-    hc_table_destroy(frequencies);
-    print_stats(call, stats);
-    return status;
+    HC_TRY(hc_frequency(call->operands, call->operand_count, call->options, &call->result, wanted_stats(call), error));
+    return print_result(call, call->result, error);
 }
 
 const command frequency_command = {

@@ -5,12 +5,9 @@ static hc_status run(invocation *call, hc_error *error)
     if (!flag_value(call, "from"))
         return hc_fail(error, HC_BAD_USAGE,
                        "import needs --from datasketches, --from postgres, --from redis or --from bigquery");
-    HC_TRY(check_output(call, error));
-    hc_sketches *sketches;
-    HC_TRY(hc_import(call->operands, call->operand_count, flag_value(call, "from"), call->options, &sketches, error));
-    hc_status status = print_and_save(call, sketches, error);
-    hc_sketches_destroy(sketches);
-    return status;
+    HC_TRY(hc_import(call->operands, call->operand_count, flag_value(call, "from"), call->options, &call->sketches,
+                     error));
+    return print_and_save(call, error);
 }
 
 const command import_command = {

@@ -22,13 +22,8 @@ static hc_status print_description(const invocation *call, const hc_table *facts
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    hc_table *facts;
-    hc_table *columns;
-    HC_TRY(hc_inspect(call->operands[0], call->options, &facts, &columns, error));
-    hc_status status = print_description(call, facts, columns, error);
-    hc_table_destroy(facts);
-    hc_table_destroy(columns);
-    return status;
+    HC_TRY(hc_inspect(call->operands[0], call->options, &call->details, &call->result, error));
+    return print_description(call, call->details, call->result, error);
 }
 
 const command inspect_command = {

@@ -4,12 +4,8 @@ static hc_status run(invocation *call, hc_error *error)
 {
     if (!call->sketch_path)
         return hc_fail(error, HC_BAD_USAGE, "merge needs -o FILE.hcs\n  To see the counts without saving them: report");
-    HC_TRY(check_output(call, error));
-    hc_sketches *sketches;
-    HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &sketches, error));
-    hc_status status = print_and_save(call, sketches, error);
-    leave_to_exit(sketches);
-    return status;
+    HC_TRY(hc_sketches_load(call->operands, call->operand_count, call->options, &call->sketches, error));
+    return print_and_save(call, error);
 }
 
 const command merge_command = {

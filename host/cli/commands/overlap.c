@@ -62,25 +62,19 @@ static hc_status print_overlap(invocation *call, const hc_table *sets, const hc_
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    if (flag_value(call, "by") && call->operand_count == 1)
-        return print_answer(call, hc_overlap_by, error);
+    if (flag_value(call, "by") && call->operand_count == 1) {
+        HC_TRY(hc_overlap_by(call->operands[0], call->options, &call->result, wanted_stats(call), error));
+        return print_result(call, call->result, error);
+    }
     if (call->operand_count == 1)
         return hc_fail(error, HC_BAD_USAGE, "usage: headcount overlap %s\n  See: headcount overlap --help",
                        overlap_command.usage);
     if (flag_value(call, "plot"))
         return hc_fail(error, HC_BAD_USAGE, "--plot draws the pairs of one set's groups: give one SET, and --by");
-    HC_TRY(check_output(call, error));
-    hc_table *sets;
-    hc_table *shared;
-    hc_table *stats = NULL;
-    HC_TRY(hc_overlap(call->operands, call->operand_count, call->options, &sets, &shared,
-                      flag_value(call, "stats") ? &stats : NULL, error));
+    HC_TRY(hc_overlap(call->operands, call->operand_count, call->options, &call->details, &call->result,
+                      wanted_stats(call), error));
     begin_result(call);
-    hc_status status = print_overlap(call, sets, shared, error);
-    hc_table_destroy(sets);
-    hc_table_destroy(shared);
-    print_stats(call, stats);
-    return status;
+    return print_overlap(call, call->details, call->result, error);
 }
 
 const command overlap_command = {

@@ -3,16 +3,10 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    HC_TRY(check_output(call, error));
-    hc_sketches *sketches;
-    HC_TRY(hc_sketches_load_where(call->operands, call->operand_count, call->options, &sketches, error));
-    hc_table *report;
-    hc_status status = hc_make_report(sketches, call->options, (hc_report_way){true, stream_for(call)}, &report, error);
-    leave_to_exit(sketches);
-    if (status == HC_OK)
-        status = print_result(call, report, error);
-    hc_table_destroy(report);
-    return status;
+    HC_TRY(hc_sketches_load_where(call->operands, call->operand_count, call->options, &call->sketches, error));
+    HC_TRY(
+        hc_make_report(call->sketches, call->options, (hc_report_way){true, stream_for(call)}, &call->result, error));
+    return print_result(call, call->result, error);
 }
 
 const command report_command = {

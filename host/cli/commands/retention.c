@@ -2,7 +2,8 @@
 
 static hc_status run(invocation *call, hc_error *error)
 {
-    return print_answer(call, hc_retention, error);
+    HC_TRY(hc_retention(call->operands[0], call->options, &call->result, wanted_stats(call), error));
+    return print_result(call, call->result, error);
 }
 
 const command retention_command = {
