@@ -18,15 +18,22 @@ static hc_view label_of(const hc_table_field *field, const hc_misfit *misfit)
     return (hc_view){field->bytes.data + misfit->offset, misfit->size};
 }
 
-hc_status hc_field_label(const hc_table_field *field, size_t row, hc_buffer *scratch, hc_view *label, hc_error *error)
+/* False if the cell needs its labeller. */
+static inline bool has_text(const hc_table_field *field, size_t row, hc_view *text)
 {
     size_t misfits = field->misfits.size / sizeof(hc_misfit);
     const hc_misfit *misfit =
         misfits ? bsearch(&row, field->misfits.data, misfits, sizeof *misfit, compare_to_misfit) : NULL;
-    if (misfit || !field->label) {
-        *label = misfit ? label_of(field, misfit) : hc_field_text(field, row);
+    if (!misfit && field->label)
+        return false;
+    *text = misfit ? label_of(field, misfit) : hc_field_text(field, row);
+    return true;
+}
+
+hc_status hc_field_label(const hc_table_field *field, size_t row, hc_buffer *scratch, hc_view *label, hc_error *error)
+{
+    if (has_text(field, row, label))
         return HC_OK;
-    }
     scratch->size = 0;
     HC_TRY(field->label(field, hc_field_cell(field, row), scratch, error));
     *label = hc_buffer_view(scratch);
@@ -49,27 +56,24 @@ typedef struct {
     bool ends_in_zero;
 } labelling;
 
-static hc_status put_label(const labelling *self, hc_table *part, size_t row, hc_buffer *scratch, hc_error *error)
-{
-    if (hc_field_is_null(self->field, row)) {
-        hc_table_put_null(part);
-        return HC_OK;
-    }
-    hc_view label;
-    HC_TRY(hc_field_label(self->field, row, scratch, &label, error));
-    if (self->ends_in_zero) {
-        HC_TRY(hc_buffer_append(&part->fields->bytes, label.data, label.size, error));
-        label = (hc_view){(const uint8_t *)"", 1};
-    }
-    hc_table_put_text(part, label);
-    return HC_OK;
-}
-
 static hc_status put_labels(void *context, hc_table *part, size_t first, size_t end, hc_error *error)
 {
-    HC_SCOPED(hc_buffer) scratch = {0};
-    for (size_t row = first; row < end; row++)
-        HC_TRY(put_label(context, part, row, &scratch, error));
+    const labelling *self = context;
+    const hc_table_field *field = self->field;
+    hc_buffer *bytes = &part->fields->bytes;
+    uint64_t *ends = hc_table_put_cells(part, end - first);
+    for (size_t row = first; ends && row < end; row++) {
+        hc_view text;
+        if (hc_field_is_null(field, row))
+            hc_table_mark_null(part, part->fields, row - first);
+        else if (has_text(field, row, &text))
+            HC_TRY(hc_buffer_append(bytes, text.data, text.size, error));
+        else
+            HC_TRY(field->label(field, hc_field_cell(field, row), bytes, error));
+        if (self->ends_in_zero)
+            HC_TRY(hc_buffer_append(bytes, "", 1, error));
+        ends[row - first] = bytes->size;
+    }
     return HC_OK;
 }
 
@@ -166,9 +170,9 @@ const char *hc_table_text(const hc_table *table, size_t row, size_t field, size_
 {
     const hc_table_field *labels;
     hc_error ignored;
-    bool has_text =
+    bool is_text =
         has_cell(table, row, field, HC_FIELD_TEXT) && find_labels(table, field, true, &labels, &ignored) == HC_OK;
-    hc_view text = has_text ? hc_field_text(labels, row) : (hc_view){NULL, 1};
+    hc_view text = is_text ? hc_field_text(labels, row) : (hc_view){NULL, 1};
     if (size)
         *size = text.size - 1;
     return (const char *)text.data;

@@ -105,8 +105,7 @@ static void spell_integers(field_batch cells)
 {
     const int64_t *numbers = (const int64_t *)cells.field->cells.data + cells.first_row;
     for (size_t i = 0; i < cells.count; i++)
-        cells.texts[i] =
-            text_up_to(cells.spaces[i], numbers[i] < 0 ? NULL : hc_spell_count(cells.spaces[i], (uint64_t)numbers[i]));
+        cells.texts[i] = text_up_to(cells.spaces[i], hc_spell_integer(cells.spaces[i], numbers[i]));
 }
 
 static hc_view spell_other(hc_printer *printer, const hc_table_field *field, size_t row, uint8_t *space)

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
+#include "engine/output/printer.h"
 #include "id/calendar.h"
 #include "id/identity.h"
 #include "id/text.h"
@@ -29,8 +30,9 @@ static hc_status label_bucket(const hc_table_field *field, const uint8_t *cell, 
 static hc_status label_integer(const hc_table_field *field, const uint8_t *cell, hc_buffer *label, hc_error *error)
 {
     (void)field;
-    hc_bucket_form space;
-    return hc_id_append_label(hc_form_of_bucket((int64_t)hc_load_le64(cell), &space), label, error);
+    HC_TRY(hc_buffer_reserve(label, label->size + HC_NUMBER_SPACE, error));
+    label->size = (size_t)(hc_spell_integer(label->data + label->size, (int64_t)hc_load_le64(cell)) - label->data);
+    return HC_OK;
 }
 
 static hc_status label_date(const hc_table_field *field, const uint8_t *cell, hc_buffer *label, hc_error *error)

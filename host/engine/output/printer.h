@@ -46,6 +46,7 @@ static inline void hc_print_byte(hc_printer *printer, uint8_t byte)
 
 enum {
     HC_NUMBER_SPACE = 32,
+    HC_MOST_COUNT_DIGITS = 20,
     HC_REAL_DIGITS = 9 /* in CSV and JSON */
 };
 
@@ -64,9 +65,17 @@ static inline uint8_t *hc_spell_count(uint8_t *at, uint64_t count)
         memcpy(at, &digits, sizeof digits);
         return at + sizeof digits - zeros;
     }
-    const uint8_t *digits = hc_spell_unsigned(count, at + HC_NUMBER_SPACE);
-    size_t size = (size_t)(at + HC_NUMBER_SPACE - digits);
+    const uint8_t *digits = hc_spell_unsigned(count, at + HC_MOST_COUNT_DIGITS);
+    size_t size = (size_t)(at + HC_MOST_COUNT_DIGITS - digits);
     return (uint8_t *)memmove(at, digits, size) + size;
+}
+
+static inline uint8_t *hc_spell_integer(uint8_t *at, int64_t number)
+{
+    if (number >= 0)
+        return hc_spell_count(at, (uint64_t)number);
+    *at = '-';
+    return hc_spell_count(at + 1, 0 - (uint64_t)number);
 }
 
 /* The same for the reals that results have by the million, such as Jaccard indexes: as "%.9g" would, in a tenth of its
