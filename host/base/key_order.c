@@ -13,8 +13,9 @@ enum {
     MOST_FOR_INSERTION = 24,
     MOST_SPLIT_BITS = 10,
     MOST_BUCKETS = 1 << MOST_SPLIT_BITS,
-    MOST_DEPTH = 48, /* bounds the recursion */
-    LEAST_PER_THREAD = 1 << 13,
+    MOST_DEPTH = 48,            /* bounds the recursion */
+    LEAST_PER_THREAD = 1 << 13, /* of entries to sort */
+    LEAST_PER_SLICE = 1 << 16,  /* one pass over fewer takes less time than starting a thread for it */
     MOST_SLICES = 64,
     ITEMS_AHEAD = 16
 };
@@ -229,15 +230,16 @@ static range bucket_of(const team_step *step, size_t bucket)
     return part_of(step->at, bucket ? ends[bucket - 1] : 0, ends[bucket]);
 }
 
-static size_t slices_for(const range *at)
+static size_t threads_for(const range *at, size_t least_each)
 {
-    return HC_MAX(HC_MIN(HC_MIN(at->order->threads, MOST_SLICES), at->count / LEAST_PER_THREAD), 1);
+    return HC_MAX(HC_MIN(HC_MIN(at->order->threads, MOST_SLICES), at->count / least_each), 1);
 }
 
 /* More than a thread's share would keep the others waiting. */
 static bool needs_the_team(const team_step *step, const range *bucket)
 {
-    return bucket->count > step->at.count / step->slices / 2 && slices_for(bucket) > 1;
+    return bucket->count > step->at.count / threads_for(&step->at, LEAST_PER_THREAD) / 2 &&
+           threads_for(bucket, LEAST_PER_THREAD) > 1;
 }
 
 typedef enum {
@@ -293,7 +295,8 @@ static hc_status act(void *context, size_t index, size_t thread, hc_error *error
 static void run_team(team_step *step, action what)
 {
     hc_error unused;
-    (void)hc_parallel_for(step->slices, what == SORT_BUCKET ? step->by.buckets : step->slices, act,
+    size_t threads = what == SORT_BUCKET ? threads_for(&step->at, LEAST_PER_THREAD) : step->slices;
+    (void)hc_parallel_for(threads, what == SORT_BUCKET ? step->by.buckets : step->slices, act,
                           &(team_order){step, what}, &unused);
 }
 
@@ -323,14 +326,15 @@ static bool skip_shared_bytes(team_step *step)
 
 static void sort_as_a_team(range at)
 {
-    team_step step = {at, slices_for(&at), .next = NULL};
+    team_step step = {at, threads_for(&at, LEAST_PER_SLICE), .next = NULL};
     do {
         step.first_digit = digit_of(&step.at, at.entries->item);
         run_team(&step, TAKE_DIGITS);
     } while (step.differing ? skip_shared_bytes(&step) : advance(&step.at));
     if (!step.differing)
         return;
-    if (step.slices == 1 || at.depth >= MOST_DEPTH || !(step.next = malloc(step.slices * sizeof *step.next))) {
+    if (threads_for(&at, LEAST_PER_THREAD) == 1 || at.depth >= MOST_DEPTH ||
+        !(step.next = malloc(step.slices * sizeof *step.next))) {
         sort_range(step.at);
         return;
     }
@@ -356,7 +360,7 @@ void hc_sort_by_key(const hc_key_order *order, void *items, size_t count)
         return;
     }
     range all = {order, memory, (entry *)memory + count, count, 0, 0, 0, 0};
-    team_step step = {all, slices_for(&all), items, .next = NULL};
+    team_step step = {all, threads_for(&all, LEAST_PER_SLICE), items, .next = NULL};
     run_team(&step, LOAD_ITEMS);
     sort_as_a_team(all);
     run_team(&step, STORE_ITEMS);
