@@ -3,7 +3,8 @@
 #include "kernels/hash.h"
 
 enum {
-    PORTABLE_STEP = 32
+    PORTABLE_STEP = 32,
+    LEAST_FOR_STEP = 16 /* fewer counters are quicker one by one than in a whole step of vectors */
 };
 
 /* Round by round over many counters, so that a compiler can use the vectors that every CPU has. */
@@ -29,9 +30,20 @@ void hc_hash_counters(hc_isa isa, const void *counters, size_t count, uint32_t s
 {
     size_t done = 0;
 #ifdef HC_X86
-    if (isa >= HC_ISA_AVX2 && count >= HC_PHILOX_STEP) {
-        done = count - count % HC_PHILOX_STEP;
-        (isa == HC_ISA_AVX512 ? hc_hash_counters_avx512 : hc_hash_counters_avx2)(counters, done, seed, hashes);
+    if (isa >= HC_ISA_AVX2 && count >= LEAST_FOR_STEP) {
+        void (*hash)(const uint8_t *, size_t, uint32_t, uint64_t *) =
+            isa == HC_ISA_AVX512 ? hc_hash_counters_avx512 : hc_hash_counters_avx2;
+        size_t rest = count % HC_PHILOX_STEP;
+        done = count - rest;
+        if (done)
+            hash(counters, done, seed, hashes);
+        if (rest >= LEAST_FOR_STEP) {
+            uint64_t step[HC_PHILOX_STEP] = {0};
+            memcpy(step, (const uint8_t *)counters + 8 * done, 8 * rest);
+            hash((const uint8_t *)step, HC_PHILOX_STEP, seed, step);
+            memcpy(hashes + done, step, 8 * rest);
+            return;
+        }
     }
 #else
     (void)isa;

@@ -105,35 +105,50 @@ static bool has_nulls(const metric_rows *batch)
     return false;
 }
 
+/* Each code becomes its `kept` bits and the `added` ones. In fixed steps, so that compilers use vectors. */
+static void copy_codes(const uint64_t *restrict from, uint64_t kept, uint64_t added, size_t rows,
+                       uint64_t *restrict codes)
+{
+    for (size_t first = 0; first < rows; first += 4)
+        for (size_t i = 0; i < 4; i++)
+            codes[first + i] = (from[first + i] & kept) | added;
+}
+
 /* A row in which a part is null becomes a record of nulls. A row that is passed over keeps HC_CODE_FAULT. */
 static void find_cell_codes(row_sink *sink, const metric_rows *batch, size_t column)
 {
     size_t rows = batch->rows;
     uint64_t *codes = sink->cell_codes;
-    for (size_t row = 0; sink->groups.is_constant && row < rows; row++)
-        codes[row] = hc_cell_code(batch->codes[0], column);
-    for (size_t row = 0; !sink->groups.is_constant && row < rows; row++)
-        codes[row] = hc_cell_code(batch->codes[row], column);
+    bool is_constant = sink->groups.is_constant;
+    copy_codes(batch->codes, is_constant ? 0 : UINT64_MAX, hc_cell_code(is_constant ? batch->codes[0] : 0, column),
+               rows, codes);
     for (size_t part = 0; part < batch->part_count; part++) {
-        const uint8_t *valid = batch->parts[part].present < rows ? batch->parts[part].valid : NULL;
-        for (size_t row = 0; valid && row < rows; row++)
-            codes[row] |= valid[row] ? HC_RECORD_COUNTER : HC_RECORD_NULLS;
+        if (batch->parts[part].present == rows)
+            continue;
+        const uint8_t *valid = batch->parts[part].valid;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row++)
+            codes[row] |= (uint64_t)(valid[row] ^ 1) * HC_RECORD_NULLS;
     }
 }
 
-/* Leaves out the rows that have HC_CODE_FAULT. */
-static hc_status route_rows(row_sink *sink, const uint8_t *counters, size_t rows, hc_error *error)
+/* Leaves out the rows that have HC_CODE_FAULT, if there may be any. */
+static hc_status route_rows(row_sink *sink, const uint8_t *counters, size_t rows, bool has_faults, hc_error *error)
 {
     size_t kept = 0;
+    uint64_t *codes = sink->cell_codes;
     hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
+#pragma GCC unroll 4
     for (size_t row = 0; row < rows; row++) {
-        uint64_t code = sink->cell_codes[row];
         uint64_t counter = hc_load_le64(counters + row * sizeof counter);
-        sink->cell_codes[kept] = code;
-        sink->counters[kept] = code & HC_RECORD_NULLS ? 1 : counter;
-        kept += code != HC_CODE_FAULT;
+        sink->counters[row] = codes[row] & HC_RECORD_NULLS ? 1 : counter;
     }
-    return hc_router_add(sink->common.router, sink->cell_codes, sink->counters, kept, error);
+    for (size_t row = 0; has_faults && row < rows; row++)
+        if (codes[row] != HC_CODE_FAULT) {
+            sink->counters[kept] = sink->counters[row];
+            codes[kept++] = codes[row];
+        }
+    return hc_router_add(sink->common.router, codes, sink->counters, has_faults ? kept : rows, error);
 }
 
 /* `places` says where each part's next value is. */
@@ -211,7 +226,7 @@ static hc_status route_column(row_sink *sink, const metric_rows *batch, size_t c
     if (hc_needs_forms(&plan->sketches->shape, batch->part_count > 1 ? HC_TYPE_TEXT : batch->parts->values.type)) {
         find_cell_codes(sink, batch, column);
         HC_TRY(route_forms(sink, batch, error));
-        return route_rows(sink, (const uint8_t *)sink->counters, batch->rows, error);
+        return route_rows(sink, (const uint8_t *)sink->counters, batch->rows, true, error);
     }
     const void *counters;
     HC_TRY(column_counters(sink, batch, &counters, error));
@@ -223,7 +238,8 @@ static hc_status route_column(row_sink *sink, const metric_rows *batch, size_t c
     if (all_count && column == 0)
         return hc_router_add(sink->common.router, batch->codes, counters, batch->rows, error);
     find_cell_codes(sink, batch, column);
-    return route_rows(sink, counters, batch->rows, error);
+    return all_count ? hc_router_add(sink->common.router, sink->cell_codes, counters, batch->rows, error)
+                     : route_rows(sink, counters, batch->rows, sink->groups.skipped, error);
 }
 
 static hc_status select_rows(row_sink *sink, const uint8_t *selection, metric_rows *rows, hc_error *error)

@@ -23,29 +23,38 @@ static size_t slots_size(unsigned slot_bits)
     return sizeof(uint32_t) << slot_bits;
 }
 
-/* The codes follow the slots, in one block. */
+/* The codes follow the slots, in one block. Before them stands HC_CODE_FAULT, as the code of an empty slot. */
 static size_t block_size(unsigned slot_bits)
 {
-    return slots_size(slot_bits) + capacity_of(slot_bits) * sizeof(uint64_t);
+    return slots_size(slot_bits) + (1 + capacity_of(slot_bits)) * sizeof(uint64_t);
 }
 
-/* HC_NO_GROUP for a new code if the table must grow first, and for HC_CODE_FAULT. */
-HC_ALWAYS_INLINE uint32_t number_if_room(hc_group_numbers *table, uint64_t code)
+HC_ALWAYS_INLINE size_t first_slot(uint64_t code, unsigned shift)
 {
     /* Not HC_SPREAD, whose top bits are alike within a partition. */
-    const uint64_t spread = UINT64_C(0xc2b2ae3d27d4eb4f);
+    return code * UINT64_C(0xc2b2ae3d27d4eb4f) >> shift;
+}
+
+/* Returns false for a new code if the table must grow first. */
+HC_ALWAYS_INLINE bool number_if_room(hc_group_numbers *table, uint64_t code, uint32_t *number)
+{
     unsigned shift = 64 - table->slot_bits;
-    for (size_t slot = (code ^ code >> 29) * spread >> shift;; slot = (slot + 1) & (SIZE_MAX >> shift)) {
-        uint32_t found = table->slots[slot];
-        if (__builtin_expect(found && table->codes[found - 1] == code, 1))
-            return found - 1;
-        if (found)
+    const uint64_t *by_slot = table->codes - 1;
+    size_t slot = first_slot(code, shift);
+    uint32_t found;
+    while (__builtin_expect(by_slot[found = table->slots[slot]] != code, 0)) {
+        if (found) {
+            slot = (slot + 1) & (SIZE_MAX >> shift);
             continue;
-        if (table->count == table->capacity || code == HC_CODE_FAULT)
-            return HC_NO_GROUP;
+        }
+        if (table->count == table->capacity)
+            return false;
         table->codes[table->count++] = code;
-        return (table->slots[slot] = (uint32_t)table->count) - 1;
+        found = table->slots[slot] = (uint32_t)table->count;
+        break;
     }
+    *number = found - 1;
+    return true;
 }
 
 static hc_status grow(hc_group_numbers *table, hc_error *error)
@@ -56,11 +65,11 @@ static hc_status grow(hc_group_numbers *table, hc_error *error)
     void *block;
     hc_budget own = {.limit = UINT64_MAX, .pool = table->pool};
     HC_TRY(hc_state_alloc(table->budget ? table->budget : &own, block_size(bits), &block, error));
-    hc_group_numbers grown = {
-        table->budget, table->pool,      0, (uint64_t *)((uint8_t *)block + slots_size(bits)), block,
-        bits,          capacity_of(bits)};
+    uint64_t *codes = (uint64_t *)((uint8_t *)block + slots_size(bits));
+    *codes++ = HC_CODE_FAULT;
+    hc_group_numbers grown = {table->budget, table->pool, 0, codes, block, bits, capacity_of(bits)};
     for (size_t number = 0; number < table->count; number++)
-        number_if_room(&grown, table->codes[number]);
+        number_if_room(&grown, table->codes[number], &(uint32_t){0});
     hc_group_numbers_free(table);
     *table = grown;
     return HC_OK;
@@ -71,11 +80,10 @@ static size_t number_while_room(hc_group_numbers *table, const uint64_t *codes, 
 {
     hc_group_numbers local = *table; /* the compiler keeps a copy in registers */
     size_t done = 0;
-    for (; done < count; done++) {
-        numbers[done] = number_if_room(&local, codes[done]);
-        if (__builtin_expect(numbers[done] == HC_NO_GROUP, 0) && codes[done] != HC_CODE_FAULT)
+#pragma GCC unroll 4
+    for (; done < count; done++)
+        if (!number_if_room(&local, codes[done], &numbers[done]))
             break;
-    }
     table->count = local.count;
     return done;
 }

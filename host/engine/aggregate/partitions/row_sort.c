@@ -51,17 +51,17 @@ static hc_status pass_on(hc_row_sort *sort, uint64_t code, const uint64_t *run, 
     return hc_scatter_rows(sort->scatter, &code, &sum, 1, error);
 }
 
-hc_status hc_row_sort_flush(hc_row_sort *sort, hc_error *error)
+/* `values` are those of all its rows, or NULL. */
+static hc_status pass_all_on(hc_row_sort *sort, const void *values, hc_error *error)
 {
     size_t *sizes = (size_t *)sort->sizes.data;
     size_t cells = sort->cells.count;
-    if (sort->counters.size) {
-        HC_TRY(hc_buffer_reserve(&sort->sorted, sort->counters.size, error));
+    if (values) {
+        HC_TRY(hc_buffer_reserve(&sort->sorted, sort->rows * sizeof(uint64_t), error));
         uint64_t *sorted = (uint64_t *)sort->sorted.data;
         size_t *ends = sizes;
         hc_sizes_to_starts(ends, cells);
-        hc_move_to_buckets((hc_sort_key){(const uint32_t *)sort->numbers.data}, sort->counters.data, sort->rows, ends,
-                           sorted);
+        hc_move_to_buckets((hc_sort_key){(const uint32_t *)sort->numbers.data}, values, sort->rows, ends, sorted);
         for (size_t cell = 0, start = 0; cell < cells; start = ends[cell++])
             HC_TRY(pass_on(sort, sort->cells.codes[cell], sorted + start, ends[cell] - start, error));
     } else {
@@ -71,6 +71,11 @@ hc_status hc_row_sort_flush(hc_row_sort *sort, hc_error *error)
     sort->earlier_rows = sort->earlier_cells = sort->rows = sort->sizes.size = sort->counters.size = 0;
     hc_group_numbers_clear(&sort->cells);
     return HC_OK;
+}
+
+hc_status hc_row_sort_flush(hc_row_sort *sort, hc_error *error)
+{
+    return pass_all_on(sort, sort->counters.size ? sort->counters.data : NULL, error);
 }
 
 static hc_status gather(hc_row_sort *sort, const uint64_t *codes, const void *values, size_t count, hc_error *error)
@@ -83,7 +88,7 @@ static hc_status gather(hc_row_sort *sort, const uint64_t *codes, const void *va
     HC_TRY(hc_buffer_extend_with_zeros(&sort->sizes, sort->cells.count * sizeof(size_t), error));
     hc_count_buckets((hc_sort_key){numbers}, NULL, count, (size_t *)sort->sizes.data);
     sort->rows += count;
-    return values ? hc_buffer_append(&sort->counters, values, count * sizeof(uint64_t), error) : HC_OK;
+    return HC_OK;
 }
 
 /* In input that is in the order of time, new cells come as fast as the rows do, and waiting only leaves the cache. */
@@ -116,5 +121,10 @@ hc_status hc_row_sort_add(hc_row_sort *sort, const uint64_t *codes, const void *
     if (!count)
         return HC_OK;
     HC_TRY(gather(sort, codes, values, count, error));
+    /* A batch of few cells has long runs by itself, and is sorted from where it lies. */
+    if (values && sort->rows == count && count >= WANTED_RUN * sort->cells.count)
+        return pass_all_on(sort, values, error);
+    if (values)
+        HC_TRY(hc_buffer_append(&sort->counters, values, count * sizeof(uint64_t), error));
     return is_due(sort, values) ? hc_row_sort_flush(sort, error) : HC_OK;
 }
