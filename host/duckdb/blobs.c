@@ -3,7 +3,7 @@
 
 #include "duckdb/extension.h"
 #include "engine/aggregate/answer.h"
-#include "engine/report/levels/roll_up.h"
+#include "engine/report/report.h"
 
 hc_status hc_sql_set_blob(duckdb_vector vector, idx_t row, const hc_sketches *sketches, hc_error *error)
 {

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "id/calendar.h"
-#include "id/digits.h"
 #include "id/text.h"
 
 enum {

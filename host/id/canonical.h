@@ -89,4 +89,11 @@ static inline double hc_real_of_value(hc_type type, const uint8_t *value)
 /* Fails if the identifier refuses rounded IDs, and the text, FLOAT or DOUBLE may stand for several. */
 hc_status hc_check_rounding(const hc_identifier *identifier, hc_type type, const uint8_t *value, hc_error *error);
 
+/* digits.c: the exact decimal digits of numbers that no machine word holds. Each result is a view into `scratch`. */
+
+/* `unscaled` is big-endian two's complement; the number is that times 10^-scale. A fraction has no trailing zeros. */
+hc_status hc_spell_decimal(hc_view unscaled, int32_t scale, hc_buffer *scratch, hc_view *text, hc_error *error);
+/* For a finite double of 2^53 or more in size. */
+hc_status hc_spell_large_double(double number, hc_buffer *scratch, hc_view *text, hc_error *error);
+
 #endif

@@ -1,4 +1,4 @@
-#include "id/digits.h"
+#include "id/canonical.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -7,7 +7,7 @@
 #include "id/text.h"
 #include "time/epoch.h"
 #include "time/fixed_layout.h"
-#include "time/time_advice.h"
+#include "time/time_format.h"
 
 enum {
     SHORTEST_DATE = 8

@@ -1,5 +1,5 @@
 /* A pattern is drawn from the value's own shape, and is offered only if it then reads the value as a likely date. */
-#include "time/time_advice.h"
+#include "time/time_format.h"
 
 #include <inttypes.h>
 #include <stdio.h>

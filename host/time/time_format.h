@@ -47,4 +47,9 @@ const char *hc_time_format_split(const char *text, hc_view *column);
 /* `declared` are the flag's earlier values. */
 hc_status hc_check_time_format(const char *text, const hc_names *declared, hc_error *error);
 
+/* time_advice.c: what to tell a user whose value could not be read as a time. */
+
+/* Adds to the message the flags that would read the ID's form. `format` is the column's declared one, or NULL. */
+void hc_advise_on_time_format(hc_view form, hc_view column, const hc_time_format *format, hc_error *error);
+
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend/cpu/morris.h"
+#include "backend/cpu/cpu.h"
 #include "helpers/check_main.h"
 #include "sketch/morris.h"
 

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend/cpu/morris.h"
 #include "backend/cpu/philox.h"
 #include "id/foreign/foreign.h"
 

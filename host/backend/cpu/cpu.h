@@ -6,4 +6,10 @@
 
 extern const hc_backend hc_cpu_backend;
 
+/* morris.c: Morris counters on the CPU. */
+
+/* As a channel's `increment`. Threads may share the array. */
+void hc_cpu_morris_increment(const hc_morris_array *array, hc_isa isa, const uint64_t *indices, size_t count,
+                             uint64_t first_event);
+
 #endif

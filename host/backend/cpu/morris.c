@@ -1,4 +1,4 @@
-#include "backend/cpu/morris.h"
+#include "backend/cpu/cpu.h"
 
 #include "backend/cpu/philox.h"
 #include "kernels/morris.h"

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "backend/cuda/stream.h"
 #include "backend/driver/embed.h"
 
 HC_EMBED(hc_fat_binary, "kernels.fatbin");

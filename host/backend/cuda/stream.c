@@ -1,4 +1,4 @@
-#include "backend/cuda/stream.h"
+#include "backend/cuda/card.h"
 
 #include <stdlib.h>
 

@@ -67,4 +67,12 @@ hc_status hc_opencl_check(cl_int result, const char *call, hc_error *error);
 /* Needs an hc_error pointer named `error`. */
 #define HC_OPENCL_CALL(api, name, ...) hc_opencl_check((api)->name(__VA_ARGS__), #name, error)
 
+/* program.c: compiles the kernels for a device, which takes some drivers many seconds. So the binary is kept in the
+ * user's cache folder, after a checksum, under a name that covers all that went into it. Without a usable file, it is
+ * compiled. */
+hc_status hc_opencl_build_program(hc_opencl *opencl, const char *source, bool may_cache, hc_error *error);
+
+/* queue.c: a queue, as an in-order OpenCL command queue. */
+hc_status hc_opencl_queue_create(hc_driver *driver, hc_queue **created, hc_error *error);
+
 #endif

@@ -4,8 +4,7 @@
 
 #include "backend/device/device.h"
 #include "backend/driver/embed.h"
-#include "backend/opencl/program.h"
-#include "backend/opencl/queue.h"
+#include "backend/opencl/api.h"
 
 HC_EMBED(hc_kernel_text, "kernels.cl");
 

@@ -1,4 +1,4 @@
-#include "backend/opencl/program.h"
+#include "backend/opencl/api.h"
 
 #include <limits.h>
 #include <stdio.h>

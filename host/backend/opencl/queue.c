@@ -1,5 +1,3 @@
-#include "backend/opencl/queue.h"
-
 #include <stdlib.h>
 
 #include "backend/opencl/api.h"

@@ -6,7 +6,6 @@
 
 #include "engine/aggregate/backends.h"
 #include "engine/aggregate/sketches.h"
-#include "engine/scan/prune.h"
 #include "engine/scan/scan.h"
 #include "input/arrow/reader.h"
 

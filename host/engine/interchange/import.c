@@ -2,7 +2,7 @@
 #include "base/parallel.h"
 #include "engine/aggregate/count.h"
 #include "engine/interchange/export.h"
-#include "engine/interchange/import_table.h"
+#include "engine/interchange/importer.h"
 #include "engine/query/warnings.h"
 #include "engine/store/merge.h"
 #include "input/listing/listing.h"

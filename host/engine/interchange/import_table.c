@@ -1,6 +1,6 @@
 /* A table of other systems' sketches: the last field holds them, one named "column" says what each counted, and all
  * others, and the key=value folders above the file, are the keys of their groups. */
-#include "engine/interchange/import_table.h"
+#include "engine/interchange/importer.h"
 
 #include "base/parallel.h"
 #include "engine/query/keys.h"

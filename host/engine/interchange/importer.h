@@ -69,4 +69,9 @@ hc_status hc_importer_default_column(hc_importer *importer, hc_view fallback, si
 /* Once for each file. They must be the same in all. */
 hc_status hc_importer_set_keys(hc_importer *importer, const hc_names *keys, hc_error *error);
 
+/* import_table.c: a table of other systems' sketches. */
+
+/* Adds each row of a CSV or Parquet file. */
+hc_status hc_importer_read_table(hc_importer *importer, hc_source *source, hc_error *error);
+
 #endif

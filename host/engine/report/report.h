@@ -6,6 +6,7 @@
 #define HC_ENGINE_REPORT_REPORT_H
 
 #include "base/table.h"
+#include "engine/aggregate/sketches.h"
 
 /* How the command asks for a report. All zeros is what hc_report does. */
 typedef struct {
@@ -15,5 +16,12 @@ typedef struct {
 
 hc_status hc_make_report(const hc_sketches *sketches, const hc_options *options, hc_report_way way, hc_table **report,
                          hc_error *error);
+
+/* roll_up.c: merges saved groups into fewer or coarser ones. */
+
+/* The groups that pass the options' tests, merged by `keys`. With `picks`, only the metrics of the options are kept,
+ * each under its FILTER. */
+hc_status hc_roll_up(const hc_sketches *sketches, const hc_names *keys, const hc_options *options, bool picks,
+                     hc_sketches **rolled, hc_error *error);
 
 #endif

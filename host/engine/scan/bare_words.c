@@ -1,5 +1,3 @@
-#include "engine/scan/bare_words.h"
-
 #include "engine/scan/columns/paths.h"
 #include "engine/scan/survey.h"
 

@@ -1,4 +1,4 @@
-#include "engine/scan/lost_meaning.h"
+#include "engine/scan/mixed_types.h"
 
 #include "id/text.h"
 

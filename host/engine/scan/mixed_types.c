@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "engine/scan/lost_meaning.h"
 #include "id/canonical.h"
 #include "id/text.h"
 

@@ -3,7 +3,7 @@
  *
  * Each thread's values pass through a watcher on their way to its sink, which notes what makes of value each column has
  * shown. Only values count, so a file in which a column is all null has no say. The watcher also makes the checks of
- * lost_meaning.h. */
+ * lost_meaning.c. */
 #ifndef HC_ENGINE_SCAN_MIXED_TYPES_H
 #define HC_ENGINE_SCAN_MIXED_TYPES_H
 
@@ -37,5 +37,14 @@ typedef struct {
 /* Gives the sink for one input's values, which is `next` if there is nothing to watch for. */
 hc_sink *hc_watch_types(hc_type_watcher *watcher, const hc_plan *plan, hc_mixed_types *mixed,
                         const hc_open_input *input, hc_sink *next);
+
+/* lost_meaning.c: stops a run in which a value would lose a part of its meaning as an ID or a key: its thousands, or
+ * its time zone. */
+
+/* For values of one of the plan's columns. Texts on a device are not looked at. */
+hc_status hc_check_meaning(const hc_plan *plan, size_t column, const hc_values *values, hc_error *error);
+
+/* Whether the flags call for a look at the texts of any file, and not only at those of a text file. */
+bool hc_meaning_needs_texts(const hc_plan *plan);
 
 #endif

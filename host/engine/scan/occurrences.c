@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "engine/scan/prune.h"
 #include "engine/scan/scan.h"
 #include "id/staged_forms.h"
 

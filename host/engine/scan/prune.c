@@ -1,10 +1,9 @@
 /* Leaves out the folders and files in which no row can pass --where, by their keys, their paths or a table's log. */
-#include "engine/scan/prune.h"
+#include "engine/scan/scan.h"
 
 #include <stdlib.h>
 
 #include "engine/query/functions/constants.h"
-#include "engine/scan/bare_words.h"
 #include "engine/scan/filter/row_test.h"
 #include "engine/scan/survey.h"
 

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/scan/bare_words.h"
-#include "engine/scan/columns/key_types.h"
+#include "engine/scan/columns/binding.h"
 #include "engine/scan/columns/missing_columns.h"
 #include "engine/scan/survey.h"
 #include "input/tables/table_reader.h"

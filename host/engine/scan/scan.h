@@ -38,4 +38,13 @@ const hc_key_type *hc_scan_key_types(const hc_scan *scan);
 /* The sum over all threads, after the run. */
 hc_tally hc_scan_tally(const hc_scan *scan);
 
+/* prune.c: lists the inputs that can matter. */
+
+/* Lists the inputs, without the folders and files that --where rules out. */
+hc_status hc_list_planned_inputs(const char *const *inputs, size_t input_count, const hc_plan *plan,
+                                 hc_listing *listing, hc_error *error);
+/* The same, for a caller that has no other use for a plan. */
+hc_status hc_list_inputs(const char *const *inputs, size_t input_count, const hc_options *options, hc_listing *listing,
+                         hc_error *error);
+
 #endif

@@ -21,4 +21,11 @@ hc_status hc_survey_doubled_keys(const hc_listing *listing, const hc_plan *plan,
 hc_status hc_survey_columns(const hc_listing *listing, size_t first, const hc_plan *plan, hc_names *columns,
                             hc_error *error);
 
+/* bare_words.c: a value without quotes, as in `country != home`, may have been meant as a column. Only an input can
+ * tell. */
+
+/* Fails if one names a column of the input, or a path into a column of JSON. `file` is the input's, or NULL. */
+hc_status hc_refuse_bare_words(const hc_open_input *input, const hc_listed_file *file, const hc_plan *plan,
+                               hc_error *error);
+
 #endif

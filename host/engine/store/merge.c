@@ -5,7 +5,6 @@
 
 #include "base/memory/states.h"
 #include "base/parallel.h"
-#include "engine/store/mixed_keys.h"
 #include "sketch/interchange/profile.h"
 
 enum {

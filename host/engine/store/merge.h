@@ -25,4 +25,10 @@ hc_status hc_merge_move(hc_sketches *into, hc_sketches *other, hc_column_match m
 hc_status hc_sort_columns(hc_sketches *sketches, hc_error *error);
 hc_status hc_rename(hc_names *names, size_t index, const char *name, hc_error *error);
 
+/* mixed_keys.c: stops a merge in which one value would become two groups, because the sketches had the key in different
+ * types. scan/mixed_types.h does the same for the files of one run. */
+
+/* Both have the same keys. */
+hc_status hc_check_key_types(const hc_sketches *a, const hc_sketches *b, hc_error *error);
+
 #endif

@@ -1,4 +1,4 @@
-#include "engine/store/mixed_keys.h"
+#include "engine/store/merge.h"
 
 #include "engine/query/predicate/constant.h"
 #include "time/time_text.h"

@@ -1,4 +1,4 @@
-#include "input/csv/borders.h"
+#include "input/csv/reader.h"
 
 #include "input/text/walk.h"
 

@@ -1,4 +1,4 @@
-#include "input/csv/faults.h"
+#include "input/csv/reader.h"
 
 #include "input/csv/quoting.h"
 #include "input/csv/rows/scanner.h"

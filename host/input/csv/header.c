@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/csv/faults.h"
 #include "input/csv/first_row.h"
 #include "input/csv/quoting.h"
+#include "input/csv/reader.h"
 #include "input/csv/rows/non_rows.h"
 #include "input/text/foreign.h"
 

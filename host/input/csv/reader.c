@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "input/csv/borders.h"
-#include "input/csv/faults.h"
 #include "input/csv/header.h"
 #include "input/csv/rows/non_rows.h"
 #include "input/csv/rows/scan.h"

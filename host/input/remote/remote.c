@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "input/remote/object.h"
-#include "input/remote/s3_listing.h"
+#include "input/remote/s3_object.h"
 #include "input/remote/url.h"
 
 struct hc_remote {

@@ -1,6 +1,6 @@
 /* A bucket is listed flat, a thousand keys to a request, because asking for each folder would cost a round trip for
  * each. When a page ends inside a folder that is not wanted, the next one starts behind that folder. */
-#include "input/remote/s3_listing.h"
+#include "input/remote/s3_object.h"
 
 #include "base/parallel.h"
 #include "input/remote/s3_page.h"

@@ -3,6 +3,7 @@
 #define HC_INPUT_REMOTE_S3_OBJECT_H
 
 #include "input/remote/object.h"
+#include "input/search.h"
 
 typedef struct {
     hc_http *http;
@@ -22,5 +23,11 @@ hc_status hc_s3_object_open(hc_s3_object *object, hc_source **source, hc_error *
 hc_status hc_s3_object_get(hc_s3_object *object, hc_buffer *bytes, char *etag, hc_error *error);
 /* Without `bytes`, it removes the object. */
 hc_status hc_s3_object_replace(hc_s3_object *object, const hc_view *bytes, char *etag, hc_error *error);
+
+/* s3_listing.c: from an s3:// URL to its objects, by the rules that hold for local files, folders and globs. */
+hc_status hc_s3_list(hc_s3_object *input, hc_search *search, hc_error *error);
+/* The names of the objects right in a folder, whatever they are, in order. */
+hc_status hc_s3_list_names(hc_s3_object *folder, hc_names *names, hc_error *error);
+hc_status hc_s3_find_log(const hc_s3_object *folder, hc_log_kind *kind, bool *is_known, hc_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "input/tables/living_values.h"
+#include "input/tables/table_reader.h"
 
 #include "input/tables/leaf.h"
 

@@ -5,7 +5,6 @@
 
 #include "input/remote/storage.h"
 #include "input/tables/delete_files.h"
-#include "input/tables/living_values.h"
 #include "input/tables/projection.h"
 
 typedef struct {

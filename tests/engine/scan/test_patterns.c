@@ -1,5 +1,5 @@
 /* The search for a pattern's literals never changes which texts match. */
-#include "engine/scan/filter/patterns.h"
+#include "engine/scan/filter/vector_test.h"
 #include "helpers/check_main.h"
 
 #define PICK(random, array) (array)[next_random(random) % HC_LENGTH(array)]

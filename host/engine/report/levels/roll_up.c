@@ -1,4 +1,4 @@
-#include "engine/report/levels/roll_up.h"
+#include "engine/report/report.h"
 
 #include "engine/report/levels/question.h"
 

@@ -5,7 +5,7 @@
 
 #include "engine/aggregate/count.h"
 #include "engine/query/parser/parser.h"
-#include "engine/report/levels/roll_up.h"
+#include "engine/report/report.h"
 #include "engine/store/sketch_file.h"
 #include "input/search.h"
 

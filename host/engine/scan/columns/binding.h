@@ -2,6 +2,7 @@
 #ifndef HC_ENGINE_SCAN_COLUMNS_BINDING_H
 #define HC_ENGINE_SCAN_COLUMNS_BINDING_H
 
+#include "engine/query/key_type.h"
 #include "engine/query/plan.h"
 #include "engine/scan/open_input.h"
 
@@ -15,5 +16,12 @@ typedef struct {
 
 /* Finds each expression's origin, and selects the fields that these take. `ordinal` is the input's in the listing. */
 hc_status hc_bind(hc_open_input *input, const hc_request *request, uint64_t ordinal, hc_error *error);
+
+/* key_types.c: the types of the plan's keys, from the inputs' schemas and never from their values. */
+
+/* As they are before any input. */
+void hc_key_types_start(const hc_plan *plan, hc_key_type *types);
+/* After an input's last row, since only then does JSON show which keys it lacks. */
+hc_status hc_key_types_add(const hc_plan *plan, const hc_open_input *input, hc_key_type *types, hc_error *error);
 
 #endif

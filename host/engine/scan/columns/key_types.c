@@ -1,4 +1,4 @@
-#include "engine/scan/columns/key_types.h"
+#include "engine/scan/columns/binding.h"
 
 #include <stdlib.h>
 

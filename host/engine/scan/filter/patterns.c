@@ -1,4 +1,4 @@
-#include "engine/scan/filter/patterns.h"
+#include "engine/scan/filter/vector_test.h"
 
 #include <assert.h>
 

@@ -1,4 +1,4 @@
-#include "engine/scan/filter/text_order.h"
+#include "engine/scan/filter/vector_test.h"
 
 #include "id/text.h"
 

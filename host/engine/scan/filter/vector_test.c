@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "engine/scan/filter/lists.h"
-#include "engine/scan/filter/patterns.h"
 #include "engine/scan/filter/ranges.h"
 #include "engine/scan/filter/selection.h"
-#include "engine/scan/filter/text_order.h"
 
 enum {
     /* A longer one would make more ranges than a vector pass for each is good for. */
