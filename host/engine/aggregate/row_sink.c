@@ -167,7 +167,7 @@ static hc_status stage_tuple(row_sink *sink, const hc_column *parts, size_t part
         sink->form.size = 0;
         HC_TRY(hc_id_append_form(&sink->common.identifier, &parts[i].values, index_of(parts, places, i), &sink->form,
                                  error));
-        HC_TRY(hc_key_append_part(bytes, hc_buffer_view(&sink->form), error));
+        HC_TRY(hc_append_sized(bytes, hc_buffer_view(&sink->form), error));
     }
     return hc_stage_appended(&sink->forms, start, cell, error);
 }

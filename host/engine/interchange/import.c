@@ -151,15 +151,16 @@ static hc_status read_whole(hc_source *source, hc_buffer *space, hc_view *bytes,
     return HC_OK;
 }
 
-static hc_status gather_source(hc_importer *importer, hc_source *source, hc_buffer *space, hc_error *error)
+static hc_status gather_source(hc_importer *importer, hc_source *source, hc_error *error)
 {
+    HC_SCOPED(hc_buffer) space = {0};
     hc_view bytes;
     if (source->view && source->size > TELLING_SIZE) {
-        HC_TRY(source->view(source, 0, TELLING_SIZE, space, &bytes, error));
+        HC_TRY(source->view(source, 0, TELLING_SIZE, &space, &bytes, error));
         if (!is_one_sketch(bytes))
             return hc_importer_read_table(importer, source, error);
     }
-    HC_TRY(read_whole(source, space, &bytes, error));
+    HC_TRY(read_whole(source, &space, &bytes, error));
     return gather_bytes(importer, source->name, bytes, error);
 }
 
@@ -167,9 +168,7 @@ static hc_status gather_file(hc_importer *importer, const hc_listed_file *file, 
 {
     hc_source *source;
     HC_TRY(hc_listed_file_open(file, importer->options->may_map, &source, error));
-    hc_buffer space = {0};
-    hc_status status = gather_source(importer, source, &space, error);
-    hc_buffer_free(&space);
+    hc_status status = gather_source(importer, source, error);
     hc_source_destroy(source);
     return status;
 }

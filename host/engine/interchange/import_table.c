@@ -52,7 +52,7 @@ static hc_status append_key_part(table_sink *table, size_t key, const hc_values 
         HC_TRY(hc_form_bucket(form, bucket, &number, error));
         form = hc_form_of_bucket(number, &space);
     }
-    return hc_key_append_part(&table->key, form, error);
+    return hc_append_sized(&table->key, form, error);
 }
 
 static hc_status find_column(table_sink *table, const hc_values *value, size_t *column, hc_error *error)

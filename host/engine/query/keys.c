@@ -149,12 +149,6 @@ hc_status hc_key_bucket(const hc_key *key, hc_stored_time stored, hc_view form, 
     return HC_OK;
 }
 
-hc_status hc_key_append_part(hc_buffer *key, hc_view form, hc_error *error)
-{
-    HC_TRY(hc_buffer_append_varint(key, form.size, error));
-    return hc_buffer_append(key, form.data, form.size, error);
-}
-
 void hc_key_split(hc_view key, size_t count, hc_view *parts)
 {
     for (size_t i = 0; i < count; i++)

@@ -62,8 +62,6 @@ typedef struct {
 /* The key's bucket for a value. */
 hc_status hc_key_bucket(const hc_key *key, hc_stored_time stored, hc_view form, int64_t *number, hc_error *error);
 
-/* An empty form is null. */
-hc_status hc_key_append_part(hc_buffer *key, hc_view form, hc_error *error);
 void hc_key_split(hc_view key, size_t count, hc_view *parts);
 
 hc_status hc_key_append_label(hc_key key, hc_view form, hc_buffer *text, hc_error *error);

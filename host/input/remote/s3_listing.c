@@ -320,16 +320,18 @@ static hc_status search_folder_or_glob(s3_lister *lister, const char *key, hc_bu
 }
 
 /* The object is tried first, since reading it needs no right to list. An empty one may only mark a folder. */
-static hc_status list_key(s3_lister *lister, const char *key, hc_buffer *url, hc_buffer *prefix, hc_error *error)
+static hc_status list_key(s3_lister *lister, const char *key, hc_error *error)
 {
+    HC_SCOPED(hc_buffer) url = {0};
+    HC_SCOPED(hc_buffer) prefix = {0};
     if (!*key || key[strlen(key) - 1] == '/')
-        return search_folder_or_glob(lister, key, prefix, error);
+        return search_folder_or_glob(lister, key, &prefix, error);
     hc_address address;
     hc_probe probe;
     hc_probe_prepare(&probe);
-    HC_TRY(hc_s3_object_request(lister->input, url, &address, &probe.transfer, error));
+    HC_TRY(hc_s3_object_request(lister->input, &url, &address, &probe.transfer, error));
     if (!hc_probe_found_content(&probe)) {
-        hc_status status = search_folder_or_glob(lister, key, prefix, error);
+        hc_status status = search_folder_or_glob(lister, key, &prefix, error);
         if (lister->saw_key || strpbrk(key, HC_GLOB_CHARACTERS) || (status != HC_OK && !lister->was_forbidden))
             return status;
         /* A bucket has no empty folders. */
@@ -342,11 +344,7 @@ static hc_status list_key(s3_lister *lister, const char *key, hc_buffer *url, hc
 hc_status hc_s3_list(hc_s3_object *input, hc_search *search, hc_error *error)
 {
     s3_lister lister = {.input = input, .search = search};
-    hc_buffer object_url = {0};
-    hc_buffer prefix = {0};
-    hc_status status = list_key(&lister, input->key, &object_url, &prefix, error);
-    hc_buffer_free(&object_url);
-    hc_buffer_free(&prefix);
+    hc_status status = list_key(&lister, input->key, error);
     free_lister(&lister);
     return status;
 }

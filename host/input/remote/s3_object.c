@@ -23,18 +23,14 @@ hc_status hc_s3_object_request(hc_s3_object *object, hc_buffer *url, hc_address 
     return HC_OK;
 }
 
-typedef struct {
-    hc_buffer url;
-    hc_address address;
-} destination;
-
 hc_status hc_s3_object_open(hc_s3_object *object, hc_source **source, hc_error *error)
 {
-    destination to = {0};
+    HC_SCOPED(hc_buffer) url = {0};
+    hc_address address;
     hc_probe probe;
     hc_probe_prepare(&probe);
     hc_listing one = {0};
-    hc_status status = hc_s3_object_request(object, &to.url, &to.address, &probe.transfer, error);
+    hc_status status = hc_s3_object_request(object, &url, &address, &probe.transfer, error);
     if (status == HC_OK)
         status = hc_probe_add_file(&probe, object->http, &one, error);
     if (status == HC_OK)
@@ -42,23 +38,22 @@ hc_status hc_s3_object_open(hc_s3_object *object, hc_source **source, hc_error *
     else if (one.count)
         hc_listed_file_free(one.files);
     free(one.files);
-    hc_buffer_free(&to.url);
     return status;
 }
 
-static hc_status get(hc_s3_object *object, destination *to, hc_buffer *bytes, char *etag, hc_error *error)
+hc_status hc_s3_object_get(hc_s3_object *object, hc_buffer *bytes, char *etag, hc_error *error)
 {
+    HC_SCOPED(hc_buffer) url = {0};
+    hc_address address;
     uint8_t first_byte;
     hc_transfer transfer = {.body = bytes, .size = sizeof first_byte, .into = &first_byte};
-    HC_TRY(hc_s3_object_request(object, &to->url, &to->address, &transfer, error));
+    HC_TRY(hc_s3_object_request(object, &url, &address, &transfer, error));
     const hc_answer *answer = &transfer.answer;
     bool exists = hc_answer_is_content(answer);
     /* An empty object has no first byte. */
     if (!bytes && answer->code == HC_HTTP_BAD_RANGE) {
-        hc_buffer nothing = {0};
-        hc_status status = get(object, to, &nothing, etag, error);
-        hc_buffer_free(&nothing);
-        return status;
+        HC_SCOPED(hc_buffer) nothing = {0};
+        return hc_s3_object_get(object, &nothing, etag, error);
     }
     if (!exists && (!etag || answer->code != HC_HTTP_NOT_FOUND))
         return hc_transfer_fail(&transfer, "open", error);
@@ -70,24 +65,13 @@ static hc_status get(hc_s3_object *object, destination *to, hc_buffer *bytes, ch
     return HC_OK;
 }
 
-hc_status hc_s3_object_get(hc_s3_object *object, hc_buffer *bytes, char *etag, hc_error *error)
-{
-    destination to = {0};
-    hc_status status = get(object, &to, bytes, etag, error);
-    hc_buffer_free(&to.url);
-    return status;
-}
-
 /* If the answer to a write is lost, its second attempt finds the condition broken by the first. */
 static hc_status check_conflict(hc_s3_object *object, const hc_view *bytes, char *etag, hc_error *error)
 {
-    hc_buffer found = {0};
+    HC_SCOPED(hc_buffer) found = {0};
     char found_etag[HC_VALIDATOR_SIZE] = "";
-    hc_status status = hc_s3_object_get(object, &found, found_etag, error);
-    bool is_as_wanted =
-        status == HC_OK && (bytes ? *found_etag && hc_view_equals(hc_buffer_view(&found), *bytes) : !*found_etag);
-    hc_buffer_free(&found);
-    HC_TRY(status);
+    HC_TRY(hc_s3_object_get(object, &found, found_etag, error));
+    bool is_as_wanted = bytes ? *found_etag && hc_view_equals(hc_buffer_view(&found), *bytes) : !*found_etag;
     if (!is_as_wanted)
         return hc_fail(error, HC_IO_FAILED, "%s: another run has written it meanwhile, and it is left so\n  Run again",
                        hc_show_name(object->name).text);
@@ -95,8 +79,12 @@ static hc_status check_conflict(hc_s3_object *object, const hc_view *bytes, char
     return HC_OK;
 }
 
-static hc_status replace(hc_s3_object *object, destination *to, const hc_view *bytes, char *etag, hc_error *error)
+hc_status hc_s3_object_replace(hc_s3_object *object, const hc_view *bytes, char *etag, hc_error *error)
 {
+    if (!bytes && !*etag)
+        return HC_OK;
+    HC_SCOPED(hc_buffer) url = {0};
+    hc_address address;
     char condition[HC_VALIDATOR_SIZE + sizeof "if-match:\"\""] = "if-none-match:*";
     if (*etag)
         snprintf(condition, sizeof condition, "if-match:\"%s\"", etag);
@@ -105,7 +93,7 @@ static hc_status replace(hc_s3_object *object, destination *to, const hc_view *b
                             .payload = bytes ? *bytes : (hc_view){0},
                             .header = condition,
                             .into = &ignored};
-    HC_TRY(hc_s3_object_request(object, &to->url, &to->address, &transfer, error));
+    HC_TRY(hc_s3_object_request(object, &url, &address, &transfer, error));
     long code = transfer.answer.code;
     if (code == HC_HTTP_CONDITION_FAILED || (code == HC_HTTP_NOT_FOUND && *etag))
         return check_conflict(object, bytes, etag, error);
@@ -113,12 +101,4 @@ static hc_status replace(hc_s3_object *object, destination *to, const hc_view *b
         return hc_transfer_fail(&transfer, bytes ? "write" : "remove", error);
     snprintf(etag, HC_VALIDATOR_SIZE, "%s", bytes ? transfer.answer.etag : "");
     return HC_OK;
-}
-
-hc_status hc_s3_object_replace(hc_s3_object *object, const hc_view *bytes, char *etag, hc_error *error)
-{
-    destination to = {0};
-    hc_status status = bytes || *etag ? replace(object, &to, bytes, etag, error) : HC_OK;
-    hc_buffer_free(&to.url);
-    return status;
 }

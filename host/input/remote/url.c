@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define DIGITS "0123456789"
-#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS
+#include "base/text/text_cursor.h"
+
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" HC_DIGITS
 
 bool hc_is_url(const char *input)
 {
@@ -31,7 +32,7 @@ static const char *find_host(const char *authority)
         return at + 1;
     const char *colon = *authority == '[' ? NULL : memchr(authority, ':', size);
     bool has_odd_port =
-        colon && (colon + 1 == authority + size || colon + 1 + strspn(colon + 1, DIGITS) < authority + size);
+        colon && (colon + 1 == authority + size || colon + 1 + strspn(colon + 1, HC_DIGITS) < authority + size);
     at = has_odd_port ? strchr(colon, '@') : NULL;
     return at ? at + 1 : authority;
 }

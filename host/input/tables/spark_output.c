@@ -91,14 +91,15 @@ static hc_status read_batch(log_reader *log, const char *name, hc_error *error)
 }
 
 /* Batches are named 0, 1, ...; one named N.compact holds all those up to N. */
-static hc_status read_batches(log_reader *log, hc_names *names, hc_error *error)
+static hc_status read_batches(log_reader *log, hc_error *error)
 {
-    HC_TRY(hc_storage_list(log->remote, (const char *)log->folder.data, names, error));
+    HC_SCOPED(hc_names) names = {0};
+    HC_TRY(hc_storage_list(log->remote, (const char *)log->folder.data, &names, error));
     uint64_t first = 0;
     uint64_t end = 0;
     bool starts_compact = false;
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i];
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         size_t digits = strcspn(name, ".");
         bool is_compact = strcmp(name + digits, ".compact") == 0;
         uint64_t batch;
@@ -122,10 +123,7 @@ static hc_status filter_sink(log_reader *log, const hc_spark_sink *sink, hc_list
     log->searched = sink->searched;
     log->between = sink->between;
     HC_TRY(hc_path_join(sink->folder, hc_table_formats[HC_LOG_SPARK_SINK].log_name, &log->folder, error));
-    hc_names names = {0};
-    hc_status status = read_batches(log, &names, error);
-    hc_names_free(&names);
-    HC_TRY(status);
+    HC_TRY(read_batches(log, error));
     if (log->paths.count)
         qsort(log->paths.items, log->paths.count, sizeof(char *), compare_endings);
     hc_listing_drop(listing, first, is_unlisted, log);

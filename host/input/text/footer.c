@@ -94,11 +94,6 @@ static bool work_ahead(hc_stream *stream)
     return stream->inner->work_ahead(stream->inner);
 }
 
-static void destroy(hc_stream *stream)
-{
-    free(stream);
-}
-
 hc_status hc_footer_stream_wrap(hc_stream **stream, hc_view taken, uint64_t lines, hc_error *error)
 {
     footer_stream *footer = malloc(sizeof *footer);
@@ -106,7 +101,6 @@ hc_status hc_footer_stream_wrap(hc_stream **stream, hc_view taken, uint64_t line
         return hc_fail_no_memory(error);
     *footer = (footer_stream){.base = {.read = read_above_footer,
                                        .work_ahead = (*stream)->work_ahead ? work_ahead : NULL,
-                                       .destroy = destroy,
                                        .name = (*stream)->name,
                                        .inner = *stream},
                               .lines = lines};

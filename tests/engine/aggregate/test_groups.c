@@ -118,7 +118,7 @@ static void append_random_part(hc_buffer *key, size_t shared, uint64_t *random)
     size_t size = next_random(random) % 16 ? shared + next_random(random) % 10 : 0;
     for (size_t i = 0; i < size; i++)
         part[i] = i < shared ? 0xff : alphabet[next_random(random) % sizeof alphabet];
-    if (hc_key_append_part(key, (hc_view){part, size}, &error) != HC_OK)
+    if (hc_append_sized(key, (hc_view){part, size}, &error) != HC_OK)
         ck_abort_msg("%s", error.message);
 }
 

@@ -125,7 +125,7 @@ void hc_prefetch_keys_of_codes(const hc_group_codes *codes, const uint64_t *next
     }
 }
 
-/* As hc_key_append_part, but most parts are short, and need no call. */
+/* As hc_append_sized, but most parts are short, and need no call. */
 HC_ALWAYS_INLINE hc_status append_part(const hc_group_codes *codes, size_t index, uint64_t code, hc_buffer *key,
                                        hc_error *error)
 {
@@ -134,7 +134,7 @@ HC_ALWAYS_INLINE hc_status append_part(const hc_group_codes *codes, size_t index
     /* A number's form is written in its place. */
     hc_view form = hc_form_of_key_code(codes, index, code, (hc_bucket_form *)(part + 1));
     if (form.size > SHORT_FORM)
-        return hc_key_append_part(key, form, error);
+        return hc_append_sized(key, form, error);
     if (form.size && form.data != part + 1)
         memcpy(part + 1, form.data, SHORT_FORM);
     *part = (uint8_t)form.size;

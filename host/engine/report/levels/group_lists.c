@@ -49,7 +49,7 @@ static hc_status make_key(const lister *self, hc_view old, lister_thread *mine, 
                          "key '%s': ", hc_show(source->key.column).text));
             form = hc_part_of_bucket(source->key.bucket, number, &space);
         }
-        HC_TRY(hc_key_append_part(key, form, error));
+        HC_TRY(hc_append_sized(key, form, error));
     }
     return HC_OK;
 }

@@ -31,19 +31,19 @@ static hc_status mark_passing(const forgetter *self, const hc_sketches *sketches
     return HC_OK;
 }
 
-static hc_status draft_rest(forgetter *self, const hc_part *part, hc_sketches *sketches, hc_buffer *marks,
-                            hc_error *error)
+static hc_status draft_rest(forgetter *self, const hc_part *part, hc_sketches *sketches, hc_error *error)
 {
+    HC_SCOPED(hc_buffer) marks = {0};
     if (!hc_names_equal(&sketches->keys, &self->first->keys))
         return hc_fail(error, HC_BAD_INPUT, "%s: its keys are not those of the other parts",
                        hc_show_name(part->files->path).text);
-    HC_TRY(mark_passing(self, sketches, marks, error));
-    if (!marks->size)
+    HC_TRY(mark_passing(self, sketches, &marks, error));
+    if (!marks.size)
         return HC_OK;
-    HC_TRY(hc_buffer_append(marks, part->forgotten.data, part->forgotten.size, error));
-    hc_sort_marks(marks);
+    HC_TRY(hc_buffer_append(&marks, part->forgotten.data, part->forgotten.size, error));
+    hc_sort_marks(&marks);
     hc_part rest = *part;
-    rest.forgotten = hc_buffer_view(marks);
+    rest.forgotten = hc_buffer_view(&marks);
     size_t groups_before = sketches->group_count;
     hc_drop_forgotten(rest.forgotten, sketches);
     self->dropped_groups += groups_before - sketches->group_count;
@@ -59,10 +59,8 @@ static hc_status sift_part(void *context, size_t index, size_t thread, hc_error 
     hc_options options = self->options;
     options.threads = HC_MAX(options.threads / self->parts.count, 1);
     hc_sketches *sketches;
-    hc_buffer marks = {0};
     HC_TRY(hc_read_listed_sketches(part->files, &options, &sketches, NULL, error));
-    hc_status status = draft_rest(self, part, sketches, &marks, error);
-    hc_buffer_free(&marks);
+    hc_status status = draft_rest(self, part, sketches, error);
     hc_sketches_destroy(sketches);
     return status;
 }

@@ -93,11 +93,11 @@ static bool may_be_integer(const hc_pq_leaf *leaf)
            leaf->type.width == HC_PQ_WIDE_INTEGER_SIZE;
 }
 
-static hc_status mark_leaves(hc_view encoded, hc_buffer *message, flat_walk *walk, hc_pq_schema *schema,
-                             hc_error *error)
+static hc_status mark_leaves(hc_view encoded, flat_walk *walk, hc_pq_schema *schema, hc_error *error)
 {
-    HC_TRY(hc_base64_decode(encoded, message, error));
-    hc_view bytes = walk->bytes = hc_buffer_view(message);
+    HC_SCOPED(hc_buffer) message = {0};
+    HC_TRY(hc_base64_decode(encoded, &message, error));
+    hc_view bytes = walk->bytes = hc_buffer_view(&message);
     size_t header = follow(bytes, find_field(bytes, follow(bytes, MESSAGE_PREFIX_SIZE), MESSAGE_HEADER));
     HC_TRY(list_leaves(walk, follow(bytes, find_field(bytes, header, SCHEMA_FIELDS)), 0, error));
     for (size_t i = 0; walk->leaves.size == schema->count && i < schema->count; i++) {
@@ -123,10 +123,8 @@ hc_status hc_pq_find_wide_integers(hc_thrift metadata, hc_pq_schema *schema, hc_
     if (!is_worth_it || !metadata.rest.size)
         return HC_OK;
     hc_view encoded = find_value(&metadata, "ARROW:schema");
-    hc_buffer message = {0};
     flat_walk walk = {.effort_left = encoded.size};
-    hc_status status = mark_leaves(encoded, &message, &walk, schema, error);
-    hc_buffer_free(&message);
+    hc_status status = mark_leaves(encoded, &walk, schema, error);
     hc_buffer_free(&walk.leaves);
     return status;
 }

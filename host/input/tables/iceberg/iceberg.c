@@ -118,12 +118,13 @@ static hc_status read_schema(hc_planner *planner, hc_json root, hc_json chosen, 
     return hc_planner_start(planner, error);
 }
 
-static hc_status plan(hc_planner *planner, const char *path, hc_buffer *bytes, hc_error *error)
+static hc_status plan(hc_planner *planner, const char *path, hc_error *error)
 {
+    HC_SCOPED(hc_buffer) bytes = {0};
     hc_json root;
     hc_json chosen = {0};
     hc_json name_mapping = {0};
-    HC_TRY(hc_iceberg_metadata_read(&planner->snapshot->remote, path, bytes, &root, error));
+    HC_TRY(hc_iceberg_metadata_read(&planner->snapshot->remote, path, &bytes, &root, error));
     HC_TRY(hc_at_path(find_snapshot(planner, root, &chosen, error), path, error));
     HC_TRY(hc_at_path(find_location(planner, root, path, error), path, error));
     HC_TRY(hc_at_path(read_schema(planner, root, chosen, &name_mapping, error), path, error));
@@ -135,8 +136,7 @@ hc_status hc_iceberg_plan_version(hc_planner *planner, const char *path, hc_erro
     planner->snapshot->format = "iceberg";
     planner->snapshot->matches_ids = true;
     HC_TRY(hc_arena_text(&planner->snapshot->arena, hc_view_of(path), &planner->snapshot->metadata_path, error));
-    HC_SCOPED(hc_buffer) bytes = {0};
-    return plan(planner, planner->snapshot->metadata_path, &bytes, error);
+    return plan(planner, planner->snapshot->metadata_path, error);
 }
 
 hc_status hc_iceberg_plan(hc_planner *planner, const char *folder, const hc_names *names, hc_error *error)

@@ -66,7 +66,6 @@ static hc_status read_converted(hc_stream *stream, uint8_t *into, size_t capacit
 static void destroy_converted(hc_stream *stream)
 {
     iconv_close(((encoding_stream *)stream)->converter);
-    free(stream);
 }
 
 hc_status hc_encoding_stream_wrap(hc_stream **stream, hc_view taken, const char *encoding, hc_error *error)

@@ -189,7 +189,6 @@ static void destroy_members(hc_stream *stream)
     }
     pthread_mutex_destroy(&members->lock);
     pthread_cond_destroy(&members->filled);
-    free(members);
 }
 
 hc_status hc_members_stream_wrap(hc_stream **stream, hc_source *source, const hc_codec *codec, size_t stretch_size,

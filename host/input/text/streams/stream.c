@@ -62,18 +62,12 @@ static hc_status read_file(hc_stream *stream, uint8_t *into, size_t capacity, si
     return HC_OK;
 }
 
-static void destroy_source_stream(hc_stream *stream)
-{
-    free(stream);
-}
-
 hc_status hc_source_stream_create(hc_source *source, hc_view head, hc_stream **stream, hc_error *error)
 {
     source_stream *made = malloc(sizeof *made);
     if (!made)
         return hc_fail_no_memory(error);
-    *made =
-        (source_stream){{.read = read_file, .destroy = destroy_source_stream, .name = source->name}, .source = source};
+    *made = (source_stream){{.read = read_file, .name = source->name}, .source = source};
     if (!source->view) {
         if (head.size)
             memcpy(made->head, head.data, head.size);
@@ -130,7 +124,9 @@ void hc_stream_destroy(hc_stream *stream)
     while (stream) {
         hc_stream *inner = stream->inner;
         hc_buffer_free(&stream->input);
-        stream->destroy(stream);
+        if (stream->destroy)
+            stream->destroy(stream);
+        free(stream);
         stream = inner;
     }
 }

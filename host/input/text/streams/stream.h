@@ -13,7 +13,7 @@ struct hc_stream {
     /* For any thread, while another reads: does some of the work of later reads. False if there is none. May be NULL.
      */
     bool (*work_ahead)(hc_stream *stream);
-    /* Leaves `inner` alone. */
+    /* Frees what it holds, but neither itself nor `inner`. May be NULL. */
     void (*destroy)(hc_stream *stream);
     const char *name;
     uint64_t source_bytes; /* the offset after those taken so far; only in the innermost stream */

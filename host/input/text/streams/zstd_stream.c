@@ -61,7 +61,6 @@ static hc_status read_zstd(hc_stream *stream, uint8_t *into, size_t capacity, si
 static void destroy_zstd(hc_stream *stream)
 {
     ZSTD_freeDCtx(((zstd_stream *)stream)->context);
-    free(stream);
 }
 
 static hc_status wrap_zstd(hc_stream **stream, hc_error *error)
