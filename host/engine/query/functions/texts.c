@@ -195,9 +195,21 @@ static hc_status prepare_split_part(hc_expression *call, hc_error *error)
 /* The text's size if there is none. */
 static inline size_t find_separator(hc_view text, hc_view separator)
 {
-    const uint8_t *found = separator.size == 1 ? memchr(text.data, separator.data[0], text.size)
-                                               : memmem(text.data, text.size, separator.data, separator.size);
-    return found ? (size_t)(found - text.data) : text.size;
+    if (separator.size > 1) {
+        const uint8_t *found = memmem(text.data, text.size, separator.data, separator.size);
+        return found ? (size_t)(found - text.data) : text.size;
+    }
+    /* Texts are short, and a call of memchr would cost more than the search. */
+    for (size_t at = 0; at < text.size; at += sizeof(hc_bytes16)) {
+        hc_bytes16 alike = (hc_bytes16)(hc_load_bytes16(text.data + at) == separator.data[0]);
+        uint64_t halves[2];
+        memcpy(halves, &alike, sizeof halves);
+        if (halves[0] | halves[1]) {
+            size_t found = at + (halves[0] ? 0 : 8) + (size_t)__builtin_ctzll(halves[0] ? halves[0] : halves[1]) / 8;
+            return HC_MIN(found, text.size);
+        }
+    }
+    return text.size;
 }
 
 static int64_t count_parts(hc_view text, hc_view separator)

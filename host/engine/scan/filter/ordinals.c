@@ -58,11 +58,11 @@ static inline int64_t ordinal_of_big_endian(hc_view bytes)
 }
 
 /* In whole steps, which compilers turn into vector code; the padding allows for it. */
-#define CONVERT(width, expression)                              \
-    for (size_t step = 0; step < values->count; step += 8)      \
-        for (size_t i = 0; i < 8; i++) {                        \
-            const uint8_t *value = data + (step + i) * (width); \
-            into[step + i] = (expression);                      \
+#define CONVERT(width, expression)                                        \
+    for (size_t step = 0, count = values->count; step < count; step += 8) \
+        for (size_t i = 0; i < 8; i++) {                                  \
+            const uint8_t *value = data + step * (width) + i * (width);   \
+            (into + step)[i] = (expression);                              \
         }
 
 HC_ALWAYS_INLINE void find_of_type(const hc_values *values, const uint8_t *restrict data, int64_t *restrict into)
@@ -90,9 +90,10 @@ HC_ALWAYS_INLINE void find_of_type(const hc_values *values, const uint8_t *restr
 }
 
 #ifdef HC_X86
-HC_TARGET_AVX2 static void find_of_type_avx2(const hc_values *values, int64_t *into)
+HC_TARGET_AVX2 static void find_of_type_avx2(const hc_values *values, const uint8_t *restrict data,
+                                             int64_t *restrict into)
 {
-    find_of_type(values, values->data, into);
+    find_of_type(values, data, into);
 }
 #endif
 
@@ -126,7 +127,7 @@ void hc_ordinals_find(const hc_ordinals *ordinals, hc_isa isa, const hc_values *
         find_of_instants(values, ordinals->reading, found);
 #ifdef HC_X86
     else if (isa >= HC_ISA_AVX2)
-        find_of_type_avx2(values, found);
+        find_of_type_avx2(values, values->data, found);
 #endif
     else
         find_of_type(values, values->data, found);

@@ -25,21 +25,30 @@ static inline size_t range_of(const hc_ranges *ranges, int64_t ordinal)
 
 /* These give the verdicts of a block of ordinals, by comparing them with each range's start. */
 
+/* For 16 ordinals, a 16-bit lane each: all ones if it is below the start. The halves take turns with pairs of them. */
+HC_TARGET_AVX2 HC_ALWAYS_INLINE __m256i are_below(const __m256i *ordinals, __m256i start)
+{
+    return _mm256_packs_epi32(
+        _mm256_packs_epi32(_mm256_cmpgt_epi64(start, ordinals[0]), _mm256_cmpgt_epi64(start, ordinals[1])),
+        _mm256_packs_epi32(_mm256_cmpgt_epi64(start, ordinals[2]), _mm256_cmpgt_epi64(start, ordinals[3])));
+}
+
 HC_TARGET_AVX2 static void pass_over_ranges_avx2(const hc_ranges *ranges, const int64_t *ordinals, uint8_t *verdicts)
 {
     const int64_t *starts = (const int64_t *)ranges->starts.data;
     const uint8_t *of_ranges = ranges->verdicts.data;
-    for (size_t i = 0; i < BLOCK; i += 8) {
-        __m256i low = _mm256_load_si256((const __m256i *)(ordinals + i));
-        __m256i high = _mm256_load_si256((const __m256i *)(ordinals + i + 4));
-        uint64_t eight = of_ranges[ranges->count - 1] * UINT64_C(0x0101010101010101);
+    for (size_t i = 0; i < BLOCK; i += 32) {
+        const __m256i *vectors = (const __m256i *)(ordinals + i);
+        __m256i found = _mm256_set1_epi8((char)of_ranges[ranges->count - 1]);
         for (size_t range = 1; range < ranges->count; range++) {
             __m256i start = _mm256_set1_epi64x(starts[range]);
-            int below = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(start, low))) |
-                        _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(start, high))) << 4;
-            eight ^= _pdep_u64((uint64_t)below, 0x0101010101010101U) * (of_ranges[range] ^ of_ranges[range - 1]);
+            found ^= _mm256_packs_epi16(are_below(vectors, start), are_below(vectors + 4, start)) &
+                     _mm256_set1_epi8((char)(of_ranges[range] ^ of_ranges[range - 1]));
         }
-        memcpy(verdicts + i, &eight, sizeof eight);
+        __m128i low = _mm256_castsi256_si128(found);
+        __m128i high = _mm256_extracti128_si256(found, 1);
+        _mm_storeu_si128((__m128i *)(verdicts + i), _mm_unpacklo_epi16(low, high));
+        _mm_storeu_si128((__m128i *)(verdicts + i + 16), _mm_unpackhi_epi16(low, high));
     }
 }
 

@@ -87,8 +87,9 @@ static size_t count_from(const hc_pq_runs *runs, const hc_pq_run *run, uint32_t 
             continue;
         /* In whole groups, which compilers turn into vector code. */
         memset(levels + count, 0, 8 * sizeof *levels);
-        for (size_t i = 0; i < (count + 7) / 8 * 8; i++)
-            reached += levels[i] >= least;
+        for (const uint32_t *group = levels; group < levels + count; group += 8)
+            for (size_t i = 0; i < 8; i++)
+                reached += group[i] >= least;
     }
     return reached;
 }
