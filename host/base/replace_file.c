@@ -98,11 +98,43 @@ hc_status hc_replacement_begin_for(hc_replacement *file, const char *path, hc_au
     return hc_audience_enforce(audience, file->descriptor) ? HC_OK : hc_fail_not_private(path, error);
 }
 
-/* It does not wait for the disk, which then works while the rest is made, so that little is left for the sync. */
-static void start_writing_back(hc_replacement *file)
+/* It closes the descriptor, and returns errno. */
+static void *sync_and_close(void *descriptor)
 {
-    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    file->waiting = 0;
+    intptr_t failure = fdatasync((int)(intptr_t)descriptor) == 0 ? 0 : errno;
+    close((int)(intptr_t)descriptor);
+    return (void *)failure; // NOLINT(performance-no-int-to-ptr): it is never followed
+}
+
+static void join_sync(hc_early_sync *early, int (*join)(pthread_t, void **))
+{
+    void *failure;
+    if (!early->is_running || join(early->thread, &failure) != 0)
+        return;
+    early->is_running = false;
+    early->failure = failure ? (int)(intptr_t)failure : early->failure;
+}
+
+void hc_early_sync_add(hc_early_sync *early, int descriptor, size_t size)
+{
+    if ((early->waiting += size) < MOST_WAITING)
+        return;
+    join_sync(early, pthread_tryjoin_np);
+    intptr_t copy = early->is_running ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0)
+        return;
+    early->waiting = 0;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed
+    early->is_running = pthread_create(&early->thread, NULL, sync_and_close, (void *)copy) == 0;
+    if (!early->is_running)
+        close((int)copy);
+}
+
+hc_status hc_early_sync_end(hc_early_sync *early, const char *name, hc_error *error)
+{
+    join_sync(early, pthread_join);
+    errno = early->failure;
+    return early->failure ? hc_fail_errno(error, name, "write") : HC_OK;
 }
 
 hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *error)
@@ -113,8 +145,8 @@ hc_status hc_replacement_write(hc_replacement *file, hc_view bytes, hc_error *er
             return hc_fail_errno(error, file->name, "write");
         done += (size_t)written;
     }
-    if (file->temporary && (file->waiting += bytes.size) >= MOST_WAITING)
-        start_writing_back(file);
+    if (file->temporary)
+        hc_early_sync_add(&file->early, file->descriptor, bytes.size);
     return HC_OK;
 }
 
@@ -129,7 +161,9 @@ void hc_sync_folder(const char *folder)
 
 hc_status hc_replacement_sync(hc_replacement *file, hc_error *error)
 {
-    return !file->temporary || fsync(file->descriptor) == 0 ? HC_OK : hc_fail_errno(error, file->name, "write");
+    if (file->temporary && fsync(file->descriptor) != 0)
+        return hc_fail_errno(error, file->name, "write");
+    return hc_early_sync_end(&file->early, file->name, error);
 }
 
 static hc_status give_name(hc_replacement *file, hc_error *error)
@@ -142,6 +176,9 @@ static hc_status give_name(hc_replacement *file, hc_error *error)
 
 static hc_status name_and_close(hc_replacement *file, hc_status status, hc_error *error)
 {
+    hc_error ignored;
+    hc_status synced = hc_early_sync_end(&file->early, file->name, status == HC_OK ? error : &ignored);
+    status = status == HC_OK ? synced : status;
     if (status == HC_OK && file->temporary && !file->is_named)
         status = give_name(file, error);
     if (file->descriptor >= 0 && close(file->descriptor) != 0 && status == HC_OK)
@@ -187,7 +224,7 @@ hc_status hc_replacement_end(hc_replacement *file, hc_status status, hc_error *e
 
 hc_status hc_replacement_set_aside(hc_replacement *file, hc_error *error)
 {
-    start_writing_back(file);
+    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     return name_and_close(file, HC_OK, error);
 }
 

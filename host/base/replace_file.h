@@ -3,10 +3,26 @@
 #ifndef HC_BASE_REPLACE_FILE_H
 #define HC_BASE_REPLACE_FILE_H
 
+#include <pthread.h>
+
 #include "base/error.h"
 #include "base/privacy.h"
 
 #define HC_TEMPORARY_NAME_GLOB ".*.????????????????.tmp"
+
+/* Keeps the disk at work while more is made, so that little is left for the sync at the end. Starting the writes is not
+ * enough: a virtual disk may only cache them until it is asked to flush. All zeros at first. */
+typedef struct {
+    size_t waiting; /* bytes since the last sync began */
+    bool is_running;
+    pthread_t thread;
+    int failure; /* the errno of one that failed, which the system reports only once */
+} hc_early_sync;
+
+/* For bytes that have just been written. If enough have come, and no sync is running, it starts one of this file. */
+void hc_early_sync_add(hc_early_sync *early, int descriptor, size_t size);
+/* Waits for the last one, and fails if any has. */
+hc_status hc_early_sync_end(hc_early_sync *early, const char *name, hc_error *error);
 
 typedef struct {
     const char *name; /* as given, for messages */
@@ -14,7 +30,7 @@ typedef struct {
     char *temporary;  /* NULL for a device or a pipe, which is written to directly */
     int descriptor;
     bool is_named;
-    size_t waiting; /* bytes since the disk was last set to work */
+    hc_early_sync early;
 } hc_replacement;
 
 /* hc_replacement_end must follow, even after a failure. */

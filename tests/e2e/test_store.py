@@ -403,6 +403,18 @@ def test_a_kill_or_a_full_disk_at_any_write_leaves_whole_parts(headcount, two_da
     assert faults >= 8
 
 
+@pytest.mark.parametrize("destination", [("--store", "s"), ("-o", "s/all.hcs")])
+def test_a_sync_that_fails_while_more_is_written_fails_the_run(headcount, destination):
+    """The system reports a failed write only once, so the last sync would succeed."""
+    for day in range(6):
+        write_ids(f"t/day={day}/a.csv", range(100_000))
+    Path("s").mkdir()
+    words = "count", "t", "--by", "day", "--sketch", "exact", *destination
+    done = injected(headcount, "fdatasync", "error=EIO", *words)
+    assert done.returncode == 1 and b"Input/output error" in done.stderr
+    assert not any(path.stat().st_size for path in Path("s").iterdir())
+
+
 def parts_opened(headcount, *words):
     strace = [*STRACE, "-o", "trace", "-e", "trace=openat"]
     done = subprocess.run([*strace, headcount.binary, *words, "--format", "json"], capture_output=True, check=True)

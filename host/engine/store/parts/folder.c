@@ -81,6 +81,7 @@ hc_status hc_store_folder_open(const char *name, bool may_create, const hc_optio
 void hc_store_folder_close(hc_store_folder *folder)
 {
     hc_error ignored;
+    (void)hc_early_sync_end(&folder->early, folder->name, &ignored);
     for (hc_draft *draft = folder->drafts, *next; draft; draft = next) {
         next = draft->next;
         (void)hc_replacement_end(&draft->file, HC_CANCELLED, &ignored);
@@ -129,6 +130,9 @@ static hc_status write_draft(hc_store_folder *folder, hc_draft *draft, const hc_
     }
     HC_TRY(hc_replacement_begin_for(&draft->file, draft->path, folder->audience, error));
     HC_TRY(hc_sketch_file_write(sketches, ledger, &draft->file, error));
+    pthread_mutex_lock(&folder->mutex);
+    hc_early_sync_add(&folder->early, draft->file.descriptor, draft->file.early.waiting);
+    pthread_mutex_unlock(&folder->mutex);
     return hc_replacement_set_aside(&draft->file, error);
 }
 
@@ -213,6 +217,7 @@ static hc_status upload_drafts(new_parts *parts, hc_error *error)
 
 static hc_status rename_drafts(const new_parts *parts, hc_error *error)
 {
+    HC_TRY(hc_early_sync_end(&parts->folder->early, parts->folder->name, error));
     hc_replacement **files = calloc(parts->count, sizeof(hc_replacement *));
     if (!files)
         return hc_fail_no_memory(error);

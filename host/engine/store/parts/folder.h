@@ -34,6 +34,7 @@ typedef struct {
     pthread_mutex_t mutex; /* guards the rest */
     hc_draft *drafts;
     hc_replacement uploads;
+    hc_early_sync early; /* for drafts that are too small for one of their own */
 } hc_store_folder;
 
 /* Waits for other runs, and lists the folder. hc_store_folder_close must follow, even after a failure. It discards what
