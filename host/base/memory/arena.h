@@ -15,6 +15,10 @@ enum {
 #endif
 };
 
+enum {
+    HC_ARENA_AHEAD = 768 /* how far to prefetch */
+};
+
 typedef struct hc_arena_chunk hc_arena_chunk;
 
 typedef struct {
@@ -38,12 +42,22 @@ static inline hc_status hc_arena_take(hc_budget *budget, hc_arena *arena, size_t
         HC_TRY(hc_arena_grow(budget, arena, size, error));
     *block = arena->next;
     ASAN_UNPOISON_MEMORY_REGION(*block, size - HC_ARENA_RED_ZONE);
+    /* A store that misses the cache holds up every later load that cannot be served from a store. */
+    __builtin_prefetch(arena->next + HC_ARENA_AHEAD, 1);
     arena->next += size;
     arena->left -= size;
     return HC_OK;
 }
 
-/* The same, zeroed. */
+/* Shortens the newest block by a multiple of 8. */
+static inline void hc_arena_give_back(hc_arena *arena, size_t size)
+{
+    arena->next -= size;
+    arena->left += size;
+    ASAN_POISON_MEMORY_REGION(arena->next - HC_ARENA_RED_ZONE, size + HC_ARENA_RED_ZONE);
+}
+
+/* As hc_arena_take, but zeroed. */
 static inline hc_status hc_arena_alloc(hc_budget *budget, hc_arena *arena, size_t size, void **block, hc_error *error)
 {
     HC_TRY(hc_arena_take(budget, arena, size, block, error));

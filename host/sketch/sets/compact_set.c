@@ -7,6 +7,7 @@ enum {
     /* With this many slots for each hash, nearly every hash finds its first slot free, and no branch is missed. */
     SLOT_BITS_PER_HASH = 4,
     LEAST_SLOT_BITS = 11,
+    MOST_BUILT_IN_PLACE = 32, /* for a longer list, the arena might start a chunk that is not needed */
     /* A list is read again whenever hashes come. When many come and few are new, a table is quicker. */
     LEAST_FOR_TABLE = 2048,
     HASHES_PER_NEW_FOR_TABLE = 4
@@ -40,8 +41,8 @@ void hc_set_builder_init(hc_set_builder *builder, const hc_shape *shape)
 }
 
 /* Appends the hashes that the list does not hold yet, until it has more than `most`. Returns how many it looked at. */
-static inline size_t append_new(hc_set_builder *builder, unsigned slot_bits, size_t *list_size, const uint64_t *hashes,
-                                size_t count)
+static inline size_t append_new(hc_set_builder *builder, unsigned slot_bits, uint64_t *list, size_t *list_size,
+                                const uint64_t *hashes, size_t count)
 {
     size_t first = builder->first_place;
     size_t most = builder->most;
@@ -55,12 +56,11 @@ static inline size_t append_new(hc_set_builder *builder, unsigned slot_bits, siz
         size_t slot = next_slot;
         next_slot = later_slot;
         later_slot = hashes[HC_MIN(at + 2, count - 1)] * HC_SPREAD >> (64 - slot_bits);
-        while (__builtin_expect(builder->places[slot] >= first, 0) &&
-               builder->list[builder->places[slot] - first] != hash)
+        while (__builtin_expect(builder->places[slot] >= first, 0) && list[builder->places[slot] - first] != hash)
             slot = (slot + 1) & (((size_t)1 << slot_bits) - 1);
         if (__builtin_expect(builder->places[slot] < first, 1)) {
             builder->places[slot] = (uint16_t)(first + size);
-            builder->list[size++] = hash;
+            list[size++] = hash;
         }
     }
     *list_size = size;
@@ -103,10 +103,19 @@ hc_status hc_sketch_add_compactly(const hc_shape *shape, hc_sketch *sketch, cons
     if (builder->first_place + builder->most >= UINT16_MAX)
         forget_places(builder);
     unsigned slot_bits = slot_bits_for(known + count, builder->most_slot_bits);
+    void *list = builder->list;
+    bool is_in_place = known + count <= HC_MIN(builder->most, MOST_BUILT_IN_PLACE);
+    if (is_in_place)
+        HC_TRY(hc_arena_take(shape->budget, arena, (known + count) * sizeof *hashes, &list, error));
     size_t size = 0;
-    append_new(builder, slot_bits, &size, sketch->state, known);
-    size_t taken = append_new(builder, slot_bits, &size, hashes, count);
+    append_new(builder, slot_bits, list, &size, sketch->state, known);
+    size_t taken = append_new(builder, slot_bits, list, &size, hashes, count);
     builder->first_place += (uint32_t)size;
+    if (is_in_place) {
+        hc_arena_give_back(arena, (known + count - size) * sizeof *hashes);
+        *sketch = hc_borrowed_set(list, size);
+        return HC_OK;
+    }
     bool mostly_repeats = count >= LEAST_FOR_TABLE && (size - known) * HASHES_PER_NEW_FOR_TABLE < count;
     if (size <= builder->most && !mostly_repeats)
         return keep_list(shape, sketch, builder->list, size, arena, error);
