@@ -43,6 +43,7 @@ static hc_status reserve(hc_sql_group *group, size_t count, hc_error *error)
 static hc_status add_to_cell(hc_sql_group *group, const uint64_t *hashes, size_t count, hc_error *error)
 {
     hc_shape shape = hc_sql_group_shape(group);
+    HC_TRY(reserve(group, 0, error));
     group->list->cell.values += count;
     return hc_sketch_add(&shape, &group->list->cell.sketch, hashes, count, error);
 }
@@ -101,7 +102,7 @@ hc_status hc_sql_group_add_counters(hc_sql_group *group, const uint64_t *counter
     hc_shape shape = hc_sql_group_shape(group);
     hc_filter filter = hc_sketch_filter(&shape, group->list ? &group->list->cell.sketch : &(hc_sketch){0});
     size_t kept = hc_hash_and_filter(hc_best_isa(), counters, count, shape.seed, filter, hashes);
-    if (kept < count)
+    if (group->list)
         group->list->cell.values += count - kept;
     return add_hashes(group, hashes, kept, error);
 }

@@ -168,7 +168,7 @@ static bool is_exposed(hc_view text)
 static hc_status count_strings(hc_sql_ids *ids, selection from, uint64_t *counters, hc_error *error)
 {
     hc_view texts[HC_SQL_BLOCK + HC_PADDING / sizeof(hc_view)];
-    uint32_t places[HC_SQL_BLOCK];
+    uint32_t places[HC_SQL_BLOCK] = {0};
     size_t count = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < from.count; i++) {

@@ -28,6 +28,28 @@ static hc_status count_one_by_one(hc_identifier *identifier, const hc_values *va
     return HC_OK;
 }
 
+/* Dates, booleans and half floats are slow to spell, and a column has few different ones. */
+static hc_status count_by_memos(hc_identifier *identifier, const hc_values *values, uint64_t *counters, hc_error *error)
+{
+    enum {
+        MEMOS = 1024
+    };
+    size_t firsts[MEMOS] = {0}; /* by a value's low bits: where in `values` such a one has been counted */
+    size_t width = values->type.width;
+    uint32_t mask = UINT32_MAX >> 8 * (sizeof mask - width);
+    for (size_t i = 0; i < values->count; i++) {
+        uint32_t value = hc_load_le32(values->data + i * width) & mask;
+        size_t first = firsts[value % MEMOS];
+        if (i && (hc_load_le32(values->data + first * width) & mask) == value) {
+            counters[i] = counters[first];
+        } else {
+            HC_TRY(count_one(identifier, values, i, counters, error));
+            firsts[value % MEMOS] = i;
+        }
+    }
+    return HC_OK;
+}
+
 enum {
     FEWEST_FOR_A_BLOCK = 12
 };
@@ -187,5 +209,7 @@ hc_status hc_id_counters(hc_identifier *identifier, const hc_values *values, uin
     bool has_bytes = type.storage == HC_STORED_VIEW || type.storage == HC_STORED_FIXED;
     if (has_bytes && (type.meaning == HC_MEANS_ITSELF || type.meaning == HC_MEANS_UUID))
         return count_texts(identifier, values, space, error);
+    if (type.width && type.width <= sizeof(uint32_t))
+        return count_by_memos(identifier, values, space, error);
     return count_one_by_one(identifier, values, 0, space, error);
 }

@@ -217,3 +217,22 @@ def test_views_are_read_wherever_their_texts_lie(sizes, nulls):
     for series in in_order, in_order.shuffle(4), in_order[5:]:
         same = pa.table({"id": series.to_list()})
         assert hc.count(series, sketch="exact") == hc.count(same, "id", sketch="exact")
+
+
+@pytest.mark.parametrize("keys", [3, 700, 9000])
+def test_text_keys_that_come_again_and_again_keep_their_groups(keys):
+    random = np.random.default_rng(5)
+    names = pl.Series([f"{'k' * (i % 55)}{i}" for i in range(keys)])
+    rows = 300_000
+    frame = pl.DataFrame({"key": names.gather(random.integers(0, keys, rows)), "id": random.integers(0, 40, rows)})
+    found = hc.count(frame, "id", by="key", threads=1).report().typed().to_polars()
+    expected = frame.group_by("key").agg(pl.col("id").n_unique(), pl.len())
+    assert sorted(found.select("key", "estimate", "values").rows()) == sorted(expected.rows())
+
+
+@pytest.mark.parametrize("days", [1, 5, 1500])
+def test_dates_that_come_again_and_again_are_the_ids_of_their_texts(days):
+    dates = pa.array(np.random.default_rng(6).integers(0, days, 20_000, np.int32) * 512, pa.date32())
+    counted = hc.count(dates, sketch="exact")
+    assert counted.estimate == len(dates.unique())
+    assert hc.count(dates) == hc.count(dates.cast(pa.string()))

@@ -13,6 +13,7 @@ enum {
     VIEW_BUFFER_AT = 8,
     VIEW_OFFSET_AT = 12,
     VIEW_SIZE = 16,
+    COPIED_BYTES_PER_TEXT = 8,
     FIRST_TEXT_BUFFER = 2,
     BLOCK = 32 /* texts that are lent without a branch, and checked together */
 };
@@ -115,20 +116,43 @@ HC_ALWAYS_INLINE hc_status gather_offsets(hc_arrow_gatherer *gatherer, hc_arrow_
 
 /* An array of views, with the buffers that its longer texts lie in. */
 typedef struct {
-    const uint8_t *views;
-    const uint8_t *views_end;
-    const void *const *buffers;
-    const void *sizes;
-    int64_t buffer_count;
+    const struct ArrowArray *whole;
+    const hc_view *buffers; /* without the bytes that have no padding */
+    size_t buffer_count;
 } view_array;
 
 /* Has no bytes if there is no such buffer. */
-HC_ALWAYS_INLINE hc_view text_buffer(const view_array *array, int64_t number)
+static hc_view text_buffer(const view_array *array, size_t number)
 {
-    if (number >= array->buffer_count || !array->buffers[number])
-        return (hc_view){array->views, 0};
-    int64_t size = hc_arrow_integer(array->sizes, number, sizeof size, false);
-    return (hc_view){array->buffers[number], (size_t)HC_MAX(size, 0)};
+    const void *const *buffers = array->whole->buffers;
+    if (number >= array->buffer_count || !buffers[FIRST_TEXT_BUFFER + number])
+        return (hc_view){buffers[1], 0};
+    int64_t size = hc_arrow_integer(buffers[array->whole->n_buffers - 1], (int64_t)number, sizeof size, false);
+    return (hc_view){buffers[FIRST_TEXT_BUFFER + number], (size_t)HC_MAX(size, 0)};
+}
+
+/* After a join or a gather, many rows share the few texts of a small buffer, and would be near its end again and again.
+ * So small buffers are copied, which gives all their texts padding. */
+static hc_status list_buffers(hc_arrow_gatherer *gatherer, const hc_arrow_picks *picks, view_array *array,
+                              hc_error *error)
+{
+    const struct ArrowArray *whole = picks->array;
+    size_t count = whole->buffers[whole->n_buffers - 1] ? (size_t)whole->n_buffers - FIRST_TEXT_BUFFER - 1 : 0;
+    size_t room = count ? COPIED_BYTES_PER_TEXT * picks->count : 0;
+    HC_TRY(hc_buffer_reserve(&gatherer->text_buffers, (count + 1) * sizeof(hc_view), error));
+    HC_TRY(hc_buffer_reserve(&gatherer->copies, room, error));
+    hc_view *buffers = (hc_view *)gatherer->text_buffers.data;
+    *array = (view_array){whole, buffers, count};
+    for (size_t number = 0, used = 0; number <= count; number++) {
+        hc_view buffer = text_buffer(array, number);
+        if (buffer.size <= (room - used) / 2) {
+            buffers[number] = (hc_view){memcpy(gatherer->copies.data + used, buffer.data, buffer.size), buffer.size};
+            used += buffer.size;
+        } else {
+            buffers[number] = (hc_view){buffer.data, buffer.size - HC_MIN(buffer.size, HC_PADDING)};
+        }
+    }
+    return HC_OK;
 }
 
 HC_ALWAYS_INLINE bool lend_short_views(const uint8_t *views, const int64_t *list, hc_view *restrict texts)
@@ -148,7 +172,7 @@ HC_ALWAYS_INLINE bool lend_long_views(const view_array *array, const uint8_t *vi
                                       hc_view *restrict texts)
 {
     uint32_t number = hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE + VIEW_BUFFER_AT);
-    hc_view buffer = text_buffer(array, number);
+    hc_view buffer = array->buffers[HC_MIN(number, array->buffer_count)];
     uint64_t signs = 0;
     uint32_t other_numbers = 0;
 #pragma GCC unroll 8
@@ -157,7 +181,7 @@ HC_ALWAYS_INLINE bool lend_long_views(const view_array *array, const uint8_t *vi
         uint64_t size = hc_load_le32(view);
         uint64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
         texts[i] = (hc_view){buffer.data + offset, size};
-        signs |= (size - (MOST_INLINE_BYTES + 1)) | (buffer.size - HC_PADDING - offset - size);
+        signs |= (size - (MOST_INLINE_BYTES + 1)) | (buffer.size - offset - size);
         other_numbers |= hc_load_le32(view + VIEW_BUFFER_AT) ^ number;
     }
     return !(signs >> 63) && !other_numbers;
@@ -174,11 +198,11 @@ HC_ALWAYS_INLINE bool lend_any_views(const view_array *array, const uint8_t *vie
         uint64_t size = hc_load_le32(view);
         uint64_t if_long = 0 - ((MOST_INLINE_BYTES - size) >> 63);
         uint64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
-        hc_view buffer = text_buffer(array, (int64_t)(hc_load_le32(view + VIEW_BUFFER_AT) & if_long));
+        hc_view buffer = array->buffers[HC_MIN(hc_load_le32(view + VIEW_BUFFER_AT), array->buffer_count)];
         uintptr_t distance = (uintptr_t)buffer.data + offset - (uintptr_t)(view + VIEW_TEXT_AT);
         // NOLINTNEXTLINE(performance-no-int-to-ptr): a compiler would branch on a choice between two pointers
         texts[i] = (hc_view){(const uint8_t *)((uintptr_t)(view + VIEW_TEXT_AT) + (distance & if_long)), size};
-        signs |= (buffer.size - HC_PADDING - offset - size) & if_long;
+        signs |= (buffer.size - offset - size) & if_long;
     }
     return !(signs >> 63);
 }
@@ -197,8 +221,10 @@ static hc_status lend_view(hc_arrow_gatherer *gatherer, const view_array *array,
                            hc_error *error)
 {
     size_t size = hc_load_le32(view);
+    const struct ArrowArray *whole = array->whole;
+    const uint8_t *views_end = (const uint8_t *)whole->buffers[1] + (whole->offset + whole->length) * VIEW_SIZE;
     if (size <= MOST_INLINE_BYTES)
-        return lend_text(gatherer, text, view + VIEW_TEXT_AT, size, array->views_end, error);
+        return lend_text(gatherer, text, view + VIEW_TEXT_AT, size, views_end, error);
     hc_view buffer = text_buffer(array, hc_load_le32(view + VIEW_BUFFER_AT));
     size_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
     if (offset + size > buffer.size)
@@ -210,9 +236,9 @@ static hc_status gather_views(hc_arrow_gatherer *gatherer, hc_arrow_picks picks,
 {
     const struct ArrowArray *from = picks.array;
     const uint8_t *views = (const uint8_t *)from->buffers[1] + from->offset * VIEW_SIZE;
-    const void *sizes = from->buffers[from->n_buffers - 1];
-    const view_array array = {views, views + from->length * VIEW_SIZE, from->buffers + FIRST_TEXT_BUFFER, sizes,
-                              sizes ? from->n_buffers - FIRST_TEXT_BUFFER - 1 : 0};
+    view_array listed;
+    HC_TRY(list_buffers(gatherer, &picks, &listed, error));
+    const view_array array = listed; /* which the stores below cannot change */
     /* A short text in one of the array's last views lacks its padding. */
     int64_t padded_views = from->length - HC_PADDING / VIEW_SIZE;
     bool is_mixed = false;
@@ -258,12 +284,14 @@ static const uint8_t *gather_plain(const hc_arrow_picks *picks, uint8_t *space)
     return space;
 }
 
-static void gather_narrow(hc_arrow_picks picks, int32_t *numbers)
+static void gather_bits(hc_arrow_picks picks, uint8_t *booleans)
 {
-    const void *from = picks.array->buffers[1];
-    hc_arrow_level level = *picks.level;
-    for (size_t i = 0; i < picks.count; i++)
-        numbers[i] = (int32_t)hc_arrow_integer(from, hc_arrow_slot(&picks, i), level.width, level.is_unsigned);
+    for (size_t i = 0; picks.listed && i < picks.count; i++)
+        booleans[i] = hc_arrow_bit(picks.array->buffers[1], hc_arrow_slot(&picks, i));
+    for (size_t i = 0; !picks.listed && i < picks.count; i += 64)
+        hc_arrow_spread_bits(
+            hc_arrow_read_bits(picks.array->buffers[1], hc_arrow_slot(&picks, i), HC_MIN(picks.count - i, 64)),
+            booleans + i);
 }
 
 /* To big-endian, after a zero if `width` has room for one. */
@@ -301,14 +329,13 @@ hc_status hc_arrow_gather(hc_arrow_gatherer *gatherer, const hc_arrow_picks *pic
     gatherer->unpadded.size = 0;
     switch (picks->count ? picks->level->layout : HC_ARROW_NULLS) {
     case HC_ARROW_BITS:
-        for (size_t i = 0; i < picks->count; i++)
-            space[i] = hc_arrow_bit(picks->array->buffers[1], hc_arrow_slot(picks, i));
+        gather_bits(*picks, space);
         return HC_OK;
     case HC_ARROW_PLAIN:
         values->data = gather_plain(picks, space);
         return HC_OK;
     case HC_ARROW_NARROW:
-        gather_narrow(*picks, (int32_t *)space);
+        hc_arrow_widen(picks, (uint32_t *)space);
         return HC_OK;
     case HC_ARROW_WIDE:
         gather_wide(*picks, type.width, space);
@@ -330,4 +357,6 @@ void hc_arrow_gatherer_free(hc_arrow_gatherer *gatherer)
     hc_buffer_free(&gatherer->values);
     hc_buffer_free(&gatherer->unpadded);
     hc_buffer_free(&gatherer->tails);
+    hc_buffer_free(&gatherer->text_buffers);
+    hc_buffer_free(&gatherer->copies);
 }

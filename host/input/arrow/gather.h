@@ -8,8 +8,10 @@
 /* All zeros at first. */
 typedef struct {
     hc_buffer values;
-    hc_buffer unpadded; /* which texts are near an end */
-    hc_buffer tails;    /* their bytes */
+    hc_buffer unpadded;     /* which texts are near an end */
+    hc_buffer tails;        /* their bytes */
+    hc_buffer text_buffers; /* an hc_view of each that an array of views has, and one more that is empty */
+    hc_buffer copies;       /* of the small ones among them */
 } hc_arrow_gatherer;
 
 /* None of the picks may be null. The values are lent until the gatherer's next use. */

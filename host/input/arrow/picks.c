@@ -163,8 +163,8 @@ hc_status hc_arrow_descend(hc_arrow_picks *picks, hc_error *error)
     }
 }
 
-HC_ALWAYS_INLINE void widen_indices(const uint8_t *restrict from, const hc_arrow_picks *codes, uint32_t width,
-                                    bool is_unsigned, uint32_t *restrict indices)
+HC_ALWAYS_INLINE void widen_of_width(const uint8_t *restrict from, const hc_arrow_picks *codes, uint32_t width,
+                                     bool is_unsigned, uint32_t *restrict indices)
 {
     size_t count = codes->count;
     size_t done = 0;
@@ -179,16 +179,21 @@ HC_ALWAYS_INLINE void widen_indices(const uint8_t *restrict from, const hc_arrow
 }
 
 /* Not inlined, or compilers forget that the two arrays lie apart. */
-__attribute__((noinline)) static void copy_indices(const uint8_t *restrict from, const hc_arrow_picks *codes,
-                                                   uint32_t *restrict indices)
+__attribute__((noinline)) static void widen_apart(const uint8_t *restrict from, const hc_arrow_picks *codes,
+                                                  uint32_t *restrict indices)
 {
     uint32_t width = codes->level->width;
     if (width == 4)
-        widen_indices(from, codes, 4, true, indices);
+        widen_of_width(from, codes, 4, true, indices);
     else if (codes->level->is_unsigned)
-        width == 2 ? widen_indices(from, codes, 2, true, indices) : widen_indices(from, codes, 1, true, indices);
+        width == 2 ? widen_of_width(from, codes, 2, true, indices) : widen_of_width(from, codes, 1, true, indices);
     else
-        width == 2 ? widen_indices(from, codes, 2, false, indices) : widen_indices(from, codes, 1, false, indices);
+        width == 2 ? widen_of_width(from, codes, 2, false, indices) : widen_of_width(from, codes, 1, false, indices);
+}
+
+void hc_arrow_widen(const hc_arrow_picks *picks, uint32_t *numbers)
+{
+    widen_apart((const uint8_t *)picks->array->buffers[1] + picks->array->offset * picks->level->width, picks, numbers);
 }
 
 /* They make whole blocks, or zeros follow them. */
@@ -200,7 +205,7 @@ static const uint32_t *find_indices(const hc_arrow_picks *codes, uint32_t *space
     if (width == sizeof *space && (uintptr_t)from % width == 0 && !codes->listed && codes->count % BLOCK == 0 &&
         after * width >= HC_PADDING)
         return (const uint32_t *)(const void *)from + codes->first;
-    copy_indices(from, codes, space);
+    hc_arrow_widen(codes, space);
     memset(space + codes->count, 0, BLOCK * sizeof *space);
     return space;
 }
@@ -270,8 +275,7 @@ bool hc_arrow_share_dictionary(const struct ArrowArray *batch, const struct Arro
     return memcmp(ours->buffers, theirs->buffers, buffers * sizeof *ours->buffers) == 0;
 }
 
-/* These two give a bit for each of up to BLOCK slots: whether it has a value. */
-static uint64_t read_bitmap(const uint8_t *bitmap, int64_t slot, size_t count)
+uint64_t hc_arrow_read_bits(const uint8_t *bitmap, int64_t slot, size_t count)
 {
     size_t skipped = (size_t)slot % 8;
     __uint128_t bits = 0;
@@ -305,11 +309,12 @@ HC_ALWAYS_INLINE uint64_t find_unmarked(const uint8_t *values, bool is_real, uin
     return bits;
 }
 
+/* A bit for each of up to BLOCK picks: whether it has a value. */
 static uint64_t find_present(const hc_arrow_picks *picks, size_t first, size_t count)
 {
     int64_t slot = hc_arrow_slot(picks, first);
     if (!picks->level->marks_nulls)
-        return read_bitmap(picks->array->buffers[0], slot, count);
+        return hc_arrow_read_bits(picks->array->buffers[0], slot, count);
     uint32_t width = picks->level->width;
     bool is_real = picks->level->layout != HC_ARROW_DICTIONARY;
     const uint8_t *values = (const uint8_t *)picks->array->buffers[1] + slot * width;
@@ -319,11 +324,15 @@ static uint64_t find_present(const hc_arrow_picks *picks, size_t first, size_t c
                         : find_unmarked(values, false, 1, count);
 }
 
-/* A byte for each of the low eight bits. */
-static uint64_t spread_bits(uint64_t bits)
+/* Each byte keeps one bit of a copy of eight, and an addition carries that to its top. */
+void hc_arrow_spread_bits(uint64_t bits, uint8_t *bytes)
 {
-    const uint64_t each_byte = UINT64_C(0x0101010101010101);
-    return (((bits & 0xff) * each_byte & UINT64_C(0x8040201008040201)) + 0x7f * each_byte) >> 7 & each_byte;
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BLOCK; i += 8) {
+        uint64_t eight = (((bits >> i & 0xff) * ones & UINT64_C(0x8040201008040201)) + 0x7f * ones) >> 7 & ones;
+        memcpy(bytes + i, &eight, sizeof eight);
+    }
 }
 
 /* For picks that are rows in a row. They stay so if none is null. */
@@ -343,8 +352,7 @@ static void drop_null_rows(hc_arrow_picks *picks, uint8_t *valid)
     int64_t *next = picks->list;
     for (size_t first = 0; first < count; first += BLOCK) {
         uint64_t bits = present[first / BLOCK];
-        for (size_t i = 0; i < BLOCK; i += 8)
-            memcpy(valid + first + i, &(uint64_t){spread_bits(bits >> i)}, 8);
+        hc_arrow_spread_bits(bits, valid + first);
         for (int64_t row = picks->first + (int64_t)first; bits; bits &= bits - 1)
             *next++ = row + __builtin_ctzll(bits);
     }

@@ -44,6 +44,13 @@ void hc_arrow_drop_nulls(hc_arrow_picks *picks, uint8_t *valid);
 /* The elements of one picked list, as a range of the array's child. */
 hc_status hc_arrow_list_range(const hc_arrow_picks *lists, size_t pick, int64_t *start, int64_t *end, hc_error *error);
 
+/* The picked integers, of up to 32 bits, as 32 bits each. */
+void hc_arrow_widen(const hc_arrow_picks *picks, uint32_t *numbers);
+/* From 1 to 64 bits of a bitmap, in the low end. */
+uint64_t hc_arrow_read_bits(const uint8_t *bitmap, int64_t slot, size_t count);
+/* A byte for each of the 64. */
+void hc_arrow_spread_bits(uint64_t bits, uint8_t *bytes);
+
 /* Whether the array has the buffers and the children that the level needs. */
 bool hc_arrow_fits(const struct ArrowArray *array, const hc_arrow_level *level);
 hc_status hc_arrow_fail_damaged(const char *cause, hc_error *error);

@@ -89,9 +89,12 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
         column *from = &self->columns[i];
         struct ArrowSchema *child = (struct ArrowSchema *)(schema->children + schema->n_children) + i;
         schema->children[i] = child;
-        *child = from->name           ? (struct ArrowSchema){"n", .name = from->name}
-                 : from->numpy.format ? numpy_schema(&from->numpy)
-                                      : *inner->children[next++];
+        if (from->numpy.format)
+            *child = numpy_schema(&from->numpy);
+        else if (from->name)
+            *child = (struct ArrowSchema){"n", .name = from->name};
+        else if (next < inner->n_children)
+            *child = *inner->children[next++];
         if (from->dictionary.release)
             child->dictionary = &from->dictionary_schema;
     }
@@ -141,8 +144,10 @@ static int add_children(frame_stream *self, struct ArrowArray *inner, struct Arr
             code = slice_column(self, from, batch->length, child);
             continue;
         }
-        *child = from->name ? (struct ArrowArray){batch->offset + batch->length, .null_count = -1}
-                            : *inner->children[next++];
+        if (from->name)
+            *child = (struct ArrowArray){batch->offset + batch->length, .null_count = -1};
+        else if (next < inner->n_children)
+            *child = *inner->children[next++];
         child->release = NULL;
         if (from->dictionary.release)
             child->dictionary = &from->dictionary;

@@ -19,6 +19,9 @@ enum {
     LEAST_LIST_BITS = 2,
     LEAST_TABLE_BITS = 5,
     MOST_TABLE_BITS = 40, /* as many as `count` has */
+    LONG_RUN = 256,
+    FEW = 1024, /* hashes, among which one that is new is mostly followed by repeats */
+    STEP_AMONG_FEW = 64,
     PREFETCH_DISTANCE = 24
 };
 
@@ -110,6 +113,18 @@ HC_ALWAYS_INLINE void insert_with(bucket_search *search, hc_hash_set *set, const
     set->count += added;
 }
 
+/* How many at the front are in the table already. Inserting them would write their buckets again, and a vector that is
+ * read from a bucket just written has to wait for the cache. */
+HC_ALWAYS_INLINE size_t count_known_with(bucket_search *search, const hc_hash_set *set, const uint64_t *hashes,
+                                         size_t count)
+{
+    size_t buckets = slots_of(set->size_bits) / BUCKET_SLOTS;
+    size_t known = 0;
+    while (known < count && *find(search, set->state, buckets, hashes[known]))
+        known++;
+    return known;
+}
+
 #ifdef HC_X86
 HC_TARGET_AVX2 static inline unsigned stops_in_half(const uint64_t *half, __m256i hash)
 {
@@ -122,6 +137,11 @@ HC_TARGET_AVX2 static inline unsigned search_avx2(const uint64_t *bucket, uint64
 {
     __m256i wanted = _mm256_set1_epi64x((long long)hash);
     return _tzcnt_u32(stops_in_half(bucket, wanted) | stops_in_half(bucket + 4, wanted) << 4 | 1U << BUCKET_SLOTS);
+}
+
+HC_TARGET_AVX2 static size_t count_known_avx2(const hc_hash_set *set, const uint64_t *hashes, size_t count)
+{
+    return count_known_with(search_avx2, set, hashes, count);
 }
 
 HC_TARGET_AVX2 static void insert_avx2(hc_hash_set *set, const uint64_t *hashes, size_t count)
@@ -142,6 +162,15 @@ static void insert_into_list(hc_hash_set *set, const uint64_t *hashes, size_t co
         size += !is_known;
     }
     set->count = size;
+}
+
+static size_t count_known(const hc_hash_set *set, const uint64_t *hashes, size_t count)
+{
+#ifdef HC_X86
+    if (hc_best_isa() >= HC_ISA_AVX2)
+        return count_known_avx2(set, hashes, count);
+#endif
+    return count_known_with(search_portable, set, hashes, count);
 }
 
 /* There is room for all of them. */
@@ -193,7 +222,7 @@ static hc_status move_to_table(hc_hash_set *table, const hc_hash_set *old, hc_er
 {
     uint64_t *slots = table->state;
     size_t buckets = slots_of(table->size_bits) / BUCKET_SLOTS;
-    uint8_t *fills = calloc(buckets, sizeof *fills);
+    uint8_t *fills = calloc(buckets + 1, sizeof *fills);
     if (!fills)
         return hc_fail_no_memory(error);
     hc_hash_block block;
@@ -267,6 +296,9 @@ hc_status hc_small_set_add(hc_budget *budget, hc_hash_set *set, size_t most, con
                            size_t *taken, hc_error *error)
 {
     HC_TRY(hc_hash_set_own(budget, set, error));
+    /* Searching a list is a branch that cannot be predicted, so a long run pays for the smallest table. */
+    if (count >= LONG_RUN && is_list(set->size_bits))
+        HC_TRY(hc_hash_set_reserve(budget, set, capacity_of(LEAST_TABLE_BITS - 1) + 1, error));
     size_t done = 0;
     while (done < count && set->count <= most) {
         size_t needed = set->count;
@@ -278,7 +310,9 @@ hc_status hc_small_set_add(hc_budget *budget, hc_hash_set *set, size_t most, con
             needed++;
         }
         HC_TRY(hc_hash_set_reserve(budget, set, needed, error));
-        size_t step = HC_MIN(count - done, room_in(set));
+        bool has_few = count >= LONG_RUN && set->count <= FEW;
+        done += has_few ? count_known(set, hashes + done, count - done) : 0;
+        size_t step = HC_MIN(HC_MIN(count - done, room_in(set)), has_few ? STEP_AMONG_FEW : SIZE_MAX);
         insert(set, hashes + done, step);
         done += step;
     }

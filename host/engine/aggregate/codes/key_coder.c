@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "base/text/utf8.h"
 #include "engine/aggregate/codes/words.h"
 #include "id/calendar.h"
@@ -10,7 +11,11 @@
 
 enum {
     FIRST_STAGED = 16, /* forms that go to the table together; each time there are twice as many */
-    MEMO_BITS = 12,
+    /* Memos start few, since fresh memory is slow to touch, and grow for as long as they are crowded. */
+    FIRST_MEMO_BITS = 10,
+    MOST_MEMO_BITS = 15,
+    PLACES_PER_MEMO = 16,
+    VALUES_PER_PLACE = 8, /* that must have been looked up, to pay for it */
     /* When a batch has filled the memos and most of the next one still misses them, they rest for a while. */
     POOR_BATCHES_TRIED = 2,
     BATCHES_WITHOUT_MEMOS = 64,
@@ -24,6 +29,11 @@ typedef struct {
     uint64_t code;
 } memo;
 
+typedef struct {
+    memo *places;
+    unsigned bits; /* of a place's number; 0 before the first value */
+} memo_table;
+
 struct hc_key_coder {
     hc_group_codes *shared;
     size_t index;
@@ -32,12 +42,14 @@ struct hc_key_coder {
     hc_buffer form;
     hc_staged_forms staged;
     hc_buffer entry_codes; /* by dictionary index; empty when they are to be worked out again */
-    hc_type memo_type;     /* the width is 0 while there are no memos */
+    hc_type memo_type;
     hc_bucket memo_bucket;
+    memo_table memos;
+    size_t memos_made; /* in that table */
+    size_t values_met;
     unsigned poor_batches;
     uint64_t found[HC_BATCH_ROWS];
     int64_t buckets[HC_BATCH_ROWS + HC_PADDING / sizeof(int64_t)];
-    memo memos[1 << MEMO_BITS];
 };
 
 hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, const hc_plan *plan,
@@ -61,6 +73,7 @@ void hc_key_coder_destroy(hc_key_coder *coder)
     hc_buffer_free(&coder->form);
     hc_staged_forms_free(&coder->staged);
     hc_buffer_free(&coder->entry_codes);
+    free(coder->memos.places);
     free(coder);
 }
 
@@ -105,20 +118,22 @@ static hc_status find_form(hc_key_coder *coder, const hc_values *values, size_t 
 
 /* Fills in the value's first `words` words, and returns the place of its memo. That may also lie in the place beside
  * it, so that two values which meet in one place do not keep driving each other out. */
-HC_ALWAYS_INLINE size_t memo_for(hc_view raw, size_t words, memo *wanted)
+HC_ALWAYS_INLINE size_t memo_for(memo_table memos, hc_view raw, size_t words, memo *wanted)
 {
     /* A window onto ones and then zeros masks off the padding. */
     static const uint64_t window[2 * MEMO_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
                                                     UINT64_MAX, UINT64_MAX, UINT64_MAX};
     const uint8_t *mask = (const uint8_t *)window + sizeof wanted->words - raw.size;
-    uint64_t mixed = 0; /* from the last word on, so that words of zeros change nothing */
+    static const uint64_t factors[MEMO_WORDS] = {HC_SPREAD,          0xc2b2ae3d27d4eb4f, 0x165667b19e3779f9,
+                                                 0x85ebca77c2b2ae63, 0x27d4eb2f165667c5, 0xd6e8feb86659fd93};
+    uint64_t mixed = 0; /* words of zeros add nothing, so the place does not depend on how many are taken */
 #pragma GCC unroll 6
-    for (size_t i = words; i--;) {
+    for (size_t i = 0; i < words; i++) {
         wanted->words[i] = hc_load_le64(raw.data + 8 * i) & hc_load_le64(mask + 8 * i);
-        mixed = ((mixed << 29 | mixed >> 35) ^ wanted->words[i]) * HC_SPREAD;
+        mixed += wanted->words[i] * factors[i];
     }
     wanted->size = raw.size;
-    return mixed >> (64 - MEMO_BITS);
+    return mixed >> (64 - memos.bits);
 }
 
 HC_ALWAYS_INLINE bool is_memo_of(const memo *known, const memo *wanted, size_t words)
@@ -130,13 +145,13 @@ HC_ALWAYS_INLINE bool is_memo_of(const memo *known, const memo *wanted, size_t w
     return !differences;
 }
 
-HC_ALWAYS_INLINE uint64_t recall_words(const memo *memos, hc_view raw, size_t words)
+HC_ALWAYS_INLINE uint64_t recall_words(memo_table memos, hc_view raw, size_t words)
 {
     memo wanted;
-    size_t place = memo_for(raw, words, &wanted);
-    if (__builtin_expect(is_memo_of(&memos[place], &wanted, words), 1))
-        return memos[place].code;
-    return is_memo_of(&memos[place ^ 1], &wanted, words) ? memos[place ^ 1].code : 0;
+    size_t place = memo_for(memos, raw, words, &wanted);
+    if (__builtin_expect(is_memo_of(&memos.places[place], &wanted, words), 1))
+        return memos.places[place].code;
+    return is_memo_of(&memos.places[place ^ 1], &wanted, words) ? memos.places[place ^ 1].code : 0;
 }
 
 HC_ALWAYS_INLINE hc_view raw_value(const hc_values *values, size_t index)
@@ -145,7 +160,7 @@ HC_ALWAYS_INLINE hc_view raw_value(const hc_values *values, size_t index)
 }
 
 /* Goes on from `at` while the values have memos, and fit into `words` words. Returns where it stopped. */
-HC_ALWAYS_INLINE size_t recall_while(const memo *memos, hc_values values, size_t at, size_t words,
+HC_ALWAYS_INLINE size_t recall_while(memo_table memos, hc_values values, size_t at, size_t words,
                                      uint64_t *restrict codes)
 {
 #pragma GCC unroll 2
@@ -159,23 +174,23 @@ HC_ALWAYS_INLINE size_t recall_while(const memo *memos, hc_values values, size_t
 
 /* Returns the index of the first value from `at` on that has no memo, or else their number. Values are compared in as
  * many words as the longest one so far has needed: a choice for each would be a branch that cannot be predicted. */
-HC_ALWAYS_INLINE size_t recall_of_type(const memo *memos, hc_values values, size_t at, size_t *longest,
+HC_ALWAYS_INLINE size_t recall_of_type(memo_table memos, hc_values values, size_t at, size_t *longest,
                                        uint64_t *restrict codes)
 {
     for (;;) {
         at = *longest <= 8    ? recall_while(memos, values, at, 1, codes)
              : *longest <= 16 ? recall_while(memos, values, at, 2, codes)
-             : *longest <= 24 ? recall_while(memos, values, at, 3, codes)
+             : *longest <= 32 ? recall_while(memos, values, at, 4, codes)
                               : recall_while(memos, values, at, MEMO_WORDS, codes);
         size_t size = at < values.count ? raw_value(&values, at).size : 0;
-        if (size <= *longest || size > sizeof memos->words)
+        if (size <= *longest || size > sizeof memos.places->words)
             return at;
         *longest = size;
     }
 }
 
 /* Not inlined, so that its loops have the registers to themselves. */
-__attribute__((noinline)) static size_t recall(const memo *memos, const hc_values *values, size_t at, size_t *longest,
+__attribute__((noinline)) static size_t recall(memo_table memos, const hc_values *values, size_t at, size_t *longest,
                                                uint64_t *restrict codes)
 {
     return values->type.storage == HC_STORED_VIEW
@@ -189,13 +204,14 @@ static void remember(hc_key_coder *coder, hc_view raw, uint64_t code)
     memo made = {.code = code};
     if (raw.size > sizeof made.words)
         return;
-    size_t place = memo_for(raw, MEMO_WORDS, &made);
-    const memo *first = &coder->memos[place];
-    const memo *second = &coder->memos[place ^ 1];
+    size_t place = memo_for(coder->memos, raw, MEMO_WORDS, &made);
+    coder->memos_made++;
+    const memo *first = &coder->memos.places[place];
+    const memo *second = &coder->memos.places[place ^ 1];
     if (is_memo_of(first, &made, MEMO_WORDS) || !first->code)
-        coder->memos[place] = made;
+        coder->memos.places[place] = made;
     else
-        coder->memos[place ^ (is_memo_of(second, &made, MEMO_WORDS) || !second->code || code & 1)] = made;
+        coder->memos.places[place ^ (is_memo_of(second, &made, MEMO_WORDS) || !second->code || code & 1)] = made;
 }
 
 /* Leaves the code to the table, by staging the form, unless it is a whole number in range. A bad value is no error
@@ -232,15 +248,30 @@ static hc_status code_staged(hc_key_coder *coder, const hc_values *values, bool 
     return HC_OK;
 }
 
+/* Starts them anew for another type, or in a larger table. */
+static hc_status prepare_memos(hc_key_coder *coder, const hc_values *values, hc_bucket bucket, hc_error *error)
+{
+    unsigned bits = HC_MAX(coder->memos.bits, FIRST_MEMO_BITS);
+    coder->values_met += values->count;
+    if (coder->poor_batches < POOR_BATCHES_TRIED && coder->memos_made * PLACES_PER_MEMO > (size_t)1 << bits)
+        while (bits < MOST_MEMO_BITS && coder->values_met / VALUES_PER_PLACE >> bits >= 2)
+            bits++;
+    if (bits == coder->memos.bits && memcmp(&coder->memo_type, &values->type, sizeof values->type) == 0 &&
+        coder->memo_bucket == bucket)
+        return HC_OK;
+    free(coder->memos.places);
+    coder->memos = (memo_table){hc_calloc_lines((size_t)1 << bits, sizeof(memo)), bits};
+    coder->memos_made = 0;
+    coder->memo_type = values->type;
+    coder->memo_bucket = bucket;
+    return coder->memos.places ? HC_OK : hc_fail_no_memory(error);
+}
+
 static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket bucket, uint64_t *codes,
                          hc_error *error)
 {
     const hc_values values = *given;
-    if (coder->memo_type.width &&
-        (memcmp(&coder->memo_type, &values.type, sizeof values.type) != 0 || coder->memo_bucket != bucket))
-        memset(coder->memos, 0, sizeof coder->memos);
-    coder->memo_type = values.type;
-    coder->memo_bucket = bucket;
+    HC_TRY(prepare_memos(coder, given, bucket, error));
     hc_staged_forms *staged = &coder->staged;
     hc_staged_forms_clear(staged);
     bool uses_memos = coder->poor_batches < POOR_BATCHES_TRIED;
@@ -264,7 +295,7 @@ static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket 
     }
     missed += staged->count;
     HC_TRY(code_staged(coder, &values, uses_memos, codes, error));
-    bool is_poor = !uses_memos || (missed > HC_LENGTH(coder->memos) / 4 && missed > values.count / 4 * 3);
+    bool is_poor = !uses_memos || (missed > HC_BATCH_ROWS / 8 && missed > values.count / 4 * 3);
     coder->poor_batches = is_poor ? (coder->poor_batches + 1) % BATCHES_WITHOUT_MEMOS : 0;
     return HC_OK;
 }
