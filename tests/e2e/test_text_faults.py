@@ -96,6 +96,17 @@ def test_a_cut_at_any_length_fails_unless_it_is_between_members(headcount, codec
 
 
 @pytest.mark.parametrize("codec", CODECS)
+def test_a_compressed_file_that_is_large_enough_to_map_is_read_to_its_end(headcount, codec):
+    rng = random.Random(1)
+    members = [CODECS[codec](b"".join(b"k%x\n" % rng.getrandbits(512) for _ in range(25_000))) for _ in range(3)]
+    whole = CODECS[codec](b"id\n") + b"".join(members)
+    assert len(whole) > 4 << 20
+    for threads in "1", "3":
+        assert headcount.count(write("t", whole), "--threads", threads)["values"] == 75_000
+        assert "ends early" in headcount.refusal("count", write("t", whole[:-1]), "--threads", threads)
+
+
+@pytest.mark.parametrize("codec", CODECS)
 def test_what_follows_the_last_member_is_not_ignored(headcount, codec):
     assert f"the {codec} data is damaged" in headcount.refusal(
         "count", write("t", CODECS[codec](b"id\n1\n") + b"2\n3\n4\n")
