@@ -22,7 +22,7 @@ COUNTER_IDS = {
 }
 TABLE_ROWS = 100_000_000
 TABLE_IDS = {"BIGINT": INTEGER, "VARCHAR": "'user-' || hash(i) % 100000000"}
-TABLE_GROUPS = 1000
+TABLE_GROUPS = (1, 10, 1000)
 
 
 def counter_seconds(kind: str, path: Path, per_call: int, expected: int) -> float:
@@ -60,17 +60,17 @@ def counter(setting: Setting) -> str:
     return table(rows)
 
 
-def answers(database: duck.DuckDBPyConnection, aggregate: str, grouped: bool) -> Estimates:
-    query = f"select {'team, ' * grouped}{aggregate} from events {'group by team' * grouped}"
+def answers(database: duck.DuckDBPyConnection, aggregate: str, groups: int) -> Estimates:
+    query = f"select {f'team{groups}, ' * (groups > 1)}{aggregate} from events group by all"
     return {tuple(row[:-1]): row[-1] for row in database.execute(query).fetchall()}
 
 
-def timed(database: duck.DuckDBPyConnection, function: str, grouped: bool) -> Result:
+def timed(database: duck.DuckDBPyConnection, function: str, groups: int) -> Result:
     estimates: Estimates = {}
 
     def run() -> float:
         started = time.perf_counter()
-        estimates.update(answers(database, f"{function}(id)", grouped))
+        estimates.update(answers(database, f"{function}(id)", groups))
         return time.perf_counter() - started
 
     return Result(best_of(run), 0, estimates)
@@ -83,14 +83,16 @@ def duckdb(setting: Setting) -> str:
     for name, value in TABLE_IDS.items():
         with duck.connect(config={"allow_unsigned_extensions": True, "threads": setting.threads}) as database:
             database.load_extension(extension)
-            database.sql(f"""create table events as select {value} as id, (hash(i, 1) % {TABLE_GROUPS})::integer as team
+            teams = ", ".join(f"(hash(i, 1) % {groups})::integer as team{groups}" for groups in TABLE_GROUPS)
+            database.sql(f"""create table events as select {value} as id, {teams}
                              from range({setting.scaled(TABLE_ROWS)}) rows(i)""")
-            for grouped in False, True:
-                ours, theirs = (timed(database, call, grouped) for call in ("hc_count", "approx_count_distinct"))
-                truth = answers(database, "count(distinct id)", grouped)
+            for groups in TABLE_GROUPS:
+                grouped = groups > 1
+                ours, theirs = (timed(database, call, groups) for call in ("hc_count", "approx_count_distinct"))
+                truth = answers(database, "count(distinct id)", groups)
                 rows.append(
                     {
-                        "IDs": f"{name}, {TABLE_GROUPS:,} groups" if grouped else name,
+                        "IDs": f"{name}, {groups:,} groups" if grouped else name,
                         "hc_count": duration(ours.seconds),
                         "approx_count_distinct": duration(theirs.seconds),
                         "Ratio": f"{ours.seconds / theirs.seconds:.2f}×",

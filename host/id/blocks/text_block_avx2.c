@@ -118,13 +118,12 @@ HC_TARGET_AVX2 uint64_t hc_count_text_block_avx2(const hc_view *texts, hc_id_rul
     return count_text_block(texts, rule, counters);
 }
 
-/* The hash of each double's form: see HC_TAG_FLOAT. */
-LANES_FUNCTION lanes hash_fractions(lanes bits)
+/* The payload of each double's form: see HC_TAG_FLOAT. */
+LANES_FUNCTION lanes payloads_of(lanes bits)
 {
     const lanes backwards = {0x0001020304050607, 0x08090a0b0c0d0e0f, 0x0001020304050607, 0x08090a0b0c0d0e0f};
     lanes ordered = bits ^ ((0 - (bits >> 63)) | UINT64_C(1) << 63);
-    lanes payload = (lanes)_mm256_shuffle_epi8((__m256i)ordered, (__m256i)backwards);
-    return avalanche(mix_round(all_lanes(HC_TAG_FLOAT + PRIME5 + sizeof(double)), xxh_round(all_lanes(0), payload)));
+    return (lanes)_mm256_shuffle_epi8((__m256i)ordered, (__m256i)backwards);
 }
 
 /* For whole numbers below 2^53. The exponent says how far the point stands from the significand's end. */
@@ -140,6 +139,9 @@ HC_TARGET_AVX2 uint64_t hc_count_real_block_avx2(const hc_values *values, uint64
     bool is_narrow = values->type.storage == HC_STORED_FLOAT;
     __m256d limit = _mm256_set1_pd(is_narrow ? 0x1p24 : 0x1p53);
     const void *data = values->data;
+    lanes payloads[HC_NUMBER_BLOCK / LANES];
+    lanes is_fraction[HC_NUMBER_BLOCK / LANES];
+    lanes any_fraction = {0};
     uint64_t left = 0;
     for (size_t i = 0; i < HC_NUMBER_BLOCK; i += LANES) {
         __m256d numbers = is_narrow ? _mm256_cvtps_pd(_mm_loadu_ps((const float *)data + i))
@@ -147,11 +149,22 @@ HC_TARGET_AVX2 uint64_t hc_count_real_block_avx2(const hc_values *values, uint64
         __m256d sizes = _mm256_andnot_pd(_mm256_set1_pd(-0.0), numbers);
         left |= (uint64_t)_mm256_movemask_pd(_mm256_cmp_pd(sizes, limit, _CMP_NLT_UQ)) << i;
         __m256d whole = _mm256_round_pd(numbers, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
-        __m256d is_fraction = _mm256_cmp_pd(numbers, whole, _CMP_NEQ_OQ);
-        __m256d found = (__m256d)integers_of((lanes)numbers);
-        if (_mm256_movemask_pd(is_fraction))
-            found = _mm256_blendv_pd(found, (__m256d)hash_fractions((lanes)numbers), is_fraction);
-        memcpy(counters + i, &found, sizeof found);
+        any_fraction |= is_fraction[i / LANES] = (lanes)_mm256_cmp_pd(numbers, whole, _CMP_NEQ_OQ);
+        payloads[i / LANES] = payloads_of((lanes)numbers);
+        _mm256_storeu_si256((__m256i_u *)(counters + i), (__m256i)integers_of((lanes)numbers));
+    }
+    if (lanes_equal(any_fraction, 0) == EVERY_LANE)
+        return left;
+    /* The ordinary multiplier keeps some vectors ahead. */
+    const size_t ahead = 4;
+    for (size_t v = 0; v < ahead; v++)
+        payloads[v] = xxh_round(all_lanes(0), payloads[v]);
+    for (size_t v = 0; v < HC_LENGTH(payloads); v++) {
+        if (v + ahead < HC_LENGTH(payloads))
+            round_beside(0, &payloads[v + ahead], &payloads[v + ahead]);
+        lanes hashes = avalanche(mix_round(all_lanes(HC_TAG_FLOAT + PRIME5 + sizeof(double)), payloads[v]));
+        __m256i_u *found = (__m256i_u *)(counters + v * LANES);
+        *found = _mm256_blendv_epi8(*found, (__m256i)hashes, (__m256i)is_fraction[v]);
     }
     return left;
 }
