@@ -90,6 +90,9 @@ def test_a_footer_changes_no_byte_however_the_file_is_read(headcount, table, foo
         ("id,c,n\nShell,NL,5\nTotal,,7\n", 2),
         ("id,n\nShell,5\nBP,6\nTotal,20\n\n", 3),
         ("id,n\nAnn,5\nBo,6\n,\nMax,2\n", 3),
+        ("id,n\nphone-14,5\nphone-15-pro-max,6\n", 2),
+        ("id,n\nAnn,5\nBo,6\nMax,11\n", 3),
+        ("id\n5\n10\n15 min\n", 3),
         (TABLE + "Total,FR,7\n", 5),
         (TABLE + "guest,,\n", 5),
         (TABLE + ",,\n5,,\n", 5),
@@ -104,7 +107,7 @@ def test_a_footer_changes_no_byte_however_the_file_is_read(headcount, table, foo
         ('id\tq\n1\t"two\nlines"\n2\tx\n', 2),
         ("id,2025,2026\n1,2,3\n", 1),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_rows_that_resemble_something_else_are_counted(headcount, text, values):
     assert counts(headcount, text, "-c", "id")[1] == values
@@ -150,13 +153,18 @@ def test_keep_rows_gives_totals_and_empty_rows_back(headcount):
         ('a - "GET /" "B (x; y)"\na - "GET /b" "C (x; y)"\n', "--no-header -c 1", {"--delimiter ' '": 1}),
         ("1,5;2\n2,5;2\n", "--no-header -c 2", {"--delimiter ';'": 1}),
         (LONG + "DE Total,,12\n5,FR,1\n", "-c country -c id", {"--on-bad-row skip": 5, "--keep-rows": 6}),
+        (
+            "id,n\nAnn,5\nBo,6\nDE Total,11\nCy,1\nDi,2\nFR Total,3\nGrand Total,14\n",
+            "-c id",
+            {"--on-bad-row skip": 4, "--keep-rows": 7},
+        ),
         ("id,n\n1,5\n2,6\nTotal,11\nSpread,5.5", "-c id", {"--skip-footer 2": 2, "--keep-rows": 4}),
         ('id\tq\n1\t"best\n2\tx\n3\t12"\n', "-c id", {"--quote none": 3, "--quote '\"'": 1}),
         (LONG + '5,"a \\"b\\"",1\n', "-c id", {"--escape '\\'": 5}),
         (LONG + '5,"a" b,1\n', "-c id", {"--quote none": 5}),
         ('Export\n{"id": 1}\n{"id": 2}\n', "-c id", {"--skip-rows 1": 2}),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_file_with_two_meanings_stops_and_each_flag_gives_one(headcount, text, flags, readings):
     message = headcount.refusal("count", write("t", text), *flags.split())

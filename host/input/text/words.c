@@ -103,18 +103,37 @@ bool hc_is_any_null_word(hc_view value)
     return hc_is_null_word(value) || hc_may_be_null_word(value) || hc_view_equals(value, hc_view_of("\\N"));
 }
 
-/* scanner.c knows the first and last letters of these and of the null words. */
-bool hc_is_total_word(hc_view value)
+static hc_view without_last_mark(hc_view value)
 {
     value.size -= value.size && (value.data[value.size - 1] == ':' || value.data[value.size - 1] == '.');
-    hc_view word = last_word(value, " -");
-    return !hc_has_digit(word) &&
-           IS_ANY_OF(word, hc_loosely_equals, "total", "totals", "subtotal", "subtotals", "sum", "summary", "overall",
-                     "count", "average", "avg", "mean", "median", "min", "minimum", "max", "maximum", "stdev", "stddev",
-                     "deviation", "variance", "gesamt", "insgesamt", "ergebnis", "gesamtergebnis", "summe",
-                     "gesamtsumme", "zwischensumme", "anzahl", "mittelwert", "durchschnitt", "totaal", "gemiddelde",
-                     "totale", "totaux", "somme", "moyenne", "suma", "promedio", "summa", "razem", "toplam", "Итого",
-                     "Всего", "合計", "合计", "总计", "平均", "합계");
+    return value;
+}
+
+/* scanner.c knows the first and last letters of these, of the statistics and of the null words. */
+bool hc_is_sum_word(hc_view value)
+{
+    return IS_ANY_OF(last_word(without_last_mark(value), " -"), hc_loosely_equals, "total", "totals", "subtotal",
+                     "subtotals", "sum", "gesamt", "insgesamt", "ergebnis", "gesamtergebnis", "summe", "gesamtsumme",
+                     "zwischensumme", "totaal", "totale", "totaux", "somme", "suma", "summa", "razem", "toplam",
+                     "Итого", "Всего", "合計", "合计", "总计", "합계");
+}
+
+/* These also end many an ID, such as "15 min" or "word-count". So after other words they need a capital, as a
+ * spreadsheet gives them. */
+static bool is_statistic(hc_view value)
+{
+    value = without_last_mark(value);
+    hc_view word = last_word(value, " ");
+    bool has_capital = word.size && word.data[0] >= 'A' && word.data[0] <= 'Z';
+    return IS_ANY_OF(has_capital ? word : value, hc_loosely_equals, "summary", "overall", "count", "average", "avg",
+                     "mean", "median", "min", "minimum", "max", "maximum", "stdev", "stddev", "deviation",
+                     "standard deviation", "variance", "anzahl", "mittelwert", "durchschnitt", "gemiddelde", "moyenne",
+                     "promedio", "平均");
+}
+
+bool hc_is_total_word(hc_view value)
+{
+    return !hc_has_digit(last_word(value, " -")) && (hc_is_sum_word(value) || is_statistic(value));
 }
 
 bool hc_is_type_name(hc_view value)

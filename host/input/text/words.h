@@ -23,7 +23,9 @@ bool hc_is_null_word(hc_view value);
 bool hc_may_be_null_word(hc_view value);
 /* Any of those, or \N. */
 bool hc_is_any_null_word(hc_view value);
-/* "Total", "Sum:", "DE Total", "Average". */
+/* "Total", "Sum:", "DE Total". */
+bool hc_is_sum_word(hc_view value);
+/* Those, and "Average", "count" or "DE Max". */
 bool hc_is_total_word(hc_view value);
 /* "UInt64", "Nullable(String)", "varchar". */
 bool hc_is_type_name(hc_view value);

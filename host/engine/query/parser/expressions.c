@@ -247,7 +247,8 @@ hc_status hc_take_call(hc_parser *parser, unsigned depth, const hc_expression **
     hc_expression draft = {.function = hc_function_at(start)};
     parser->at = strchr(start, '(') + 1;
     hc_status status = take_arguments(parser, depth, &draft);
-    if (status == HC_OK && draft.function == &hc_nullif_function && draft.arguments[1]->kind != HC_LITERAL)
+    if (status == HC_OK && draft.function == &hc_nullif_function && draft.argument_count == 2 &&
+        draft.arguments[1]->kind != HC_LITERAL)
         status = compare_for_nullif(parser, &draft);
     if (status == HC_OK &&
         (status = hc_add_call(parser, draft, hc_text_between(start, parser->at), call)) == HC_BAD_USAGE)

@@ -184,22 +184,65 @@ static double number_at(const hc_csv_layout *layout, hc_view row, size_t field)
     return hc_parse_nearest_real(value, traits ? ',' : '.', 0, &number) == HC_NUMBER_READ ? number : 0;
 }
 
-/* Among words, Total may be a name, so only its number can show it to be a total: that is the sum of the rows above.
- * Of a longer file only the head's rows are at hand, and the number must reach their sum. */
-static bool holds_sum(const head_columns *columns, hc_view line, size_t field)
+/* The numbers of some rows, added up by their fields. */
+typedef struct {
+    double sums[MOST_SUMMED_FIELDS];
+    size_t terms[MOST_SUMMED_FIELDS];
+} row_sums;
+
+static void add_row(const hc_csv_layout *layout, hc_view row, row_sums *above)
 {
-    const hc_csv_layout *layout = columns->layout;
-    double total = number_at(layout, line, field), sum = 0;
-    size_t terms = 0;
-    hc_view text = columns->head, written;
-    for (hc_csv_row row; total != 0 && hc_csv_next_row(&layout->dialect, &text, &written, &row);) {
-        if (hc_view_starts_with(written, line))
-            return terms > 1 && fabs(total - sum) <= 1e-6 * fabs(sum);
-        double term = hc_csv_find_total(layout, written) == HC_NOWHERE ? number_at(layout, written, field) : 0;
-        sum += term;
-        terms += term != 0;
+    for (size_t field = 0; field < HC_MIN(layout->least_fields, MOST_SUMMED_FIELDS); field++) {
+        double term = number_at(layout, row, field);
+        above->sums[field] += term;
+        above->terms[field] += term != 0;
     }
-    return terms > FEWEST_TERMS_OF_LONG_SUM && sum > 0 && total >= sum;
+}
+
+/* Among words, Total may be a name, so only its number can show it to be a total: that is the sum of the rows above.
+ * If only the first of those are at hand, the number must reach their sum. */
+static bool holds_sum(const hc_csv_layout *layout, hc_view row, size_t total, const row_sums *above, bool are_all)
+{
+    bool holds = false;
+    for (size_t field = 0; field < MOST_SUMMED_FIELDS; field++) {
+        double sum = above->sums[field];
+        double number = sum != 0 ? number_at(layout, row, field) : 0;
+        holds |= are_all ? above->terms[field] > 1 && fabs(number - sum) < 1e-6 * fabs(sum)
+                         : above->terms[field] > FEWEST_TERMS_OF_LONG_SUM && sum > 0 && number >= sum;
+    }
+    return holds && hc_is_sum_word(hc_csv_field_of(&layout->dialect, row, total));
+}
+
+static bool sums_up_file(const hc_csv_layout *layout, hc_view head, hc_view line, size_t total)
+{
+    row_sums above = {0};
+    hc_view written;
+    for (hc_csv_row row; hc_csv_next_row(&layout->dialect, &head, &written, &row);) {
+        if (hc_view_starts_with(written, line))
+            return holds_sum(layout, line, total, &above, true);
+        if (hc_csv_find_total(layout, written) == HC_NOWHERE)
+            add_row(layout, written, &above);
+    }
+    return holds_sum(layout, line, total, &above, false);
+}
+
+bool hc_csv_has_subtotal(const hc_csv_layout *layout, hc_view head, size_t field)
+{
+    row_sums above = {0};
+    bool follows_one = false;
+    hc_view written;
+    for (hc_csv_row row; hc_csv_next_row(&layout->dialect, &head, &written, &row);) {
+        size_t total = hc_csv_find_total(layout, written);
+        if (total == HC_NOWHERE && follows_one && row.filled > 1)
+            return true;
+        if (total == HC_NOWHERE) {
+            add_row(layout, written, &above);
+        } else if (total == field && hc_is_sum_word(hc_csv_field_of(&layout->dialect, written, total))) {
+            follows_one |= holds_sum(layout, written, total, &above, true);
+            above = (row_sums){0};
+        }
+    }
+    return false;
 }
 
 typedef enum {
@@ -225,13 +268,8 @@ static footer_line judge_line(head_columns *columns, hc_view line)
     if ((!fits || (is_list && !strchr("#-=+|:", line.data[0]))) && hc_is_remark(line))
         return NO_ROW;
     size_t total = hc_csv_find_total(layout, line);
-    if (total != HC_NOWHERE && is_coded(columns, total))
-        return NO_ROW;
-    for (size_t field = 0; total != HC_NOWHERE && field < HC_MIN(row.fields, MOST_SUMMED_FIELDS); field++)
-        if (holds_sum(columns, line, field))
-            return NO_ROW;
     if (total != HC_NOWHERE)
-        return UNPROVEN_TOTAL;
+        return is_coded(columns, total) || sums_up_file(layout, columns->head, line, total) ? NO_ROW : UNPROVEN_TOTAL;
     if (is_list)
         return DATA;
     hc_view text;

@@ -26,6 +26,8 @@ static inline bool hc_csv_nearly_all(const hc_csv_looks *looks, size_t count)
 hc_view hc_csv_field_of(const hc_csv_dialect *dialect, hc_view row, size_t field);
 /* The field that holds the row's only text, if that is a word such as "Total"; or HC_NOWHERE. */
 size_t hc_csv_find_total(const hc_csv_layout *layout, hc_view row);
+/* Whether a total in that field holds the sum of the rows before it, and more rows follow. */
+bool hc_csv_has_subtotal(const hc_csv_layout *layout, hc_view head, size_t field);
 /* The rule, or the line of types or of units, that `head` starts with; or nothing. */
 hc_view hc_csv_find_subheader(const hc_csv_layout *layout, hc_view head);
 /* Where the lines start that end `tail` and are no rows: empty ones, remarks, totals, and notes below an empty row.

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "input/csv/rows/non_rows.h"
+#include "input/text/words.h"
 
 enum {
-    MOST_LIKE_WORDS = 32
+    MOST_LIKE_WORDS = 32,
+    ROWS_SEARCHED_FOR_SUBTOTAL = 256 /* each costs a small file about as much as counting ten does */
 };
 
 static void number_marks(hc_csv_scanner *scanner)
@@ -115,6 +117,16 @@ static uint8_t signs_of_totals(const hc_csv_scanner *scanner, const hc_staged_co
     return like_words > MOST_LIKE_WORDS ? HC_CSV_SIGN_OF_TOTAL | HC_CSV_SIGN_OF_SUM : HC_CSV_SIGNS_OF_TOTAL;
 }
 
+static bool has_subtotal(const hc_csv_scanner *scanner, const hc_staging *head, size_t selected)
+{
+    const hc_staged_column *column = &head->columns[selected];
+    const hc_view *values = (const hc_view *)column->values.data;
+    for (size_t row = 0; row < HC_MIN(column->present, ROWS_SEARCHED_FOR_SUBTOTAL); row++)
+        if (hc_csv_signs_of(scanner, values[row]) & HC_CSV_SIGNS_OF_TOTAL && hc_is_sum_word(values[row]))
+            return hc_csv_has_subtotal(scanner->layout, head->text, scanner->selection->fields[selected]);
+    return false;
+}
+
 bool hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
 {
     const hc_selection *selection = scanner->selection;
@@ -136,7 +148,7 @@ bool hc_csv_scanner_learn(hc_csv_scanner *scanner, const hc_staging *head)
             continue;
         if (selection->fields[i] == 0 && hc_csv_nearly_all(&looks, looks.coded))
             scanner->signs_of_column[i] |= HC_CSV_SIGN_OF_REMARK;
-        if (hc_csv_nearly_all(&looks, looks.typed)) {
+        if (hc_csv_nearly_all(&looks, looks.typed) || has_subtotal(scanner, head, i)) {
             scanner->signs_of_column[i] |= signs_of_totals(scanner, column);
             scanner->awaits_totals = true;
         }
