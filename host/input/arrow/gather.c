@@ -50,11 +50,7 @@ static hc_status pad_texts(hc_arrow_gatherer *gatherer, hc_error *error)
     size_t count = gatherer->unpadded.size / sizeof *texts;
     if (!count)
         return HC_OK;
-    size_t in_order = 1;
-    while (in_order < count && by_buffer_and_start(&texts[in_order - 1], &texts[in_order]) <= 0)
-        in_order++;
-    if (in_order < count)
-        qsort(texts, count, sizeof *texts, by_buffer_and_start);
+    qsort(texts, count, sizeof *texts, by_buffer_and_start);
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         if (!i || texts[i].buffer_end != texts[i - 1].buffer_end)
@@ -167,26 +163,6 @@ HC_ALWAYS_INLINE bool lend_short_views(const uint8_t *views, const int64_t *list
     return !(signs >> 63);
 }
 
-/* For long texts that all lie in the first one's buffer. */
-HC_ALWAYS_INLINE bool lend_long_views(const view_array *array, const uint8_t *views, const int64_t *list,
-                                      hc_view *restrict texts)
-{
-    uint32_t number = hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE + VIEW_BUFFER_AT);
-    hc_view buffer = array->buffers[HC_MIN(number, array->buffer_count)];
-    uint64_t signs = 0;
-    uint32_t other_numbers = 0;
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < BLOCK; i++) {
-        const uint8_t *view = views + (list ? list[i] : i) * VIEW_SIZE;
-        uint64_t size = hc_load_le32(view);
-        uint64_t offset = hc_load_le32(view + VIEW_OFFSET_AT);
-        texts[i] = (hc_view){buffer.data + offset, size};
-        signs |= (size - (MOST_INLINE_BYTES + 1)) | (buffer.size - offset - size);
-        other_numbers |= hc_load_le32(view + VIEW_BUFFER_AT) ^ number;
-    }
-    return !(signs >> 63) && !other_numbers;
-}
-
 /* Short and long texts may take turns at random, so masks choose between the two. */
 HC_ALWAYS_INLINE bool lend_any_views(const view_array *array, const uint8_t *views, const int64_t *list,
                                      hc_view *restrict texts)
@@ -207,14 +183,12 @@ HC_ALWAYS_INLINE bool lend_any_views(const view_array *array, const uint8_t *vie
     return !(signs >> 63);
 }
 
-/* `*is_mixed` says that an earlier block of the batch was of neither simple kind, so that those are not tried again. */
-HC_ALWAYS_INLINE bool lend_views(const view_array *array, const uint8_t *views, const int64_t *list, bool *is_mixed,
+/* `*has_long` says that an earlier block of the batch had a long text. */
+HC_ALWAYS_INLINE bool lend_views(const view_array *array, const uint8_t *views, const int64_t *list, bool *has_long,
                                  hc_view *restrict texts)
 {
-    bool starts_short = hc_load_le32(views + (list ? *list : 0) * VIEW_SIZE) <= MOST_INLINE_BYTES;
-    *is_mixed = *is_mixed ||
-                !(starts_short ? lend_short_views(views, list, texts) : lend_long_views(array, views, list, texts));
-    return !*is_mixed || lend_any_views(array, views, list, texts);
+    *has_long = *has_long || !lend_short_views(views, list, texts);
+    return !*has_long || lend_any_views(array, views, list, texts);
 }
 
 static hc_status lend_view(hc_arrow_gatherer *gatherer, const view_array *array, const uint8_t *view, hc_view *text,
@@ -241,15 +215,15 @@ static hc_status gather_views(hc_arrow_gatherer *gatherer, hc_arrow_picks picks,
     const view_array array = listed; /* which the stores below cannot change */
     /* A short text in one of the array's last views lacks its padding. */
     int64_t padded_views = from->length - HC_PADDING / VIEW_SIZE;
-    bool is_mixed = false;
+    bool has_long = false;
     hc_view *texts = (hc_view *)gatherer->values.data;
     for (size_t first = 0; first < picks.count; first += BLOCK) {
         size_t end = HC_MIN(first + BLOCK, picks.count);
         bool is_lent = end - first == BLOCK && (picks.listed || picks.first + (int64_t)end <= padded_views);
         for (size_t i = first; picks.listed && i < end; i++)
             is_lent &= picks.list[i] < padded_views;
-        if (is_lent && (picks.listed ? lend_views(&array, views, picks.list + first, &is_mixed, texts + first)
-                                     : lend_views(&array, views + (picks.first + first) * VIEW_SIZE, NULL, &is_mixed,
+        if (is_lent && (picks.listed ? lend_views(&array, views, picks.list + first, &has_long, texts + first)
+                                     : lend_views(&array, views + (picks.first + first) * VIEW_SIZE, NULL, &has_long,
                                                   texts + first)))
             continue;
         for (size_t i = first; i < end; i++)
