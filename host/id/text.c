@@ -159,24 +159,14 @@ hc_view hc_spell_large_unsigned(uint64_t number, uint8_t space[HC_LARGE_SPELLING
     return (hc_view){space + HC_LARGE_SPELLING_SIZE - size, size};
 }
 
-uint8_t *hc_spell_date(uint8_t *at, int64_t days)
+hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error)
 {
     hc_date date = hc_date_from_days(days);
     if (date.year < 0 || date.year > 9999)
-        return NULL;
+        return hc_buffer_print(text, error, "%+05" PRId64 "-%02d-%02d", date.year, date.month, date.day);
     /* Without printf, which would cost more than all the rest of counting a date. */
     uint64_t digits = hc_spell_eight_digits((uint64_t)(date.year * 100 + date.month) * 100 + (uint64_t)date.day);
     uint64_t year_and_month = (digits & UINT32_MAX) | (digits >> 32 & 0xffff) << 40 | hc_load_le64("\0\0\0\0-\0\0-");
-    memcpy(at, &year_and_month, sizeof year_and_month);
-    memcpy(at + sizeof year_and_month, &(uint16_t){(uint16_t)(digits >> 48)}, sizeof(uint16_t));
-    return at + strlen("YYYY-MM-DD");
-}
-
-hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error)
-{
-    uint8_t spelled[sizeof "YYYY-MM-DD" - 1];
-    if (hc_spell_date(spelled, days))
-        return hc_buffer_append(text, spelled, sizeof spelled, error);
-    hc_date date = hc_date_from_days(days);
-    return hc_buffer_print(text, error, "%+05" PRId64 "-%02d-%02d", date.year, date.month, date.day);
+    HC_TRY(hc_buffer_append_le(text, year_and_month, sizeof year_and_month, error));
+    return hc_buffer_append_le(text, digits >> 48, 2, error);
 }

@@ -54,8 +54,6 @@ static inline uint64_t hc_spell_eight_digits(uint64_t number)
     return tens | (twos - 10 * tens) << 8 | UINT64_C(0x3030303030303030);
 }
 
-/* Writes YYYY-MM-DD, and returns its end; or NULL for a year outside 0000 to 9999. */
-uint8_t *hc_spell_date(uint8_t *at, int64_t days);
 /* ISO 8601, which gives a year outside 0000 to 9999 a sign. */
 hc_status hc_append_date(int64_t days, hc_buffer *text, hc_error *error);
 

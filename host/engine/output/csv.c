@@ -5,7 +5,6 @@
 
 #include "base/text/text.h"
 #include "engine/output/formats.h"
-#include "engine/query/keys.h"
 
 enum {
     CELLS_PER_BATCH = 1024
@@ -116,8 +115,6 @@ static hc_view spell_other(hc_printer *printer, const hc_table_field *field, siz
         return (hc_view){words[*cell], strlen("false") - *cell};
     if (!field->label)
         return text_up_to(space, field->type == HC_CELL_REAL ? hc_spell_share(space, hc_field_real(field, row)) : NULL);
-    if (field->type == HC_CELL_DATE && (field->bucket == HC_BUCKET_DAY || field->bucket == HC_BUCKET_NONE))
-        return text_up_to(space, hc_spell_date(space, (int32_t)hc_load_le32(cell)));
     hc_view label = hc_printer_label(printer, field, row);
     if (label.size > HC_NUMBER_SPACE || !has_plain_ends(label) || has_special_byte(label))
         return (hc_view){0};

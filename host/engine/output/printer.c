@@ -10,6 +10,7 @@
 
 enum {
     BYTES_PER_TASK = 1 << 18,
+    KNOWN_LABELS = 1 << 10,
     CELLS_PER_PART = 1 << 12 /* of streamed rows, which are printed while they are in the cache */
 };
 
@@ -24,6 +25,7 @@ static void free_printer(hc_printer *printer)
 {
     hc_buffer_free(&printer->text);
     hc_buffer_free(&printer->label);
+    hc_buffer_free(&printer->known_labels);
 }
 
 hc_status hc_printer_end(hc_printer *printer, hc_replacement *file, hc_error *error)
@@ -104,15 +106,45 @@ void hc_print_escaped(hc_printer *printer, hc_view text)
     hc_print_bytes(printer, hc_view_from(text, start));
 }
 
-hc_view hc_printer_label(hc_printer *printer, const hc_table_field *field, size_t row)
+static hc_view make_label(hc_printer *printer, const hc_table_field *field, size_t row)
 {
-    if (!field->label)
-        return hc_field_text(field, row);
     static const uint8_t nothing[HC_PADDING];
     hc_view label = {nothing, 0};
     hc_error ignored;
     printer->failed |= hc_field_label(field, row, &printer->label, &label, &ignored) != HC_OK;
     return label;
+}
+
+/* A key's values come again and again, as the days do in each country's rows. So a printer keeps the last label that
+ * it has made for each of KNOWN_LABELS places. */
+typedef struct {
+    uint64_t cell;
+    uint32_t meaning; /* all else that the label depends on; 0 for none */
+    uint32_t size;
+    uint8_t text[HC_NUMBER_SPACE];
+} known_label;
+
+hc_view hc_printer_label(hc_printer *printer, const hc_table_field *field, size_t row)
+{
+    if (!field->label)
+        return hc_field_text(field, row);
+    hc_error ignored;
+    if (field->width > sizeof(uint64_t) || field->misfits.size ||
+        (!printer->known_labels.size &&
+         hc_buffer_extend_with_zeros(&printer->known_labels, KNOWN_LABELS * sizeof(known_label), &ignored) != HC_OK))
+        return make_label(printer, field, row);
+    uint64_t cell = hc_load_le64(hc_field_cell(field, row)) & UINT64_MAX >> (64 - 8 * field->width);
+    uint32_t meaning = (uint32_t)field->type << 16 | (uint32_t)field->bucket << 8 | field->scale;
+    known_label *known =
+        (known_label *)printer->known_labels.data + (cell + meaning) * HC_SPREAD / (UINT64_MAX / KNOWN_LABELS + 1);
+    if (known->cell != cell || known->meaning != meaning) {
+        hc_view label = make_label(printer, field, row);
+        if (label.size > sizeof known->text)
+            return label;
+        *known = (known_label){cell, meaning, (uint32_t)label.size};
+        memcpy(known->text, label.data, sizeof known->text);
+    }
+    return (hc_view){known->text, known->size};
 }
 
 bool hc_field_is_group(const hc_table_field *field)

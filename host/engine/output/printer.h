@@ -10,6 +10,7 @@
 typedef struct {
     hc_buffer text;
     hc_buffer label;
+    hc_buffer known_labels;
     bool failed;
 } hc_printer;
 
