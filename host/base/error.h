@@ -26,6 +26,14 @@ HC_PRINTF(2) void hc_error_append(hc_error *error, const char *format, ...);
     hc_fail(error, HC_OUT_OF_MEMORY,                                                                                  \
             "out of memory: the system refuses more\n  Raise the process's limit, or ask for less: fewer --threads, " \
             "fewer groups, a lower -p")
+/* The pointer that `allocation` gives. If that is NULL, the function returns, as it does after a failed HC_TRY. */
+#define HC_TRY_ALLOC(allocation, error)                \
+    __extension__({                                    \
+        void *hc_tried_pointer = (void *)(allocation); \
+        if (!hc_tried_pointer)                         \
+            return hc_fail_no_memory(error);           \
+        hc_tried_pointer;                              \
+    })
 /* "PATH: cannot ACTION: " and the text of errno. */
 #define hc_fail_errno(error, path, action) (hc_error_set_errno(error, path, action), HC_IO_FAILED)
 void hc_error_set_errno(hc_error *error, const char *path, const char *action);

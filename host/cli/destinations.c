@@ -73,9 +73,8 @@ static hc_status refuse_inputs(const invocation *call, const char *path, const s
     for (size_t i = 0; i < call->operand_count; i++) {
         /* A set may be named as INPUT:COLUMN. */
         const char *colon = hc_input_may_exist(call->operands[i]) ? NULL : strrchr(call->operands[i], ':');
-        char *input = strndup(call->operands[i], colon ? (size_t)(colon - call->operands[i]) : SIZE_MAX);
-        if (!input)
-            return hc_fail_no_memory(error);
+        char *input =
+            HC_TRY_ALLOC(strndup(call->operands[i], colon ? (size_t)(colon - call->operands[i]) : SIZE_MAX), error);
         bool is_input = holds_file(input, &quiet, old);
         free(input);
         if (is_input)
@@ -86,9 +85,7 @@ static hc_status refuse_inputs(const invocation *call, const char *path, const s
 
 static hc_status check_folder_of(const char *path, hc_error *error)
 {
-    char *real = hc_follow_links(path);
-    if (!real)
-        return hc_fail_no_memory(error);
+    char *real = HC_TRY_ALLOC(hc_follow_links(path), error);
     hc_status status = access(dirname(real), W_OK) == 0 ? HC_OK : hc_fail_errno(error, path, "write");
     free(real);
     return status;

@@ -30,9 +30,7 @@ static hc_status reserve(hc_sql_group *group, size_t count, hc_error *error)
     if (group->list && count <= group->list_capacity)
         return HC_OK;
     size_t capacity = count ? HC_MIN(2 * count + SPARE_PLACES, HC_SQL_LONGEST_LIST) : 0;
-    hc_sql_list *list = realloc(group->list, sizeof *list + capacity * sizeof *list->hashes);
-    if (!list)
-        return hc_fail_no_memory(error);
+    hc_sql_list *list = HC_TRY_ALLOC(realloc(group->list, sizeof *list + capacity * sizeof *list->hashes), error);
     if (!group->list)
         list->cell = (hc_cell){0};
     group->list = list;

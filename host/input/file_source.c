@@ -175,9 +175,7 @@ static void map_file(file_source *file)
 
 hc_status hc_file_source_create(const char *path, bool may_map, hc_source **source, hc_error *error)
 {
-    file_source *file = calloc(1, sizeof *file);
-    if (!file)
-        return hc_fail_no_memory(error);
+    file_source *file = HC_TRY_ALLOC(calloc(1, sizeof *file), error);
     bool standard_input = strcmp(path, "-") == 0;
     file->base = (hc_source){.name = standard_input ? "standard input" : path, .destroy = destroy_file};
     file->descriptor = standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);

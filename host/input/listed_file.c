@@ -8,9 +8,7 @@ hc_status hc_listing_add(hc_listing *listing, const char *path, const char *vers
 {
     if (listing->count == listing->capacity) {
         size_t capacity = 2 * listing->capacity + 8;
-        hc_listed_file *files = reallocarray(listing->files, capacity, sizeof *files);
-        if (!files)
-            return hc_fail_no_memory(error);
+        hc_listed_file *files = HC_TRY_ALLOC(reallocarray(listing->files, capacity, sizeof *files), error);
         listing->files = files;
         listing->capacity = capacity;
     }

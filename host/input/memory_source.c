@@ -25,9 +25,7 @@ static void destroy_memory(hc_source *source)
 
 hc_status hc_memory_source_create(const char *name, hc_view bytes, hc_source **source, hc_error *error)
 {
-    memory_source *memory = malloc(sizeof *memory);
-    if (!memory)
-        return hc_fail_no_memory(error);
+    memory_source *memory = HC_TRY_ALLOC(malloc(sizeof *memory), error);
     *memory =
         (memory_source){{.name = name, .size = bytes.size, .view = view_memory, .destroy = destroy_memory}, bytes.data};
     *source = &memory->base;

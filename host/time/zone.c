@@ -170,9 +170,7 @@ static void spell_out(hc_zone *zone, const rule *later)
 
 static hc_status create(size_t most_changes, int32_t first_offset, hc_zone **zone, hc_error *error)
 {
-    *zone = calloc(1, sizeof **zone + (most_changes + 2) * sizeof(period));
-    if (!*zone)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*zone = calloc(1, sizeof **zone + (most_changes + 2) * sizeof(period)), error);
     (*zone)->cycle_start = INT64_MAX;
     (*zone)->periods[(*zone)->count++] = (period){INT64_MIN, first_offset};
     return HC_OK;
@@ -189,9 +187,7 @@ static hc_status finish(hc_zone *zone, hc_error *error)
     if (zone->regular_since > zone->cycle_start)
         zone->regular_since = INT64_MAX;
     zone->index_size = 1 + (size_t)((HC_MAX(periods[zone->count - 1].start, INDEX_START) - INDEX_START) >> INDEX_SHIFT);
-    zone->index = calloc(zone->index_size, sizeof *zone->index);
-    if (!zone->index)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(zone->index = calloc(zone->index_size, sizeof *zone->index), error);
     for (size_t step = 0, at = 0; step < zone->index_size; zone->index[step++] = (uint32_t)at)
         while (periods[at + 1].start <= INDEX_START + ((int64_t)step << INDEX_SHIFT))
             at++;

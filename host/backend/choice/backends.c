@@ -56,9 +56,7 @@ const hc_backend *hc_find_gpu(size_t device_index, hc_error *fault)
 hc_status hc_backends_open(const hc_backend_request *request, hc_backends **backends, hc_error *error)
 {
     hc_device_options options = request->device;
-    hc_backends *made = calloc(1, sizeof *made + options.channels * sizeof(thread_state));
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_backends *made = HC_TRY_ALLOC(calloc(1, sizeof *made + options.channels * sizeof(thread_state)), error);
     made->options = options;
     made->options.is_optional = true;
     made->backend = request->named ? request->named : &hc_cpu_backend;

@@ -28,9 +28,7 @@ static void put_devices(hc_table *table, const hc_backend *backend)
 
 hc_status hc_devices(hc_table **devices, hc_error *error)
 {
-    hc_table *table = hc_table_create();
-    if (!table)
-        return hc_fail_no_memory(error);
+    hc_table *table = HC_TRY_ALLOC(hc_table_create(), error);
     hc_table_add_field(table, HC_FIELD_TEXT, "backend");
     hc_table_add_field(table, HC_FIELD_COUNT, "device");
     hc_table_add_field(table, HC_FIELD_TEXT, "name");

@@ -147,9 +147,7 @@ static void destroy_channel(hc_channel *channel)
 
 static hc_status create_channel(hc_device *device, hc_channel **created, hc_error *error)
 {
-    cpu_channel *channel = aligned_alloc(_Alignof(cpu_channel), sizeof *channel);
-    if (!channel)
-        return hc_fail_no_memory(error);
+    cpu_channel *channel = HC_TRY_ALLOC(aligned_alloc(_Alignof(cpu_channel), sizeof *channel), error);
     channel->channel = (hc_channel){.add = add, .increment = increment, .flush = flush, .destroy = destroy_channel};
     channel->device = (const cpu_device *)device;
     *created = &channel->channel;
@@ -173,9 +171,7 @@ static hc_status create_device(const hc_device_options *options, hc_device **cre
     if (options->device_index)
         return hc_fail(error, HC_DEVICE_FAILED, "there is no device %zu: the cpu back end has only device 0",
                        options->device_index);
-    cpu_device *device = malloc(sizeof *device);
-    if (!device)
-        return hc_fail_no_memory(error);
+    cpu_device *device = HC_TRY_ALLOC(malloc(sizeof *device), error);
     *device = (cpu_device){.device = {.create_channel = create_channel, .finish = finish, .destroy = destroy_device},
                            .shape = options->shape,
                            .isa = options->isa,

@@ -131,9 +131,7 @@ static hc_status open_device(hc_cuda *cuda, size_t index, hc_error *error)
 
 hc_status hc_cuda_open(size_t device_index, CUcontext context, hc_driver **driver, hc_error *error)
 {
-    hc_cuda *cuda = calloc(1, sizeof *cuda);
-    if (!cuda)
-        return hc_fail_no_memory(error);
+    hc_cuda *cuda = HC_TRY_ALLOC(calloc(1, sizeof *cuda), error);
     cuda->driver = (hc_driver){.has_addresses = true,
                                .allocate = allocate,
                                .release = release,

@@ -124,9 +124,7 @@ static hc_status open_stream(cuda_queue *queue, hc_error *error)
 
 hc_status hc_cuda_queue_create(hc_driver *driver, hc_queue **created, hc_error *error)
 {
-    cuda_queue *queue = calloc(1, sizeof *queue);
-    if (!queue)
-        return hc_fail_no_memory(error);
+    cuda_queue *queue = HC_TRY_ALLOC(calloc(1, sizeof *queue), error);
     queue->queue = (hc_queue){upload,       download, copy,    clear,       launch,     wait_for_all,
                               signal_fence, await,    is_busy, start_timer, stop_timer, destroy};
     queue->cuda = (const hc_cuda *)driver;

@@ -119,9 +119,7 @@ static hc_status count_pages(recount *self, hc_error *error)
 hc_status hc_count_returned_pages(hc_page_batch *batch, const hc_decoder *decoder, hc_counter_chunks *chunks,
                                   hc_returned_tally *tally, hc_error *error)
 {
-    recount *self = calloc(1, sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    recount *self = HC_TRY_ALLOC(calloc(1, sizeof *self), error);
     self->batch = batch;
     self->decoder = decoder;
     self->chunks = chunks;

@@ -65,9 +65,7 @@ static void destroy(hc_channel *base)
 hc_status hc_device_channel_create(hc_device *device, hc_channel **created, hc_error *error)
 {
     hc_pipeline *pipeline = (hc_pipeline *)device;
-    device_channel *channel = malloc(sizeof *channel);
-    if (!channel)
-        return hc_fail_no_memory(error);
+    device_channel *channel = HC_TRY_ALLOC(malloc(sizeof *channel), error);
     channel->channel = (hc_channel){.decoder = &channel->decoder.decoder,
                                     .add = add,
                                     .add_target = add_target,

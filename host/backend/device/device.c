@@ -63,9 +63,7 @@ static hc_device_options with_defaults(hc_device_options options)
 hc_status hc_device_create_on(hc_driver *driver, const hc_device_options *options, hc_device **device, hc_error *error)
 {
     assert(options->shape.profile == HC_HASH_PHILOX);
-    hc_pipeline *pipeline = malloc(sizeof *pipeline);
-    if (!pipeline)
-        return hc_fail_no_memory(error);
+    hc_pipeline *pipeline = HC_TRY_ALLOC(malloc(sizeof *pipeline), error);
     *pipeline = (hc_pipeline){.device = {hc_device_channel_create, finish, destroy},
                               .driver = driver,
                               .options = with_defaults(*options),

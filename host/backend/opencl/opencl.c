@@ -190,9 +190,7 @@ static hc_status open_device(hc_opencl *opencl, size_t index, const char *source
 
 hc_status hc_opencl_driver_create(size_t device_index, const char *source, hc_driver **driver, hc_error *error)
 {
-    hc_opencl *opencl = calloc(1, sizeof *opencl);
-    if (!opencl)
-        return hc_fail_no_memory(error);
+    hc_opencl *opencl = HC_TRY_ALLOC(calloc(1, sizeof *opencl), error);
     opencl->driver = (hc_driver){.allocate = allocate,
                                  .release = release,
                                  .pin = pin,

@@ -190,9 +190,7 @@ static void destroy(hc_queue *base)
 
 hc_status hc_opencl_queue_create(hc_driver *driver, hc_queue **created, hc_error *error)
 {
-    opencl_queue *queue = calloc(1, sizeof *queue);
-    if (!queue)
-        return hc_fail_no_memory(error);
+    opencl_queue *queue = HC_TRY_ALLOC(calloc(1, sizeof *queue), error);
     queue->queue = (hc_queue){upload,       download, copy,    clear,       launch,     wait_for_all,
                               signal_fence, await,    is_busy, start_timer, stop_timer, destroy};
     queue->opencl = (hc_opencl *)driver;

@@ -29,9 +29,7 @@ void hc_account_release(hc_account *account)
 
 hc_status hc_account_set_folder(hc_account *account, const char *folder, hc_error *error)
 {
-    char *copy = strdup(folder);
-    if (!copy)
-        return hc_fail_no_memory(error);
+    char *copy = HC_TRY_ALLOC(strdup(folder), error);
     pthread_mutex_lock(&account->mutex);
     free(account->folder);
     account->folder = copy;

@@ -121,9 +121,7 @@ static hc_status find_room(hc_spool *spool, bool on_disk, hc_error *error)
 
 hc_status hc_spool_create(const hc_budget *budget, uint64_t capacity, bool on_disk, hc_spool **spool, hc_error *error)
 {
-    hc_spool *made = *spool = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_spool *made = HC_TRY_ALLOC(*spool = calloc(1, sizeof *made), error);
     made->references = 1;
     made->capacity = capacity;
     /* Going to disk is what makes room, so it is never refused for the lack of it. */

@@ -109,9 +109,7 @@ static hc_status make_room(hc_matcher *matcher, const hc_regex *regex, hc_error 
 {
     const library *pcre = &regex->pcre;
     hc_matcher_free(matcher);
-    struct hc_match_memory *memory = matcher->memory = malloc(sizeof *memory);
-    if (!memory)
-        return hc_fail_no_memory(error);
+    struct hc_match_memory *memory = HC_TRY_ALLOC(matcher->memory = malloc(sizeof *memory), error);
     *memory = (struct hc_match_memory){.pcre = *pcre,
                                        .context = pcre->pcre2_match_context_create_8(NULL),
                                        .data = pcre->pcre2_match_data_create_8(regex->group_count + 1, NULL),

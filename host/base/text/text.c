@@ -10,13 +10,9 @@ enum {
 
 hc_status hc_names_add(hc_names *names, hc_view name, hc_error *error)
 {
-    char **items = reallocarray(names->items, names->count + 1, sizeof *items);
-    if (!items)
-        return hc_fail_no_memory(error);
+    char **items = HC_TRY_ALLOC(reallocarray(names->items, names->count + 1, sizeof *items), error);
     names->items = items;
-    items[names->count] = strndup(name.size ? (const char *)name.data : "", name.size);
-    if (!items[names->count])
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(items[names->count] = strndup(name.size ? (const char *)name.data : "", name.size), error);
     names->count++;
     return HC_OK;
 }

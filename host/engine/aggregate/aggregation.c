@@ -21,9 +21,7 @@ static hc_status prepare_groups(hc_aggregation *run, hc_error *error)
 {
     hc_count_plan *plan = &run->plan;
     hc_sketches *sketches = plan->sketches;
-    plan->shared_targets = calloc(sketches->columns.count, sizeof *plan->shared_targets);
-    if (!plan->shared_targets)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(plan->shared_targets = calloc(sketches->columns.count, sizeof *plan->shared_targets), error);
     if (!run->aligned && sketches->shape.kind != HC_KIND_EXACT)
         return HC_OK;
     HC_TRY(hc_group_codes_init(&plan->codes, sketches->keys.count, hc_cell_bits(sketches->columns.count), run->threads,
@@ -68,9 +66,7 @@ static hc_status prepare(hc_aggregation *run, hc_aggregation_job job, hc_error *
 
 hc_status hc_aggregation_create(hc_aggregation_job job, hc_aggregation **aggregation, hc_error *error)
 {
-    hc_aggregation *run = *aggregation = calloc(1, sizeof *run);
-    if (!run)
-        return hc_fail_no_memory(error);
+    hc_aggregation *run = HC_TRY_ALLOC(*aggregation = calloc(1, sizeof *run), error);
     run->plan.query = job.plan;
     run->threads = job.plan->reading.threads;
     return prepare(run, job, error);

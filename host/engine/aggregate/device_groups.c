@@ -36,9 +36,7 @@ struct hc_device_groups {
 
 hc_status hc_device_groups_create(hc_sketches *sketches, hc_device_groups **groups, hc_error *error)
 {
-    hc_device_groups *made = *groups = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_device_groups *made = HC_TRY_ALLOC(*groups = calloc(1, sizeof *made), error);
     uint64_t full_size = hc_kind_full_size(sketches->shape.kind, sketches->shape.precision);
     made->sketches = sketches;
     made->most_few = HC_MIN(MOST_FEW_TARGETS, sketches->budget.limit / MEMORY_SHARE / HC_MAX(full_size, 1));

@@ -182,8 +182,7 @@ static hc_status hand_over(const follower *from, hc_scan *scan, hc_stats *stats,
 {
     hc_followed *followed = &into->followed[from->index];
     followed->is_tuple = from->metric.is_tuple;
-    if (!(followed->metric = strdup(from->metric.text)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(followed->metric = strdup(from->metric.text), error);
     return hc_aggregation_end(from->aggregation, scan, &followed->ids, stats, error);
 }
 
@@ -222,8 +221,7 @@ static hc_status count(following *run, hc_scan *scan, hc_aggregation_job job, hc
     hc_scan_job reading = {.aligned = true, .sinks = {start_thread, finish_thread, run, .timed = stats != NULL}};
     HC_TRY(hc_scan_run(scan, &reading, error));
     HC_TRY(hc_aggregation_end(run->main, scan, sketches, stats, error));
-    if (!((*sketches)->followed = calloc(plan->metric_count, sizeof(hc_followed))))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC((*sketches)->followed = calloc(plan->metric_count, sizeof(hc_followed)), error);
     for (size_t i = 0; i < run->follower_count; i++)
         HC_TRY(hand_over(&run->followers[i], scan, stats, *sketches, error));
     return all_follow(run) ? add_groups_of((*sketches)->followed->ids, *sketches, error) : HC_OK;

@@ -54,9 +54,7 @@ const hc_lineage *hc_lineage_of(const hc_lineages *all, const char *metric)
 static hc_status find_or_insert(hc_lineages *all, hc_view metric, hc_lineage **found, hc_error *error)
 {
     HC_TRY(hc_grow_array(&all->items, all->count, sizeof *all->items, error));
-    char *name = strndup((const char *)metric.data, metric.size);
-    if (!name)
-        return hc_fail_no_memory(error);
+    char *name = HC_TRY_ALLOC(strndup((const char *)metric.data, metric.size), error);
     if ((*found = (hc_lineage *)hc_lineage_of(all, name))) {
         free(name);
         return HC_OK;

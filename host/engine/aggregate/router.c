@@ -15,9 +15,7 @@ enum {
 hc_status hc_router_create(const hc_sketches *sketches, const hc_scatter *scatter, hc_channel *channel,
                            hc_device_groups *device, hc_router **router, hc_error *error)
 {
-    hc_router *made = *router = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_router *made = HC_TRY_ALLOC(*router = calloc(1, sizeof *made), error);
     made->scatter = *scatter;
     made->channel = channel;
     made->device = device;

@@ -353,9 +353,7 @@ static void destroy(hc_count_sink *common)
 hc_status hc_row_sink_create(const hc_count_sink *common, hc_count_sink **created, hc_error *error)
 {
     hc_count_plan *plan = common->plan;
-    row_sink *sink = calloc(1, sizeof *sink);
-    if (!sink)
-        return hc_fail_no_memory(error);
+    row_sink *sink = HC_TRY_ALLOC(calloc(1, sizeof *sink), error);
     *created = &sink->common;
     sink->common = *common;
     sink->common.base.take_rows = take_rows;

@@ -170,9 +170,7 @@ static hc_status fill(hc_sketches *sketches, const hc_sketches_layout *layout, h
 
 hc_status hc_sketches_create(const hc_sketches_layout *layout, hc_sketches **sketches, hc_error *error)
 {
-    *sketches = calloc(1, sizeof **sketches);
-    if (!*sketches)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*sketches = calloc(1, sizeof **sketches), error);
     hc_status status = fill(*sketches, layout, error);
     if (status != HC_OK) {
         hc_sketches_destroy(*sketches);

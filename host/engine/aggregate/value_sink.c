@@ -150,9 +150,7 @@ static void destroy(hc_count_sink *common)
 hc_status hc_value_sink_create(const hc_count_sink *common, hc_count_sink **created, hc_error *error)
 {
     const hc_sketches *sketches = common->plan->sketches;
-    value_sink *sink = calloc(1, sizeof *sink);
-    if (!sink)
-        return hc_fail_no_memory(error);
+    value_sink *sink = HC_TRY_ALLOC(calloc(1, sizeof *sink), error);
     *created = &sink->common;
     sink->common = *common;
     sink->common.base.take_values = take_values;

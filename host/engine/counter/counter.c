@@ -34,9 +34,7 @@ hc_status hc_counter_create(const hc_options *options, hc_counter **counter, hc_
     hc_counter empty;
     *counter = NULL;
     HC_TRY(take_settings(&empty, hc_options_or_defaults(options), error));
-    *counter = malloc(sizeof empty);
-    if (!*counter)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*counter = malloc(sizeof empty), error);
     **counter = empty;
     return HC_OK;
 }

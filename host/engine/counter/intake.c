@@ -25,9 +25,7 @@ static const hc_type unsigned_type = {HC_STORED_INT64, HC_MEANS_UNSIGNED, sizeof
 static hc_status grow_queue(hc_counter *counter, hc_error *error)
 {
     size_t capacity = counter->body ? HC_MIN(QUEUE_GROWTH * (counter->queue_capacity + 1), LONGEST_QUEUE) : FIRST_QUEUE;
-    hc_counter_body *body = realloc(counter->body, sizeof *body + capacity * sizeof *body->queue);
-    if (!body)
-        return hc_fail_no_memory(error);
+    hc_counter_body *body = HC_TRY_ALLOC(realloc(counter->body, sizeof *body + capacity * sizeof *body->queue), error);
     if (!counter->body)
         body->cell = (hc_cell){0};
     counter->body = body;

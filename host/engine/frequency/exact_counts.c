@@ -40,9 +40,7 @@ static void begin(void *context, const hc_plan *plan, const hc_listing *listing)
 
 static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
 {
-    thread_room *room = run->threads[thread] = calloc(1, sizeof *room);
-    if (!room)
-        return hc_fail_no_memory(error);
+    thread_room *room = HC_TRY_ALLOC(run->threads[thread] = calloc(1, sizeof *room), error);
     room->scatter = (hc_scatter){run->partitions, run->codes.cell_bits, thread};
     room->rows.pool = run->groups->budget.pool;
     room->sort = hc_row_sort_start(run->groups, &room->scatter);

@@ -19,9 +19,7 @@ hc_status hc_morris_create(uint64_t size, const hc_options *options, hc_morris *
     if (size == 0)
         return hc_fail(error, HC_BAD_USAGE, "an array of Morris counters needs a size of at least 1");
     options = hc_options_or_defaults(options);
-    hc_morris *morris = calloc(1, sizeof *morris);
-    if (!morris)
-        return hc_fail_no_memory(error);
+    hc_morris *morris = HC_TRY_ALLOC(calloc(1, sizeof *morris), error);
     morris->rule = hc_options_morris_rule(options);
     morris->budget.limit = hc_options_memory(options);
     morris->store =

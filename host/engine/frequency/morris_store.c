@@ -28,9 +28,7 @@ hc_status hc_morris_store_open(hc_morris_store *store, hc_error *error)
     if (store->backends)
         return HC_OK;
     free(store->channels);
-    store->channels = calloc(store->resources.threads, sizeof(hc_channel *));
-    if (!store->channels)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(store->channels = calloc(store->resources.threads, sizeof(hc_channel *)), error);
     return hc_backends_create_for_morris(&store->resources, &store->array, &store->backends, error);
 }
 

@@ -87,9 +87,7 @@ static hc_status append_hex(hc_view bytes, hc_hash_profile profile, hc_buffer *t
 static hc_status find_id_types(exporter *job, hc_error *error)
 {
     const hc_sketches *sketches = job->sketches;
-    job->id_types = calloc(sketches->columns.count, sizeof *job->id_types);
-    if (!job->id_types)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(job->id_types = calloc(sketches->columns.count, sizeof *job->id_types), error);
     for (size_t i = 0; i < sketches->group_count; i++)
         for (size_t column = job->first_column; column < job->end_column; column++)
             HC_TRY(hc_sketch_add_id_types(&sketches->shape, &sketches->groups[i]->cells[column].sketch,

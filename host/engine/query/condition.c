@@ -4,9 +4,7 @@
 
 hc_status hc_node_create(hc_node_kind kind, hc_node **node, hc_error *error)
 {
-    *node = calloc(1, sizeof **node);
-    if (!*node)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*node = calloc(1, sizeof **node), error);
     (*node)->kind = kind;
     return HC_OK;
 }

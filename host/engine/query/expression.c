@@ -8,9 +8,7 @@ hc_status hc_grow_array(void *items, size_t count, size_t item_size, hc_error *e
         return HC_OK;
     void *grown;
     memcpy(&grown, items, sizeof grown);
-    grown = reallocarray(grown, HC_MAX(2 * count, 1), item_size);
-    if (!grown)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(grown = reallocarray(grown, HC_MAX(2 * count, 1), item_size), error);
     memcpy(items, &grown, sizeof grown);
     return HC_OK;
 }
@@ -30,9 +28,7 @@ void hc_expressions_free(hc_expressions *all)
 static hc_status keep_copy(hc_expressions *all, const void *bytes, size_t size, void **copy, hc_error *error)
 {
     HC_TRY(hc_buffer_reserve(&all->blocks, all->blocks.size + sizeof *copy, error));
-    *copy = calloc(1, size + HC_PADDING);
-    if (!*copy)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*copy = calloc(1, size + HC_PADDING), error);
     if (size)
         memcpy(*copy, bytes, size);
     memcpy(all->blocks.data + all->blocks.size, (void *)copy, sizeof *copy);

@@ -134,9 +134,7 @@ static hc_status bind_key(hc_group_filter *filter, hc_key *key, size_t *part, hc
 static hc_status bind_predicates(hc_group_filter *filter, hc_error *error)
 {
     const hc_condition *condition = &filter->condition;
-    filter->parts = calloc(condition->predicate_count + 1, sizeof *filter->parts);
-    if (!filter->parts)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(filter->parts = calloc(condition->predicate_count + 1, sizeof *filter->parts), error);
     for (size_t i = 0; i < filter->keys.count; i++)
         HC_TRY(hc_refuse_bare_word(&filter->expressions, key_at(filter, i).name, error));
     for (size_t i = 0; i < condition->predicate_count; i++) {
@@ -252,9 +250,7 @@ static hc_status bind_keys(hc_group_filter *filter, hc_stored_keys keys, hc_erro
 static hc_status create(const hc_options *options, hc_flag_text metric, hc_view test, hc_stored_keys keys,
                         hc_group_filter **filter, hc_error *error)
 {
-    *filter = calloc(1, sizeof **filter);
-    if (!*filter)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*filter = calloc(1, sizeof **filter), error);
     (*filter)->options = options;
     (*filter)->metric = metric;
     (*filter)->stored = keys;
@@ -397,9 +393,7 @@ hc_key_type hc_key_source_type(const hc_key_source *source, const hc_key_type *s
 static hc_status compute(const hc_group_filter *filter, hc_constants *constants, group *tested, hc_error *error)
 {
     const hc_condition *condition = &filter->condition;
-    tested->computed = calloc(condition->predicate_count, sizeof *tested->computed);
-    if (!tested->computed)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(tested->computed = calloc(condition->predicate_count, sizeof *tested->computed), error);
     HC_TRY(set_arguments(filter, tested->subjects, constants, error));
     for (size_t i = 0; i < condition->predicate_count; i++)
         if (filter->parts[i] == HC_COMPUTED)

@@ -33,9 +33,7 @@ const char *hc_version(void)
 
 hc_status hc_options_create(hc_options **options, hc_error *error)
 {
-    *options = malloc(sizeof **options);
-    if (!*options)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*options = malloc(sizeof **options), error);
     **options = defaults;
     (*options)->cores = hc_default_threads();
     (*options)->account = hc_account_create();

@@ -245,9 +245,7 @@ hc_status hc_plan_add_columns(hc_plan *plan, const hc_names *columns, hc_error *
 {
     assert(hc_plan_lacks_columns(plan) && columns->count);
     size_t tuples = plan->metric_count;
-    hc_metric *metrics = calloc(columns->count + tuples, sizeof *metrics);
-    if (!metrics)
-        return hc_fail_no_memory(error);
+    hc_metric *metrics = HC_TRY_ALLOC(calloc(columns->count + tuples, sizeof *metrics), error);
     if (tuples)
         memcpy(metrics + columns->count, plan->metrics, tuples * sizeof *metrics);
     free(plan->metrics);

@@ -241,9 +241,7 @@ hc_status hc_executor_bare_rows(hc_executor *executor, uint64_t first_row, size_
 hc_status hc_executor_create(hc_executor_job *job, hc_sink *next, hc_tally *tally, hc_executor **executor,
                              hc_error *error)
 {
-    hc_executor *self = *executor = calloc(1, sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    hc_executor *self = HC_TRY_ALLOC(*executor = calloc(1, sizeof *self), error);
     const hc_plan *plan = self->plan = job->request.plan;
     self->base = (hc_sink){.take_values = take_values, .take_rows = take_rows};
     self->base.find_decoder = next->find_decoder ? find_decoder : NULL;
@@ -292,9 +290,7 @@ hc_status hc_executor_start(hc_executor *executor, const hc_open_input *input, h
         return HC_OK;
     size_t places = input->selection.count;
     free(executor->tested);
-    executor->tested = calloc(2 * places + 1, sizeof *executor->tested);
-    if (!executor->tested)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(executor->tested = calloc(2 * places + 1, sizeof *executor->tested), error);
     executor->needed = executor->tested + places;
     executor->filter = (hc_row_filter){executor->tested, executor->needed, judge, take_candidates};
     HC_TRY(hc_operands_start(&executor->operands, input, error));

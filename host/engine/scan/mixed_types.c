@@ -78,9 +78,7 @@ struct hc_mixed_types {
 
 hc_status hc_mixed_types_create(hc_mixed_types **mixed, hc_error *error)
 {
-    *mixed = calloc(1, sizeof **mixed);
-    if (!*mixed)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*mixed = calloc(1, sizeof **mixed), error);
     (*mixed)->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return HC_OK;
 }

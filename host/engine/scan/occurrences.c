@@ -158,9 +158,7 @@ static hc_status finish_thread(void *context, size_t thread, hc_error *error)
 static hc_status run_scan(occurrence_scan *run, hc_scan *scan, hc_stats *stats, hc_error *error)
 {
     size_t threads = run->plan->reading.threads;
-    run->sinks = calloc(threads, sizeof *run->sinks);
-    if (!run->sinks)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(run->sinks = calloc(threads, sizeof *run->sinks), error);
     hc_scan_job job = {.aligned = true,
                        .elements_as_rows = true,
                        .sinks = {.start = start_thread, .finish = finish_thread, .context = run, .timed = true}};

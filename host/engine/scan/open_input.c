@@ -5,9 +5,7 @@
 hc_status hc_open_input_create(const hc_listed_file *file, bool may_map, const hc_read_options *options,
                                hc_open_input **input, hc_error *error)
 {
-    hc_open_input *opened = calloc(1, sizeof *opened);
-    if (!opened)
-        return hc_fail_no_memory(error);
+    hc_open_input *opened = HC_TRY_ALLOC(calloc(1, sizeof *opened), error);
     hc_status status = hc_listed_file_open(file, may_map, &opened->source, error);
     if (status == HC_OK) {
         opened->name = opened->source->name;

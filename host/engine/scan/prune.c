@@ -125,9 +125,7 @@ static hc_status start(pruner *self, hc_error *error)
         if (expression->function == &hc_filename_function && hc_condition_reads(&plan->filter, expression))
             self->filename = expression;
     }
-    self->bounds = calloc(plan->filter.columns.count, sizeof *self->bounds);
-    if (!self->bounds)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->bounds = calloc(plan->filter.columns.count, sizeof *self->bounds), error);
     return hc_row_test_create(&plan->filter, plan->reading.isa, &self->test, error);
 }
 

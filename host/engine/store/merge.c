@@ -88,9 +88,7 @@ hc_status hc_check_same_columns(const hc_sketches *a, const hc_sketches *b, cons
 
 hc_status hc_rename(hc_names *names, size_t index, const char *name, hc_error *error)
 {
-    char *copy = strdup(name);
-    if (!copy)
-        return hc_fail_no_memory(error);
+    char *copy = HC_TRY_ALLOC(strdup(name), error);
     free(names->items[index]);
     names->items[index] = copy;
     return HC_OK;

@@ -344,9 +344,7 @@ static hc_status write_in_order(writer *out, const hc_sketches *sketches, const 
 static hc_status write_file(writer *out, const hc_sketches *sketches, hc_view ledger, hc_error *error)
 {
     HC_TRY(hc_refuse_followed(sketches, error));
-    size_t *order = hc_names_order(&sketches->columns);
-    if (!order)
-        return hc_fail_no_memory(error);
+    size_t *order = HC_TRY_ALLOC(hc_names_order(&sketches->columns), error);
     hc_status status = write_in_order(out, sketches, order, ledger, error);
     free(order);
     return status;

@@ -37,9 +37,7 @@ struct hc_sum {
 
 hc_status hc_sum_create(const hc_options *options, hc_sum **sum, hc_error *error)
 {
-    hc_sum *self = *sum = malloc(sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    hc_sum *self = HC_TRY_ALLOC(*sum = malloc(sizeof *self), error);
     *self = (hc_sum){.options = *options, .total_mutex = PTHREAD_MUTEX_INITIALIZER, .mutex = PTHREAD_MUTEX_INITIALIZER};
     /* Looking up the defaults takes several files' worth of system calls, so it is done once. */
     self->options.memory = hc_options_memory(options);

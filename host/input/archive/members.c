@@ -69,9 +69,7 @@ hc_status hc_archives_adopt(hc_listing *listing, const hc_listing_options *optio
     if (!all->files)
         all->largest_in_memory =
             (options->memory ? options->memory : hc_default_memory_limit()) / 2 / HC_MAX(options->threads, 1);
-    adopted_file *adopted = malloc(sizeof *adopted);
-    if (!adopted)
-        return hc_fail_no_memory(error);
+    adopted_file *adopted = HC_TRY_ALLOC(malloc(sizeof *adopted), error);
     *adopted = (adopted_file){*file, all->files};
     all->files = adopted;
     *file = (hc_listed_file){0};
@@ -219,8 +217,7 @@ static hc_status start_member(member_source *self, uint64_t stated_size, uint64_
 
 static hc_status create_source(const char *name, hc_archives *pool, member_source **made, hc_error *error)
 {
-    if (!(*made = malloc(sizeof **made)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*made = malloc(sizeof **made), error);
     **made = (member_source){.base = {.name = name, .read = read_member, .destroy = destroy_member}, .pool = pool};
     return HC_OK;
 }

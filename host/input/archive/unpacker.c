@@ -149,9 +149,7 @@ static hc_status find_first_data(hc_unpacker *self, hc_error *error)
 hc_status hc_unpacker_create(hc_source *source, hc_view head, hc_unpacker **unpacker, hc_error *error)
 {
     static const char *const names[] = {ARCHIVE_FUNCTIONS(HC_FUNCTION_NAME) NULL};
-    hc_unpacker *self = *unpacker = calloc(1, sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    hc_unpacker *self = HC_TRY_ALLOC(*unpacker = calloc(1, sizeof *self), error);
     self->source = source;
     HC_TRY(
         hc_shared_library_open((hc_shared_library){HC_SONAME_archive, "reading ZIP, tar, xz or bzip2", "libarchive13"},

@@ -173,9 +173,7 @@ static hc_status read_returned(returned_rows *self, hc_returned_page *page, hc_e
 
 static hc_status decode_returned(hc_returned_page *page, hc_error *error)
 {
-    returned_rows *self = calloc(1, sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    returned_rows *self = HC_TRY_ALLOC(calloc(1, sizeof *self), error);
     hc_status status = hc_at(read_returned(self, page, error), error,
                              "column '%s': ", hc_show(((const hc_arrow_device_rows *)page->note)->name).text);
     hc_arrow_column_free(&self->column);

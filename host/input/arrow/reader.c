@@ -100,9 +100,7 @@ static hc_status fetch_batch(arrow_reader *reader, hc_error *error)
         let_go(previous);
     reader->unclaimed.batch = is_held ? previous : NULL;
     reader->ended = true;
-    shared_batch *batch = calloc(1, sizeof *batch + columns * sizeof *batch->dictionaries);
-    if (!batch)
-        return hc_fail_no_memory(error);
+    shared_batch *batch = HC_TRY_ALLOC(calloc(1, sizeof *batch + columns * sizeof *batch->dictionaries), error);
     hc_status status = next_batch(reader, &batch->array, error);
     if (status != HC_OK || !batch->array.release) {
         free(batch);
@@ -152,9 +150,7 @@ static void destroy_thread_memory(void *state)
 static hc_status create_thread_memory(const arrow_reader *reader, hc_scratch *scratch, hc_error *error)
 {
     const hc_selection *selection = reader->selection;
-    thread_memory *memory = calloc(1, sizeof *memory + selection->count * sizeof(hc_arrow_column));
-    if (!memory)
-        return hc_fail_no_memory(error);
+    thread_memory *memory = HC_TRY_ALLOC(calloc(1, sizeof *memory + selection->count * sizeof(hc_arrow_column)), error);
     *scratch = (hc_scratch){memory, destroy_thread_memory};
     for (; memory->count < selection->count; memory->count++) {
         memory->columns[memory->count].leaf = &reader->schema.leaves[selection->fields[memory->count]];
@@ -304,9 +300,7 @@ static hc_status learn_traits(arrow_reader *reader, hc_arrow_leaf *leaf, hc_erro
     const slice *first = &reader->unclaimed;
     for (int tries = MOST_EMPTY_BATCHES; tries && !first->rows && !reader->ended; tries--)
         HC_TRY(fetch_batch(reader, error));
-    hc_arrow_column *column = calloc(1, sizeof *column);
-    if (!column)
-        return hc_fail_no_memory(error);
+    hc_arrow_column *column = HC_TRY_ALLOC(calloc(1, sizeof *column), error);
     column->leaf = leaf;
     size_t rows = HC_MIN(first->rows, HC_BATCH_ROWS);
     hc_column head;
@@ -374,9 +368,7 @@ hc_status hc_arrow_reader_create(struct ArrowArrayStream *stream, const char *fa
                                  hc_error *error)
 {
     static const hc_fact format = {"format", "arrow", 0};
-    arrow_reader *made = malloc(sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    arrow_reader *made = HC_TRY_ALLOC(malloc(sizeof *made), error);
     *made = (arrow_reader){.base = {.facts = &format,
                                     .fact_count = 1,
                                     .select = select_columns,

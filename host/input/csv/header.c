@@ -108,9 +108,7 @@ static hc_status name_columns(const hc_read_options *options, hc_csv_header *hea
 {
     const hc_csv_dialect *dialect = &header->layout.dialect;
     size_t count = header->field_count = header->layout.least_fields;
-    header->fields = calloc(count, sizeof *header->fields);
-    if (!header->fields)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(header->fields = calloc(count, sizeof *header->fields), error);
     HC_TRY(hc_buffer_reserve(&header->names, row.size + count * LONGEST_COLUMN_NUMBER, error));
     uint8_t *spare = header->names.data;
     for (size_t i = 0; i < count; i++) {

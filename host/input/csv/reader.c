@@ -125,9 +125,7 @@ static void describe(csv_reader *csv)
 
 hc_status hc_csv_reader_create(hc_text_top *top, hc_reader **reader, hc_error *error)
 {
-    csv_reader *csv = calloc(1, sizeof *csv);
-    if (!csv)
-        return hc_fail_no_memory(error);
+    csv_reader *csv = HC_TRY_ALLOC(calloc(1, sizeof *csv), error);
     csv->text.base = (hc_reader){.select = select_fields, .destroy = destroy};
     hc_text_reader_init(&csv->text, &csv_format, top);
     hc_status status = hc_csv_header_read(&csv->text.top, &csv->header, error);

@@ -74,9 +74,7 @@ hc_status hc_json_paths_init(hc_json_paths *paths, const hc_field *fields, const
     size_t most = 1;
     for (size_t i = 0; i < selection->count; i++)
         most += 1 + fields[selection->fields[i]].name.size;
-    paths->nodes = calloc(HC_MIN(most, 1 + MOST_NODES), sizeof *paths->nodes);
-    if (!paths->nodes)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(paths->nodes = calloc(HC_MIN(most, 1 + MOST_NODES), sizeof *paths->nodes), error);
     paths->nodes[paths->node_count++].column = HC_NOWHERE;
     for (size_t i = 0; i < selection->count; i++) {
         hc_view name = fields[selection->fields[i]].name;

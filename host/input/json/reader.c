@@ -207,9 +207,7 @@ static hc_status select_fields(hc_reader *reader, const hc_selection *selection,
     json_reader *json = (json_reader *)reader;
     hc_json_scanner *scanner = &json->scanner;
     scanner->selection = selection;
-    scanner->has_met = calloc(selection->count, sizeof *scanner->has_met);
-    if (!scanner->has_met)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(scanner->has_met = calloc(selection->count, sizeof *scanner->has_met), error);
     for (size_t i = 0; i < selection->count; i++)
         scanner->has_met[i] = selection->fields[i] < json->surveyed_count;
     hc_status status = hc_json_paths_init(&scanner->paths, reader->fields, selection, error);
@@ -253,9 +251,7 @@ hc_status hc_json_reader_create(hc_text_top *top, hc_reader **reader, hc_error *
     hc_top_pass_non_rows(top, size_of_first_remarks(top), "above the rows");
     HC_TRY(hc_top_read_head(top, 0, error));
     hc_json_layout layout = hc_json_layout_of(hc_top_head(top, 0));
-    json_reader *json = calloc(1, sizeof *json);
-    if (!json)
-        return hc_fail_no_memory(error);
+    json_reader *json = HC_TRY_ALLOC(calloc(1, sizeof *json), error);
     json->scanner = (hc_json_scanner){.layout = layout, .options = top->options};
     json->facts[0] = (hc_fact){"format", layout == HC_JSON_LINES ? "jsonl" : "json", 0};
     json->facts[1] = (hc_fact){"compression", top->compression, 0};

@@ -110,9 +110,7 @@ static int compare_copies(const void *first, const void *second)
 /* Keeps the first in each partition. It frees the others, and leaves them without a path. */
 static hc_status clear_copies(hc_listed_file **files, size_t count, hc_error *error)
 {
-    copy *copies = calloc(count, sizeof *copies);
-    if (!copies)
-        return hc_fail_no_memory(error);
+    copy *copies = HC_TRY_ALLOC(calloc(count, sizeof *copies), error);
     hc_partitions keys = {0};
     hc_status status = HC_OK;
     for (size_t i = 0; i < count && status == HC_OK; i++) {
@@ -171,9 +169,7 @@ hc_status hc_drop_repeated_files(hc_listing *listing, hc_error *error)
 {
     if (listing->count < 2 || inodes_differ(listing))
         return HC_OK;
-    hc_listed_file **files = calloc(listing->count, sizeof(hc_listed_file *));
-    if (!files)
-        return hc_fail_no_memory(error);
+    hc_listed_file **files = HC_TRY_ALLOC(calloc(listing->count, sizeof(hc_listed_file *)), error);
     for (size_t i = 0; i < listing->count; i++) {
         files[i] = &listing->files[i];
         /* A log gives no inodes, and only a second table can repeat a table's file. */

@@ -46,9 +46,7 @@ bool hc_names_table_log(const char *input, const hc_listing_options *options)
 static hc_status add_snapshot(hc_listing *listing, hc_view folder, hc_snapshot **made, hc_error *error)
 {
     size_t count = listing->tables.count;
-    hc_snapshot **snapshots = reallocarray(listing->snapshots, count + 1, sizeof(hc_snapshot *));
-    if (!snapshots)
-        return hc_fail_no_memory(error);
+    hc_snapshot **snapshots = HC_TRY_ALLOC(reallocarray(listing->snapshots, count + 1, sizeof(hc_snapshot *)), error);
     listing->snapshots = snapshots;
     while (folder.size > 1 && folder.data[folder.size - 1] == '/')
         folder.size--;

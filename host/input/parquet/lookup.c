@@ -83,9 +83,7 @@ hc_status hc_pq_lookup_chunks(const hc_pq_file *file, const hc_selection *select
     for (size_t i = 0; i < selection->count; i++)
         if (hc_is_lookup(selection, i))
             HC_TRY(check_leaves(file, selection->fields[i], &selection->lookups[i], error));
-    size_t *fields = calloc(2 * selection->count, sizeof *fields);
-    if (!fields)
-        return hc_fail_no_memory(error);
+    size_t *fields = HC_TRY_ALLOC(calloc(2 * selection->count, sizeof *fields), error);
     hc_selection leaves = {.fields = fields, .file_ordinal = selection->file_ordinal};
     for (size_t i = 0; i < selection->count; i++) {
         place_of(selection->fields[i], fields, &leaves.count);

@@ -44,9 +44,7 @@ static hc_status take_step(hc_reader *base, hc_read_thread *thread, bool *exhaus
     parquet_reader *reader = (parquet_reader *)base;
     hc_scratch *scratch = &thread->scratch[HC_FORMAT_PARQUET];
     if (!scratch->state) {
-        scratch->state = calloc(1, sizeof(thread_memory));
-        if (!scratch->state)
-            return hc_fail_no_memory(error);
+        HC_TRY_ALLOC(scratch->state = calloc(1, sizeof(thread_memory)), error);
         scratch->destroy = destroy_thread_memory;
     }
     thread_memory *memory = scratch->state;
@@ -161,9 +159,7 @@ static void destroy_reader(hc_reader *base)
 hc_status hc_parquet_reader_create(hc_source *source, const hc_read_options *options, hc_reader **reader,
                                    hc_error *error)
 {
-    parquet_reader *made = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    parquet_reader *made = HC_TRY_ALLOC(calloc(1, sizeof *made), error);
     made->base = (hc_reader){.select = select_columns, .step = take_step, .destroy = destroy_reader};
     made->file.source = source;
     made->file.options = options;

@@ -350,9 +350,7 @@ hc_status hc_pq_row_scan_step(hc_pq_row_scan *scan, hc_pq_step *step, hc_pq_row_
 
 hc_status hc_pq_row_scan_create(const hc_pq_file *file, hc_pq_row_scan **scan, hc_error *error)
 {
-    *scan = calloc(1, sizeof **scan + file->column_count * sizeof(hc_pq_page_finder));
-    if (!*scan)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*scan = calloc(1, sizeof **scan + file->column_count * sizeof(hc_pq_page_finder)), error);
     (*scan)->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return HC_OK;
 }

@@ -212,9 +212,7 @@ static hc_status claim_work(hc_pq_value_scan *scan, claim *work, hc_error *error
         scan->claimed += work->small_count;
         if (work->small_count)
             return HC_OK;
-        quietest = malloc(sizeof *quietest);
-        if (!quietest)
-            return hc_fail_no_memory(error);
+        HC_TRY_ALLOC(quietest = malloc(sizeof *quietest), error);
         *quietest = (shared_chunk){.lock = PTHREAD_MUTEX_INITIALIZER,
                                    .finder = hc_pq_find_pages(&scan->chunks[scan->claimed++]),
                                    .next = scan->open,

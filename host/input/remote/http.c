@@ -83,9 +83,7 @@ const hc_libcurl *hc_http_libcurl(const hc_http *http)
 
 static hc_status create_client(hc_http *http, hc_client **created, hc_error *error)
 {
-    hc_client *client = malloc(sizeof *client);
-    if (!client)
-        return hc_fail_no_memory(error);
+    hc_client *client = HC_TRY_ALLOC(malloc(sizeof *client), error);
     *client = (hc_client){.http = http, .multi = http->curl.multi_init()};
     bool complete = client->multi != NULL;
     for (size_t i = 0; i < HC_CLIENT_WIDTH; i++)

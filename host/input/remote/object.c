@@ -26,9 +26,7 @@ static hc_status add_file(hc_http *http, const hc_address *address, const char *
     HC_TRY(hc_listing_add(listing, address->name, *version ? version : NULL, file, error));
     size_t url_size = strlen(address->url) + 1;
     size_t etag_size = strlen(stream_etag) + 1;
-    hc_remote_file *remote = calloc(1, sizeof *remote + url_size + etag_size);
-    if (!remote)
-        return hc_fail_no_memory(error);
+    hc_remote_file *remote = HC_TRY_ALLOC(calloc(1, sizeof *remote + url_size + etag_size), error);
     remote->http = http;
     if (address->bucket)
         remote->bucket = *address->bucket;
@@ -231,9 +229,7 @@ static void destroy_object(hc_source *source)
 
 hc_status hc_object_source_create(const hc_listed_file *file, hc_source **source, hc_error *error)
 {
-    object_source *object = malloc(sizeof *object);
-    if (!object)
-        return hc_fail_no_memory(error);
+    object_source *object = HC_TRY_ALLOC(malloc(sizeof *object), error);
     *object = (object_source){.base = {.name = file->path,
                                        .size = file->size,
                                        .least_fetch = HC_CLIENT_WIDTH * LEAST_PART,

@@ -78,9 +78,7 @@ static hc_status start_stream(stream_source *stream, hc_error *error)
 
 hc_status hc_stream_source_create(const hc_listed_file *file, hc_source **source, hc_error *error)
 {
-    stream_source *stream = malloc(sizeof *stream);
-    if (!stream)
-        return hc_fail_no_memory(error);
+    stream_source *stream = HC_TRY_ALLOC(malloc(sizeof *stream), error);
     *stream = (stream_source){.base = {.name = file->path, .read = read_stream, .destroy = destroy_stream},
                               .file = file,
                               .address = hc_object_address(file),

@@ -9,9 +9,7 @@ void *hc_arena_room(hc_arena *arena, size_t size)
 
 hc_status hc_arena_copy(hc_arena *arena, hc_view bytes, hc_view *copy, hc_error *error)
 {
-    uint8_t *room = hc_arena_room(arena, bytes.size + 1);
-    if (!room)
-        return hc_fail_no_memory(error);
+    uint8_t *room = HC_TRY_ALLOC(hc_arena_room(arena, bytes.size + 1), error);
     if (bytes.size)
         memcpy(room, bytes.data, bytes.size);
     *copy = (hc_view){room, bytes.size};

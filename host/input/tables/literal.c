@@ -122,9 +122,7 @@ hc_status hc_literal_of_text(hc_arena *arena, hc_type type, hc_view text, hc_val
 
 hc_status hc_literal_of_hex(hc_arena *arena, hc_type type, hc_view text, hc_values *value, hc_error *error)
 {
-    uint8_t *bytes = hc_arena_room(arena, text.size / 2);
-    if (!bytes)
-        return hc_fail_no_memory(error);
+    uint8_t *bytes = HC_TRY_ALLOC(hc_arena_room(arena, text.size / 2), error);
     size_t size = 0;
     for (size_t i = 0; i < text.size; i += 2) {
         i += text.data[i] == '-';

@@ -82,9 +82,7 @@ static hc_status extend(schema_walk *walk, hc_table_column *column, hc_view name
     size_t total = column->file_name_count * count;
     if (total > MOST_FILE_NAMES)
         return hc_fail(error, HC_BAD_INPUT, "a column has more than %d names", MOST_FILE_NAMES);
-    hc_view *paths = hc_arena_room(walk->arena, total * sizeof *paths);
-    if (!paths)
-        return hc_fail_no_memory(error);
+    hc_view *paths = HC_TRY_ALLOC(hc_arena_room(walk->arena, total * sizeof *paths), error);
     for (size_t i = 0; i < total; i++)
         HC_TRY(join(walk, column->file_names[i / count], spellings[i % count], &paths[i], error));
     column->file_names = paths;

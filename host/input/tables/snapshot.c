@@ -66,9 +66,7 @@ hc_status hc_planner_add_file(hc_planner *planner, const char *path, uint64_t si
                               const hc_snapshot_file *file, hc_error *error)
 {
     hc_snapshot *snapshot = planner->snapshot;
-    hc_snapshot_file *kept = hc_arena_room(&snapshot->arena, sizeof *kept);
-    if (!kept)
-        return hc_fail_no_memory(error);
+    hc_snapshot_file *kept = HC_TRY_ALLOC(hc_arena_room(&snapshot->arena, sizeof *kept), error);
     *kept = *file;
     kept->snapshot = snapshot;
     char version[2 * sizeof changes + 1];

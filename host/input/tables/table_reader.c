@@ -221,9 +221,7 @@ static hc_status find_deleted_rows(table_reader *reader, const hc_snapshot_file 
     size_t words = deleted->rows / 64 + 1;
     hc_lender lender = reader->options->lender;
     HC_TRY(hc_loan_raise(&reader->loan, lender, words * sizeof(uint64_t), "marking its deleted rows", error));
-    deleted->bits = calloc(words + HC_PADDING / sizeof(uint64_t), sizeof(uint64_t));
-    if (!deleted->bits)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(deleted->bits = calloc(words + HC_PADDING / sizeof(uint64_t), sizeof(uint64_t)), error);
     if (file->vector)
         HC_TRY(hc_deletion_vector_apply(file->vector, file->snapshot->remote, deleted, error));
     for (size_t i = 0; i < file->delete_set_count; i++)
@@ -256,9 +254,7 @@ hc_status hc_table_file_open(const hc_listed_file *file, bool may_map, hc_source
 hc_status hc_table_reader_create(const hc_snapshot_file *file, hc_source *source, const hc_read_options *options,
                                  hc_reader **reader, hc_error *error)
 {
-    table_reader *made = malloc(sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    table_reader *made = HC_TRY_ALLOC(malloc(sizeof *made), error);
     *made = (table_reader){.base = {.select = select_columns, .step = take_step, .destroy = destroy_reader},
                            .source = source,
                            .options = options};

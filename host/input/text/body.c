@@ -332,9 +332,7 @@ hc_status hc_text_body_step(hc_text_body *body, hc_read_thread *thread, bool *ex
 {
     hc_scratch *scratch = &thread->scratch[HC_FORMAT_TEXT];
     if (!scratch->state) {
-        workspace *made = calloc(1, sizeof *made);
-        if (!made)
-            return hc_fail_no_memory(error);
+        workspace *made = HC_TRY_ALLOC(calloc(1, sizeof *made), error);
         *scratch = (hc_scratch){made, destroy_workspace};
     }
     workspace *work = scratch->state;

@@ -96,9 +96,7 @@ static bool work_ahead(hc_stream *stream)
 
 hc_status hc_footer_stream_wrap(hc_stream **stream, hc_view taken, uint64_t lines, hc_error *error)
 {
-    footer_stream *footer = malloc(sizeof *footer);
-    if (!footer)
-        return hc_fail_no_memory(error);
+    footer_stream *footer = HC_TRY_ALLOC(malloc(sizeof *footer), error);
     *footer = (footer_stream){.base = {.read = read_above_footer,
                                        .work_ahead = (*stream)->work_ahead ? work_ahead : NULL,
                                        .name = (*stream)->name,

@@ -9,9 +9,7 @@
 hc_status hc_staging_begin(hc_staging *staging, size_t column_count, hc_view text, size_t start, hc_error *error)
 {
     if (column_count > staging->column_capacity) {
-        hc_staged_column *columns = realloc(staging->columns, column_count * sizeof *columns);
-        if (!columns)
-            return hc_fail_no_memory(error);
+        hc_staged_column *columns = HC_TRY_ALLOC(realloc(staging->columns, column_count * sizeof *columns), error);
         memset(columns + staging->column_capacity, 0, (column_count - staging->column_capacity) * sizeof *columns);
         staging->columns = columns;
         staging->column_capacity = column_count;

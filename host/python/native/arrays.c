@@ -184,9 +184,8 @@ hc_status slice_numpy_array(const numpy_array *array, int64_t first, int64_t row
                             hc_error *error)
 {
     size_t text_rows = holds_texts(array) ? (size_t)rows + 1 : 0;
-    slice_memory *memory = malloc(sizeof *memory + text_rows * (sizeof *memory->offsets + sizeof *memory->valid));
-    if (!memory)
-        return hc_fail_no_memory(error);
+    slice_memory *memory =
+        HC_TRY_ALLOC(malloc(sizeof *memory + text_rows * (sizeof *memory->offsets + sizeof *memory->valid)), error);
     const uint8_t *from = array->data + first * array->width;
     *memory = (slice_memory){{NULL, from}};
     hc_status status = text_rows ? copy_texts(array, from, rows, memory, error) : HC_OK;

@@ -28,9 +28,7 @@ static hc_status tally_all(hc_samples *self, size_t threads, hc_id_visitor *tall
     for (size_t set = 0; set < count; set++)
         self->cohort_thresholds[set] = lowest = HC_MIN(lowest, self->walk.sketches[set].threshold);
 
-    tallier *talliers = calloc(threads, sizeof *talliers);
-    if (!talliers)
-        return hc_fail_no_memory(error);
+    tallier *talliers = HC_TRY_ALLOC(calloc(threads, sizeof *talliers), error);
     for (size_t thread = 0; thread < threads; thread++)
         talliers[thread] = (tallier){self, self->tallies + thread * cells};
     hc_status status = hc_walk_all(&self->walk, threads, tally, talliers, sizeof *talliers, error);

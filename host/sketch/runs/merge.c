@@ -379,9 +379,7 @@ hc_status hc_walk_runs(const hc_shape *shape, const hc_sorted_run *runs, size_t 
     uint64_t share = hc_budget_room(shape->budget) / ROOM_PER_BUFFERS / count;
     merger self = {shape, runs, count, HC_MIN(HC_MAX(share, LEAST_BUFFER), LARGEST_BUFFER), most, visit, context};
     size_t size = count * (2 * sizeof(node) + sizeof(run_reader) + sizeof(hc_holder));
-    self.tree = calloc(1, size);
-    if (!self.tree)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self.tree = calloc(1, size), error);
     self.readers = (run_reader *)(self.tree + 2 * count);
     self.holders = (hc_holder *)(self.readers + count);
     for (size_t i = 0; i < count; i++)

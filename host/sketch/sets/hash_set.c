@@ -222,9 +222,7 @@ static hc_status move_to_table(hc_hash_set *table, const hc_hash_set *old, hc_er
 {
     uint64_t *slots = table->state;
     size_t buckets = slots_of(table->size_bits) / BUCKET_SLOTS;
-    uint8_t *fills = calloc(buckets + 1, sizeof *fills);
-    if (!fills)
-        return hc_fail_no_memory(error);
+    uint8_t *fills = HC_TRY_ALLOC(calloc(buckets + 1, sizeof *fills), error);
     hc_hash_block block;
     for (block.position = 0; hc_hash_set_next(old, &block);)
         for (size_t i = 0; i < block.count; i++) {

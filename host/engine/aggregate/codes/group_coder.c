@@ -21,9 +21,7 @@ hc_status hc_group_coder_init(hc_group_coder *coder, hc_group_codes *shared, con
     coder->shared = shared;
     coder->isa = plan->reading.isa;
     coder->skips_bad_rows = plan->reading.skip_bad_rows;
-    coder->key_codes = calloc(plan->key_count + 1, sizeof *coder->key_codes);
-    if (!coder->key_codes)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(coder->key_codes = calloc(plan->key_count + 1, sizeof *coder->key_codes), error);
     for (size_t i = 0; i < plan->key_count; i++) {
         HC_TRY(hc_key_coder_create(shared, i, plan->keys[i], plan, &coder->coders[i], error));
         hc_key_coder_identifier(coder->coders[i])->refuses_rounded =

@@ -55,9 +55,7 @@ struct hc_key_coder {
 hc_status hc_key_coder_create(hc_group_codes *shared, size_t index, hc_key key, const hc_plan *plan,
                               hc_key_coder **coder, hc_error *error)
 {
-    *coder = calloc(1, sizeof **coder);
-    if (!*coder)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*coder = calloc(1, sizeof **coder), error);
     (*coder)->shared = shared;
     (*coder)->index = index;
     (*coder)->key = key;

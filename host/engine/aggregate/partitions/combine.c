@@ -42,9 +42,7 @@ struct hc_combiner {
 hc_status hc_combiner_create(hc_sketches *sketches, const hc_group_codes *codes, hc_isa isa, hc_combiner **combiner,
                              hc_error *error)
 {
-    hc_combiner *made = *combiner = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_combiner *made = HC_TRY_ALLOC(*combiner = calloc(1, sizeof *made), error);
     made->sketches = sketches;
     made->codes = codes;
     made->isa = isa;

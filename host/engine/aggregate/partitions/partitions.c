@@ -78,9 +78,7 @@ static uint64_t next_spill_mark(const hc_budget *budget)
 hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *codes, hc_isa isa,
                                        hc_partitioned_groups **groups, hc_error *error)
 {
-    hc_partitioned_groups *made = *groups = aligned_alloc(HC_CACHE_LINE, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_partitioned_groups *made = HC_TRY_ALLOC(*groups = aligned_alloc(HC_CACHE_LINE, sizeof *made), error);
     /* Records and groups share the pool, so that the groups grow into the memory that the records leave. */
     if (!sketches->budget.pool)
         sketches->budget.pool = hc_pool_create();

@@ -140,9 +140,7 @@ static hc_status note_spelling(const hc_comparison *value, hc_constant *constant
 {
     char *known = atomic_load(&constant->spelling);
     if (!known) {
-        char *mine = strndup((const char *)value->label.data, value->label.size);
-        if (!mine)
-            return hc_fail_no_memory(error);
+        char *mine = HC_TRY_ALLOC(strndup((const char *)value->label.data, value->label.size), error);
         if (atomic_compare_exchange_strong(&constant->spelling, &known, mine))
             return HC_OK;
         free(mine);

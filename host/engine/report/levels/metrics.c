@@ -65,9 +65,7 @@ static hc_status pick(hc_question *question, const char *text, hc_stored_metric 
     *metric = (hc_stored_metric){.name = text, .column = hc_names_find(&sketches->columns, text)};
     if (metric->column != SIZE_MAX)
         return HC_OK;
-    hc_metric *parsed = metric->parsed = calloc(1, sizeof *parsed);
-    if (!parsed)
-        return hc_fail_no_memory(error);
+    hc_metric *parsed = HC_TRY_ALLOC(metric->parsed = calloc(1, sizeof *parsed), error);
     hc_status status = hc_metric_parse(text, false, sketches->id_rule, &question->expressions, parsed, error);
     if (status == HC_BAD_USAGE && strchr(text, ',')) {
         hc_metric_free(parsed);

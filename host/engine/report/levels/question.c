@@ -13,9 +13,7 @@ enum {
 static hc_status take_all_columns(hc_question *self, hc_error *error)
 {
     const hc_names *columns = &self->sketches->columns;
-    self->metrics = calloc(columns->count + 1, sizeof *self->metrics);
-    if (!self->metrics)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->metrics = calloc(columns->count + 1, sizeof *self->metrics), error);
     for (size_t column = 0; column < columns->count; column++)
         self->metrics[column] = (hc_stored_metric){.name = columns->items[column], .column = column};
     self->source.metrics = self->metrics;
@@ -162,9 +160,7 @@ static hc_status place_step(hc_question *self, hc_view step, hc_error *error)
 
 static hc_status take_windows(hc_question *self, const hc_names *texts, hc_error *error)
 {
-    hc_window *windows = self->windows = calloc(texts->count, sizeof *self->windows);
-    if (!windows)
-        return hc_fail_no_memory(error);
+    hc_window *windows = HC_TRY_ALLOC(self->windows = calloc(texts->count, sizeof *self->windows), error);
     for (size_t i = 0; i < texts->count; i++, self->window_count++) {
         HC_TRY(hc_window_parse(texts->items[i], &windows[i], error));
         if (!hc_loosely_equals(windows[i].step, windows[0].step))

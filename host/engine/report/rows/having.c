@@ -124,8 +124,7 @@ static hc_status bind_followed_terms(const hc_having *self, const hc_question *q
 /* Both are in the order of their keys, and a set's key starts with its group's. */
 static hc_status find_first_sets(hc_having *self, const hc_sketches *stored, hc_error *error)
 {
-    if (!(self->first_sets = calloc(stored->group_count + 1, sizeof *self->first_sets)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->first_sets = calloc(stored->group_count + 1, sizeof *self->first_sets), error);
     size_t set = 0;
     for (size_t group = 0; group < stored->group_count; group++) {
         hc_view key = hc_group_key(stored, hc_walk_to_group(stored, group));
@@ -141,8 +140,7 @@ static hc_status find_first_sets(hc_having *self, const hc_sketches *stored, hc_
 static hc_status take_sketches(hc_having *self, const hc_stored_metric *metric, hc_error *error)
 {
     const hc_sketches *sets = self->sets;
-    if (!(self->sketches = calloc(sets->group_count + 1, sizeof *self->sketches)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->sketches = calloc(sets->group_count + 1, sizeof *self->sketches), error);
     for (size_t set = 0; set < sets->group_count; set++) {
         if (!self->first_sets && metric->passes && !metric->passes[set])
             continue;
@@ -190,9 +188,7 @@ hc_status hc_having_bind(hc_question *question, hc_stored_metric *metric, hc_err
     bool is_asked = metric->parsed && metric->parsed->having;
     if (!followed && !is_asked)
         return HC_OK;
-    hc_having *self = metric->having = calloc(1, sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    hc_having *self = HC_TRY_ALLOC(metric->having = calloc(1, sizeof *self), error);
     *self = (hc_having){&question->budget, .metric = metric->parsed, .sets = stored, .column = metric->column};
     if (followed && is_asked)
         return fail_metric(self, hc_fail(error, HC_BAD_USAGE, "this metric has a HAVING already"), error);
@@ -334,13 +330,10 @@ static hc_status walk_row(row_walk *row, hc_error *error)
     size_t count = row->sets.size / sizeof *sets;
     if (!count)
         return HC_OK;
-    if (!(row->scratch = malloc(count * sizeof *row->scratch)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(row->scratch = malloc(count * sizeof *row->scratch), error);
     if (having->walk.sketches)
         return walk_sets(row, &having->walk, sets, count, error);
-    hc_sketch *sketches = malloc(count * sizeof *sketches);
-    if (!sketches)
-        return hc_fail_no_memory(error);
+    hc_sketch *sketches = HC_TRY_ALLOC(malloc(count * sizeof *sketches), error);
     for (size_t i = 0; i < count; i++)
         sketches[i] = having->sketches[sets[i]];
     hc_id_walk own;

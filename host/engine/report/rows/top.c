@@ -79,8 +79,7 @@ hc_status hc_rows_rank(const hc_rows *rows, size_t lines_per_row, hc_buffer *ran
     ranking self = {rows, lines_per_row, hc_rows_task_size(rows), HC_MIN(question->top, lines), NULL};
     size_t most_held = HC_MIN(lines, threads * (2 * self.wanted + SPARE_LINES));
     HC_TRY(hc_budget_take(&question->budget, 2 * most_held * sizeof(hc_ranked_line), error));
-    if (!(self.threads = hc_calloc_lines(threads, sizeof *self.threads)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self.threads = hc_calloc_lines(threads, sizeof *self.threads), error);
     hc_status status =
         hc_parallel_for(threads, hc_task_count(rows->count, self.rows_per_task), rank_some, &self, error);
     for (ranking_thread *each = self.threads; each < self.threads + threads; each++) {

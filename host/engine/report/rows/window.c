@@ -213,8 +213,7 @@ static hc_status add_windows(windower *self, hc_rows *rows, hc_error *error)
     /* A task starts by merging a whole window, so a series is cut into no more pieces than there are threads. */
     size_t rows_per_task = HC_MAX(self->row_count / (threads * TASKS_PER_THREAD), printed / threads);
     self->rows_per_task = 1 + HC_MIN(rows_per_task, MOST_ROWS_PER_TASK);
-    if (!(self->listed = calloc(threads * self->rows_per_task, sizeof *self->listed)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->listed = calloc(threads * self->rows_per_task, sizeof *self->listed), error);
     return hc_parallel_for(threads, hc_task_count(self->row_count, self->rows_per_task), answer_rows, self, error);
 }
 

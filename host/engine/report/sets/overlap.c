@@ -187,9 +187,7 @@ hc_status hc_overlap(const char *const *names, size_t set_count, const hc_option
     *sets = *shared = NULL;
     if (stats)
         *stats = NULL;
-    hc_set_source *sources = calloc(set_count + 1, sizeof *sources);
-    if (!sources)
-        return hc_fail_no_memory(error);
+    hc_set_source *sources = HC_TRY_ALLOC(calloc(set_count + 1, sizeof *sources), error);
     for (size_t i = 0; i < set_count; i++)
         sources[i] = (hc_set_source){.names = &names[i], .name_count = 1};
     hc_status status = hc_overlap_of(sources, set_count, hc_options_or_defaults(options), sets, shared, stats, error);

@@ -121,9 +121,7 @@ static hc_status put_series(void *context, size_t index, size_t thread, hc_error
     const cohort_run *self = context;
     hc_series series = ((const hc_series *)self->series.data)[index];
     size_t count = series.end - series.first;
-    group_facts *groups = calloc(count + 1, sizeof *groups);
-    if (!groups)
-        return hc_fail_no_memory(error);
+    group_facts *groups = HC_TRY_ALLOC(calloc(count + 1, sizeof *groups), error);
     for (size_t i = 0; i < count; i++)
         groups[i] = (group_facts){hc_group_bucket(&self->timeline, &self->level, series.first + i),
                                   most_ids(self, series.first + i)};
@@ -182,8 +180,7 @@ static hc_status put_cohorts(cohort_run *self, const hc_options *options, hc_tab
     for (hc_series series = {0}; hc_next_series(&self->level, &series);)
         HC_TRY(hc_buffer_append(&self->series, &series, sizeof series, error));
     size_t threads = self->question.source.threads;
-    if (!(self->samples = calloc(threads, sizeof *self->samples)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->samples = calloc(threads, sizeof *self->samples), error);
     return hc_parallel_in_order(threads, series_count(self), count_series, put_series, self, error);
 }
 

@@ -17,9 +17,7 @@ enum {
 /* A name that exists is taken whole, colons and all, and so is a URL with a query. */
 static hc_status split_name(const char *name, hc_set *into, hc_error *error)
 {
-    into->input = strdup(name);
-    if (!into->input)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(into->input = strdup(name), error);
     if (!hc_is_absent(name) || (strstr(name, "://") && strchr(name, '?')))
         return HC_OK;
     for (char *colon = strchr(into->input, ':'); colon; colon = strchr(colon + 1, ':')) {

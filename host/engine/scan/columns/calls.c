@@ -47,9 +47,7 @@ struct hc_caller {
 hc_status hc_caller_create(const hc_origin *origin, const hc_identifier *identifier, hc_caller **caller,
                            hc_error *error)
 {
-    hc_caller *self = *caller = calloc(1, sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    hc_caller *self = HC_TRY_ALLOC(*caller = calloc(1, sizeof *self), error);
     self->origin = origin;
     self->isa = identifier->isa;
     self->memory.identifier = (hc_identifier){

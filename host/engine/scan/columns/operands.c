@@ -16,9 +16,7 @@ hc_status hc_operands_start(hc_operands *operands, const hc_open_input *input, h
 {
     hc_operands_free(operands);
     operands->input = input;
-    operands->slots = calloc(input->selection.count + input->made_count, sizeof(operand));
-    if (!operands->slots)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(operands->slots = calloc(input->selection.count + input->made_count, sizeof(operand)), error);
     operands->slot_count = input->selection.count + input->made_count;
     for (size_t i = 0; i < operands->slot_count; i++)
         operands->slots[i].dictionary = ++operands->dictionaries;

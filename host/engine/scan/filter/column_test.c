@@ -49,9 +49,7 @@ static hc_status judge_any_value(void *context, hc_node *node, hc_verdict *verdi
 
 hc_status hc_column_test_create(hc_node *node, hc_id_rule rule, hc_isa isa, hc_column_test **test, hc_error *error)
 {
-    hc_column_test *made = *test = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_column_test *made = HC_TRY_ALLOC(*test = calloc(1, sizeof *made), error);
     made->node = node;
     made->identifier = (hc_identifier){.rule = rule, .isa = isa};
     hc_node *cause;

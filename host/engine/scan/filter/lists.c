@@ -34,8 +34,7 @@ static hc_status map_if_dense(hc_ordinal_list *list, const int64_t *members, siz
         return HC_OK;
     list->first_member = first;
     list->dense_span = (uint64_t)(last - first) + 1;
-    if (!(list->dense = calloc(list->dense_span / 64 + 1, sizeof *list->dense)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(list->dense = calloc(list->dense_span / 64 + 1, sizeof *list->dense), error);
     for (size_t i = 0; i < count; i++)
         list->dense[(members[i] - first) / 64] |= UINT64_C(1) << (members[i] - first) % 64;
     return HC_OK;

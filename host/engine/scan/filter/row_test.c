@@ -25,9 +25,7 @@ struct hc_row_test {
 
 static hc_status create_step(hc_row_test *test, hc_node *node, size_t level, step **made, hc_error *error)
 {
-    *made = calloc(1, sizeof **made);
-    if (!*made)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*made = calloc(1, sizeof **made), error);
     **made = (step){.node = node, .by_bounds = HC_UNDECIDED};
     test->depth = HC_MAX(test->depth, level + 1);
     if (node->column != SIZE_MAX)
@@ -40,9 +38,7 @@ static hc_status create_step(hc_row_test *test, hc_node *node, size_t level, ste
 
 hc_status hc_row_test_create(const hc_condition *condition, hc_isa isa, hc_row_test **test, hc_error *error)
 {
-    hc_row_test *made = *test = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_row_test *made = HC_TRY_ALLOC(*test = calloc(1, sizeof *made), error);
     *made = (hc_row_test){.condition = condition, .isa = isa, .depth = 1};
     HC_TRY(create_step(made, condition->root, 0, &made->root, error));
     made->needs = calloc(condition->columns.count, sizeof *made->needs);

@@ -61,9 +61,7 @@ hc_status hc_vector_test_create(hc_node *node, hc_type type, hc_isa isa, hc_vect
 {
     while (node->children && !node->children->next)
         node = node->children;
-    hc_vector_test *made = *test = calloc(1, sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    hc_vector_test *made = HC_TRY_ALLOC(*test = calloc(1, sizeof *made), error);
     made->node = node;
     made->isa = isa;
     made->routine = choose_routine(node, type, &made->ordinals);

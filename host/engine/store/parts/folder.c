@@ -98,8 +98,7 @@ void hc_store_folder_close(hc_store_folder *folder)
 
 static hc_status add_draft(hc_store_folder *folder, const hc_part *stored, hc_draft **draft, hc_error *error)
 {
-    if (!(*draft = malloc(sizeof **draft)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(*draft = malloc(sizeof **draft), error);
     pthread_mutex_lock(&folder->mutex);
     **draft = (hc_draft){.next = folder->drafts, .old = stored ? stored->files : NULL, .file.descriptor = -1};
     folder->drafts = *draft;
@@ -218,9 +217,7 @@ static hc_status upload_drafts(new_parts *parts, hc_error *error)
 static hc_status rename_drafts(const new_parts *parts, hc_error *error)
 {
     HC_TRY(hc_early_sync_end(&parts->folder->early, parts->folder->name, error));
-    hc_replacement **files = calloc(parts->count, sizeof(hc_replacement *));
-    if (!files)
-        return hc_fail_no_memory(error);
+    hc_replacement **files = HC_TRY_ALLOC(calloc(parts->count, sizeof(hc_replacement *)), error);
     for (size_t i = 0; i < parts->count; i++)
         files[i] = &parts->drafts[i]->file;
     hc_status status = hc_replacements_end(files, parts->count, HC_OK, error);

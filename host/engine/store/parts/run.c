@@ -108,8 +108,7 @@ static hc_status plan_steps(store_run *self, const char *folder, hc_named_inputs
     HC_TRY(hc_options_shape(&self->options, &(hc_shape){0}, error));
     HC_TRY(hc_record_flags(&self->options, &self->flags, error));
     HC_TRY(hc_store_folder_open(folder, true, &self->options, &self->folder, error));
-    if (!(self->real_folder = hc_follow_links(folder)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->real_folder = hc_follow_links(folder), error);
     HC_TRY(hc_parts_read(&self->folder.listing, hc_options_threads(&self->options), &self->stored, error));
     HC_TRY(list_inputs(self, inputs.names, inputs.count, error));
     if (!self->stored.count && !self->inputs.count && self->inputs.filtered)

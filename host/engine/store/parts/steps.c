@@ -332,8 +332,7 @@ static hc_status sum_kept_parts(const hc_store_work *work, hc_error *error)
 {
     hc_listing kept = work->folder->listing;
     kept.count = 0;
-    if (!(kept.files = calloc(work->step_count + 1, sizeof *kept.files)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(kept.files = calloc(work->step_count + 1, sizeof *kept.files), error);
     for (const hc_step *step = work->steps; step < work->steps + work->step_count; step++)
         if (step->action == HC_STEP_KEEP)
             kept.files[kept.count++] = *step->stored->files;

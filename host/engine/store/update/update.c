@@ -120,16 +120,13 @@ static hc_status run(update *self, const char *const *inputs, size_t input_count
 {
     if (self->options.shard_count)
         return hc_fail(error, HC_BAD_USAGE, "--update cannot go with --shard, whose split moves when files are added");
-    self->path = hc_follow_links(self->name);
-    if (!self->path)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->path = hc_follow_links(self->name), error);
     /* On S3, the later of two runs fails, since the object is no longer the one that it read. */
     if (!hc_is_on_s3(self->name))
         HC_TRY(hc_file_lock_take(self->path, self->name, &self->options, &self->lock, error));
     /* Again, since the run that was waited for may have made the file. */
     free(self->path);
-    if (!(self->path = hc_follow_links(self->name)))
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->path = hc_follow_links(self->name), error);
 
     HC_TRY(hc_record_flags(&self->options, &self->flags, error));
     HC_TRY(hc_list_inputs(inputs, input_count, &self->options, &self->listing, error));

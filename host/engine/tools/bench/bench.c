@@ -73,9 +73,7 @@ static hc_status make_ids(hc_bench_run *run, hc_error *error)
     size_t usual =
         run->facts.is_gpu ? HC_MIN(GPU_IDS, run->probe.driver->free_bytes / 4 / sizeof *run->ids) : OTHER_IDS;
     run->id_count = run->options.bench_ids ? run->options.bench_ids : usual;
-    run->ids = malloc(run->id_count * sizeof *run->ids + HC_PADDING);
-    if (!run->ids)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(run->ids = malloc(run->id_count * sizeof *run->ids + HC_PADDING), error);
     for (size_t i = 0; i < run->id_count; i++)
         run->ids[i] = hc_philox(i, 1);
     return HC_OK;

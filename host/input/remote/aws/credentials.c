@@ -166,9 +166,7 @@ hc_status hc_aws_credentials_create(const hc_aws_profile *profile, hc_aws_creden
 {
     const char *const names[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
                                  hc_variable("AWS_SECURITY_TOKEN") ? "AWS_SECURITY_TOKEN" : "AWS_SESSION_TOKEN"};
-    hc_aws_credentials *self = *credentials = malloc(sizeof *self);
-    if (!self)
-        return hc_fail_no_memory(error);
+    hc_aws_credentials *self = HC_TRY_ALLOC(*credentials = malloc(sizeof *self), error);
     *self = (hc_aws_credentials){.profile = profile,
                                  .mutex = PTHREAD_MUTEX_INITIALIZER,
                                  .key = {hc_variable(names[0]), hc_variable(names[1]), hc_variable(names[2])}};

@@ -129,9 +129,7 @@ static hc_status read_json_field(hc_delta_actions *actions, size_t field, hc_jso
         return HC_OK;
     for (hc_json_item item = {0}; hc_json_next(value, &item);)
         texts->count++;
-    hc_view *next = texts->items = hc_arena_room(&actions->arena, texts->count * sizeof *next);
-    if (!next)
-        return hc_fail_no_memory(error);
+    hc_view *next = HC_TRY_ALLOC(texts->items = hc_arena_room(&actions->arena, texts->count * sizeof *next), error);
     for (hc_json_item item = {0}; hc_json_next(value, &item);)
         HC_TRY(text_of_json(actions, fields[field].kind == KEYS ? item.key : item.value, next++, error));
     return HC_OK;
@@ -306,9 +304,7 @@ static hc_status read_rows(hc_delta_actions *actions, hc_leaf_file *file, hc_lea
 
 hc_status hc_delta_read_parquet(hc_delta_actions *actions, hc_source *source, hc_error *error)
 {
-    hc_leaf *leaves = calloc(HC_LENGTH(fields), sizeof *leaves);
-    if (!leaves)
-        return hc_fail_no_memory(error);
+    hc_leaf *leaves = HC_TRY_ALLOC(calloc(HC_LENGTH(fields), sizeof *leaves), error);
     hc_leaf_file file;
     parsed_statistics parsed = {.identifier.rule = HC_ID_TEXT};
     hc_status status = hc_leaf_file_open(&file, source, error);

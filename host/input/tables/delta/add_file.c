@@ -20,9 +20,7 @@ static hc_status decode_z85(hc_arena *arena, hc_view text, hc_view *bytes, hc_er
 {
     static const char digits[] =
         "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
-    uint8_t *into = hc_arena_room(arena, text.size);
-    if (!into)
-        return hc_fail_no_memory(error);
+    uint8_t *into = HC_TRY_ALLOC(hc_arena_room(arena, text.size), error);
     *bytes = (hc_view){into, text.size / 5 * 4};
     uint64_t word = 0;
     for (size_t i = 0; i < text.size; i++) {
@@ -62,9 +60,7 @@ static hc_status read_vector(hc_planner *planner, const hc_delta_file_action *ad
                              hc_error *error)
 {
     hc_arena *arena = &planner->snapshot->arena;
-    hc_deletion_vector *vector = hc_arena_room(arena, sizeof *vector);
-    if (!vector)
-        return hc_fail_no_memory(error);
+    hc_deletion_vector *vector = HC_TRY_ALLOC(hc_arena_room(arena, sizeof *vector), error);
     file->vector = vector;
     /* Without an offset it is the file's first, after the byte that holds the version. */
     *vector = (hc_deletion_vector){.offset = (uint64_t)HC_MAX(add->vector_offset, 1),
@@ -94,9 +90,7 @@ static hc_status read_binary(hc_arena *arena, hc_type type, hc_view text, hc_val
 {
     hc_view escape = hc_view_of("\\u00");
     size_t width = escape.size + 2;
-    uint8_t *digits = hc_arena_room(arena, text.size);
-    if (!digits)
-        return hc_fail_no_memory(error);
+    uint8_t *digits = HC_TRY_ALLOC(hc_arena_room(arena, text.size), error);
     for (size_t at = 0; at < text.size; at += width) {
         if (text.size % width || !hc_view_starts_with(hc_view_from(text, at), escape))
             return hc_literal_of_bytes(arena, type, text, value, error);
@@ -227,9 +221,8 @@ static hc_status read_statistics(hc_planner *planner, const hc_delta_file_action
 hc_status hc_delta_add_file(hc_planner *planner, const hc_table_column *const *partition_columns,
                             size_t partition_count, const hc_delta_file_action *add, hc_error *error)
 {
-    hc_partition_value *constants = hc_arena_room(&planner->snapshot->arena, partition_count * sizeof *constants);
-    if (!constants)
-        return hc_fail_no_memory(error);
+    hc_partition_value *constants =
+        HC_TRY_ALLOC(hc_arena_room(&planner->snapshot->arena, partition_count * sizeof *constants), error);
     planner->partition.size = 0;
     for (size_t i = 0; i < partition_count; i++) {
         constants[i].column = partition_columns[i];

@@ -164,9 +164,8 @@ static hc_status read_schema(replay *self, hc_error *error)
     HC_TRY(hc_delta_schema_read(&snapshot->arena, root, mapped, &snapshot->schema, error));
 
     const hc_delta_texts *names = &self->actions.partition_columns;
-    self->partition_columns = hc_arena_room(&snapshot->arena, names->count * sizeof(hc_table_column *));
-    if (!self->partition_columns)
-        return hc_fail_no_memory(error);
+    HC_TRY_ALLOC(self->partition_columns = hc_arena_room(&snapshot->arena, names->count * sizeof(hc_table_column *)),
+                 error);
     for (size_t i = 0; i < names->count; i++) {
         for (size_t j = 0; j < snapshot->schema.count; j++) {
             const hc_table_column *column = &snapshot->schema.columns[j];

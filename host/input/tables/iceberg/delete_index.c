@@ -92,9 +92,7 @@ hc_status hc_delete_index_attach(hc_delete_index *index, hc_snapshot *snapshot, 
         }
     }
     /* A vector holds all the positions that were deleted before it. */
-    hc_delete_set **sets = hc_arena_room(&snapshot->arena, index->found.size);
-    if (!sets)
-        return hc_fail_no_memory(error);
+    hc_delete_set **sets = HC_TRY_ALLOC(hc_arena_room(&snapshot->arena, index->found.size), error);
     file->delete_sets = sets;
     for (size_t i = 0; i < index->found.size / sizeof(hc_delete_set *); i++) {
         hc_delete_set *set = ((hc_delete_set **)index->found.data)[i];

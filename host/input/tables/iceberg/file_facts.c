@@ -29,9 +29,7 @@ hc_status hc_partition_spec_read(hc_snapshot *snapshot, hc_json metadata, int64_
     *spec = (hc_partition_spec){.id = id};
     for (hc_json_item item = {0}; hc_json_next(list, &item);)
         spec->count++;
-    hc_partition_field *field = hc_arena_room(&snapshot->arena, spec->count * sizeof *field);
-    if (!field)
-        return hc_fail_no_memory(error);
+    hc_partition_field *field = HC_TRY_ALLOC(hc_arena_room(&snapshot->arena, spec->count * sizeof *field), error);
     spec->fields = field;
     for (hc_json_item item = {0}; hc_json_next(list, &item); field++) {
         HC_TRY(hc_json_to_arena(&snapshot->arena, hc_json_member(item.value, "name"), &field->name, error));
@@ -194,9 +192,7 @@ hc_status hc_iceberg_read_facts(hc_planner *planner, const hc_partition_spec *sp
     for (size_t i = 0; i < planner->tested_count; i++)
         HC_TRY(read_metrics(&planner->passing, planner->tested[i], data_file, &planner->bounds[i], error));
     hc_arena *arena = &planner->snapshot->arena;
-    hc_partition_value *constants = hc_arena_room(arena, spec->count * sizeof *constants);
-    if (!constants)
-        return hc_fail_no_memory(error);
+    hc_partition_value *constants = HC_TRY_ALLOC(hc_arena_room(arena, spec->count * sizeof *constants), error);
     file->constants = constants;
     avro_value_t tuple = hc_avro_field(data_file, "partition");
     for (const hc_partition_field *field = spec->fields; field < spec->fields + spec->count; field++) {

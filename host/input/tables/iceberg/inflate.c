@@ -25,9 +25,7 @@ static enum libdeflate_result try_once(struct libdeflate_decompressor *deflate, 
 
 hc_status hc_inflate(hc_packing packing, hc_view packed, hc_buffer *plain, hc_error *error)
 {
-    struct libdeflate_decompressor *deflate = libdeflate_alloc_decompressor();
-    if (!deflate)
-        return hc_fail_no_memory(error);
+    struct libdeflate_decompressor *deflate = HC_TRY_ALLOC(libdeflate_alloc_decompressor(), error);
     hc_status status = HC_OK;
     enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
     for (size_t room = HC_MIN(packed.size * LIKELY_RATIO + 1, LARGEST_PLAIN);

@@ -86,9 +86,8 @@ static hc_status read_compared_columns(manifest_reader *self, avro_value_t ids, 
     size_t count = hc_avro_size(ids);
     if (!count)
         return hc_fail(error, HC_BAD_INPUT, "a file of equality deletes names no columns");
-    const hc_table_column **columns = hc_arena_room(&self->snapshot->arena, count * sizeof(hc_table_column *));
-    if (!columns)
-        return hc_fail_no_memory(error);
+    const hc_table_column **columns =
+        HC_TRY_ALLOC(hc_arena_room(&self->snapshot->arena, count * sizeof(hc_table_column *)), error);
     for (size_t i = 0; i < count; i++)
         HC_TRY(find_compared_column(self, hc_avro_integer_or(hc_avro_item(ids, i), -1), &columns[i], error));
     entry->columns = (hc_view){(const uint8_t *)columns, count * sizeof(hc_table_column *)};
@@ -101,9 +100,7 @@ static hc_status read_vector(manifest_reader *self, avro_value_t file, hc_delete
     int64_t size = hc_avro_integer_or(hc_avro_field(file, "content_size_in_bytes"), -1);
     if (offset < 0 || size < VECTOR_FRAME_SIZE || size > INT32_MAX || entry->scope != HC_DELETES_IN_FILE)
         return hc_fail(error, HC_BAD_INPUT, "a deletion vector lacks its place or its data file");
-    hc_deletion_vector *vector = hc_arena_room(&self->snapshot->arena, sizeof *vector);
-    if (!vector)
-        return hc_fail_no_memory(error);
+    hc_deletion_vector *vector = HC_TRY_ALLOC(hc_arena_room(&self->snapshot->arena, sizeof *vector), error);
     *vector =
         (hc_deletion_vector){.path = entry->file.path,
                              .offset = (uint64_t)offset,

@@ -111,9 +111,7 @@ static hc_status read_gzip(hc_stream *stream, uint8_t *into, size_t capacity, si
 
 static hc_status wrap_gzip(hc_stream **stream, hc_error *error)
 {
-    gzip_stream *gzip = malloc(sizeof *gzip);
-    if (!gzip)
-        return hc_fail_no_memory(error);
+    gzip_stream *gzip = HC_TRY_ALLOC(malloc(sizeof *gzip), error);
     gzip->base = (hc_stream){.read = read_gzip, .name = (*stream)->name, .inner = *stream};
     gzip->phase = BETWEEN_MEMBERS;
     gzip->is_bgzf = false;

@@ -195,9 +195,7 @@ hc_status hc_members_stream_wrap(hc_stream **stream, hc_source *source, const hc
                                  size_t threads, hc_error *error)
 {
     size_t part_count = threads + 2;
-    members_stream *members = calloc(1, sizeof *members + part_count * sizeof(part));
-    if (!members)
-        return hc_fail_no_memory(error);
+    members_stream *members = HC_TRY_ALLOC(calloc(1, sizeof *members + part_count * sizeof(part)), error);
     members->base = (hc_stream){.read = read_members,
                                 .work_ahead = work_ahead,
                                 .destroy = destroy_members,

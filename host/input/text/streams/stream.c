@@ -73,9 +73,7 @@ static hc_status read_file(hc_stream *stream, uint8_t *into, size_t capacity, si
 
 hc_status hc_source_stream_create(hc_source *source, hc_view head, hc_stream **stream, hc_error *error)
 {
-    source_stream *made = malloc(sizeof *made);
-    if (!made)
-        return hc_fail_no_memory(error);
+    source_stream *made = HC_TRY_ALLOC(malloc(sizeof *made), error);
     *made = (source_stream){{.read = read_file, .name = source->name}, .source = source};
     if (!source->view) {
         if (head.size)
