@@ -46,7 +46,8 @@ static hc_status find_member(gzip_stream *gzip, hc_error *error)
         *unread = (hc_view){unread->data + 1, unread->size - 1};
     if (!unread->size)
         return HC_OK;
-    HC_TRY(hc_codec_refill(&gzip->base, error));
+    if (unread->size < BGZF_HEADER_SIZE)
+        HC_TRY(hc_stream_refill(&gzip->base, error));
     if (!starts_like_gzip(*unread))
         return fail_damaged(&gzip->base, "what follows a member is not another member", error);
     gzip->is_bgzf = unread->size >= BGZF_HEADER_SIZE && unread->data[FLAGS_OFFSET] & HAS_EXTRA_FIELD &&
@@ -87,7 +88,8 @@ static hc_status read_gzip(hc_stream *stream, uint8_t *into, size_t capacity, si
 {
     gzip_stream *gzip = (gzip_stream *)stream;
     for (*size = 0; *size < capacity;) {
-        HC_TRY(hc_codec_refill(stream, error));
+        if (!stream->unread.size)
+            HC_TRY(hc_stream_refill(stream, error));
         bool starved = !stream->unread.size;
         if (gzip->phase == BETWEEN_MEMBERS) {
             if (starved && gzip->is_bgzf && gzip->inflater.total_out)

@@ -6,7 +6,6 @@
 
 enum {
     REFILL_SIZE = 64 << 10,
-    MAPPED_REFILL_SIZE = 1 << 20,
     RELEASE_SIZE = 4 << 20
 };
 
@@ -42,29 +41,21 @@ static hc_status read_pipe(hc_stream *stream, uint8_t *into, size_t capacity, si
     return HC_OK;
 }
 
-/* Gives the last `again` bytes once more, and up to `wanted` new ones. */
-static hc_status view_next(source_stream *file, size_t again, size_t wanted, hc_view *view, hc_error *error)
-{
-    hc_source *source = file->source;
-    uint64_t start = file->viewed - again;
-    if (start >= file->released + RELEASE_SIZE) {
-        hc_source_release(source, file->released, start - file->released);
-        file->released = start;
-    }
-    wanted = HC_MIN(wanted, source->size - file->viewed);
-    HC_TRY(source->view(source, start, again + wanted, &file->base.input, view, error));
-    file->viewed += wanted;
-    return HC_OK;
-}
-
 static hc_status read_file(hc_stream *stream, uint8_t *into, size_t capacity, size_t *size, hc_error *error)
 {
     source_stream *file = (source_stream *)stream;
+    hc_source *source = file->source;
     *size = hc_stream_take_unread(stream, into, capacity);
-    if (*size < capacity && file->viewed < file->source->size) {
+    if (*size < capacity && file->viewed < source->size) {
+        if (file->viewed - file->released >= RELEASE_SIZE) {
+            hc_source_release(source, file->released, file->viewed - file->released);
+            file->released = file->viewed;
+        }
         /* The first read is often the only one: it finds the header. */
-        size_t wanted = HC_MAX(capacity - *size, file->viewed ? file->source->least_fetch : 0);
-        HC_TRY(view_next(file, 0, wanted, &stream->unread, error));
+        size_t wanted = HC_MAX(capacity - *size, file->viewed ? source->least_fetch : 0);
+        wanted = HC_MIN(wanted, source->size - file->viewed);
+        HC_TRY(source->view(source, file->viewed, wanted, &stream->input, &stream->unread, error));
+        file->viewed += wanted;
         *size += hc_stream_take_unread(stream, into + *size, capacity - *size);
     }
     stream->source_bytes += *size;
@@ -106,16 +97,6 @@ hc_status hc_stream_refill(hc_stream *stream, hc_error *error)
     HC_TRY(stream->inner->read(stream->inner, stream->input.data + kept, REFILL_SIZE, &size, error));
     stream->inner_ended = size < REFILL_SIZE;
     stream->unread = (hc_view){stream->input.data, kept + size};
-    return HC_OK;
-}
-
-hc_status hc_codec_refill(hc_stream *stream, hc_error *error)
-{
-    source_stream *file = stream->inner->read == read_file ? (source_stream *)stream->inner : NULL;
-    if (!file || !file->source->copy)
-        return stream->unread.size < HC_PADDING ? hc_stream_refill(stream, error) : HC_OK;
-    HC_TRY(view_next(file, stream->unread.size, MAPPED_REFILL_SIZE - stream->unread.size, &stream->unread, error));
-    file->base.source_bytes = file->viewed;
     return HC_OK;
 }
 

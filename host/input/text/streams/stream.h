@@ -50,9 +50,6 @@ hc_status hc_members_stream_wrap(hc_stream **stream, hc_source *source, const hc
 size_t hc_stream_take_unread(hc_stream *stream, uint8_t *into, size_t capacity);
 /* For a wrapper: adds to `unread`, unless the inner stream has ended. */
 hc_status hc_stream_refill(hc_stream *stream, hc_error *error);
-/* For a codec, before each step: makes `unread` HC_PADDING bytes or longer, if there are so many. A mapped file is read
- * where it lies, since other threads wait while one decompresses. */
-hc_status hc_codec_refill(hc_stream *stream, hc_error *error);
 uint64_t hc_stream_source_bytes(const hc_stream *stream);
 /* For a codec's stream: how far into the source it has decoded. */
 uint64_t hc_stream_position(const hc_stream *stream);

@@ -38,7 +38,8 @@ static hc_status read_zstd(hc_stream *stream, uint8_t *into, size_t capacity, si
 {
     zstd_stream *zstd = (zstd_stream *)stream;
     for (*size = 0; *size < capacity;) {
-        HC_TRY(hc_codec_refill(stream, error));
+        if (!stream->unread.size)
+            HC_TRY(hc_stream_refill(stream, error));
         ZSTD_inBuffer input = {stream->unread.data, stream->unread.size, 0};
         if (!zstd->in_frame && (!input.size || hc_stream_has_stopped(stream)))
             break;
