@@ -95,8 +95,8 @@ static hc_status gather_groups(void *context, size_t task, size_t thread, hc_err
     size_t end = hc_task_end(level->group_count, self->groups_per_task, task);
     for (size_t group = task * self->groups_per_task; group < end; group++) {
         size_t place = self->first_row + group;
-        HC_TRY(
-            hc_rows_start_row(self->rows, place, hc_level_key(level, group), self->keys, (hc_view){0}, thread, error));
+        HC_TRY(hc_rows_start_row(self->rows, place, hc_level_key(level, group), self->keys, hc_view_of(""), thread,
+                                 error));
         for (size_t metric = 0; metric < level->source->metric_count; metric++)
             HC_TRY(answer_group(self->rows->question, level, group, metric,
                                 &self->rows->gathered[place]->answers[metric], error));
