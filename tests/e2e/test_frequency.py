@@ -53,6 +53,13 @@ def test_counts_are_exact_by_default_and_take_a_filter(headcount, label, ids):
     assert all(row["low"] == row["estimate"] == row["high"] for row in rows)
 
 
+def test_texts_past_the_threads_arrays_are_counted_with_the_rest(headcount):
+    # Under this limit each thread's array ends at 65,536 IDs. The last row group is one ID throughout.
+    ids = [f"u{n}" for n in np.random.default_rng(5).integers(0, 100_000, 300_000)] + ["u7"] * 20_000
+    path = write(ids, row_group_size=20_000)
+    assert estimates(headcount.json("frequency", path, "--memory", "64M", "--threads", 8)) == Counter(ids)
+
+
 def test_the_mean_the_variance_and_the_bounds_follow_theory(headcount, backend):
     ids, events, counters = 1000, 100, 2
     numbers = np.random.default_rng(1).permutation(ids * events) % ids

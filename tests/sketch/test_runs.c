@@ -199,13 +199,16 @@ START_TEST(hashes_are_sorted_however_they_are_spread)
 END_TEST
 
 /* The set `i` has the hashes that `i + 2` divides. */
-static hc_status check_holders(void *last_hash, const hc_walked_id *id, hc_error *unused)
+static hc_status check_holders(void *context, const hc_walked_id *id, hc_error *unused)
 {
     (void)unused;
-    ck_assert_uint_gt(id->hash, *(uint64_t *)last_hash);
-    *(uint64_t *)last_hash = id->hash;
+    visits *seen = context;
+    ck_assert_uint_gt(id->hash, seen->last_hash);
+    seen->last_hash = id->hash;
+    for (size_t i = 0; i < id->holder_count; i++)
+        seen->sums[id->holders[i].sketch]++;
     size_t found = 0;
-    for (size_t set = 0; set < SETS; set++)
+    for (size_t set = 0; set < seen->walk.count; set++)
         if (id->hash % (set + 2) == 0)
             ck_assert_uint_eq(id->holders[found++].sketch, set);
     ck_assert_uint_eq(id->holder_count, found);
@@ -221,12 +224,12 @@ START_TEST(a_walk_orders_hashes_that_differ_only_in_their_low_bits)
         for (size_t i = 0; i < HC_LENGTH(starts); i++)
             for (uint64_t hash = starts[i]; hash < starts[i] + 40; hash++)
                 ASSERT_OK(hc_sketch_add(&shape, &sketches[set], &hash, hash % (set + 2) == 0, &error));
-    hc_id_walk walk;
-    uint64_t last_hash = 0;
-    ASSERT_OK(hc_id_walk_open(&walk, &shape, sketches, SETS, 1, &error));
-    ASSERT_OK(hc_walk_all(&walk, 1, check_holders, &last_hash, 0, &error));
-    ck_assert_uint_gt(last_hash, starts[2] + 37);
-    hc_id_walk_close(&walk);
+    visits seen = {0};
+    ASSERT_OK(hc_id_walk_open(&seen.walk, &shape, sketches, (size_t)_i, 1, &error));
+    ASSERT_OK(hc_walk_all(&seen.walk, 1, check_holders, &seen, 0, &error));
+    for (size_t set = 0; set < (size_t)_i; set++)
+        ck_assert_uint_eq(seen.sums[set], sketches[set].count);
+    hc_id_walk_close(&seen.walk);
     for (size_t set = 0; set < SETS; set++)
         hc_sketch_free(&shape, &sketches[set]);
 }
@@ -234,7 +237,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, a_walk_orders_hashes_that_differ_only_in_their_low_bits);
+    tcase_add_loop_test(tests, a_walk_orders_hashes_that_differ_only_in_their_low_bits, 1, SETS + 1);
     tcase_add_loop_test(tests, hashes_are_sorted_however_they_are_spread, 0, 4);
     tcase_add_loop_test(tests, spilled_sets_have_the_bytes_of_those_in_memory, 0, 4);
     tcase_add_loop_test(tests, a_walk_gives_each_id_once_with_its_sets_and_rows, 0, 8);
