@@ -181,10 +181,9 @@ def test_rounded_ids_stop_the_run(headcount, how):
 @EXACT_OR_MORRIS
 def test_running_out_of_memory_says_what_to_change(headcount, how):
     path = write([f"user{n}" for n in range(50_000)])
-    memory = "5M" if how else "8M"
     assert "Raise --memory" in headcount.refusal("frequency", path, *how, "--memory", "500K", "--top", 3)
-    assert "--top" in headcount.refusal("frequency", path, *how, "--memory", memory)
-    assert len(headcount.json("frequency", path, *how, "--memory", memory, "--top", 3)) == 3
+    assert "--top" in headcount.refusal("frequency", path, *how, "--memory", "5M")
+    assert len(headcount.json("frequency", path, *how, "--memory", "5M", "--top", 3)) == 3
 
 
 @pytest.mark.parametrize(
