@@ -24,17 +24,3 @@ target_link_libraries(headcount_commands PUBLIC headcount_static)
 add_executable(headcount main.c)
 target_link_libraries(headcount PRIVATE headcount_commands)
 set_target_properties(headcount PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-# Loading their shared libraries is a quarter of the start. These archives come first, so the linker finds no use
-# for those.
-option(HC_STATIC_CODECS "Link the decompressors into the command, which then starts sooner" ON)
-if(HC_STATIC_CODECS AND NOT SKBUILD)
-    target_link_libraries(headcount PRIVATE headcount_static)
-    target_link_options(headcount PRIVATE LINKER:--as-needed)
-    foreach(name xxhash zstd deflate lz4 brotlidec brotlicommon utf8proc)
-        find_library(HC_${name}_ARCHIVE lib${name}.a)
-        if(HC_${name}_ARCHIVE)
-            target_link_libraries(headcount PRIVATE ${HC_${name}_ARCHIVE})
-        endif()
-    endforeach()
-endif()

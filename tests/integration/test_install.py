@@ -197,8 +197,7 @@ def test_the_debian_package_installs_and_counts(tmp_path, users):
     def named_in(field):
         return set(re.findall(r"(?:^|[,|] )([\w.+-]+)", run("dpkg-deb", "--field", package, field)))
 
-    programs = [root / "usr/bin/headcount", *root.glob("usr/lib/**/libheadcount.so")]
-    linked = re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", *programs))
+    linked = re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", root / "usr/bin/headcount"))
     owners = {run("dpkg-query", "--search", f"*-linux-gnu/{name}").partition(":")[0] for name in linked}
     assert named_in("Depends") == owners > {"libc6", "libzstd1"}
     assert "libcurl4" in named_in("Recommends")
