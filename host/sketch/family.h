@@ -2,6 +2,7 @@
 #ifndef HC_SKETCH_FAMILY_H
 #define HC_SKETCH_FAMILY_H
 
+#include "base/isa.h"
 #include "sketch/sets/hash_set.h"
 
 /* What hc_sketch.state points to. */
@@ -47,6 +48,29 @@ typedef struct {
     /* Whether hashes could have made this state. NULL if they could make any. */
     bool (*is_possible)(const void *state, unsigned precision);
 } hc_array_state;
+
+/* Defines such an `add` from an inlined one. It is built twice, for lzcnt: on AMD's processors, the older bsr takes
+ * longer than all the rest. */
+#ifdef HC_X86
+#define HC_DEFINE_ADD(name, inlined)                                                                              \
+    HC_TARGET_AVX2 static void name##_avx2(void *state, unsigned precision, const uint64_t *hashes, size_t count) \
+    {                                                                                                             \
+        inlined(state, precision, hashes, count);                                                                 \
+    }                                                                                                             \
+    static void name(void *state, unsigned precision, const uint64_t *hashes, size_t count)                       \
+    {                                                                                                             \
+        if (hc_best_isa() >= HC_ISA_AVX2)                                                                         \
+            name##_avx2(state, precision, hashes, count);                                                         \
+        else                                                                                                      \
+            inlined(state, precision, hashes, count);                                                             \
+    }
+#else
+#define HC_DEFINE_ADD(name, inlined)                                                        \
+    static void name(void *state, unsigned precision, const uint64_t *hashes, size_t count) \
+    {                                                                                       \
+        inlined(state, precision, hashes, count);                                           \
+    }
+#endif
 
 extern const hc_array_state hc_max_ranks;
 extern const hc_array_state hc_ull_registers;

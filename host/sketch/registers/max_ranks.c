@@ -20,24 +20,7 @@ HC_ALWAYS_INLINE void add_ranks(void *state, unsigned precision, const uint64_t 
     }
 }
 
-#ifdef HC_X86
-/* For lzcnt: on AMD's processors, the older bsr takes longer than all the rest. */
-HC_TARGET_AVX2 static void add_avx2(void *state, unsigned precision, const uint64_t *hashes, size_t count)
-{
-    add_ranks(state, precision, hashes, count);
-}
-#endif
-
-static void add(void *state, unsigned precision, const uint64_t *hashes, size_t count)
-{
-#ifdef HC_X86
-    if (hc_best_isa() >= HC_ISA_AVX2) {
-        add_avx2(state, precision, hashes, count);
-        return;
-    }
-#endif
-    add_ranks(state, precision, hashes, count);
-}
+HC_DEFINE_ADD(add, add_ranks)
 
 static void merge(void *restrict state, const void *restrict other, unsigned precision)
 {

@@ -5,12 +5,15 @@
 #include "sketch/bytes.h"
 #include "sketch/family.h"
 
-static void add(void *state, unsigned precision, const uint64_t *hashes, size_t count)
+HC_ALWAYS_INLINE void add_hashes(void *state, unsigned precision, const uint64_t *hashes, size_t count)
 {
     uint64_t *bitmaps = state;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         bitmaps[hc_register_of(hashes[i], precision)] |= hc_rank_bit(hc_rank_of(hashes[i], precision));
 }
+
+HC_DEFINE_ADD(add, add_hashes)
 
 static void merge(void *state, const void *other, unsigned precision)
 {

@@ -25,12 +25,15 @@ static void add_rank_bits(uint8_t *value, uint64_t rank_bits)
     *value = register_of(rank_bits_of(*value) | rank_bits);
 }
 
-static void add(void *state, unsigned precision, const uint64_t *hashes, size_t count)
+HC_ALWAYS_INLINE void add_hashes(void *state, unsigned precision, const uint64_t *hashes, size_t count)
 {
     uint8_t *registers = state;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         add_rank_bits(&registers[hc_register_of(hashes[i], precision)], hc_rank_bit(hc_rank_of(hashes[i], precision)));
 }
+
+HC_DEFINE_ADD(add, add_hashes)
 
 typedef uint8_t byte_vector __attribute__((vector_size(HC_BYTE_LANES)));
 

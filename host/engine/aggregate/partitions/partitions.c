@@ -37,7 +37,7 @@ typedef struct {
     _Atomic size_t wanted_size; /* of the records that should wait, if there is room */
     _Atomic size_t groups_size;
     atomic_bool is_used;
-    atomic_bool is_combining;
+    atomic_bool is_busy;   /* its owner has much to do */
     pthread_mutex_t owner; /* guards `combined` */
     hc_partition_groups combined;
 } partition;
@@ -90,7 +90,7 @@ hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *co
         .spill_mark = sketches->shape.kind == HC_KIND_EXACT ? next_spill_mark(&sketches->budget) : UINT64_MAX,
         .next_to_spill = HC_PARTITIONS};
     for (size_t i = 0; i < HC_PARTITIONS; i++) {
-        made->partitions[i].owner = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        made->partitions[i].owner = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
         atomic_init(&made->partitions[i].wanted_size, LEAST_DUE);
     }
     for (size_t i = 0; made->threads && i < sketches->threads; i++)
@@ -154,9 +154,9 @@ static hc_status combine(hc_partitioned_groups *groups, partition *part, size_t 
     part->first = part->last = NULL;
     size_t records_size = atomic_exchange(&part->waiting_size, 0);
     hc_lock_release(&part->lock);
-    part->is_combining = true;
+    part->is_busy = true;
     hc_status status = hc_combine(*combiner, &part->combined, blocks, how, error);
-    part->is_combining = false;
+    part->is_busy = false;
     if (status != HC_OK)
         clear_cells_in(groups, blocks);
     hc_arena_free(&groups->sketches->budget, &records);
@@ -315,7 +315,11 @@ static hc_status hash_and_add(hc_partitioned_groups *groups, partition *part, th
         pthread_mutex_unlock(&part->owner);
         size_t passed = hc_hash_and_filter(groups->isa, counters.data, count, shape->seed, filter, room->hashes);
         pthread_mutex_lock(&part->owner);
-        HC_TRY(hc_sketch_add(shape, &cell_at(part, place, column)->sketch, room->hashes, passed, error));
+        /* A sample may be sorted meanwhile. The other kinds take too little time for others to turn away. */
+        part->is_busy = shape->kind == HC_KIND_KMV;
+        hc_status status = hc_sketch_add(shape, &cell_at(part, place, column)->sketch, room->hashes, passed, error);
+        part->is_busy = false;
+        HC_TRY(status);
         counters = hc_view_from(counters, count * sizeof(uint64_t));
     }
     return HC_OK;
@@ -328,7 +332,7 @@ hc_status hc_partition_add_at_once(hc_partitioned_groups *groups, size_t thread,
     partition *part = &groups->partitions[hc_partition_of(cell_code, cell_bits)];
     thread_room *room = &groups->threads[thread];
     *added = false;
-    if (count < LEAST_AT_ONCE || !part->groups_size || part->is_combining ||
+    if (count < LEAST_AT_ONCE || !part->groups_size || part->is_busy ||
         groups->sketches->shape.profile != HC_HASH_PHILOX)
         return HC_OK;
     if (!room->hashes && !(room->hashes = malloc(HASHED_AT_ONCE * sizeof *room->hashes)))
