@@ -18,7 +18,7 @@ enum {
     VALUES_PER_PLACE = 8, /* that must have been looked up, to pay for it */
     /* When a batch has filled the memos and most of the next one still misses them, they rest for a while. */
     POOR_BATCHES_TRIED = 2,
-    BATCHES_WITHOUT_MEMOS = 64,
+    BATCHES_WITHOUT_MEMOS = 512,
     MEMO_WORDS = 6 /* so a memo is a cache line, and holds a UUID */
 };
 
