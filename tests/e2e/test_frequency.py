@@ -54,9 +54,9 @@ def test_counts_are_exact_by_default_and_take_a_filter(headcount, label, ids):
 
 
 def test_texts_past_the_threads_arrays_are_counted_with_the_rest(headcount):
-    # Under this limit each thread's array ends at 65,536 IDs. The last row group is one ID throughout.
-    ids = [f"u{n}" for n in np.random.default_rng(5).integers(0, 100_000, 300_000)] + ["u7"] * 20_000
-    path = write(ids, row_group_size=20_000)
+    # Under this limit each thread's array ends at 65,536 IDs. Its numbers overflow at 65,536 rows.
+    ids = [f"u{n}" for n in np.random.default_rng(5).integers(0, 100_000, 300_000)] + ["u7"] * 600_000
+    path = write(ids[::-1], row_group_size=100_000)
     assert estimates(headcount.json("frequency", path, "--memory", "64M", "--threads", 8)) == Counter(ids)
 
 

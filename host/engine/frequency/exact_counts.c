@@ -8,13 +8,13 @@
 #include "engine/frequency/frequency.h"
 
 enum {
-    MOST_IN_ARRAYS = 64 << 20, /* bytes, over all threads */
-    MEMORY_PER_ARRAYS = 16,    /* they take this share of --memory at most */
+    MOST_IN_ARRAYS = 32 << 20, /* bytes, over all threads */
+    MEMORY_PER_ARRAYS = 64,    /* they take this share of --memory at most */
     CODES_AHEAD = 32
 };
 
 typedef struct {
-    hc_buffer rows; /* by code */
+    hc_buffer rows; /* by code, in 16 bits, so that they stay in the cache. What overflows goes to the partitions. */
     hc_key_coder *coder;
     hc_scatter scatter;
     hc_row_sort sort;
@@ -54,8 +54,8 @@ static hc_status start_thread(exact_run *run, size_t thread, hc_error *error)
 static hc_status count_in_array(const exact_run *run, thread_room *room, size_t *count, hc_error *error)
 {
     uint64_t end = HC_MIN(hc_end_of_numbered_codes(&run->codes, 0), run->array_end);
-    HC_TRY(hc_buffer_extend_with_zeros(&room->rows, end * sizeof(uint64_t), error));
-    uint64_t *rows = (uint64_t *)room->rows.data;
+    HC_TRY(hc_buffer_extend_with_zeros(&room->rows, end * sizeof(uint16_t), error));
+    uint16_t *rows = (uint16_t *)room->rows.data;
     uint64_t *codes = room->codes;
     unsigned cell_bits = run->codes.cell_bits;
     size_t all = *count;
@@ -63,7 +63,9 @@ static hc_status count_in_array(const exact_run *run, thread_room *room, size_t 
     for (size_t i = 0; i < all; i++) {
         if (codes[i] < end) {
             __builtin_prefetch(&rows[HC_MIN(codes[HC_MIN(i + CODES_AHEAD, all - 1)], end)], 1);
-            rows[codes[i]]++;
+            if (__builtin_expect(!++rows[codes[i]], 0))
+                HC_TRY(hc_scatter_rows(&room->scatter, &(uint64_t){codes[i] << cell_bits}, &(uint64_t){UINT16_MAX + 1},
+                                       1, error));
         } else {
             codes[left++] = codes[i] << cell_bits;
         }
@@ -116,7 +118,7 @@ static hc_status count_rows(exact_run *run, hc_error *error)
     HC_TRY(
         hc_partitioned_groups_create(run->groups, &run->codes, hc_options_isa(job->options), &run->partitions, error));
     uint64_t in_arrays = HC_MIN(layout.memory / MEMORY_PER_ARRAYS, MOST_IN_ARRAYS);
-    run->array_end = HC_MIN(in_arrays / layout.threads / sizeof(uint64_t), run->codes.first_integer);
+    run->array_end = HC_MIN(in_arrays / layout.threads / sizeof(uint16_t), run->codes.first_integer);
     hc_occurrence_taker taker = {
         .take_column = take_column, .begin = begin, .finish = finish_thread, .context = run, .stream = job->stream};
     HC_TRY(hc_read_occurrences(job->inputs, job->input_count, job->options, &taker, &job->stats, error));
@@ -129,32 +131,38 @@ static hc_status offer(const exact_run *run, hc_ranking *ranking, uint64_t code,
     return hc_ranking_offer(ranking, (double)rows, hc_form_of_key_code(&run->codes, 0, code, &space), NULL, error);
 }
 
-static hc_status rank_arrays(const exact_run *run, hc_ranking *ranking, hc_error *error)
+/* Leaves zeros. */
+static uint64_t take_from_arrays(const exact_run *run, uint64_t code)
 {
-    for (size_t code = 0; code < HC_MIN(hc_end_of_numbered_codes(&run->codes, 0), run->array_end); code++) {
-        uint64_t rows = 0;
-        for (thread_room *const *room = run->threads; room < run->threads + run->job->stats.threads; room++)
-            rows += *room && code < (*room)->rows.size / sizeof rows ? ((const uint64_t *)(*room)->rows.data)[code] : 0;
-        if (rows && (double)rows >= ranking->least_events)
-            HC_TRY(offer(run, ranking, code, rows, error));
-    }
-    return HC_OK;
+    uint64_t sum = 0;
+    for (thread_room *const *room = run->threads; room < run->threads + run->job->stats.threads; room++)
+        if (*room && code < (*room)->rows.size / sizeof(uint16_t)) {
+            uint16_t *rows = (uint16_t *)(*room)->rows.data + code;
+            sum += *rows;
+            *rows = 0;
+        }
+    return sum;
 }
 
 static hc_status rank_groups(const exact_run *run, hc_ranking *ranking, hc_error *error)
 {
-    HC_TRY(rank_arrays(run, ranking, error));
     for (size_t index = 0; index < HC_PARTITIONS; index++) {
         const hc_partition_groups *groups = hc_partition_at(run->partitions, index);
         const uint64_t *codes = hc_partition_codes(groups);
         const uint64_t *rows = (const uint64_t *)groups->rows.data;
         for (size_t i = 0; i < groups->count; i++) {
-            if ((double)rows[i] < ranking->least_events)
+            uint64_t code = codes[i] >> run->codes.cell_bits;
+            uint64_t sum = rows[i] + (code < run->array_end ? take_from_arrays(run, code) : 0);
+            if ((double)sum < ranking->least_events)
                 continue;
             hc_prefetch_keys_of_codes(&run->codes, codes + i, groups->count - i);
-            HC_TRY(offer(run, ranking, codes[i] >> run->codes.cell_bits, rows[i], error));
+            HC_TRY(offer(run, ranking, code, sum, error));
         }
     }
+    uint64_t end = HC_MIN(hc_end_of_numbered_codes(&run->codes, 0), run->array_end);
+    for (uint64_t code = 0, sum; code < end; code++)
+        if ((sum = take_from_arrays(run, code)) && (double)sum >= ranking->least_events)
+            HC_TRY(offer(run, ranking, code, sum, error));
     return hc_ranking_put_rows(ranking, run->job->bucket, NULL, NULL, run->job->table, error);
 }
 
