@@ -63,20 +63,6 @@ static hc_status add_on_device(hc_router *router, const uint64_t *codes, const u
                 : HC_OK;
 }
 
-hc_status hc_router_add(hc_router *router, const uint64_t *codes, const void *values, size_t count, hc_error *error)
-{
-    if (router->device)
-        return add_on_device(router, codes, values, count, error);
-    if (!router->pieces)
-        return hc_row_sort_add(&router->sort, codes, values, count, error);
-    unsigned cell_bits = router->scatter.cell_bits;
-    uint64_t pieces = router->pieces;
-    for (size_t row = 0; row < count; row++)
-        router->codes[row] =
-            codes[row] | piece_code(hc_load_le64((const uint8_t *)values + row * sizeof(uint64_t)), pieces, cell_bits);
-    return hc_row_sort_add(&router->sort, router->codes, values, count, error);
-}
-
 static hc_status split_into_pieces(hc_router *router, uint64_t code, const uint8_t *counters, size_t count,
                                    hc_error *error)
 {
@@ -96,14 +82,24 @@ static hc_status split_into_pieces(hc_router *router, uint64_t code, const uint8
     return HC_OK;
 }
 
-hc_status hc_router_add_run(hc_router *router, uint64_t code, const void *counters, size_t count, hc_error *error)
+hc_status hc_router_add(hc_router *router, hc_row_codes cells, const void *values, size_t count, hc_error *error)
 {
-    if (!router->device)
-        return router->pieces ? split_into_pieces(router, code, counters, count, error)
-                              : hc_scatter_run(&router->scatter, code, counters, count, error);
+    if (router->device)
+        return add_on_device(router, hc_spell_out(cells, count, router->codes), values, count, error);
+    if (cells.is_constant)
+        return router->pieces ? split_into_pieces(router, cells.codes[0], values, count, error)
+                              : hc_scatter_run(&router->scatter, cells.codes[0], values, count, error);
+    if (router->pieces || router->sort.rows_to_pass_by)
+        cells = (hc_row_codes){hc_spell_out(cells, count, router->codes)};
+    if (!router->pieces)
+        return hc_row_sort_add(&router->sort, cells, values, count, error);
+    unsigned cell_bits = router->scatter.cell_bits;
+    uint64_t pieces = router->pieces;
     for (size_t row = 0; row < count; row++)
-        router->codes[row] = code;
-    return hc_router_add(router, router->codes, counters, count, error);
+        router->codes[row] =
+            cells.codes[row] |
+            piece_code(hc_load_le64((const uint8_t *)values + row * sizeof(uint64_t)), pieces, cell_bits);
+    return hc_row_sort_add(&router->sort, (hc_row_codes){router->codes}, values, count, error);
 }
 
 /* Its start, middle and end. Forms that differ only elsewhere share a piece, which is only slower. */

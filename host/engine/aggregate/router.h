@@ -28,10 +28,8 @@ hc_status hc_router_create(const hc_sketches *sketches, const hc_scatter *scatte
                            hc_device_groups *device, hc_router **router, hc_error *error);
 void hc_router_destroy(hc_router *router);
 
-/* Up to a batch of rows, as for hc_scatter_rows. */
-hc_status hc_router_add(hc_router *router, const uint64_t *codes, const void *values, size_t count, hc_error *error);
-/* Up to a batch of counters for one cell. */
-hc_status hc_router_add_run(hc_router *router, uint64_t code, const void *counters, size_t count, hc_error *error);
+/* Up to a batch of rows, as for hc_scatter_rows. A constant code names no kind. */
+hc_status hc_router_add(hc_router *router, hc_row_codes cells, const void *values, size_t count, hc_error *error);
 /* For `exact`: IDs that are no whole numbers, each staged with its cell code as its place. Clears the stage. */
 hc_status hc_router_add_forms(hc_router *router, hc_staged_forms *forms, hc_error *error);
 /* Up to a batch, if there are pieces. Then none of this cell's UUIDs may come as a form. */

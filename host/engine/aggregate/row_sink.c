@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "engine/aggregate/codes/group_coder.h"
-#include "engine/aggregate/codes/words.h"
 #include "engine/aggregate/sink.h"
 #include "engine/scan/columns/compaction.h"
 #include "engine/scan/filter/selection.h"
@@ -22,7 +21,7 @@ typedef struct {
     const hc_column *parts;
     size_t part_count;
     hc_buffer *dictionaries; /* its parts' */
-    const uint64_t *codes;   /* of their groups; only the first if the batch has one group */
+    hc_row_codes groups;
 } metric_rows;
 
 typedef struct {
@@ -42,7 +41,8 @@ typedef struct {
     uint64_t (*parts)[HC_BATCH_ROWS];
     uint64_t counters[HC_BATCH_ROWS];
     uint64_t cell_codes[HC_BATCH_ROWS];
-    uint32_t selected_numbers[HC_BATCH_ROWS];
+    uint64_t cell_list[HC_BATCH_ROWS / HC_ROWS_PER_LISTED];
+    uint32_t selected_numbers[HC_BATCH_ROWS + HC_PADDING];
 } row_sink;
 
 static hc_status copy_counters(row_sink *sink, const hc_values *values, uint64_t *into, hc_error *error)
@@ -105,13 +105,17 @@ static bool has_nulls(const metric_rows *batch)
     return false;
 }
 
-/* Each code becomes its `kept` bits and the `added` ones. In fixed steps, so that compilers use vectors. */
-static void copy_codes(const uint64_t *restrict from, uint64_t kept, uint64_t added, size_t rows,
-                       uint64_t *restrict codes)
+/* The codes of the rows' cells, in the same form as those of their groups. */
+static hc_row_codes cells_of(hc_row_codes groups, size_t column, size_t rows, uint64_t *restrict codes)
 {
-    for (size_t first = 0; first < rows; first += 4)
+    size_t count = groups.is_constant ? 1 : groups.places ? groups.list_size : rows;
+    const uint64_t *restrict from = groups.codes;
+    /* In fixed steps, so that compilers use vectors. */
+    for (size_t first = 0; column && first < count; first += 4)
         for (size_t i = 0; i < 4; i++)
-            codes[first + i] = (from[first + i] & kept) | added;
+            codes[first + i] = hc_cell_code(from[first + i], column);
+    groups.codes = column ? codes : from;
+    return groups;
 }
 
 /* A row in which a part is null becomes a record of nulls. A row that is passed over keeps HC_CODE_FAULT. */
@@ -119,9 +123,11 @@ static void find_cell_codes(row_sink *sink, const metric_rows *batch, size_t col
 {
     size_t rows = batch->rows;
     uint64_t *codes = sink->cell_codes;
-    bool is_constant = sink->groups.is_constant;
-    copy_codes(batch->codes, is_constant ? 0 : UINT64_MAX, hc_cell_code(is_constant ? batch->codes[0] : 0, column),
-               rows, codes);
+    bool is_short = batch->groups.is_constant || batch->groups.places;
+    const uint64_t *spelled =
+        hc_spell_out(cells_of(batch->groups, column, rows, is_short ? sink->cell_list : codes), rows, codes);
+    if (spelled != codes)
+        memcpy(codes, spelled, rows * sizeof *codes);
     for (size_t part = 0; part < batch->part_count; part++) {
         if (batch->parts[part].present == rows)
             continue;
@@ -148,7 +154,7 @@ static hc_status route_rows(row_sink *sink, const uint8_t *counters, size_t rows
             sink->counters[kept] = sink->counters[row];
             codes[kept++] = codes[row];
         }
-    return hc_router_add(sink->common.router, codes, sink->counters, has_faults ? kept : rows, error);
+    return hc_router_add(sink->common.router, (hc_row_codes){codes}, sink->counters, has_faults ? kept : rows, error);
 }
 
 /* `places` says where each part's next value is. */
@@ -231,26 +237,27 @@ static hc_status route_column(row_sink *sink, const metric_rows *batch, size_t c
     const void *counters;
     HC_TRY(column_counters(sink, batch, &counters, error));
     hc_tally_enter(sink->common.tally, HC_STAGE_GROUP);
-    bool all_count = !sink->groups.skipped && !has_nulls(batch);
-    if (all_count && sink->groups.is_constant)
-        return hc_router_add_run(sink->common.router, hc_cell_code(batch->codes[0], column), counters, batch->rows,
-                                 error);
-    if (all_count && column == 0)
-        return hc_router_add(sink->common.router, batch->codes, counters, batch->rows, error);
+    if (!sink->groups.skipped && !has_nulls(batch))
+        return hc_router_add(sink->common.router, cells_of(batch->groups, column, batch->rows, sink->cell_codes),
+                             counters, batch->rows, error);
     find_cell_codes(sink, batch, column);
-    return all_count ? hc_router_add(sink->common.router, sink->cell_codes, counters, batch->rows, error)
-                     : route_rows(sink, counters, batch->rows, sink->groups.skipped, error);
+    return route_rows(sink, counters, batch->rows, sink->groups.skipped, error);
 }
 
 static hc_status select_rows(row_sink *sink, const uint8_t *selection, metric_rows *rows, hc_error *error)
 {
     hc_isa isa = sink->common.identifier.isa;
     size_t all = rows->rows;
-    if (sink->groups.is_constant) {
+    hc_row_codes *groups = &rows->groups;
+    if (groups->is_constant) {
         rows->rows = hc_keep_selected(isa, selection, 1, selection, all, sink->selected_codes);
+    } else if (groups->places) {
+        rows->rows =
+            hc_keep_selected(isa, groups->places, sizeof *groups->places, selection, all, sink->selected_numbers);
+        groups->places = sink->selected_numbers;
     } else {
-        rows->rows = hc_keep_selected(isa, rows->codes, sizeof *rows->codes, selection, all, sink->selected_codes);
-        rows->codes = sink->selected_codes;
+        rows->rows = hc_keep_selected(isa, groups->codes, sizeof *groups->codes, selection, all, sink->selected_codes);
+        groups->codes = sink->selected_codes;
     }
     for (size_t i = 0; i < rows->part_count; i++) {
         sink->selected_parts[i] = rows->parts[i];
@@ -266,9 +273,10 @@ static hc_status count_on_device(row_sink *sink, const hc_values *rows, const ui
 {
     hc_count_sink *common = &sink->common;
     hc_channel *channel = common->decoding_channel;
-    bool is_constant = sink->groups.is_constant;
+    hc_group_coder_drop_list(&sink->groups, rows->count);
+    bool is_constant = sink->groups.coded.is_constant;
     if (!sink->numbers)
-        HC_TRY(hc_device_groups_number(common->plan->device_groups, common->thread, channel, sink->groups.codes,
+        HC_TRY(hc_device_groups_number(common->plan->device_groups, common->thread, channel, sink->groups.coded.codes,
                                        is_constant ? 1 : rows->count, &sink->numbers, error));
     channel->decoder->is_unwanted =
         channel->decoder->is_optional && !hc_device_groups_are_few(common->plan->device_groups);
@@ -290,7 +298,7 @@ static hc_status route_metric(row_sink *sink, const hc_batch *batch, size_t inde
     if (hc_is_on_device(ids))
         return count_on_device(sink, ids, selection, index, error);
     metric_rows rows = {batch->rows, batch->columns + metric->first_column, metric->part_count,
-                        sink->dictionaries + metric->first_column, sink->groups.codes};
+                        sink->dictionaries + metric->first_column, sink->groups.coded};
     if (selection)
         HC_TRY(select_rows(sink, selection, &rows, error));
     hc_status status = route_column(sink, &rows, index, error);
@@ -303,8 +311,9 @@ static hc_status route_metric(row_sink *sink, const hc_batch *batch, size_t inde
 static hc_status make_groups_exist(row_sink *sink, size_t rows, hc_error *error)
 {
     size_t count = 0;
-    for (size_t row = 0; row < (sink->groups.is_constant ? 1 : rows); row++) {
-        uint64_t code = sink->groups.codes[row];
+    hc_group_coder_drop_list(&sink->groups, rows);
+    for (size_t row = 0; row < (sink->groups.coded.is_constant ? 1 : rows); row++) {
+        uint64_t code = sink->groups.coded.codes[row];
         uint64_t *recent = &sink->recent_groups[code * HC_SPREAD >> (64 - RECENT_GROUP_BITS)];
         if (code != HC_CODE_FAULT && *recent != ~code) {
             *recent = ~code;
@@ -312,7 +321,7 @@ static hc_status make_groups_exist(row_sink *sink, size_t rows, hc_error *error)
             sink->cell_codes[count++] = code | HC_RECORD_NULLS;
         }
     }
-    return hc_router_add(sink->common.router, sink->cell_codes, sink->counters, count, error);
+    return hc_router_add(sink->common.router, (hc_row_codes){sink->cell_codes}, sink->counters, count, error);
 }
 
 static hc_status take_rows(hc_sink *base, const hc_batch *batch, size_t *failed_row, hc_error *error)

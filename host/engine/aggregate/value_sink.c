@@ -86,7 +86,9 @@ static hc_status add_batch(value_sink *sink, hc_values *values, size_t column, h
         HC_TRY(hc_id_counters(hc_count_sink_identifier(&sink->common), values, sink->counters, &counters, error));
     hc_tally_enter(sink->common.tally, HC_STAGE_HASH);
     if (sink->common.router)
-        return hc_router_add_run(sink->common.router, hc_cell_code(0, column), counters, run.count, error);
+        return hc_router_add(sink->common.router,
+                             (hc_row_codes){&(uint64_t){hc_cell_code(0, column)}, .is_constant = true}, counters,
+                             run.count, error);
     return sink->common.channel->add(sink->common.channel, counters, &run, 1, error);
 }
 

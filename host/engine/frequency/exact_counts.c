@@ -82,18 +82,17 @@ static hc_status take_column(void *context, size_t thread, const hc_batch *batch
     thread_room *room = run->threads[thread];
     hc_column ids = *batch->columns; /* without the nulls */
     ids.valid = NULL;
-    bool is_constant;
-    HC_TRY(hc_key_coder_code(room->coder, &ids, ids.present, room->codes, &is_constant, error));
     size_t count = ids.present;
-    for (size_t i = 1; is_constant && i < count; i++)
-        room->codes[i] = room->codes[0];
+    hc_row_codes coded;
+    HC_TRY(hc_key_coder_code(room->coder, &ids, count, room->codes, &coded, error));
+    hc_spell_out(coded, count, room->codes);
     for (size_t i = 0; i < count; i++)
         if (__builtin_expect(room->codes[i] == HC_CODE_FAULT, 0)) {
             *failed_row = hc_row_of_value(batch->columns->valid, i);
             return hc_key_coder_explain(room->coder, &ids, i, error);
         }
     HC_TRY(count_in_array(run, room, &count, error));
-    return hc_row_sort_add(&room->sort, room->codes, NULL, count, error);
+    return hc_row_sort_add(&room->sort, (hc_row_codes){room->codes}, NULL, count, error);
 }
 
 static hc_status finish_thread(void *context, size_t thread, hc_error *error)

@@ -38,17 +38,10 @@ void hc_group_coder_free(hc_group_coder *coder)
     hc_staged_forms_free(&coder->wide_rows);
 }
 
-static void repeat_first(uint64_t *codes, size_t rows)
+void hc_group_coder_drop_list(hc_group_coder *coder, size_t rows)
 {
-    for (size_t row = 1; row < rows; row++)
-        codes[row] = codes[0];
-}
-
-void hc_group_coder_spell_out(hc_group_coder *coder, size_t rows)
-{
-    if (coder->is_constant)
-        repeat_first(coder->codes, rows);
-    coder->is_constant = false;
+    if (coder->coded.places)
+        coder->coded = (hc_row_codes){hc_spell_out(coder->coded, rows, coder->codes)};
 }
 
 /* Each code becomes its `kept` bits, the `fixed` ones, and the key's. Returns the bits that any of the key's have. */
@@ -77,9 +70,9 @@ HC_TARGET_AVX2 static uint64_t add_key_avx2(uint64_t *restrict codes, uint64_t k
 
 static uint64_t add_key(hc_group_coder *coder, size_t key, uint64_t fixed, size_t rows)
 {
-    uint64_t kept = coder->is_constant ? 0 : UINT64_MAX;
+    uint64_t kept = coder->coded.is_constant ? 0 : UINT64_MAX;
     unsigned shift = hc_key_shift(coder->shared, key);
-    coder->is_constant = false;
+    coder->coded.is_constant = false;
 #ifdef HC_X86
     if (coder->isa >= HC_ISA_AVX2)
         return add_key_avx2(coder->codes, kept, fixed, coder->key_codes[key], shift, rows);
@@ -118,30 +111,75 @@ static hc_status mend_codes(hc_group_coder *coder, const hc_column *keys, size_t
     return HC_OK;
 }
 
+static void add_places(const uint32_t *earlier, const uint32_t *key_places, uint32_t stride, size_t rows,
+                       uint32_t *places)
+{
+    typedef uint32_t step __attribute__((vector_size(ROWS_IN_A_STEP * sizeof(uint32_t)), aligned(sizeof(uint32_t))));
+    size_t row = 0;
+    for (; row + ROWS_IN_A_STEP <= rows; row += ROWS_IN_A_STEP)
+        *(step *)(places + row) = *(const step *)(earlier + row) + *(const step *)(key_places + row) * stride;
+    for (; row < rows; row++)
+        places[row] = earlier[row] + key_places[row] * stride;
+}
+
+/* If the keys that vary have short lists, lists every combination of their entries. False if it has not done so. */
+static bool list_groups(hc_group_coder *coder, const hc_row_codes *keys, uint64_t fixed, uint64_t seen, size_t rows)
+{
+    const hc_group_codes *shared = coder->shared;
+    size_t size = 1;
+    for (const hc_row_codes *key = keys; key < keys + shared->key_count; key++)
+        if (!key->is_constant && (!key->places || (size *= key->list_size) > rows / HC_ROWS_PER_LISTED))
+            return false;
+    hc_row_codes listed = {coder->list, .list_size = 1};
+    coder->list[0] = fixed;
+    for (const hc_row_codes *key = keys; key < keys + shared->key_count; key++) {
+        if (key->is_constant)
+            continue;
+        unsigned shift = hc_key_shift(shared, (size_t)(key - keys));
+        for (size_t entry = key->list_size; entry--;) {
+            seen |= key->codes[entry];
+            for (size_t i = 0; i < listed.list_size; i++)
+                coder->list[entry * listed.list_size + i] = coder->list[i] | key->codes[entry] << shift;
+        }
+        if (listed.places)
+            add_places(listed.places, key->places, (uint32_t)listed.list_size, rows, coder->places);
+        listed.places = listed.places ? coder->places : key->places;
+        listed.list_size *= key->list_size;
+    }
+    if (!listed.places || seen >> shared->key_bits)
+        return false;
+    coder->coded = listed;
+    return true;
+}
+
 hc_status hc_group_coder_code(hc_group_coder *coder, const hc_column *keys, size_t rows, size_t *failed_row,
                               hc_error *error)
 {
     const hc_group_codes *shared = coder->shared;
-    bool is_constant[HC_MOST_KEYS] = {0};
+    hc_row_codes coded[HC_MOST_KEYS];
     uint64_t fixed = 0;
     uint64_t seen = 0;
     for (size_t key = 0; key < shared->key_count; key++) {
-        uint64_t *codes = coder->key_codes[key];
-        HC_TRY(hc_key_coder_code(coder->coders[key], &keys[key], rows, codes, &is_constant[key], error));
-        fixed |= is_constant[key] ? codes[0] << hc_key_shift(shared, key) : 0;
-        seen |= codes[0];
+        HC_TRY(hc_key_coder_code(coder->coders[key], &keys[key], rows, coder->key_codes[key], &coded[key], error));
+        uint64_t constant = coded[key].is_constant ? coded[key].codes[0] : 0;
+        fixed |= constant << hc_key_shift(shared, key);
+        seen |= constant;
     }
-    coder->is_constant = true;
     coder->skipped = 0;
+    if (list_groups(coder, coded, fixed, seen, rows))
+        return HC_OK;
+    coder->coded = (hc_row_codes){coder->codes, .is_constant = true};
     coder->codes[0] = fixed;
     for (size_t key = 0; key < shared->key_count; key++)
-        if (!is_constant[key])
+        if (!coded[key].is_constant) {
+            hc_spell_out(coded[key], rows, coder->key_codes[key]);
             seen |= add_key(coder, key, fixed, rows);
+        }
     if (!(seen >> shared->key_bits))
         return HC_OK;
-    hc_group_coder_spell_out(coder, rows);
+    coder->coded = (hc_row_codes){hc_spell_out(coder->coded, rows, coder->codes)};
     for (size_t key = 0; key < shared->key_count; key++)
-        if (is_constant[key])
-            repeat_first(coder->key_codes[key], rows);
+        if (coded[key].is_constant)
+            hc_spell_out(coded[key], rows, coder->key_codes[key]);
     return mend_codes(coder, keys, rows, failed_row, error);
 }

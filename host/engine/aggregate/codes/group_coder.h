@@ -7,10 +7,12 @@
 
 typedef struct {
     /* Of the last batch. */
-    bool is_constant; /* all rows are in one group, and only the first code is written */
-    size_t skipped;   /* rows that have HC_CODE_FAULT, under --on-bad-row skip */
-    uint64_t codes[HC_BATCH_ROWS];
+    hc_row_codes coded;
+    size_t skipped; /* rows that have HC_CODE_FAULT, under --on-bad-row skip */
 
+    uint64_t codes[HC_BATCH_ROWS];
+    uint64_t list[HC_BATCH_ROWS / HC_ROWS_PER_LISTED];
+    uint32_t places[HC_BATCH_ROWS];
     hc_group_codes *shared;
     hc_isa isa;
     bool skips_bad_rows;
@@ -26,7 +28,7 @@ void hc_group_coder_free(hc_group_coder *coder);
 /* `keys` has a column for each key. */
 hc_status hc_group_coder_code(hc_group_coder *coder, const hc_column *keys, size_t rows, size_t *failed_row,
                               hc_error *error);
-/* Writes the code of a constant batch for every row. */
-void hc_group_coder_spell_out(hc_group_coder *coder, size_t rows);
+/* Turns a list into a code for each row. A constant batch stays so. */
+void hc_group_coder_drop_list(hc_group_coder *coder, size_t rows);
 
 #endif

@@ -4,13 +4,13 @@
 
 #include "base/parallel.h"
 #include "base/text/utf8.h"
-#include "engine/aggregate/codes/words.h"
 #include "id/calendar.h"
 #include "id/canonical.h"
 #include "id/staged_forms.h"
 
 enum {
-    FIRST_STAGED = 16, /* forms that go to the table together; each time there are twice as many */
+    BOOLEANS_IN_A_STEP = 16, /* a fixed number, so that compilers use vectors */
+    FIRST_STAGED = 16,       /* forms that go to the table together; each time there are twice as many */
     /* Memos start few, since fresh memory is slow to touch, and grow for as long as they are crowded. */
     FIRST_MEMO_BITS = 10,
     MOST_MEMO_BITS = 15,
@@ -49,6 +49,7 @@ struct hc_key_coder {
     size_t values_met;
     unsigned poor_batches;
     uint64_t found[HC_BATCH_ROWS];
+    uint32_t boolean_indices[HC_BATCH_ROWS];
     int64_t buckets[HC_BATCH_ROWS + HC_PADDING / sizeof(int64_t)];
 };
 
@@ -320,17 +321,6 @@ static bool code_integers(const hc_key_coder *coder, const hc_values *values, ui
            code_integers_of(*coder->shared, (hc_type){.storage = HC_STORED_INT64, .width = type.width}, values, codes);
 }
 
-/* Each of the two is looked up once, as a dictionary's entries are. */
-static hc_status code_booleans(hc_key_coder *coder, hc_values values, uint64_t *codes, hc_error *error)
-{
-    static const uint8_t both[2 + HC_PADDING] = {false, true};
-    uint64_t their_codes[2] = {0};
-    HC_TRY(look_up(coder, &(hc_values){values.type, both, 2}, HC_BUCKET_NONE, their_codes, error));
-    for (size_t i = 0; i < values.count; i++)
-        codes[i] = their_codes[values.data[i] != 0];
-    return HC_OK;
-}
-
 /* A bucket's form is an integer, but for a quarter. That becomes a second that lies within it in every zone, whose
  * bucket is then looked up. */
 static hc_values stand_ins_for(hc_bucket bucket, int64_t *numbers, size_t count)
@@ -354,8 +344,6 @@ static hc_values stand_ins_for(hc_bucket bucket, int64_t *numbers, size_t count)
 static hc_status code_values(hc_key_coder *coder, hc_values values, uint64_t *codes, hc_error *error)
 {
     hc_bucket bucket = coder->key.bucket;
-    if (bucket == HC_BUCKET_NONE && values.type.storage == HC_STORED_BOOLEAN)
-        return code_booleans(coder, values, codes, error);
     if (bucket != HC_BUCKET_NONE && hc_find_buckets(&values, bucket, &coder->key.reading, coder->buckets)) {
         values = stand_ins_for(bucket, coder->buckets, values.count);
         bucket = bucket == HC_BUCKET_QUARTER ? bucket : HC_BUCKET_NONE;
@@ -380,28 +368,53 @@ static bool all_are_equal(const void *items, size_t count, size_t size)
     return memcmp(items, (const uint8_t *)items + size, (count - 1) * size) == 0;
 }
 
-hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *column, size_t rows, uint64_t *codes,
-                            bool *is_constant, hc_error *error)
+static void widen(const uint8_t *restrict booleans, size_t count, uint32_t *restrict indices)
 {
-    size_t present = column->present;
-    if (column->new_dictionary)
+    for (size_t first = 0; first < count; first += BOOLEANS_IN_A_STEP)
+        for (size_t i = 0; i < BOOLEANS_IN_A_STEP; i++)
+            indices[first + i] = booleans[first + i] != 0;
+}
+
+/* Booleans are indices into a dictionary of two. */
+static hc_column with_dictionary(hc_key_coder *coder, hc_column column)
+{
+    static const uint8_t both[2 + HC_PADDING] = {false, true};
+    if (column.indices || column.values.type.storage != HC_STORED_BOOLEAN)
+        return column;
+    widen(column.values.data, column.present, coder->boolean_indices);
+    column.values = (hc_values){column.values.type, both, 2};
+    column.indices = coder->boolean_indices;
+    column.new_dictionary = true;
+    return column;
+}
+
+hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *given, size_t rows, uint64_t *space,
+                            hc_row_codes *coded, hc_error *error)
+{
+    hc_column column = with_dictionary(coder, *given);
+    if (column.new_dictionary)
         coder->entry_codes.size = 0;
-    *is_constant = !present;
-    if (!present) {
-        codes[0] = 0;
+    *coded = (hc_row_codes){space, .is_constant = !column.present};
+    space[0] = 0;
+    if (!column.present)
         return HC_OK;
-    }
-    if (column->indices) {
+    bool is_full = column.present == rows;
+    if (column.indices) {
         if (!coder->entry_codes.size)
-            HC_TRY(code_dictionary(coder, &column->values, error));
-        *is_constant = present == rows && all_are_equal(column->indices, rows, sizeof *column->indices);
-        hc_gather_words(coder->entry_codes.data, column->indices, *is_constant ? 1 : present, codes);
+            HC_TRY(code_dictionary(coder, &column.values, error));
+        const uint64_t *entries = (const uint64_t *)coder->entry_codes.data;
+        coded->is_constant = is_full && all_are_equal(column.indices, rows, sizeof *column.indices);
+        if (is_full && !coded->is_constant && column.values.count <= rows / HC_ROWS_PER_LISTED) {
+            *coded = (hc_row_codes){entries, .places = column.indices, column.values.count};
+            return HC_OK;
+        }
+        hc_gather_words(coder->entry_codes.data, column.indices, coded->is_constant ? 1 : column.present, space);
     } else {
-        HC_TRY(code_values(coder, column->values, codes, error));
+        HC_TRY(code_values(coder, column.values, space, error));
     }
     /* Different values, such as the times of one day, may share a code. */
-    *is_constant = *is_constant || (present == rows && all_are_equal(codes, rows, sizeof *codes));
-    hc_spread_over_rows(column, rows, 0, codes);
+    coded->is_constant = coded->is_constant || (is_full && all_are_equal(space, rows, sizeof *space));
+    hc_spread_over_rows(&column, rows, 0, space);
     return HC_OK;
 }
 

@@ -12,6 +12,29 @@ static inline void hc_gather_words(const uint8_t *restrict entries, const uint32
         words[i] = hc_load_le64(entries + indices[i] * sizeof *words);
 }
 
+/* The codes of some rows: one for each; or one for all; or a short list, with each row's place in it, so that work is
+ * done for each entry and not for each row. */
+typedef struct {
+    const uint64_t *codes;
+    bool is_constant;
+    const uint32_t *places; /* or NULL */
+    size_t list_size;
+} hc_row_codes;
+
+enum {
+    HC_ROWS_PER_LISTED = 4 /* a longer list does not pay */
+};
+
+/* A code for each row: their own, or those written to `space`, which must not hold the list. */
+static inline const uint64_t *hc_spell_out(hc_row_codes coded, size_t rows, uint64_t *space)
+{
+    if (coded.places)
+        hc_gather_words((const uint8_t *)coded.codes, coded.places, rows, space);
+    for (uint64_t row = 0, code = coded.codes[0]; coded.is_constant && row < rows; row++)
+        space[row] = code;
+    return coded.places || coded.is_constant ? space : coded.codes;
+}
+
 /* Moves the words of the values that are present to their rows. No branch depends on where the nulls are. */
 static inline void hc_spread_over_rows(const hc_column *column, size_t rows, uint64_t for_null, uint64_t *words)
 {

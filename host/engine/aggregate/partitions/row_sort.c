@@ -1,7 +1,6 @@
 #include "engine/aggregate/partitions/row_sort.h"
 
 #include "base/counting_sort.h"
-#include "input/batch.h"
 
 enum {
     /* Rows gather until the runs are this long on average. So few groups are sorted within the cache. */
@@ -12,6 +11,7 @@ enum {
     MOST_ROWS_OF_ALL_THREADS = 1 << 20,
     BYTES_PER_ROW = sizeof(uint32_t) + 2 * sizeof(uint64_t),
     MEMORY_PER_SORT = 16, /* those of all threads take this share of --memory at most */
+    MOST_LISTED = HC_BATCH_ROWS / HC_ROWS_PER_LISTED,
     MOST_CELLS = 1 << 15,
     ROWS_PER_COUNTED_CELL = 4, /* rows that are only counted take no room, which leaves it to more cells */
     /* Sorting does not repay shorter runs, and is then left for a while. */
@@ -78,16 +78,43 @@ hc_status hc_row_sort_flush(hc_row_sort *sort, hc_error *error)
     return pass_all_on(sort, sort->counters.size ? sort->counters.data : NULL, error);
 }
 
-static hc_status gather(hc_row_sort *sort, const uint64_t *codes, const void *values, size_t count, hc_error *error)
+/* The rows are counted by their places, and only the entries that have some are numbered. */
+static hc_status number_listed(hc_row_sort *sort, hc_row_codes cells, size_t count, uint32_t *restrict numbers,
+                               hc_error *error)
+{
+    size_t rows[MOST_LISTED];
+    uint64_t used[MOST_LISTED];
+    uint32_t used_numbers[MOST_LISTED];
+    uint32_t by_place[MOST_LISTED];
+    memset(rows, 0, cells.list_size * sizeof *rows);
+    hc_count_buckets((hc_sort_key){cells.places}, NULL, count, rows);
+    size_t used_count = 0;
+    for (size_t place = 0; place < cells.list_size; place++) {
+        used[used_count] = cells.codes[place];
+        used_count += rows[place] != 0;
+    }
+    HC_TRY(hc_number_groups(&sort->cells, used, used_count, used_numbers, error));
+    HC_TRY(hc_buffer_extend_with_zeros(&sort->sizes, sort->cells.count * sizeof(size_t), error));
+    for (size_t place = 0, next = 0; next < used_count; next += rows[place++] != 0)
+        ((size_t *)sort->sizes.data)[by_place[place] = used_numbers[next]] += rows[place];
+#pragma GCC unroll 8
+    for (size_t row = 0; row < count; row++)
+        numbers[row] = by_place[cells.places[row]];
+    return HC_OK;
+}
+
+static hc_status gather(hc_row_sort *sort, hc_row_codes cells, const void *values, size_t count, hc_error *error)
 {
     /* Rows without values are only counted, so their numbers need not be kept. */
     size_t first = values ? sort->rows : 0;
     HC_TRY(hc_buffer_reserve(&sort->numbers, (first + count) * sizeof(uint32_t), error));
     uint32_t *numbers = (uint32_t *)sort->numbers.data + first;
-    HC_TRY(hc_number_groups(&sort->cells, codes, count, numbers, error));
+    sort->rows += count;
+    if (cells.places)
+        return number_listed(sort, cells, count, numbers, error);
+    HC_TRY(hc_number_groups(&sort->cells, cells.codes, count, numbers, error));
     HC_TRY(hc_buffer_extend_with_zeros(&sort->sizes, sort->cells.count * sizeof(size_t), error));
     hc_count_buckets((hc_sort_key){numbers}, NULL, count, (size_t *)sort->sizes.data);
-    sort->rows += count;
     return HC_OK;
 }
 
@@ -112,15 +139,15 @@ static bool is_due(hc_row_sort *sort, bool has_values)
            runs_have_stopped_growing(sort);
 }
 
-hc_status hc_row_sort_add(hc_row_sort *sort, const uint64_t *codes, const void *values, size_t count, hc_error *error)
+hc_status hc_row_sort_add(hc_row_sort *sort, hc_row_codes cells, const void *values, size_t count, hc_error *error)
 {
     if (sort->rows_to_pass_by) {
         sort->rows_to_pass_by -= HC_MIN(count, sort->rows_to_pass_by);
-        return hc_scatter_rows(sort->scatter, codes, values, count, error);
+        return hc_scatter_rows(sort->scatter, cells.codes, values, count, error);
     }
     if (!count)
         return HC_OK;
-    HC_TRY(gather(sort, codes, values, count, error));
+    HC_TRY(gather(sort, cells, values, count, error));
     /* A batch of few cells has long runs by itself, and is sorted from where it lies. */
     if (values && sort->rows == count && count >= WANTED_RUN * sort->cells.count)
         return pass_all_on(sort, values, error);

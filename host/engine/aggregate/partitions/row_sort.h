@@ -4,6 +4,7 @@
 #define HC_ENGINE_AGGREGATE_PARTITIONS_ROW_SORT_H
 
 #include "engine/aggregate/codes/group_numbers.h"
+#include "engine/aggregate/codes/words.h"
 #include "engine/aggregate/partitions/scatter.h"
 
 typedef struct {
@@ -24,8 +25,9 @@ typedef struct {
 hc_row_sort hc_row_sort_start(const hc_sketches *sketches, hc_scatter *scatter);
 void hc_row_sort_free(hc_row_sort *sort);
 
-/* Up to a batch of rows, as for hc_scatter_rows. `values` is NULL in all calls, or in none. */
-hc_status hc_row_sort_add(hc_row_sort *sort, const uint64_t *codes, const void *values, size_t count, hc_error *error);
+/* Up to a batch of rows, as for hc_scatter_rows. `values` is NULL in all calls, or in none. The codes are not constant,
+ * nor listed while rows are passed by. */
+hc_status hc_row_sort_add(hc_row_sort *sort, hc_row_codes cells, const void *values, size_t count, hc_error *error);
 /* Scatters all that it holds. */
 hc_status hc_row_sort_flush(hc_row_sort *sort, hc_error *error);
 
