@@ -40,6 +40,14 @@ void hc_error_set_errno(hc_error *error, const char *path, const char *action);
 
 /* For a local variable of a type that has TYPE_free, which is called however its block is left. */
 #define HC_SCOPED(type) __attribute__((cleanup(type##_free))) type
+/* Likewise for a local pointer, which must start as NULL if it is not set at once. It calls TYPE_destroy, and
+ * needs HC_DEFINE_OWNED in the type's header. */
+#define HC_OWNED(type) __attribute__((cleanup(type##_destroy_owned))) __typeof__(type) *
+#define HC_DEFINE_OWNED(type)                                         \
+    static inline void type##_destroy_owned(__typeof__(type) **owned) \
+    {                                                                 \
+        type##_destroy(*owned);                                       \
+    }
 
 /* Users' text made safe for a message: control codes and broken UTF-8 are escaped, and a long text is cut.
  * Use it inside the call: hc_fail(error, status, "%s", hc_show(value).text). */

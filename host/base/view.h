@@ -58,6 +58,25 @@ static inline bool hc_view_ends_with(hc_view view, hc_view ending)
     return view.size >= ending.size && hc_view_equals(hc_view_from(view, view.size - ending.size), ending);
 }
 
+static inline bool hc_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* With its closing slash. It is empty if the path has no slash. */
+static inline hc_view hc_folder_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return (hc_view){(const uint8_t *)path, slash ? (size_t)(slash + 1 - path) : 0};
+}
+
+static inline hc_view hc_without_last_slashes(hc_view path)
+{
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
 /* For qsort and bsearch. */
 #define HC_DEFINE_ORDER(name, type)                                                           \
     static inline int name(const void *a, const void *b)                                      \

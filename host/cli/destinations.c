@@ -62,7 +62,7 @@ static bool holds_file(const char *input, const hc_options *options, const struc
     bool holds = false;
     for (size_t i = 0; i < listing.count && !holds; i++)
         holds = stat(listing.files[i].path, &found) == 0 && is_same_file(&found, wanted);
-    hc_listing_destroy(&listing);
+    hc_listing_free(&listing);
     return holds;
 }
 

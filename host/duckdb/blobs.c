@@ -137,14 +137,11 @@ static hc_status answer_of(const hc_sketches *sketches, const hc_options *option
     if (sketches->columns.count != 1)
         return hc_fail(error, HC_BAD_INPUT, "the sketch holds %zu columns, so it has no single answer",
                        sketches->columns.count);
-    hc_sketches *total = NULL;
+    HC_OWNED(hc_sketches) total = NULL;
     if (sketches->keys.count)
         HC_TRY(hc_roll_up(sketches, &(hc_names){0}, options, false, &total, error));
     const hc_sketches *whole = total ? total : sketches;
-    hc_status status =
-        hc_answer_of_cell(whole, whole->groups[0]->cells, (hc_estimator)options->estimator, answer, error);
-    hc_sketches_destroy(total);
-    return status;
+    return hc_answer_of_cell(whole, whole->groups[0]->cells, (hc_estimator)options->estimator, answer, error);
 }
 
 static void set_count(duckdb_vector vector, idx_t row, const uint64_t *count)

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/text/text_cursor.h"
+
 hc_view hc_percent_decode(hc_view encoded, hc_buffer *text)
 {
     size_t start = text->size;
@@ -43,12 +45,8 @@ hc_status hc_partitions_of_folder(hc_view folder, hc_partitions *partitions, hc_
     partitions->count = 0;
     partitions->text.size = 0;
     HC_TRY(hc_buffer_reserve(&partitions->text, folder.size, error));
-    for (size_t start = 0; start < folder.size;) {
-        const uint8_t *slash = memchr(folder.data + start, '/', folder.size - start);
-        size_t end = slash ? (size_t)(slash - folder.data) : folder.size;
-        HC_TRY(add_part(partitions, (hc_view){folder.data + start, end - start}, error));
-        start = end + 1;
-    }
+    while (folder.size)
+        HC_TRY(add_part(partitions, hc_take_until(&folder, '/'), error));
     return HC_OK;
 }
 

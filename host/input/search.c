@@ -106,27 +106,17 @@ hc_status hc_search_meet_name(hc_search *search, hc_view folder, hc_view name, b
                   : HC_OK;
 }
 
-static hc_view folder_of(const char *path)
-{
-    return (hc_view){(const uint8_t *)path, (size_t)(basename(path) - path)};
-}
-
 static int compare_folders_then_names(const void *first, const void *second)
 {
     const char *a = *(char *const *)first;
     const char *b = *(char *const *)second;
-    int order = hc_view_compare(folder_of(a), folder_of(b));
+    int order = hc_view_compare(hc_folder_of(a), hc_folder_of(b));
     return order ? order : strcmp(a, b);
-}
-
-static bool has_prefix(const char *path, const char *prefix)
-{
-    return hc_view_starts_with(hc_view_of(path), hc_view_of(prefix));
 }
 
 static bool lies_below(const void *prefix, const hc_listed_file *file)
 {
-    return has_prefix(file->path, prefix);
+    return hc_starts_with(file->path, prefix);
 }
 
 static void drop_below(hc_search *search, size_t first, const char *prefix)
@@ -134,7 +124,7 @@ static void drop_below(hc_search *search, size_t first, const char *prefix)
     hc_listing_drop(search->listing, first, lies_below, prefix);
     hc_names *tables = &search->tables;
     for (size_t i = tables->count; i--;)
-        if (has_prefix(tables->items[i], prefix)) {
+        if (hc_starts_with(tables->items[i], prefix)) {
             free(tables->items[i]);
             tables->items[i] = tables->items[--tables->count];
         }
@@ -147,7 +137,7 @@ void hc_search_drop_unfinished_partitions(hc_search *search, size_t first)
     if (count)
         qsort(keys, count, sizeof *keys, compare_folders_then_names);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && hc_view_equals(folder_of(keys[end]), folder_of(keys[start])))
+        while (end < count && hc_view_equals(hc_folder_of(keys[end]), hc_folder_of(keys[start])))
             end++;
         for (size_t i = start; i < end && strcmp(keys[start], keys[end - 1]) != 0; i++)
             if (*basename(keys[i]) == '_')

@@ -62,5 +62,6 @@ static inline void hc_source_destroy(hc_source *source)
     hc_source_destroy(source->unpacked);
     source->destroy(source);
 }
+HC_DEFINE_OWNED(hc_source)
 
 #endif

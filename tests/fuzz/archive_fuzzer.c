@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (hc_listing_search(&(const char *){path}, 1, &options, &listing, &error) == HC_OK) {
         for (size_t i = 0; i < listing.count; i++)
             open_reader(&listing.files[i]);
-        hc_listing_destroy(&listing);
+        hc_listing_free(&listing);
     }
     remove(path);
     return 0;

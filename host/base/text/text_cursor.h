@@ -16,7 +16,7 @@ static inline bool hc_skip(hc_view *text, const char *any_of)
 {
     for (; text->size && *any_of; any_of++)
         if (text->data[0] == (uint8_t)*any_of) {
-            *text = (hc_view){text->data + 1, text->size - 1};
+            *text = hc_view_from(*text, 1);
             return true;
         }
     return false;
@@ -29,6 +29,16 @@ static inline hc_view hc_take_run(hc_view *text, const char *any_of)
     while (hc_skip(text, any_of))
         run.size++;
     return run;
+}
+
+/* Passes the text up to the separator, or to its end, and gives that. The separator is passed too. */
+static inline hc_view hc_take_until(hc_view *text, char separator)
+{
+    const uint8_t *found = text->size ? memchr(text->data, separator, text->size) : NULL;
+    hc_view front = {text->data, found ? (size_t)(found - text->data) : text->size};
+    if (text->size)
+        *text = hc_view_from(*text, front.size + (found != NULL));
+    return front;
 }
 
 #endif

@@ -20,11 +20,9 @@ static hc_status check_flags(const invocation *call, hc_error *error)
 /* Before the inputs are read, and not when the sketches are written. */
 static hc_status check_can_save(const hc_options *options, hc_error *error)
 {
-    hc_plan *plan;
+    HC_OWNED(hc_plan) plan = NULL;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_status status = hc_plan_refuse_having(plan, error);
-    hc_plan_destroy(plan);
-    return status;
+    return hc_plan_refuse_having(plan, error);
 }
 
 static hc_status make_report(void *call, const hc_sketches *sketches, hc_error *error)

@@ -66,37 +66,30 @@ static hc_status count_files(const hc_listing *listing, hc_plan *plan, hc_mixed_
 hc_status hc_count_listing(const hc_listing *listing, const hc_options *options, hc_mixed_types *mixed,
                            hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
-    hc_plan *plan;
+    HC_OWNED(hc_plan) plan = NULL;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_status status = hc_plan_refuse_having(plan, error);
-    if (status == HC_OK)
-        status = count_files(listing, plan, mixed, sketches, stats, error);
-    hc_plan_destroy(plan);
-    return status;
+    HC_TRY(hc_plan_refuse_having(plan, error));
+    return count_files(listing, plan, mixed, sketches, stats, error);
 }
 
 static hc_status list_and_count(const char *const *inputs, size_t input_count, hc_plan *plan, hc_mixed_types *mixed,
                                 hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
-    hc_listing listing;
+    HC_SCOPED(hc_listing) listing = {0};
     HC_TRY(hc_list_planned_inputs(inputs, input_count, plan, &listing, error));
     hc_privacy privacy =
         plan->may_be_saved ? hc_listing_privacy(&listing) : (hc_privacy){.anywhere.kind = HC_ONLY_OWNER};
-    hc_status status = count_files(&listing, plan, mixed, sketches, stats, error);
-    if (status == HC_OK)
-        (*sketches)->privacy = privacy;
-    hc_listing_destroy(&listing);
-    return status;
+    HC_TRY(count_files(&listing, plan, mixed, sketches, stats, error));
+    (*sketches)->privacy = privacy;
+    return HC_OK;
 }
 
 hc_status hc_count_inputs(const char *const *inputs, size_t input_count, const hc_options *options,
                           hc_mixed_types *mixed, hc_sketches **sketches, hc_stats *stats, hc_error *error)
 {
-    hc_plan *plan;
+    HC_OWNED(hc_plan) plan = NULL;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_status status = list_and_count(inputs, input_count, plan, mixed, sketches, stats, error);
-    hc_plan_destroy(plan);
-    return status;
+    return list_and_count(inputs, input_count, plan, mixed, sketches, stats, error);
 }
 
 hc_status hc_count_conclude(hc_status status, const hc_stats *stats, hc_sketches **sketches, hc_table **stats_table,

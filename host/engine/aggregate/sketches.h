@@ -64,6 +64,7 @@ struct hc_sketches {
     hc_arena arena;
     hc_text_set by_key; /* only for hc_sketches_group */
 };
+HC_DEFINE_OWNED(hc_sketches)
 
 typedef struct {
     hc_shape shape;

@@ -132,11 +132,9 @@ static hc_status gather_bytes(hc_importer *importer, const char *name, hc_view b
             hc_error_prepend(error, "%s: ", hc_show_name(name).text);
         return status;
     }
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_memory_source_create(name, bytes, &source, error));
-    hc_status status = hc_importer_read_table(importer, source, error);
-    hc_source_destroy(source);
-    return status;
+    return hc_importer_read_table(importer, source, error);
 }
 
 static hc_status read_whole(hc_source *source, hc_buffer *space, hc_view *bytes, hc_error *error)
@@ -166,11 +164,9 @@ static hc_status gather_source(hc_importer *importer, hc_source *source, hc_erro
 
 static hc_status gather_file(hc_importer *importer, const hc_listed_file *file, hc_error *error)
 {
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_listed_file_open(file, importer->options->may_map, &source, error));
-    hc_status status = gather_source(importer, source, error);
-    hc_source_destroy(source);
-    return status;
+    return gather_source(importer, source, error);
 }
 
 /* The folders that the user spelled out in an input are no part of the table, unless the inputs differ in them. */
@@ -191,21 +187,18 @@ static const char *path_below(const char *const *inputs, size_t input_count, con
 
 static hc_status gather_files(hc_importer *importer, const char *const *inputs, size_t input_count, hc_error *error)
 {
-    hc_listing listing;
+    HC_SCOPED(hc_listing) listing = {0};
     hc_listing_options how = hc_options_for_listing(importer->options);
     HC_TRY(hc_listing_search(inputs, input_count, &how, &listing, error));
     importer->privacy = hc_listing_privacy(&listing);
-    hc_status status = HC_OK;
-    for (size_t i = 0; i < listing.count && status == HC_OK; i++) {
+    for (size_t i = 0; i < listing.count; i++) {
         const hc_listed_file *file = &listing.files[i];
-        status = hc_partitions_of_file(path_below(inputs, input_count, file), &importer->folders, error);
-        if (status == HC_OK)
-            status = gather_file(importer, file, error);
+        HC_TRY(hc_partitions_of_file(path_below(inputs, input_count, file), &importer->folders, error));
+        HC_TRY(gather_file(importer, file, error));
     }
-    if (status == HC_OK && !importer->count)
-        status = fail_no_sketch(listing.files[0].path, error);
-    hc_listing_destroy(&listing);
-    return status;
+    if (!importer->count)
+        return fail_no_sketch(listing.files[0].path, error);
+    return HC_OK;
 }
 
 /* Files, or else bytes. */

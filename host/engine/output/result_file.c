@@ -87,10 +87,8 @@ static hc_status check_destination(hc_destination *to, hc_error *error)
 
 hc_status hc_check_result_file(const char *path, hc_error *error)
 {
-    hc_remote *remote = NULL;
-    hc_status status = check_destination(&(hc_destination){.path = path, .remote = &remote}, error);
-    hc_remote_destroy(remote);
-    return status;
+    HC_OWNED(hc_remote) remote = NULL;
+    return check_destination(&(hc_destination){.path = path, .remote = &remote}, error);
 }
 
 static hc_status save(const hc_table *table, const hc_output_format *format, hc_destination *to, hc_error *error)
@@ -114,8 +112,6 @@ hc_status hc_table_save(const hc_table *table, const char *path, hc_error *error
     if (!format)
         return hc_fail(error, HC_BAD_USAGE, "%s: a result's name ends in .parquet, .csv, .json or .jsonl",
                        hc_show_name(path).text);
-    hc_remote *remote = NULL;
-    hc_status status = save(table, format, &(hc_destination){.path = path, .remote = &remote}, error);
-    hc_remote_destroy(remote);
-    return status;
+    HC_OWNED(hc_remote) remote = NULL;
+    return save(table, format, &(hc_destination){.path = path, .remote = &remote}, error);
 }

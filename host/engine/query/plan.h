@@ -101,6 +101,7 @@ typedef struct {
 /* The options must outlive the plan. `*plan` is NULL after a failure. */
 hc_status hc_plan_create(const hc_options *options, hc_plan **plan, hc_error *error);
 void hc_plan_destroy(hc_plan *plan);
+HC_DEFINE_OWNED(hc_plan)
 
 /* Whether the flags leave it to the first input to say which columns are counted. */
 static inline bool hc_plan_lacks_columns(const hc_plan *plan)

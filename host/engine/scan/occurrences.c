@@ -201,7 +201,7 @@ hc_status hc_read_occurrences(const char *const *inputs, size_t input_count, con
     if (status == HC_OK)
         status = run_scan(&run, scan, stats, error);
     hc_scan_destroy(scan);
-    hc_listing_destroy(&listing);
+    hc_listing_free(&listing);
     hc_plan_destroy(run.plan);
     free(run.sinks);
     return status;

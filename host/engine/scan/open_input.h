@@ -63,6 +63,7 @@ hc_status hc_open_input_create(const hc_listed_file *file, bool may_map, const h
 /* Takes the reader over, even if it fails. */
 hc_status hc_open_input_adopt(const char *name, hc_reader *reader, hc_open_input **input, hc_error *error);
 void hc_open_input_destroy(hc_open_input *input);
+HC_DEFINE_OWNED(hc_open_input)
 
 /* The reader's fields, then the partitions that no field hides. */
 hc_status hc_open_input_names(const hc_open_input *input, hc_names *names, hc_error *error);

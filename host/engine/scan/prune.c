@@ -145,20 +145,16 @@ static hc_status wants_first_folder(void *context, hc_view folder, bool *wanted,
 static hc_status look_at_any_file(pruner *self, const char *const *inputs, size_t input_count, hc_listing_options how,
                                   hc_error *error)
 {
-    hc_buffer deepest = {0};
-    hc_listing sample = {0};
+    HC_SCOPED(hc_buffer) deepest = {0};
+    HC_SCOPED(hc_listing) sample = {0};
     hc_error ignored;
     how.filter = &(hc_folder_filter){.wants = wants_first_folder, .context = &deepest};
     bool has_file = hc_listing_search(inputs, input_count, &how, &sample, &ignored) == HC_OK &&
                     hc_drop_companions(&sample, self->plan, &ignored) == HC_OK && sample.count;
-    hc_open_input *input = has_file ? hc_look_into(sample.files, self->plan) : NULL;
-    hc_status status = input ? hc_refuse_bare_words(input, sample.files, self->plan, error) : HC_OK;
-    if (status == HC_OK)
-        status = hc_survey_doubled_keys(&sample, self->plan, &self->doubled_keys, error);
-    hc_open_input_destroy(input);
-    hc_listing_destroy(&sample);
-    hc_buffer_free(&deepest);
-    return status;
+    HC_OWNED(hc_open_input) input = has_file ? hc_look_into(sample.files, self->plan) : NULL;
+    if (input)
+        HC_TRY(hc_refuse_bare_words(input, sample.files, self->plan, error));
+    return hc_survey_doubled_keys(&sample, self->plan, &self->doubled_keys, error);
 }
 
 /* `*listed` is the number of files before those are dropped that their own paths rule out. */
@@ -189,7 +185,7 @@ static hc_status list(pruner *self, const char *const *inputs, size_t input_coun
     size_t doubled;
     do {
         doubled = self->doubled_keys.count;
-        hc_listing_destroy(listing);
+        hc_listing_free(listing);
         HC_TRY(list_once(self, inputs, input_count, listing, &listed, error));
     } while (self->doubled_keys.count > doubled);
     HC_TRY(hc_names_add_all(&listing->doubled_keys, &self->doubled_keys, error));
@@ -212,7 +208,7 @@ hc_status hc_list_planned_inputs(const char *const *inputs, size_t input_count, 
     if (status == HC_OK)
         status = list(&self, inputs, input_count, listing, error);
     if (status != HC_OK)
-        hc_listing_destroy(listing);
+        hc_listing_free(listing);
     hc_row_test_destroy(self.test);
     hc_names_free(&self.tested);
     hc_names_free(&self.doubled_keys);
@@ -226,9 +222,7 @@ hc_status hc_list_planned_inputs(const char *const *inputs, size_t input_count, 
 hc_status hc_list_inputs(const char *const *inputs, size_t input_count, const hc_options *options, hc_listing *listing,
                          hc_error *error)
 {
-    hc_plan *plan;
+    HC_OWNED(hc_plan) plan = NULL;
     HC_TRY(hc_plan_create(options, &plan, error));
-    hc_status status = hc_list_planned_inputs(inputs, input_count, plan, listing, error);
-    hc_plan_destroy(plan);
-    return status;
+    return hc_list_planned_inputs(inputs, input_count, plan, listing, error);
 }

@@ -23,6 +23,7 @@ hc_status hc_scan_create(const hc_listing *listing, hc_plan *plan, hc_scan **sca
 hc_status hc_scan_create_for_stream(struct ArrowArrayStream *stream, hc_arrow_device *device, hc_plan *plan,
                                     hc_scan **scan, hc_error *error);
 void hc_scan_destroy(hc_scan *scan);
+HC_DEFINE_OWNED(hc_scan)
 
 /* For a run of several scans: its inputs' types are compared with theirs too. `mixed` is borrowed, and may be NULL. */
 void hc_scan_share_types(hc_scan *scan, hc_mixed_types *mixed);

@@ -167,10 +167,9 @@ static hc_status read_names(void *context, size_t index, size_t thread, hc_error
     const hc_listed_file *file = &self->files[index];
     hc_names_free(&self->of_thread[thread]);
     /* All files of a table have its columns. */
-    hc_open_input *input = file->table && file->table == file[-1].table ? NULL : hc_look_into(file, self->plan);
-    hc_status status = input ? hc_open_input_names(input, &self->of_thread[thread], error) : HC_OK;
-    hc_open_input_destroy(input);
-    return status;
+    HC_OWNED(hc_open_input)
+    input = file->table && file->table == file[-1].table ? NULL : hc_look_into(file, self->plan);
+    return input ? hc_open_input_names(input, &self->of_thread[thread], error) : HC_OK;
 }
 
 static hc_status add_new_names(void *context, size_t index, size_t thread, hc_error *error)

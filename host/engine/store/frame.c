@@ -16,12 +16,11 @@ hc_status hc_is_sketch_file(hc_source *source, bool *is_sketch_file, hc_error *e
     *is_sketch_file = false;
     if (!source->view || source->size < HC_MAGIC_SIZE)
         return HC_OK;
-    hc_buffer scratch = {0};
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view magic;
-    hc_status status = source->view(source, 0, HC_MAGIC_SIZE, &scratch, &magic, error);
-    *is_sketch_file = status == HC_OK && hc_view_equals(magic, hc_view_of(HC_FILE_MAGIC));
-    hc_buffer_free(&scratch);
-    return status;
+    HC_TRY(source->view(source, 0, HC_MAGIC_SIZE, &scratch, &magic, error));
+    *is_sketch_file = hc_view_equals(magic, hc_view_of(HC_FILE_MAGIC));
+    return HC_OK;
 }
 
 hc_status hc_frame_fail_at(const hc_frame *frame, uint64_t offset, hc_status status, hc_error *error)

@@ -78,11 +78,9 @@ static hc_status add_fetched(void *context, size_t index, hc_source *source, hc_
 
 static hc_status add_local(loader *self, size_t index, size_t thread, hc_error *error)
 {
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_listed_file_open(&self->files->files[index], false, &source, error));
-    hc_status status = add_source(self, index, thread, source, error);
-    hc_source_destroy(source);
-    return status;
+    return add_source(self, index, thread, source, error);
 }
 
 /* The first goes ahead, so that errors compare every other with it. */
@@ -118,12 +116,10 @@ hc_status hc_sum_add_files(hc_sum *sum, const hc_listing *files, const char *sto
 hc_status hc_read_listed_sketches(const hc_listed_file *file, const hc_options *options, hc_sketches **sketches,
                                   hc_buffer *ledger, hc_error *error)
 {
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     *sketches = NULL;
     HC_TRY(hc_listed_file_open(file, false, &source, error));
-    hc_status status = hc_sketch_file_read(source, options, sketches, ledger, error);
-    hc_source_destroy(source);
-    return status;
+    return hc_sketch_file_read(source, options, sketches, ledger, error);
 }
 
 static hc_status load_listing(const hc_listing *files, const hc_options *options, bool filters, hc_sketches **sketches,
@@ -182,7 +178,7 @@ hc_status hc_load(const char *const *paths, size_t path_count, const hc_options 
             if (status == HC_OK)
                 status = load_listing(&listing, options, filters, sketches, error);
         }
-        hc_listing_destroy(&listing);
+        hc_listing_free(&listing);
         if (!now || now == before || (status != HC_IO_FAILED && status != HC_BAD_INPUT))
             break;
         before = now;

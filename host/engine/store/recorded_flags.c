@@ -294,18 +294,12 @@ static hc_status rename_columns(hc_sketches *earlier, hc_view before, const hc_s
 hc_status hc_take_new_names(hc_sketches *earlier, hc_view before, const hc_options *options, hc_error *error)
 {
     hc_options named = *options;
-    hc_names kept = {0};
-    hc_sketches *now = NULL;
-    hc_status status = hc_keep_columns(&earlier->columns, &named, &kept, error);
-    if (status == HC_OK)
-        status = hc_count_listing(&(hc_listing){0}, &named, NULL, &now, NULL, error);
-    if (status == HC_OK)
-        status = rename_keys(earlier, now, error);
-    if (status == HC_OK)
-        status = rename_columns(earlier, before, now, error);
-    hc_sketches_destroy(now);
-    hc_names_free(&kept);
-    return status;
+    HC_SCOPED(hc_names) kept = {0};
+    HC_OWNED(hc_sketches) now = NULL;
+    HC_TRY(hc_keep_columns(&earlier->columns, &named, &kept, error));
+    HC_TRY(hc_count_listing(&(hc_listing){0}, &named, NULL, &now, NULL, error));
+    HC_TRY(rename_keys(earlier, now, error));
+    return rename_columns(earlier, before, now, error);
 }
 
 hc_status hc_keep_columns(const hc_names *earlier, hc_options *options, hc_names *names, hc_error *error)

@@ -110,13 +110,10 @@ static hc_status refuse_to_replace_history(const char *path, hc_error *error)
 
 hc_status hc_save_after(const hc_sketches *sketches, const char *path, hc_last_step step, hc_error *error)
 {
-    hc_remote *remote = NULL;
+    HC_OWNED(hc_remote) remote = NULL;
     hc_destination to = {.path = path, .remote = &remote, .last_step = step};
-    hc_status status = hc_is_on_s3(path) ? look_at_object(&to, error) : refuse_to_replace_history(path, error);
-    if (status == HC_OK)
-        status = hc_save(sketches, (hc_view){0}, &to, error);
-    hc_remote_destroy(remote);
-    return status;
+    HC_TRY(hc_is_on_s3(path) ? look_at_object(&to, error) : refuse_to_replace_history(path, error));
+    return hc_save(sketches, (hc_view){0}, &to, error);
 }
 
 hc_status hc_sketches_save(const hc_sketches *sketches, const char *path, hc_error *error)

@@ -402,10 +402,8 @@ hc_status hc_sketch_file_read(hc_source *source, const hc_options *options, hc_s
 hc_status hc_sketches_from_bytes(const void *bytes, size_t size, const hc_options *options, hc_sketches **sketches,
                                  hc_error *error)
 {
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     *sketches = NULL;
     HC_TRY(hc_memory_source_create("sketch bytes", (hc_view){bytes, size}, &source, error));
-    hc_status status = hc_sketch_file_read(source, hc_options_or_defaults(options), sketches, NULL, error);
-    hc_source_destroy(source);
-    return status;
+    return hc_sketch_file_read(source, hc_options_or_defaults(options), sketches, NULL, error);
 }

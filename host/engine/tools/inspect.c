@@ -43,7 +43,7 @@ static hc_status describe_data(const hc_listed_file *file, const hc_options *opt
 {
     hc_warnings warnings;
     hc_read_options reading = hc_options_for_reading(options, hc_warnings_start(&warnings, options));
-    hc_open_input *input;
+    HC_OWNED(hc_open_input) input = NULL;
     HC_TRY(hc_open_input_create(file, false, &reading, &input, error));
     const hc_reader *reader = input->reader;
     if (reader->doubts_header)
@@ -53,14 +53,12 @@ static hc_status describe_data(const hc_listed_file *file, const hc_options *opt
             hc_table_add_text(facts, fact->name, fact->text);
         else
             hc_table_add_count(facts, fact->name, fact->count);
-    hc_names names = {0};
-    hc_status status = hc_open_input_names(input, &names, error);
+    HC_SCOPED(hc_names) names = {0};
+    HC_TRY(hc_open_input_names(input, &names, error));
     for (size_t i = 0; i < names.count; i++)
         put_column(columns, hc_view_of(names.items[i]),
                    i < reader->field_count ? reader->fields[i].type_name : "folder");
-    hc_names_free(&names);
-    hc_open_input_destroy(input);
-    return status;
+    return HC_OK;
 }
 
 static hc_status describe_table(const hc_listing *listing, hc_table *facts, hc_table *columns, hc_error *error)
@@ -108,15 +106,12 @@ static hc_status describe(const hc_listing *listing, const hc_options *options, 
     if (!file->version)
         return describe_data(file, options, facts, columns, error);
     hc_table_add_count(facts, "bytes", file->size);
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_listed_file_open(file, false, &source, error));
     bool saved;
-    hc_status status = hc_is_sketch_file(source, &saved, error);
-    if (status == HC_OK)
-        status = saved ? describe_sketches(source, options, facts, columns, error)
-                       : describe_data(file, options, facts, columns, error);
-    hc_source_destroy(source);
-    return status;
+    HC_TRY(hc_is_sketch_file(source, &saved, error));
+    return saved ? describe_sketches(source, options, facts, columns, error)
+                 : describe_data(file, options, facts, columns, error);
 }
 
 hc_status hc_inspect(const char *path, const hc_options *options, hc_table **facts, hc_table **columns, hc_error *error)
@@ -129,7 +124,7 @@ hc_status hc_inspect(const char *path, const hc_options *options, hc_table **fac
     hc_table *about = hc_table_create();
     hc_table *list = hc_table_create();
     hc_status status = describe(&listing, options, about, list, error);
-    hc_listing_destroy(&listing);
+    hc_listing_free(&listing);
     status = hc_table_finish(list, status, columns, error);
     status = hc_table_finish(about, status, facts, error);
     if (status != HC_OK) {

@@ -139,7 +139,7 @@ static hc_status refuse_unclean_writes(const expansion *self, size_t first_marke
         size_t folder_size = (size_t)(name - markers.items[i]);
         const char *before = i ? markers.items[i - 1] : "";
         bool is_first = strncmp(before, markers.items[i], folder_size) != 0 || basename(before) != before + folder_size;
-        bool is_start = hc_view_starts_with(hc_view_of(name), hc_view_of(HC_STARTED_MARKER));
+        bool is_start = hc_starts_with(name, HC_STARTED_MARKER);
         if (is_start ? is_first || strcmp(strrchr(before, '_'), strrchr(name, '_')) != 0 : !is_first)
             return refuse_folder(self, "several writes of Spark, or one that is not committed", error);
     }

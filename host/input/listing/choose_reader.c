@@ -8,13 +8,11 @@
 hc_status hc_text_reader_create(hc_source *source, hc_view head, const hc_read_options *options, hc_reader **reader,
                                 hc_error *error)
 {
-    hc_text_top top;
-    hc_status status = hc_text_top_open(source, head, options, &top, error);
+    HC_SCOPED(hc_text_top) top = {0};
+    HC_TRY(hc_text_top_open(source, head, options, &top, error));
     bool is_json;
-    if (status == HC_OK && (status = hc_starts_json(&top, &is_json, error)) == HC_OK)
-        status = (is_json ? hc_json_reader_create : hc_csv_reader_create)(&top, reader, error);
-    hc_text_top_free(&top);
-    return status;
+    HC_TRY(hc_starts_json(&top, &is_json, error));
+    return (is_json ? hc_json_reader_create : hc_csv_reader_create)(&top, reader, error);
 }
 
 static bool has_parquet_magic(hc_view head)

@@ -25,7 +25,7 @@ static bool lies_in_table(const void *context, const hc_listed_file *file)
 {
     const hc_names *folders = context;
     for (size_t i = 0; i < folders->count && file->remote; i++)
-        if (hc_view_starts_with(hc_view_of(file->path), hc_view_of(folders->items[i])))
+        if (hc_starts_with(file->path, folders->items[i]))
             return true;
     return false;
 }
@@ -170,7 +170,7 @@ hc_status hc_listing_search(const char *const *inputs, size_t input_count, const
     hc_status status = list_all(&whole, inputs, input_count, error);
     hc_search_free(&whole);
     if (status != HC_OK)
-        hc_listing_destroy(listing);
+        hc_listing_free(listing);
     return status;
 }
 
@@ -185,7 +185,7 @@ uint64_t hc_listing_size(const hc_listing *listing)
     return size;
 }
 
-void hc_listing_destroy(hc_listing *listing)
+void hc_listing_free(hc_listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++)
         hc_listed_file_free(&listing->files[i]);

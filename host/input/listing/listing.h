@@ -11,7 +11,7 @@ hc_status hc_listing_search(const char *const *inputs, size_t input_count, const
                             hc_listing *listing, hc_error *error);
 /* 0 if there is a pipe. */
 uint64_t hc_listing_size(const hc_listing *listing);
-void hc_listing_destroy(hc_listing *listing);
+void hc_listing_free(hc_listing *listing);
 
 /* The listing must outlive the source. */
 hc_status hc_listed_file_open(const hc_listed_file *file, bool may_map, hc_source **source, hc_error *error);

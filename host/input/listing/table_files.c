@@ -35,7 +35,7 @@ static bool may_be_parquet(const char *path)
 
 static bool may_be_sparks(const char *path)
 {
-    return hc_view_starts_with(hc_view_of(basename(path)), hc_view_of("part-"));
+    return hc_starts_with(basename(path), "part-");
 }
 
 static bool is_usual_in_table(const char *name)
@@ -51,9 +51,8 @@ static bool set_start(enclosure *found, const char *folder)
         snprintf(found->start, sizeof found->start, "%s", folder);
     else if (!realpath(*folder ? folder : ".", found->start))
         return false;
-    found->size = strlen(found->start);
-    while (found->size && found->start[found->size - 1] == '/')
-        found->start[--found->size] = '\0';
+    found->size = hc_without_last_slashes(hc_view_of(found->start)).size;
+    found->start[found->size] = '\0';
     return true;
 }
 
@@ -154,7 +153,7 @@ static hc_status check_named_file(named_checker *self, const hc_listed_file *fil
     /* Each look at a bucket costs a round trip. */
     if (file->remote && (!hc_url_has_scheme(path, "s3://") || (!may_be_parquet(path) && !may_be_sparks(path))))
         return HC_OK;
-    hc_view folder = {(const uint8_t *)path, (size_t)(basename(path) - path)};
+    hc_view folder = hc_folder_of(path);
     bool goes_far = has_uuid(path);
     if (!self->has_folder || !hc_view_equals(folder, hc_view_of(self->folder)) || (goes_far && !self->went_far)) {
         snprintf(self->folder, sizeof self->folder, "%.*s", (int)folder.size, folder.data);

@@ -63,7 +63,7 @@ static hc_status list_named_version(hc_planner *planner, const char *path, hc_er
 {
     char resolved[PATH_MAX];
     const char *whole = !hc_is_url(path) && !strstr(path, "/metadata/") && realpath(path, resolved) ? resolved : path;
-    hc_view folder = {(const uint8_t *)whole, (size_t)(basename(whole) - whole)};
+    hc_view folder = hc_folder_of(whole);
     hc_view usual = hc_view_of("/metadata/");
     bool is_usual = folder.size > usual.size && hc_view_ends_with(folder, usual);
     folder.size -= is_usual ? usual.size : 0;

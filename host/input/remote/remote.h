@@ -12,6 +12,7 @@ enum {
 /* Adds the files that a URL means. */
 hc_status hc_remote_list(hc_search *search, const char *url, hc_error *error);
 void hc_remote_destroy(hc_remote *remote);
+HC_DEFINE_OWNED(hc_remote)
 
 hc_status hc_remote_open(const hc_listed_file *file, hc_source **source, hc_error *error);
 hc_status hc_remote_identity(const hc_listed_file *file, char **identity, hc_error *error);

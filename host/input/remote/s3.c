@@ -133,7 +133,7 @@ static const char *domain_of(const char *region)
                                              {"us-isob-", "sc2s.sgov.gov"},  {"us-isof-", "csp.hci.ic.gov"},
                                              {"eu-isoe-", "cloud.adc-e.uk"}, {"eusc-", "amazonaws.eu"}};
     for (size_t i = 0; i < HC_LENGTH(domains); i++)
-        if (hc_view_starts_with(hc_view_of(region), hc_view_of(domains[i][0])))
+        if (hc_starts_with(region, domains[i][0]))
             return domains[i][1];
     return "amazonaws.com";
 }

@@ -35,7 +35,7 @@ struct s3_lister {
     hc_buffer name;
 };
 
-static void free_lister(s3_lister *lister)
+static void s3_lister_free(s3_lister *lister)
 {
     hc_buffer_free(&lister->last_key);
     hc_buffer_free(&lister->unwanted);
@@ -63,26 +63,21 @@ static hc_status set_name(s3_lister *lister, const char *key, size_t size, hc_er
 static hc_status fetch_page(s3_lister *lister, const char *prefix, const char *token, const char *start_after,
                             hc_s3_page *page, hc_error *error)
 {
-    hc_buffer xml = {0};
+    HC_SCOPED(hc_buffer) xml = {0};
     hc_address address = {.name = lister->input->name, .bucket = &lister->input->bucket};
     hc_transfer transfer = {.address = &address, .body = &xml, .largest_body = LARGEST_PAGE};
-    hc_status status;
     bool has_followed = false;
     do {
         HC_TRY(hc_s3_listing_url(&lister->input->bucket, prefix, token, start_after, &lister->url, error));
         address.url = text_of(&lister->url);
-        status = hc_http_fetch(lister->input->http, &transfer, 1, error);
-    } while (status == HC_OK && hc_s3_follow_bucket(&lister->input->bucket, &transfer.answer, &has_followed));
-
-    lister->was_forbidden = transfer.answer.code == HC_HTTP_FORBIDDEN;
-    if (status == HC_OK && transfer.answer.code != HC_HTTP_OK)
-        status = hc_transfer_fail(&transfer, "list", error);
-    if (status == HC_OK) {
-        status = hc_at_path(hc_s3_page_parse(hc_http_libcurl(lister->input->http), hc_buffer_view(&xml), page, error),
-                            lister->input->name, error);
-    }
-    hc_buffer_free(&xml);
-    return status;
+        hc_status status = hc_http_fetch(lister->input->http, &transfer, 1, error);
+        lister->was_forbidden = transfer.answer.code == HC_HTTP_FORBIDDEN;
+        HC_TRY(status);
+    } while (hc_s3_follow_bucket(&lister->input->bucket, &transfer.answer, &has_followed));
+    if (transfer.answer.code != HC_HTTP_OK)
+        return hc_transfer_fail(&transfer, "list", error);
+    return hc_at_path(hc_s3_page_parse(hc_http_libcurl(lister->input->http), hc_buffer_view(&xml), page, error),
+                      lister->input->name, error);
 }
 
 static hc_status visit_page(s3_lister *lister, const char *prefix, const hc_s3_page *page, const char *token,
@@ -97,7 +92,7 @@ static hc_status visit_page(s3_lister *lister, const char *prefix, const hc_s3_p
     if (page->count)
         HC_TRY(set_text(&lister->last_key, "", 0, page->entries[page->count - 1].key, error));
     for (size_t i = 0; i < page->count && !lister->is_done; i++)
-        if (hc_view_starts_with(hc_view_of(page->entries[i].key), hc_view_of(prefix)))
+        if (hc_starts_with(page->entries[i].key, prefix))
             HC_TRY(visit(lister, &page->entries[i], error));
     return HC_OK;
 }
@@ -117,30 +112,24 @@ static hc_status look_ahead(s3_lister *lister, const char *prefix, hc_error *err
 
 static hc_status visit_keys(s3_lister *lister, const char *prefix, entry_visitor *visit, hc_error *error)
 {
-    hc_s3_page before = {0};
-    hc_buffer skip_to = {0};
-    hc_status status = HC_OK;
+    HC_SCOPED(hc_s3_page) page = {0};
+    HC_SCOPED(hc_buffer) skip_to = {0};
     lister->unwanted.size = lister->last_key.size = 0;
     lister->is_done = false;
     do {
         /* Only ever forward, so that a server which ignores start-after cannot make this endless. */
         bool skips = !lister->is_unordered && strcmp(text_of(&lister->unwanted), text_of(&skip_to)) > 0;
         if (skips)
-            status = set_text(&skip_to, text_of(&lister->unwanted), lister->unwanted.size, LAST_CHARACTER, error);
+            HC_TRY(set_text(&skip_to, text_of(&lister->unwanted), lister->unwanted.size, LAST_CHARACTER, error));
+        HC_SCOPED(hc_s3_page) before = page;
+        page = (hc_s3_page){0};
         const char *token = skips ? NULL : before.next_token;
-        hc_s3_page page = {0};
-        if (status == HC_OK)
-            status = fetch_page(lister, prefix, token, skips ? text_of(&skip_to) : NULL, &page, error);
-        if (status == HC_OK)
-            status = visit_page(lister, prefix, &page, token, visit, error);
-        if (status == HC_OK && page.next_token && lister->looks_ahead && !lister->is_done)
-            status = look_ahead(lister, prefix, error);
-        hc_s3_page_free(&before);
-        before = page;
-    } while (status == HC_OK && before.next_token && !lister->is_done);
-    hc_s3_page_free(&before);
-    hc_buffer_free(&skip_to);
-    return status;
+        HC_TRY(fetch_page(lister, prefix, token, skips ? text_of(&skip_to) : NULL, &page, error));
+        HC_TRY(visit_page(lister, prefix, &page, token, visit, error));
+        if (page.next_token && lister->looks_ahead && !lister->is_done)
+            HC_TRY(look_ahead(lister, prefix, error));
+    } while (page.next_token && !lister->is_done);
+    return HC_OK;
 }
 
 static hc_status set_folder(hc_buffer *prefix, const char *key, hc_error *error)
@@ -167,17 +156,13 @@ static hc_status look_for_log(void *context, size_t kind, size_t thread, hc_erro
     (void)thread;
     log_finder *finder = context;
     hc_s3_object folder = *finder->folder;
-    hc_buffer prefix = {0};
-    hc_status status = set_folder(&prefix, folder.key, error);
-    s3_lister lister = {.input = &folder, .folder_size = prefix.size};
-    if (status == HC_OK)
-        status = hc_buffer_print(&prefix, error, "%s/", hc_table_formats[kind].log_name);
-    if (status == HC_OK)
-        status = visit_keys(&lister, text_of(&prefix), visit_log_entry, error);
+    HC_SCOPED(hc_buffer) prefix = {0};
+    HC_TRY(set_folder(&prefix, folder.key, error));
+    HC_SCOPED(s3_lister) lister = {.input = &folder, .folder_size = prefix.size};
+    HC_TRY(hc_buffer_print(&prefix, error, "%s/", hc_table_formats[kind].log_name));
+    hc_status status = visit_keys(&lister, text_of(&prefix), visit_log_entry, error);
     finder->is_found[kind] = lister.is_done;
     finder->is_forbidden[kind] = lister.was_forbidden;
-    hc_buffer_free(&prefix);
-    free_lister(&lister);
     return lister.was_forbidden ? HC_OK : status;
 }
 
@@ -262,9 +247,8 @@ static hc_status visit_object(s3_lister *lister, const hc_s3_entry *entry, hc_er
         HC_TRY(judge_folder(lister, key, size, &wanted, error));
         /* A folder that may be Iceberg's log is read to its end, since its telling key need not be its first. */
         if (!wanted)
-            return hc_view_starts_with(hc_view_of(key + parent_size), hc_view_of("metadata/"))
-                       ? HC_OK
-                       : set_text(&lister->unwanted, key, size, "", error);
+            return hc_starts_with(key + parent_size, "metadata/") ? HC_OK
+                                                                  : set_text(&lister->unwanted, key, size, "", error);
         bool is_table;
         HC_TRY(meet_entry(lister, key, size, &is_table, error));
         if (is_table) {
@@ -343,10 +327,8 @@ static hc_status list_key(s3_lister *lister, const char *key, hc_error *error)
 
 hc_status hc_s3_list(hc_s3_object *input, hc_search *search, hc_error *error)
 {
-    s3_lister lister = {.input = input, .search = search};
-    hc_status status = list_key(&lister, input->key, error);
-    free_lister(&lister);
-    return status;
+    HC_SCOPED(s3_lister) lister = {.input = input, .search = search};
+    return list_key(&lister, input->key, error);
 }
 
 static hc_status visit_name(s3_lister *lister, const hc_s3_entry *entry, hc_error *error)
@@ -361,12 +343,10 @@ static hc_status visit_name(s3_lister *lister, const hc_s3_entry *entry, hc_erro
 
 hc_status hc_s3_list_names(hc_s3_object *folder, hc_names *names, hc_error *error)
 {
-    hc_buffer prefix = {0};
+    HC_SCOPED(hc_buffer) prefix = {0};
     HC_TRY(set_folder(&prefix, folder->key, error));
-    s3_lister lister = {.input = folder, .names = names, .folder_size = prefix.size};
-    hc_status status = visit_keys(&lister, text_of(&prefix), visit_name, error);
+    HC_SCOPED(s3_lister) lister = {.input = folder, .names = names, .folder_size = prefix.size};
+    HC_TRY(visit_keys(&lister, text_of(&prefix), visit_name, error));
     hc_names_sort(names);
-    hc_buffer_free(&prefix);
-    free_lister(&lister);
-    return status;
+    return HC_OK;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
+#include "base/text/text_cursor.h"
 #include "input/remote/remote.h"
 #include "input/remote/url.h"
 
@@ -105,10 +106,7 @@ hc_status hc_path_join(const char *folder, const char *name, hc_buffer *path, hc
 
 hc_view hc_take_line(hc_view *rest)
 {
-    const uint8_t *end = memchr(rest->data, '\n', rest->size);
-    hc_view line = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    size_t taken = line.size + (end != NULL);
-    *rest = (hc_view){rest->data + taken, rest->size - taken};
+    hc_view line = hc_take_until(rest, '\n');
     line.size -= line.size && line.data[line.size - 1] == '\r';
     return line;
 }

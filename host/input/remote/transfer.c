@@ -4,22 +4,13 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
+#include "base/text/text_cursor.h"
 
 enum {
     CONNECT_SECONDS = 15,
     MOST_REDIRECTS = 10,
     RECEIVE_BUFFER_SIZE = 256 << 10
 };
-
-/* Takes the text up to the separator, and the separator, off the front of `rest`. */
-static hc_view take_until(hc_view *rest, char separator)
-{
-    const uint8_t *found = memchr(rest->data, separator, rest->size);
-    hc_view front = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
-    size_t taken = front.size + (found != NULL);
-    *rest = (hc_view){rest->data + taken, rest->size - taken};
-    return front;
-}
 
 static uint64_t number_or(hc_view text, uint64_t otherwise)
 {
@@ -36,8 +27,8 @@ hc_view hc_bare_etag(hc_view etag)
 {
     if (!memchr(etag.data, '"', etag.size))
         return etag;
-    take_until(&etag, '"');
-    return take_until(&etag, '"');
+    hc_take_until(&etag, '"');
+    return hc_take_until(&etag, '"');
 }
 
 /* 0 if it is none. */
@@ -53,9 +44,9 @@ static void take_field(hc_transfer *transfer, hc_view name, hc_view value)
 {
     hc_answer *answer = &transfer->answer;
     if (hc_loosely_equals(name, hc_view_of("content-range"))) {
-        take_until(&value, ' '); /* bytes FIRST-LAST/SIZE */
-        hc_view range = take_until(&value, '/');
-        answer->first_byte = number_or(take_until(&range, '-'), HC_UNKNOWN_SIZE);
+        hc_take_until(&value, ' '); /* bytes FIRST-LAST/SIZE */
+        hc_view range = hc_take_until(&value, '/');
+        answer->first_byte = number_or(hc_take_until(&range, '-'), HC_UNKNOWN_SIZE);
         answer->last_byte = number_or(range, HC_UNKNOWN_SIZE);
         answer->whole_size = number_or(value, HC_UNKNOWN_SIZE);
     } else if (hc_loosely_equals(name, hc_view_of("content-length")) && answer->code == HC_HTTP_OK) {
@@ -86,10 +77,10 @@ static size_t take_header(char *text, size_t unit, size_t size, void *context)
         line.size--;
     /* A status line starts afresh: a redirect or a proxy's answer may have come before it. */
     if (hc_view_starts_with(line, hc_view_of("HTTP/"))) {
-        take_until(&line, ' ');
-        *answer = (hc_answer){.code = (long)number_or(take_until(&line, ' '), 0), .whole_size = HC_UNKNOWN_SIZE};
+        hc_take_until(&line, ' ');
+        *answer = (hc_answer){.code = (long)number_or(hc_take_until(&line, ' '), 0), .whole_size = HC_UNKNOWN_SIZE};
     } else {
-        hc_view name = take_until(&line, ':');
+        hc_view name = hc_take_until(&line, ':');
         take_field(transfer, name, hc_trim_spaces(line));
     }
     return size;

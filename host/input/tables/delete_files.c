@@ -30,7 +30,7 @@ static hc_status open_rows(row_reader *rows, hc_source *source, size_t count, hc
     return hc_leaf_file_open(&rows->file, source, error);
 }
 
-static void close_rows(row_reader *rows)
+static void row_reader_free(row_reader *rows)
 {
     for (size_t i = 0; i < rows->count; i++)
         hc_leaf_free(&rows->leaves[i]);
@@ -267,18 +267,14 @@ static hc_status load_positions(row_reader *rows, hc_delete_set *set, hc_error *
 static hc_status read_delete_file(hc_delete_set *set, const hc_delete_file *file, hc_snapshot *snapshot,
                                   hc_deleted_rows *deleted, hc_error *error)
 {
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_storage_open(&snapshot->remote, file->path, false, &source, error));
-    row_reader rows;
-    hc_status status = open_rows(&rows, source, set->column_count ? set->column_count : 2, error);
-    if (status == HC_OK && deleted)
-        status = apply_positions_directly(&rows, deleted, error);
-    else if (status == HC_OK)
-        status = set->column_count ? load_values(&rows, set, snapshot, file->sequence, error)
-                                   : load_positions(&rows, set, error);
-    close_rows(&rows);
-    hc_source_destroy(source);
-    return status;
+    HC_SCOPED(row_reader) rows = {0};
+    HC_TRY(open_rows(&rows, source, set->column_count ? set->column_count : 2, error));
+    if (deleted)
+        return apply_positions_directly(&rows, deleted, error);
+    return set->column_count ? load_values(&rows, set, snapshot, file->sequence, error)
+                             : load_positions(&rows, set, error);
 }
 
 static hc_status load(hc_delete_set *set, hc_snapshot *snapshot, hc_lender lender, hc_error *error)
@@ -306,10 +302,7 @@ hc_status hc_delete_set_apply(hc_delete_set *set, const hc_snapshot_file *file, 
     if (!set->column_count)
         return hc_at_path(apply_position_runs(hc_buffer_view(&set->content), file->logged_path, deleted, error),
                           set->files->path, error);
-    row_reader rows;
-    hc_status status = open_rows(&rows, source, set->column_count, error);
-    if (status == HC_OK)
-        status = apply_values(&rows, set, file, deleted, error);
-    close_rows(&rows);
-    return status;
+    HC_SCOPED(row_reader) rows = {0};
+    HC_TRY(open_rows(&rows, source, set->column_count, error));
+    return apply_values(&rows, set, file, deleted, error);
 }

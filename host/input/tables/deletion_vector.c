@@ -115,17 +115,11 @@ hc_status hc_deletion_vector_apply(const hc_deletion_vector *vector, hc_remote *
         return hc_at_path(
             apply_bytes((hc_view){vector->inline_bytes, vector->size}, vector->cardinality, deleted, error),
             "its deletion vector in the log", error);
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_storage_open(&remote, vector->path, false, &source, error));
-    hc_buffer scratch = {0};
+    HC_SCOPED(hc_buffer) scratch = {0};
     hc_view frame;
-    hc_status status =
-        source->view(source, vector->offset, vector->size + 2 * sizeof(uint32_t), &scratch, &frame, error);
-    if (status == HC_OK)
-        status =
-            hc_at(apply_framed(vector, frame, deleted, error), error, "%s: the deletion vector at byte %" PRIu64 ": ",
-                  hc_show_name(vector->path).text, vector->offset);
-    hc_buffer_free(&scratch);
-    hc_source_destroy(source);
-    return status;
+    HC_TRY(source->view(source, vector->offset, vector->size + 2 * sizeof(uint32_t), &scratch, &frame, error));
+    return hc_at(apply_framed(vector, frame, deleted, error), error, "%s: the deletion vector at byte %" PRIu64 ": ",
+                 hc_show_name(vector->path).text, vector->offset);
 }

@@ -41,16 +41,10 @@ static hc_status give_batches(hc_leaf *leaf, const hc_deleted_rows *deleted, hc_
 hc_status hc_give_living_values(hc_source *source, size_t field, const hc_deleted_rows *deleted, hc_sink *sink,
                                 size_t column, hc_error *error)
 {
-    hc_leaf_file file;
-    hc_leaf leaf = {0};
-    hc_buffer kept = {0};
-    hc_status status = hc_leaf_file_open(&file, source, error);
-    if (status == HC_OK)
-        status = hc_leaf_open(&leaf, &file, field, error);
-    if (status == HC_OK)
-        status = give_batches(&leaf, deleted, sink, column, &kept, error);
-    hc_buffer_free(&kept);
-    hc_leaf_free(&leaf);
-    hc_leaf_file_free(&file);
-    return status;
+    HC_SCOPED(hc_leaf_file) file = {0};
+    HC_SCOPED(hc_leaf) leaf = {0};
+    HC_SCOPED(hc_buffer) kept = {0};
+    HC_TRY(hc_leaf_file_open(&file, source, error));
+    HC_TRY(hc_leaf_open(&leaf, &file, field, error));
+    return give_batches(&leaf, deleted, sink, column, &kept, error);
 }

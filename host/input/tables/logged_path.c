@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/text/text_cursor.h"
 #include "input/remote/url.h"
 
 typedef struct {
@@ -14,15 +15,9 @@ typedef struct {
     hc_view path;
 } uri;
 
-static hc_view after(hc_view text, size_t size)
-{
-    return (hc_view){text.data + size, text.size - size};
-}
-
 static size_t size_before_slash(hc_view text)
 {
-    const uint8_t *slash = text.size ? memchr(text.data, '/', text.size) : NULL;
-    return slash ? (size_t)(slash - text.data) : text.size;
+    return hc_take_until(&text, '/').size;
 }
 
 static uri split(hc_view text)
@@ -31,15 +26,15 @@ static uri split(hc_view text)
     size_t first = size_before_slash(text);
     if (first && first < text.size && text.data[first - 1] == ':' && !memchr(text.data, '=', first)) {
         parts.scheme = (hc_view){text.data, first - 1};
-        parts.path = after(text, first);
+        parts.path = hc_view_from(text, first);
     }
     if (parts.scheme.size && hc_view_starts_with(parts.path, hc_view_of("//"))) {
-        hc_view rest = after(parts.path, 2);
+        hc_view rest = hc_view_from(parts.path, 2);
         parts.host = (hc_view){rest.data, size_before_slash(rest)};
-        parts.path = after(rest, parts.host.size);
+        parts.path = hc_view_from(rest, parts.host.size);
     }
     while (hc_view_starts_with(parts.path, hc_view_of("./")))
-        parts.path = after(parts.path, 2);
+        parts.path = hc_view_from(parts.path, 2);
     return parts;
 }
 
@@ -57,13 +52,12 @@ static bool is_on_s3(uri parts)
 static bool lies_within(uri file, const char *location, hc_view *below)
 {
     uri root = split(hc_view_of(location));
-    while (root.path.size && root.path.data[root.path.size - 1] == '/')
-        root.path.size--;
+    root.path = hc_without_last_slashes(root.path);
     if ((is_on_s3(file) && is_on_s3(root) && !hc_view_equals(file.host, root.host)) ||
         (!root.path.size && !root.host.size) || file.path.size <= root.path.size ||
         !hc_view_starts_with(file.path, root.path) || file.path.data[root.path.size] != '/')
         return false;
-    *below = after(file.path, root.path.size + 1);
+    *below = hc_view_from(file.path, root.path.size + 1);
     return true;
 }
 
@@ -82,7 +76,7 @@ static bool is_there(const char *path, int64_t size)
 /* Delta does not record where a table was, so the longest ending of the path that its folder has is taken. */
 static bool find_by_ending(const char *folder, hc_view logged, int64_t size, char path[PATH_MAX])
 {
-    for (hc_view ending = logged;; ending = after(ending, size_before_slash(ending) + 1)) {
+    for (hc_view ending = logged;; ending = hc_view_from(ending, size_before_slash(ending) + 1)) {
         if (print_path(path, folder, ending) && is_there(path, size))
             return true;
         if (size_before_slash(ending) == ending.size)
@@ -93,10 +87,7 @@ static bool find_by_ending(const char *folder, hc_view logged, int64_t size, cha
 /* False if no folder is left above it. */
 static bool cut_last_name(char *path)
 {
-    size_t size = strlen(path);
-    while (size && path[size - 1] == '/')
-        size--;
-    char *slash = memrchr(path, '/', size);
+    char *slash = memrchr(path, '/', hc_without_last_slashes(hc_view_of(path)).size);
     if (slash)
         slash[1] = '\0';
     return slash != NULL;
@@ -132,7 +123,7 @@ static bool locate(const hc_snapshot *snapshot, uri file, int64_t size, char pat
     if (is_local && print_path(path, start, file.path) && is_there(path, -1))
         return true;
     return find_beside(snapshot, file, size, path) ||
-           find_by_ending(folder, after(file.path, is_absolute && file.path.size), size, path) ||
+           find_by_ending(folder, hc_view_from(file.path, is_absolute && file.path.size), size, path) ||
            (is_local && print_path(path, start, file.path));
 }
 

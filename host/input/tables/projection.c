@@ -84,16 +84,11 @@ static hc_status judge_struct(hc_projection *projection, const hc_table_column *
             other->parent_id == column->parent_id && !other->field.is_list ? find_field(projection, other) : SIZE_MAX;
         if (field == SIZE_MAX)
             continue;
-        hc_leaf_file file;
-        hc_leaf leaf = {0};
-        hc_status status = hc_leaf_file_open(&file, projection->source, error);
-        if (status == HC_OK)
-            status = hc_leaf_open(&leaf, &file, field, error);
-        if (status == HC_OK)
-            status = scan_for_null_structs(projection, &leaf, other->is_required, error);
-        hc_leaf_free(&leaf);
-        hc_leaf_file_free(&file);
-        return status;
+        HC_SCOPED(hc_leaf_file) file = {0};
+        HC_SCOPED(hc_leaf) leaf = {0};
+        HC_TRY(hc_leaf_file_open(&file, projection->source, error));
+        HC_TRY(hc_leaf_open(&leaf, &file, field, error));
+        return scan_for_null_structs(projection, &leaf, other->is_required, error);
     }
     projection->has_structs = column->parents_have_defaults;
     return HC_OK;

@@ -174,7 +174,7 @@ static hc_status drop_files(log_reader *log, hc_search *search, size_t first, hc
     for (size_t i = 0; i < search->sinks.size / sizeof *sinks; i++)
         HC_TRY(filter_sink(log, &sinks[i], search->listing, first, error));
     for (size_t i = 0; i < search->markers.count; i++)
-        if (hc_view_starts_with(hc_view_of(basename(search->markers.items[i])), hc_view_of(HC_COMMITTED_MARKER)))
+        if (hc_starts_with(basename(search->markers.items[i]), HC_COMMITTED_MARKER))
             HC_TRY(add_removed(log, search->markers.items[i], error));
     if (!search->markers.count)
         return HC_OK;

@@ -43,7 +43,7 @@ static hc_status make_table(library_call *call, hc_table **files)
         hc_table_put_text(table, hc_view_of(file->version ? file->version : ""));
         hc_table_put_null(table);
     }
-    hc_listing_destroy(&listing);
+    hc_listing_free(&listing);
     return hc_table_finish(table, HC_OK, files, &call->error);
 }
 

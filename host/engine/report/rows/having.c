@@ -63,20 +63,19 @@ static hc_status number_sets(const hc_having *self, size_t term, const hc_key_so
 {
     hc_level_source source = {self->sets, &self->shape, .threads = threads};
     hc_level root = hc_root_level(&source);
-    hc_level by_value;
-    hc_status status = hc_level_list(&root, key, key != NULL, filter, &by_value, error);
-    for (size_t value = 0; status == HC_OK && value < by_value.group_count; value++) {
+    HC_SCOPED(hc_level) by_value = {0};
+    HC_TRY(hc_level_list(&root, key, key != NULL, filter, &by_value, error));
+    for (size_t value = 0; value < by_value.group_count; value++) {
         hc_view parts = hc_level_key(&by_value, value);
         hc_view form = key ? hc_key_take_part(&parts) : parts;
         if (key && !form.size)
             continue;
         if (key && self->refuses_rounded && !key->key.bucket && check_rounding(self, key, form, error) != HC_OK)
-            status = fail_metric(self, HC_BAD_INPUT, error);
+            return fail_metric(self, HC_BAD_INPUT, error);
         for (size_t i = by_value.lists.starts[value]; i < by_value.lists.starts[value + 1]; i++)
             values_of(self, term)[by_value.lists.members[i]->group] = (uint32_t)value + 1;
     }
-    hc_level_free(&by_value);
-    return status;
+    return HC_OK;
 }
 
 static hc_status bind_stored_term(const hc_having *self, hc_question *question, size_t index, hc_error *error)

@@ -34,23 +34,20 @@ static hc_status split_name(const char *name, hc_set *into, hc_error *error)
 
 static hc_status holds_sketches(const char *input, const hc_options *options, bool *saved, hc_error *error)
 {
-    hc_listing listing;
+    HC_SCOPED(hc_listing) listing = {0};
     hc_listing_options how = hc_options_for_listing(options);
     how.has_snapshot = false;
     HC_TRY(hc_listing_search(&input, 1, &how, &listing, error));
-    hc_source *source = NULL;
+    HC_OWNED(hc_source) source = NULL;
     *saved = false;
-    hc_status status = !listing.tables.count && listing.files[0].version
-                           ? hc_listed_file_open(&listing.files[0], false, &source, error)
-                           : HC_OK;
+    if (!listing.tables.count && listing.files[0].version)
+        HC_TRY(hc_listed_file_open(&listing.files[0], false, &source, error));
     const char *extension = source ? strrchr(source->name, '.') : NULL;
     /* Loading will say that it is damaged. */
     *saved = extension && !source->size && strcmp(extension, ".hcs") == 0;
-    if (status == HC_OK && source && !*saved)
-        status = hc_is_sketch_file(source, saved, error);
-    hc_source_destroy(source);
-    hc_listing_destroy(&listing);
-    return status;
+    if (source && !*saved)
+        HC_TRY(hc_is_sketch_file(source, saved, error));
+    return HC_OK;
 }
 
 static hc_status choose_column(hc_set *saved, const hc_options *options, hc_error *error)

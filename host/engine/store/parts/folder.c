@@ -92,7 +92,7 @@ void hc_store_folder_close(hc_store_folder *folder)
     if (folder->name)
         (void)hc_replacement_end(&folder->uploads, HC_CANCELLED, &ignored);
     hc_file_lock_release(&folder->lock);
-    hc_listing_destroy(&folder->listing);
+    hc_listing_free(&folder->listing);
     hc_remote_destroy(folder->remote);
 }
 
@@ -142,12 +142,9 @@ hc_status hc_draft_part(hc_store_folder *folder, const hc_part *part, const hc_p
     HC_TRY(add_draft(folder, stored, &draft, error));
     HC_TRY(path_to(folder, hc_name_of_part(part).text, &draft->path, error));
     HC_TRY(hc_describe_part(sketches, &draft->description, error));
-    hc_buffer ledger = {0};
-    hc_status status = hc_part_encode(part, &ledger, error);
-    if (status == HC_OK)
-        status = write_draft(folder, draft, sketches, hc_buffer_view(&ledger), error);
-    hc_buffer_free(&ledger);
-    return status;
+    HC_SCOPED(hc_buffer) ledger = {0};
+    HC_TRY(hc_part_encode(part, &ledger, error));
+    return write_draft(folder, draft, sketches, hc_buffer_view(&ledger), error);
 }
 
 hc_status hc_draft_removal(hc_store_folder *folder, const hc_part *stored, hc_error *error)
@@ -228,16 +225,14 @@ static hc_status rename_drafts(const new_parts *parts, hc_error *error)
 
 static hc_status put_drafts_in_place(hc_store_folder *folder, hc_error *error)
 {
-    hc_buffer drafts = {0};
-    hc_status status = HC_OK;
-    for (hc_draft *draft = folder->drafts; draft && status == HC_OK; draft = draft->next)
+    HC_SCOPED(hc_buffer) drafts = {0};
+    for (hc_draft *draft = folder->drafts; draft; draft = draft->next)
         if (!draft->removes)
-            status = hc_buffer_append(&drafts, (const void *)&draft, sizeof(hc_draft *), error);
+            HC_TRY(hc_buffer_append(&drafts, (const void *)&draft, sizeof(hc_draft *), error));
     new_parts parts = {folder, (hc_draft **)drafts.data, drafts.size / sizeof(hc_draft *), NULL};
-    if (status == HC_OK && parts.count)
-        status = hc_is_on_s3(folder->name) ? upload_drafts(&parts, error) : rename_drafts(&parts, error);
-    hc_buffer_free(&drafts);
-    return status;
+    if (parts.count)
+        HC_TRY(hc_is_on_s3(folder->name) ? upload_drafts(&parts, error) : rename_drafts(&parts, error));
+    return HC_OK;
 }
 
 /* These come last, after what takes their place. */
@@ -273,23 +268,20 @@ static hc_status save_index(hc_store_folder *folder, const char *path, const hc_
 static hc_status refresh_index(hc_store_folder *folder, const char *path, hc_index *index, const hc_sketches *sample,
                                const hc_options *options, hc_error *error)
 {
-    hc_listing changed = {0};
+    HC_SCOPED(hc_listing) changed = {0};
     const hc_listing *parts = folder->drafts ? &changed : &folder->listing;
     if (folder->drafts)
         HC_TRY(list_parts(folder, &changed, error));
-    hc_status status = HC_OK;
-    for (const hc_draft *draft = folder->drafts; draft && status == HC_OK; draft = draft->next)
+    for (const hc_draft *draft = folder->drafts; draft; draft = draft->next)
         if (!draft->removes)
-            status = hc_index_learn(index, basename(draft->path), draft->version.etag,
-                                    hc_buffer_view(&draft->description), error);
-    hc_buffer bytes = {0};
-    if (status == HC_OK && parts->count)
-        status = hc_index_encode(index, parts, sample, options, &bytes, error);
-    if (status == HC_OK && !hc_view_equals(hc_buffer_view(&bytes), hc_buffer_view(&index->bytes)))
-        status = save_index(folder, path, parts, hc_buffer_view(&bytes), error);
-    hc_buffer_free(&bytes);
-    hc_listing_destroy(&changed);
-    return status;
+            HC_TRY(hc_index_learn(index, basename(draft->path), draft->version.etag,
+                                  hc_buffer_view(&draft->description), error));
+    HC_SCOPED(hc_buffer) bytes = {0};
+    if (parts->count)
+        HC_TRY(hc_index_encode(index, parts, sample, options, &bytes, error));
+    if (!hc_view_equals(hc_buffer_view(&bytes), hc_buffer_view(&index->bytes)))
+        HC_TRY(save_index(folder, path, parts, hc_buffer_view(&bytes), error));
+    return HC_OK;
 }
 
 static hc_status change_parts(hc_store_folder *folder, const char *index_path, bool erases, hc_error *error)

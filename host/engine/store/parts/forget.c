@@ -58,11 +58,9 @@ static hc_status sift_part(void *context, size_t index, size_t thread, hc_error 
     const hc_part *part = &self->parts.items[index];
     hc_options options = self->options;
     options.threads = HC_MAX(options.threads / self->parts.count, 1);
-    hc_sketches *sketches;
+    HC_OWNED(hc_sketches) sketches = NULL;
     HC_TRY(hc_read_listed_sketches(part->files, &options, &sketches, NULL, error));
-    hc_status status = draft_rest(self, part, sketches, error);
-    hc_sketches_destroy(sketches);
-    return status;
+    return draft_rest(self, part, sketches, error);
 }
 
 static hc_status run(forgetter *self, const char *folder, hc_error *error)

@@ -178,15 +178,11 @@ hc_status hc_index_learn(hc_index *index, const char *name, const char *etag, hc
 static hc_status read_description(const hc_listed_file *file, const hc_options *options, hc_buffer *bytes,
                                   hc_error *error)
 {
-    hc_sketches *part;
-    hc_buffer made = {0};
+    HC_OWNED(hc_sketches) part = NULL;
+    HC_SCOPED(hc_buffer) made = {0};
     HC_TRY(hc_read_listed_sketches(file, options, &part, NULL, error));
-    hc_status status = hc_describe_part(part, &made, error);
-    if (status == HC_OK)
-        status = hc_append_sized(bytes, hc_buffer_view(&made), error);
-    hc_buffer_free(&made);
-    hc_sketches_destroy(part);
-    return status;
+    HC_TRY(hc_describe_part(part, &made, error));
+    return hc_append_sized(bytes, hc_buffer_view(&made), error);
 }
 
 static hc_status append_entry(const hc_index *self, const hc_listed_file *file, const hc_options *options,

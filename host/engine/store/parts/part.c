@@ -89,11 +89,9 @@ static hc_status read_part(void *context, size_t index, hc_source *source, hc_er
 static hc_status read_local_part(void *context, size_t index, size_t thread, hc_error *error)
 {
     (void)thread;
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_listed_file_open(((hc_parts *)context)->items[index].files, false, &source, error));
-    hc_status status = read_part(context, index, source, error);
-    hc_source_destroy(source);
-    return status;
+    return read_part(context, index, source, error);
 }
 
 static int by_label(const void *a, const void *b)
@@ -195,7 +193,7 @@ static hc_status place_in_table(placed_file *into, last_file *last, hc_error *er
     into->label = *file->partition ? hc_view_of(file->partition) : into->root;
     into->flags = HC_PART_IN_TABLE | (*file->partition ? HC_PART_IS_PARTITION : 0);
     const char *name = file->path;
-    if (hc_view_starts_with(hc_view_of(name), hc_view_of(file->table)))
+    if (hc_starts_with(name, file->table))
         name += strlen(file->table);
     into->name = hc_view_of(name + strspn(name, "/"));
     return HC_OK;
@@ -254,7 +252,7 @@ static hc_status gather_parts(const placed_file *files, size_t count, hc_view fl
 
 static bool lies_in(const char *path, const char *folder)
 {
-    return hc_view_starts_with(hc_view_of(path), hc_view_of(folder)) && path[strlen(folder)] == '/';
+    return hc_starts_with(path, folder) && path[strlen(folder)] == '/';
 }
 
 static void free_placed(placed_file *file)

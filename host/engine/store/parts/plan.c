@@ -218,7 +218,7 @@ static hc_status refuse_nesting(planner *self, hc_error *error)
     if (count)
         qsort(places, count, sizeof *places, compare_places);
     for (size_t i = 1; i < count; i++)
-        if (hc_view_starts_with(hc_view_of(places[i].name), hc_view_of(places[i - 1].name)))
+        if (hc_starts_with(places[i].name, places[i - 1].name))
             return hc_fail(error, HC_BAD_INPUT,
                            "%s (partition %s) lies within %s (partition %s), so rows could be in both\n"
                            "  A store takes one layout of folders, reached by one path. To drop a stored partition, "

@@ -61,7 +61,7 @@ static hc_status keep_filled_inputs(const store_run *self, const char *const *in
         hc_listing listing;
         HC_TRY(hc_listing_search(&inputs[i], 1, &how, &listing, error));
         bool is_empty = !listing.count && !listing.tables.count;
-        hc_listing_destroy(&listing);
+        hc_listing_free(&listing);
         char *name;
         HC_TRY(hc_input_name(inputs[i], &name, error));
         if (is_empty)
@@ -178,7 +178,7 @@ hc_status hc_store_after(const char *folder, const char *const *inputs, size_t i
     hc_buffer_free(&self.steps);
     hc_buffer_free(&self.flags);
     hc_parts_free(&self.found);
-    hc_listing_destroy(&self.inputs);
+    hc_listing_free(&self.inputs);
     hc_parts_free(&self.stored);
     free(self.real_folder);
     status = hc_count_conclude(status, &figures, &all, stats, error);

@@ -107,16 +107,14 @@ static hc_status fail_would_lose(const hc_step *step, hc_shown where, hc_error *
 
 static hc_status refuse_loss(const hc_step *step, const hc_sketches *fresh, const hc_options *options, hc_error *error)
 {
-    hc_sketches *old;
+    HC_OWNED(hc_sketches) old = NULL;
     HC_TRY(hc_read_listed_sketches(step->stored->files, options, &old, NULL, error));
     const hc_group *lost = NULL;
-    hc_status status = hc_check_same_grouping(old, fresh, false, error);
-    if (status == HC_OK)
-        status = hc_find_lost_group(old, fresh, &lost, error);
-    if (status == HC_OK && lost)
-        status = fail_would_lose(step, hc_show_group(old, lost), error);
-    hc_sketches_destroy(old);
-    return status;
+    HC_TRY(hc_check_same_grouping(old, fresh, false, error));
+    HC_TRY(hc_find_lost_group(old, fresh, &lost, error));
+    if (lost)
+        return fail_would_lose(step, hc_show_group(old, lost), error);
+    return HC_OK;
 }
 
 static hc_status fail_two_meanings(hc_error *error)
@@ -250,15 +248,11 @@ static hc_status count_beside_others(void *context, size_t index, size_t thread,
 static hc_status take_all_columns(walker *self, hc_error *error)
 {
     hc_options asked = self->options;
-    hc_plan *plan;
-    hc_scan *scan = NULL;
+    HC_OWNED(hc_plan) plan = NULL;
+    HC_OWNED(hc_scan) scan = NULL;
     HC_TRY(hc_plan_create(&asked, &plan, error));
-    hc_status status = hc_scan_create(self->work->inputs, plan, &scan, error);
-    if (status == HC_OK)
-        status = hc_keep_columns(&plan->metric_names, &self->options, &self->kept_columns, error);
-    hc_scan_destroy(scan);
-    hc_plan_destroy(plan);
-    return status;
+    HC_TRY(hc_scan_create(self->work->inputs, plan, &scan, error));
+    return hc_keep_columns(&plan->metric_names, &self->options, &self->kept_columns, error);
 }
 
 /* glibc's malloc hands free memory back to the system at once, until it has seen a block as large freed (see

@@ -162,7 +162,7 @@ hc_status hc_update_after(const char *path, const char *const *inputs, size_t in
     hc_buffer_free(&self.old_bytes);
     hc_buffer_free(&self.flags);
     hc_buffer_free(&self.ledger);
-    hc_listing_destroy(&self.listing);
+    hc_listing_free(&self.listing);
     hc_mixed_types_destroy(self.types);
     *sketches = self.sketches;
     return hc_count_conclude(status, &figures, sketches, stats, error);

@@ -11,18 +11,16 @@ typedef struct {
 static hc_status count_once(void *context, double *seconds, hc_error *error)
 {
     counting *work = context;
-    hc_sketches *sketches;
+    HC_OWNED(hc_sketches) sketches = NULL;
     hc_stats stats = hc_stats_start(hc_options_threads(&work->options));
     HC_TRY(hc_count_inputs(work->run->inputs, work->run->input_count, &work->options, NULL, &sketches, &stats, error));
     *seconds = hc_now() - stats.start;
     work->figure.ids = stats.ids;
     work->figure.bytes = stats.tally.bytes_read;
-    hc_status status = HC_OK;
     if (sketches->group_count == 1)
-        status = hc_bench_estimate(HC_OK, &sketches->shape, &sketches->groups[0]->cells[0].sketch,
-                                   &work->figure.estimate, error);
-    hc_sketches_destroy(sketches);
-    return status;
+        HC_TRY(hc_bench_estimate(HC_OK, &sketches->shape, &sketches->groups[0]->cells[0].sketch, &work->figure.estimate,
+                                 error));
+    return HC_OK;
 }
 
 static hc_status put_whole(hc_bench_run *run, counting *work, hc_error *error)
@@ -46,15 +44,13 @@ static hc_status put_stages(hc_bench_run *run, counting work, hc_error *error)
 
 static hc_status put_cpu(hc_bench_run *run, counting work, hc_error *error)
 {
-    hc_buffer facts = {0};
+    HC_SCOPED(hc_buffer) facts = {0};
     HC_TRY(hc_cpu_backend.list_devices(&facts, error));
     work.options.backend = HC_BACKEND_CPU;
     work.options.device = HC_UNSET;
     work.figure.other_device = ((const hc_device_facts *)facts.data)->name;
     work.figure.ceiling = HC_CEILING_NONE;
-    hc_status status = put_whole(run, &work, error);
-    hc_buffer_free(&facts);
-    return status;
+    return put_whole(run, &work, error);
 }
 
 hc_status hc_bench_files(hc_bench_run *run, const hc_trial *trial, bool with_stages, hc_error *error)

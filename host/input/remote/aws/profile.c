@@ -98,7 +98,7 @@ static hc_status read_section(const char *variable, const char *usual_name, sect
     size_t capacity = 0;
     hc_status status = HC_OK;
     while (status == HC_OK && getline(&line, &capacity, file) > 0) {
-        bool is_marked = hc_view_starts_with(hc_view_of(line), hc_view_of(BYTE_ORDER_MARK));
+        bool is_marked = hc_starts_with(line, BYTE_ORDER_MARK);
         status = read_line(reader, line + (is_marked ? strlen(BYTE_ORDER_MARK) : 0), error);
     }
     if (status == HC_OK && ferror(file))

@@ -45,13 +45,10 @@ static hc_status read_checkpoint_file(replay *self, const char *name, bool *is_e
         return hc_delta_read_json(&self->actions, (const char *)self->path.data, hc_buffer_view(&self->bytes),
                                   HC_DELTA_CHECKPOINT, error);
     }
-    hc_source *source;
+    HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_path_join(self->log, name, &self->path, error));
     HC_TRY(hc_storage_open(&self->planner->snapshot->remote, (const char *)self->path.data, false, &source, error));
-    hc_status status =
-        is_empty && (*is_empty = !source->size) ? HC_OK : hc_delta_read_parquet(&self->actions, source, error);
-    hc_source_destroy(source);
-    return status;
+    return is_empty && (*is_empty = !source->size) ? HC_OK : hc_delta_read_parquet(&self->actions, source, error);
 }
 
 static hc_status read_newest_checkpoint(replay *self, hc_error *error)

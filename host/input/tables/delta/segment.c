@@ -44,7 +44,7 @@ static log_file parse_name(const char *name)
     else if (take_number(&name, VERSION_DIGITS, &file.last) && strcmp(name, "compacted.json") == 0 &&
              file.last >= file.first)
         file.kind = COMPACTED;
-    if (!hc_view_starts_with(hc_view_of(name), hc_view_of("checkpoint.")))
+    if (!hc_starts_with(name, "checkpoint."))
         return file;
     name += strlen("checkpoint.");
     int64_t part;

@@ -146,7 +146,7 @@ static hc_status read_metrics(hc_arena *arena, const hc_table_column *column, av
     bounds->no_nulls = nulls == 0 && !column->parent_id;
     bounds->only_nulls = nulls > 0 && nulls == hc_avro_integer_or(hc_avro_field(data_file, "record_count"), -1);
     bounds->no_nans = hc_avro_integer_or(hc_iceberg_metric(data_file, "nan_value_counts", id), -1) == 0;
-    if (hc_view_starts_with(hc_view_of(column->field.type_name), hc_view_of("geo")))
+    if (hc_starts_with(column->field.type_name, "geo"))
         return HC_OK;
     HC_TRY(read_bound(arena, column->type, hc_avro_bytes(hc_iceberg_metric(data_file, "lower_bounds", id)),
                       &bounds->least, error));

@@ -49,13 +49,6 @@ static hc_status find_snapshot(hc_planner *planner, hc_json root, hc_json *found
     return HC_OK;
 }
 
-static hc_view without_last_slashes(hc_view path)
-{
-    while (path.size && path.data[path.size - 1] == '/')
-        path.size--;
-    return path;
-}
-
 static size_t shared_ending(hc_view a, hc_view b)
 {
     size_t size = 0;
@@ -76,10 +69,10 @@ static hc_status find_location(hc_planner *planner, hc_json root, const char *pa
                             &apart, error));
     char real[PATH_MAX];
     const char *whole = realpath(path, real) ? real : path;
-    hc_view here = without_last_slashes((hc_view){(const uint8_t *)whole, (size_t)(basename(whole) - whole)});
+    hc_view here = hc_without_last_slashes(hc_folder_of(whole));
     hc_view usual = hc_view_of("/metadata");
-    location = without_last_slashes(location);
-    apart = without_last_slashes(apart);
+    location = hc_without_last_slashes(location);
+    apart = hc_without_last_slashes(apart);
     bool is_usual = hc_view_ends_with(here, usual);
     size_t like_location =
         is_usual ? usual.size + shared_ending((hc_view){here.data, here.size - usual.size}, location) : 0;
