@@ -6,6 +6,7 @@
 #include "backend/cpu/philox.h"
 #include "base/lock.h"
 #include "base/parallel.h"
+#include "engine/aggregate/partitions/own_cells.h"
 #include "sketch/sets/compact_set.h"
 
 enum {
@@ -43,9 +44,14 @@ typedef struct {
 } partition;
 
 typedef struct {
+    hc_own_cells own;
+    uint64_t hashes[HASHED_AT_ONCE];
+} room_for_runs;
+
+typedef struct {
     _Alignas(HC_CACHE_LINE) hc_combiner *combiner; /* from its first use */
     uint64_t hashed;
-    uint64_t *hashes;
+    room_for_runs *runs; /* the same */
 } thread_room;
 
 struct hc_partitioned_groups {
@@ -117,7 +123,10 @@ void hc_partitioned_groups_destroy(hc_partitioned_groups *groups)
     }
     for (size_t i = 0; groups->threads && i < groups->sketches->threads; i++) {
         hc_combiner_destroy(groups->threads[i].combiner);
-        free(groups->threads[i].hashes);
+        room_for_runs *runs = groups->threads[i].runs;
+        for (size_t at = 0; runs && at < HC_OWN_SLOTS; at++)
+            hc_cell_clear(&groups->sketches->shape, &runs->own.slots[at].cell);
+        free(runs);
     }
     free(groups->threads);
     free(groups);
@@ -313,14 +322,31 @@ static hc_status hash_and_add(hc_partitioned_groups *groups, partition *part, th
         size_t count = HC_MIN(counters.size / sizeof(uint64_t), HASHED_AT_ONCE);
         hc_filter filter = hc_sketch_filter(shape, &cell_at(part, place, column)->sketch);
         pthread_mutex_unlock(&part->owner);
-        size_t passed = hc_hash_and_filter(groups->isa, counters.data, count, shape->seed, filter, room->hashes);
+        size_t passed = hc_hash_and_filter(groups->isa, counters.data, count, shape->seed, filter, room->runs->hashes);
         pthread_mutex_lock(&part->owner);
         /* A sample may be sorted meanwhile. The other kinds take too little time for others to turn away. */
         part->is_busy = shape->kind == HC_KIND_KMV;
-        hc_status status = hc_sketch_add(shape, &cell_at(part, place, column)->sketch, room->hashes, passed, error);
+        hc_status status =
+            hc_sketch_add(shape, &cell_at(part, place, column)->sketch, room->runs->hashes, passed, error);
         part->is_busy = false;
         HC_TRY(status);
         counters = hc_view_from(counters, count * sizeof(uint64_t));
+    }
+    return HC_OK;
+}
+
+static hc_status add_to_own(const hc_partitioned_groups *groups, thread_room *room, hc_cell *cell,
+                            const uint8_t *counters, size_t count, hc_error *error)
+{
+    const hc_shape *shape = &groups->sketches->shape;
+    uint64_t *hashes = room->runs->hashes;
+    cell->values += count;
+    room->hashed += count;
+    for (size_t done = 0; done < count; done += HASHED_AT_ONCE) {
+        size_t passed =
+            hc_hash_and_filter(groups->isa, counters + done * sizeof *hashes, HC_MIN(count - done, HASHED_AT_ONCE),
+                               shape->seed, hc_sketch_filter(shape, &cell->sketch), hashes);
+        HC_TRY(hc_sketch_add(shape, &cell->sketch, hashes, passed, error));
     }
     return HC_OK;
 }
@@ -331,12 +357,14 @@ hc_status hc_partition_add_at_once(hc_partitioned_groups *groups, size_t thread,
     unsigned cell_bits = groups->codes->cell_bits;
     partition *part = &groups->partitions[hc_partition_of(cell_code, cell_bits)];
     thread_room *room = &groups->threads[thread];
-    *added = false;
+    hc_own_cell *own = room->runs ? hc_own_slot_of(&room->runs->own, cell_code) : NULL;
+    if ((*added = own && !hc_own_slot_is_free(own)))
+        return add_to_own(groups, room, &own->cell, counters, count, error);
     if (count < LEAST_AT_ONCE || !part->groups_size || part->is_busy ||
         groups->sketches->shape.profile != HC_HASH_PHILOX)
         return HC_OK;
-    if (!room->hashes && !(room->hashes = malloc(HASHED_AT_ONCE * sizeof *room->hashes)))
-        return hc_fail_no_memory(error);
+    if (!room->runs)
+        HC_TRY_ALLOC(room->runs = calloc(1, sizeof *room->runs), error);
     uint64_t group_code = cell_code >> cell_bits << cell_bits;
     size_t column = (cell_code - group_code) >> HC_KIND_BITS;
     size_t place;
@@ -346,6 +374,10 @@ hc_status hc_partition_add_at_once(hc_partitioned_groups *groups, size_t thread,
              suits_adding_at_once(groups, &cell_at(part, place, column)->sketch, count);
     if (*added)
         status = hash_and_add(groups, part, room, place, column, (hc_view){counters, count * sizeof(uint64_t)}, error);
+    if (*added && status == HC_OK)
+        status =
+            hc_own_cells_offer(&room->runs->own, &groups->sketches->shape, cell_code,
+                               &cell_at(part, place, column)->sketch, hc_thread_buffer_size(groups->sketches), error);
     pthread_mutex_unlock(&part->owner);
     HC_TRY(status);
     return spill_if_due(groups, thread, error);
@@ -378,9 +410,23 @@ static hc_status combine_last(void *context, size_t index, size_t thread, hc_err
     return has_pieces ? count_pieces(sketches, part, error) : HC_OK;
 }
 
+static hc_status hand_in_own_cells(hc_partitioned_groups *groups, size_t thread, hc_error *error)
+{
+    room_for_runs *runs = groups->threads[thread].runs;
+    for (size_t at = 0; runs && at < HC_OWN_SLOTS; at++) {
+        hc_own_cell *slot = &runs->own.slots[at];
+        if (!hc_own_slot_is_free(slot))
+            HC_TRY(hc_partition_receive_bytes(groups, thread, slot->code, HC_CONTENT_CELL,
+                                              (hc_view){(const uint8_t *)&slot->cell, sizeof slot->cell}, error));
+    }
+    return HC_OK;
+}
+
 hc_status hc_partitioned_groups_finish(hc_partitioned_groups *groups, uint64_t *hashed, hc_error *error)
 {
     hc_sketches *sketches = groups->sketches;
+    for (size_t thread = 0; thread < sketches->threads; thread++)
+        HC_TRY(hand_in_own_cells(groups, thread, error));
     size_t size = groups->has_spilled ? LEAST_BYTES_FOR_THREADS : 0;
     hc_group_list *lists[HC_PARTITIONS];
     for (size_t i = 0; i < HC_PARTITIONS; i++) {
