@@ -22,7 +22,7 @@ typedef struct {
 } hc_row_codes;
 
 enum {
-    HC_ROWS_PER_LISTED = 4 /* a longer list does not pay */
+    HC_ROWS_PER_LISTED = 2 /* a longer list does not pay */
 };
 
 /* A code for each row: their own, or those written to `space`, which must not hold the list. */
