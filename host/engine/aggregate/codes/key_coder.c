@@ -16,10 +16,7 @@ enum {
     MOST_MEMO_BITS = 15,
     PLACES_PER_MEMO = 16,
     VALUES_PER_PLACE = 8, /* that must have been looked up, to pay for it */
-    /* When a batch has filled the memos and most of the next one still misses them, they rest for a while. */
-    POOR_BATCHES_TRIED = 2,
-    BATCHES_WITHOUT_MEMOS = 512,
-    MEMO_WORDS = 6 /* so a memo is a cache line, and holds a UUID */
+    MEMO_WORDS = 6        /* so a memo is a cache line, and holds a UUID */
 };
 
 /* A short value's raw bytes, and its code. Null's code marks an empty one. */
@@ -47,7 +44,7 @@ struct hc_key_coder {
     memo_table memos;
     size_t memos_made; /* in that table */
     size_t values_met;
-    unsigned poor_batches;
+    uint64_t poor_batches; /* in a row: most of their values missed the memos, or did not try them */
     uint64_t found[HC_BATCH_ROWS];
     uint32_t boolean_indices[HC_BATCH_ROWS];
     int64_t buckets[HC_BATCH_ROWS + HC_PADDING / sizeof(int64_t)];
@@ -213,6 +210,13 @@ static void remember(hc_key_coder *coder, hc_view raw, uint64_t code)
         coder->memos.places[place ^ (is_memo_of(second, &made, MEMO_WORDS) || !second->code || code & 1)] = made;
 }
 
+/* It takes two batches to tell, since the first fills the memos. Each rest is four times as long as the last. */
+static bool tries_memos(const hc_key_coder *coder)
+{
+    uint64_t pair = coder->poor_batches / 2;
+    return !pair || (!(pair & (pair - 1)) && __builtin_ctzll(pair) % 2 == 0);
+}
+
 /* Leaves the code to the table, by staging the form, unless it is a whole number in range. A bad value is no error
  * yet: its row may be passed over, or no row may use it. */
 static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t index, hc_bucket bucket, uint64_t *code,
@@ -228,7 +232,7 @@ static hc_status work_out(hc_key_coder *coder, const hc_values *values, size_t i
     HC_TRY(name_column(coder, status, error));
     if (form.data[0] != HC_TAG_INTEGER || !hc_code_of_integer(coder->shared, hc_id_form_integer(form), code))
         return hc_stage_form(&coder->staged, form, index, error);
-    if (coder->poor_batches < POOR_BATCHES_TRIED)
+    if (tries_memos(coder))
         remember(coder, raw_value(values, index), *code);
     return HC_OK;
 }
@@ -252,7 +256,7 @@ static hc_status prepare_memos(hc_key_coder *coder, const hc_values *values, hc_
 {
     unsigned bits = HC_MAX(coder->memos.bits, FIRST_MEMO_BITS);
     coder->values_met += values->count;
-    if (coder->poor_batches < POOR_BATCHES_TRIED && coder->memos_made * PLACES_PER_MEMO > (size_t)1 << bits)
+    if (tries_memos(coder) && coder->memos_made * PLACES_PER_MEMO > (size_t)1 << bits)
         while (bits < MOST_MEMO_BITS && coder->values_met / VALUES_PER_PLACE >> bits >= 2)
             bits++;
     if (bits == coder->memos.bits && memcmp(&coder->memo_type, &values->type, sizeof values->type) == 0 &&
@@ -273,7 +277,7 @@ static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket 
     HC_TRY(prepare_memos(coder, given, bucket, error));
     hc_staged_forms *staged = &coder->staged;
     hc_staged_forms_clear(staged);
-    bool uses_memos = coder->poor_batches < POOR_BATCHES_TRIED;
+    bool uses_memos = tries_memos(coder);
     size_t longest = 0;
     size_t missed = 0;
     size_t labels_end = 0; /* the values from the one at hand up to this one can be labels */
@@ -295,7 +299,7 @@ static hc_status look_up(hc_key_coder *coder, const hc_values *given, hc_bucket 
     missed += staged->count;
     HC_TRY(code_staged(coder, &values, uses_memos, codes, error));
     bool is_poor = !uses_memos || (missed > HC_BATCH_ROWS / 8 && missed > values.count / 4 * 3);
-    coder->poor_batches = is_poor ? (coder->poor_batches + 1) % BATCHES_WITHOUT_MEMOS : 0;
+    coder->poor_batches = is_poor ? coder->poor_batches + 1 : 0;
     return HC_OK;
 }
 

@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/parallel.h"
 #include "engine/aggregate/partitions/own_cells.h"
+#include "sketch/family.h"
 #include "sketch/sets/compact_set.h"
 
 enum {
@@ -59,6 +60,7 @@ struct hc_partitioned_groups {
     hc_sketches *sketches;
     hc_group_codes *codes;
     hc_isa isa;
+    size_t least_at_once;
     thread_room *threads;
     _Atomic size_t used_count; /* of partitions */
 
@@ -81,6 +83,13 @@ static uint64_t next_spill_mark(const hc_budget *budget)
     return hc_budget_total(budget) + hc_budget_room(budget) / 2;
 }
 
+/* Fewer counters are not worth the search for their cell. */
+static size_t least_at_once(const hc_shape *shape)
+{
+    size_t lines = hc_dense_reduction(shape) == HC_REDUCE_EMIT ? 0 : hc_array_size(shape) / HC_CACHE_LINE;
+    return HC_MAX(HC_MIN(lines, ALWAYS_AT_ONCE), LEAST_AT_ONCE);
+}
+
 hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *codes, hc_isa isa,
                                        hc_partitioned_groups **groups, hc_error *error)
 {
@@ -92,6 +101,7 @@ hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *co
         .sketches = sketches,
         .codes = codes,
         .isa = isa,
+        .least_at_once = least_at_once(&sketches->shape),
         .threads = aligned_alloc(HC_CACHE_LINE, sketches->threads * sizeof(thread_room)),
         .spill_mark = sketches->shape.kind == HC_KIND_EXACT ? next_spill_mark(&sketches->budget) : UINT64_MAX,
         .next_to_spill = HC_PARTITIONS};
@@ -143,10 +153,10 @@ static size_t wanted_size(const hc_sketches *sketches, const hc_partition_groups
     /* Only sets from the pool grow into the memory that records leave. */
     double most = after / HC_MAX(combined->count, 1) < MOST_FOR_POOL ? MOST_DUE_PER_BYTE : 1;
     size_t wanted = (size_t)((double)after * HC_MIN(per_byte, most));
-    /* Sketches of most kinds stop growing at some size. */
+    /* Sketches of most kinds stop growing at some size. Twice that many records take them past their small sets. */
     uint64_t full =
         combined->count * sketches->columns.count * hc_kind_full_size(sketches->shape.kind, sketches->shape.precision);
-    return LEAST_DUE + (full ? HC_MIN(wanted, HC_MAX(after / 2, full - HC_MIN(after, full))) : wanted);
+    return LEAST_DUE + (full ? HC_MIN(wanted, HC_MAX(after, 2 * full - HC_MIN(after, 2 * full))) : wanted);
 }
 
 /* As its owner. */
@@ -360,7 +370,7 @@ hc_status hc_partition_add_at_once(hc_partitioned_groups *groups, size_t thread,
     hc_own_cell *own = room->runs ? hc_own_slot_of(&room->runs->own, cell_code) : NULL;
     if ((*added = own && !hc_own_slot_is_free(own)))
         return add_to_own(groups, room, &own->cell, counters, count, error);
-    if (count < LEAST_AT_ONCE || !part->groups_size || part->is_busy ||
+    if (count < groups->least_at_once || !part->groups_size || part->is_busy ||
         groups->sketches->shape.profile != HC_HASH_PHILOX)
         return HC_OK;
     if (!room->runs)
