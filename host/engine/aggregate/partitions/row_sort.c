@@ -5,7 +5,9 @@
 enum {
     /* Rows gather until the runs are this long on average. So few groups are sorted within the cache. */
     WANTED_RUN = 512,
-    FAIR_RUN = 32, /* enough, if runs have stopped growing */
+    /* More cells have more registers than the cache holds. Their runs are better joined while they wait. */
+    MOST_FOR_LONG_RUNS = 1 << 17, /* rows */
+    FAIR_RUN = 64,                /* enough then, or if runs have stopped growing */
     LEAST_ROWS = 2 * HC_BATCH_ROWS,
     MOST_ROWS = 1 << 19,
     MOST_ROWS_OF_ALL_THREADS = 1 << 20,
@@ -135,7 +137,8 @@ static bool is_due(hc_row_sort *sort, bool has_values)
     size_t cells = sort->cells.count;
     if (!has_values)
         return cells > sort->most_rows / ROWS_PER_COUNTED_CELL;
-    return cells > MOST_CELLS || sort->rows >= HC_MIN(HC_MAX(WANTED_RUN * cells, LEAST_ROWS), sort->most_rows) ||
+    size_t wanted = HC_MAX(HC_MIN(WANTED_RUN * cells, MOST_FOR_LONG_RUNS), FAIR_RUN * cells);
+    return cells > MOST_CELLS || sort->rows >= HC_MIN(HC_MAX(wanted, LEAST_ROWS), sort->most_rows) ||
            runs_have_stopped_growing(sort);
 }
 
