@@ -269,12 +269,15 @@ static hc_status read_delete_file(hc_delete_set *set, const hc_delete_file *file
 {
     HC_OWNED(hc_source) source = NULL;
     HC_TRY(hc_storage_open(&snapshot->remote, file->path, false, &source, error));
-    HC_SCOPED(row_reader) rows = {0};
-    HC_TRY(open_rows(&rows, source, set->column_count ? set->column_count : 2, error));
-    if (deleted)
-        return apply_positions_directly(&rows, deleted, error);
-    return set->column_count ? load_values(&rows, set, snapshot, file->sequence, error)
-                             : load_positions(&rows, set, error);
+    row_reader rows;
+    hc_status status = open_rows(&rows, source, set->column_count ? set->column_count : 2, error);
+    if (status == HC_OK && deleted)
+        status = apply_positions_directly(&rows, deleted, error);
+    else if (status == HC_OK)
+        status = set->column_count ? load_values(&rows, set, snapshot, file->sequence, error)
+                                   : load_positions(&rows, set, error);
+    row_reader_free(&rows);
+    return status;
 }
 
 static hc_status load(hc_delete_set *set, hc_snapshot *snapshot, hc_lender lender, hc_error *error)
@@ -302,7 +305,10 @@ hc_status hc_delete_set_apply(hc_delete_set *set, const hc_snapshot_file *file, 
     if (!set->column_count)
         return hc_at_path(apply_position_runs(hc_buffer_view(&set->content), file->logged_path, deleted, error),
                           set->files->path, error);
-    HC_SCOPED(row_reader) rows = {0};
-    HC_TRY(open_rows(&rows, source, set->column_count, error));
-    return apply_values(&rows, set, file, deleted, error);
+    row_reader rows;
+    hc_status status = open_rows(&rows, source, set->column_count, error);
+    if (status == HC_OK)
+        status = apply_values(&rows, set, file, deleted, error);
+    row_reader_free(&rows);
+    return status;
 }
