@@ -14,6 +14,7 @@ target_sources(headcount_objects PRIVATE
     following.c
     lineage.c
     partitions/combine.c
+    partitions/long_runs.c
     partitions/partitions.c
     partitions/row_sort.c
     partitions/scatter.c

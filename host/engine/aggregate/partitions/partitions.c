@@ -1,14 +1,7 @@
-#include "engine/aggregate/partitions/partitions.h"
-
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "backend/cpu/philox.h"
-#include "base/lock.h"
 #include "base/parallel.h"
-#include "engine/aggregate/partitions/own_cells.h"
-#include "sketch/family.h"
-#include "sketch/sets/compact_set.h"
+#include "engine/aggregate/partitions/state.h"
 
 enum {
     LARGEST_THREAD_BUFFER = 4 << 20,
@@ -21,54 +14,7 @@ enum {
     MOST_FOR_POOL = 256 << 10,   /* bytes for each group */
     BYTES_PER_DUE_IF_SHORT = 16, /* close to the limit a little still waits, or each block would cost a rewriting */
     MEMORY_PER_DUE = 32,         /* combining takes about as much again, which nobody is charged for */
-    LEAST_BYTES_FOR_THREADS = 1 << 20,
-
-    /* Counters skip the wait if there is one for each cache line of their sketch, or very many. */
-    LEAST_AT_ONCE = 64,
-    ALWAYS_AT_ONCE = 2048,
-    LARGEST_SET_AT_ONCE = 1 << 20,
-    HASHED_AT_ONCE = 8192
-};
-
-typedef struct {
-    _Alignas(HC_CACHE_LINE) hc_lock lock; /* guards the next three */
-    hc_arena waiting;
-    hc_block *first;
-    hc_block *last;
-    _Atomic size_t waiting_size;
-    _Atomic size_t wanted_size; /* of the records that should wait, if there is room */
-    _Atomic size_t groups_size;
-    atomic_bool is_used;
-    atomic_bool is_busy;   /* its owner has much to do */
-    pthread_mutex_t owner; /* guards `combined` */
-    hc_partition_groups combined;
-} partition;
-
-typedef struct {
-    hc_own_cells own;
-    uint64_t hashes[HASHED_AT_ONCE];
-} room_for_runs;
-
-typedef struct {
-    _Alignas(HC_CACHE_LINE) hc_combiner *combiner; /* from its first use */
-    uint64_t hashed;
-    room_for_runs *runs; /* the same */
-} thread_room;
-
-struct hc_partitioned_groups {
-    partition partitions[HC_PARTITIONS];
-    hc_sketches *sketches;
-    hc_group_codes *codes;
-    hc_isa isa;
-    size_t least_at_once;
-    thread_room *threads;
-    _Atomic size_t used_count; /* of partitions */
-
-    /* When memory is short, all threads go through the partitions and spill their exact sets. */
-    _Atomic uint64_t spill_mark; /* of the budget's total; UINT64_MAX during such a round, and for other kinds */
-    _Atomic size_t next_to_spill;
-    _Atomic size_t spilled_count;
-    atomic_bool has_spilled;
+    LEAST_BYTES_FOR_THREADS = 1 << 20
 };
 
 size_t hc_thread_buffer_size(const hc_sketches *sketches)
@@ -83,13 +29,6 @@ static uint64_t next_spill_mark(const hc_budget *budget)
     return hc_budget_total(budget) + hc_budget_room(budget) / 2;
 }
 
-/* Fewer counters are not worth the search for their cell. */
-static size_t least_at_once(const hc_shape *shape)
-{
-    size_t lines = hc_dense_reduction(shape) == HC_REDUCE_EMIT ? 0 : hc_array_size(shape) / HC_CACHE_LINE;
-    return HC_MAX(HC_MIN(lines, ALWAYS_AT_ONCE), LEAST_AT_ONCE);
-}
-
 hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *codes, hc_isa isa,
                                        hc_partitioned_groups **groups, hc_error *error)
 {
@@ -101,7 +40,6 @@ hc_status hc_partitioned_groups_create(hc_sketches *sketches, hc_group_codes *co
         .sketches = sketches,
         .codes = codes,
         .isa = isa,
-        .least_at_once = least_at_once(&sketches->shape),
         .threads = aligned_alloc(HC_CACHE_LINE, sketches->threads * sizeof(thread_room)),
         .spill_mark = sketches->shape.kind == HC_KIND_EXACT ? next_spill_mark(&sketches->budget) : UINT64_MAX,
         .next_to_spill = HC_PARTITIONS};
@@ -133,10 +71,7 @@ void hc_partitioned_groups_destroy(hc_partitioned_groups *groups)
     }
     for (size_t i = 0; groups->threads && i < groups->sketches->threads; i++) {
         hc_combiner_destroy(groups->threads[i].combiner);
-        room_for_runs *runs = groups->threads[i].runs;
-        for (size_t at = 0; runs && at < HC_OWN_SLOTS; at++)
-            hc_cell_clear(&groups->sketches->shape, &runs->own.slots[at].cell);
-        free(runs);
+        hc_run_room_destroy(&groups->sketches->shape, groups->threads[i].runs);
     }
     free(groups->threads);
     free(groups);
@@ -184,7 +119,7 @@ static hc_status combine(hc_partitioned_groups *groups, partition *part, size_t 
     return status;
 }
 
-static hc_status spill_if_due(hc_partitioned_groups *groups, size_t thread, hc_error *error)
+hc_status hc_spill_if_due(hc_partitioned_groups *groups, size_t thread, hc_error *error)
 {
     const hc_budget *budget = &groups->sketches->budget;
     uint64_t mark = groups->spill_mark;
@@ -279,7 +214,7 @@ hc_status hc_partition_receive(hc_partitioned_groups *groups, size_t index, size
 {
     HC_TRY(append_block(groups, &groups->partitions[index], records, (hc_view){0}, error));
     HC_TRY(combine_if_due(groups, &groups->partitions[index], thread, error));
-    return spill_if_due(groups, thread, error);
+    return hc_spill_if_due(groups, thread, error);
 }
 
 hc_status hc_partition_receive_bytes(hc_partitioned_groups *groups, size_t thread, uint64_t cell_code,
@@ -291,106 +226,7 @@ hc_status hc_partition_receive_bytes(hc_partitioned_groups *groups, size_t threa
     if (content == HC_CONTENT_CELL)
         memset((void *)bytes.data, 0, bytes.size);
     HC_TRY(combine_if_due(groups, part, thread, error));
-    return spill_if_due(groups, thread, error);
-}
-
-/* As the owner. Recent groups are the likeliest, and the search costs no more than a step for each counter. */
-static bool find_group(const hc_partition_groups *combined, uint64_t group_code, size_t most_steps, size_t *place)
-{
-    size_t count = hc_group_list_count(&combined->groups);
-    for (*place = count; *place > count - HC_MIN(most_steps, count);)
-        if (hc_partition_codes(combined)[--*place] == group_code)
-            return true;
-    return false;
-}
-
-static hc_cell *cell_at(const partition *part, size_t place, size_t column)
-{
-    return &hc_group_list_items(&part->combined.groups)[place]->cells[column];
-}
-
-static bool suits_adding_at_once(const hc_partitioned_groups *groups, const hc_sketch *sketch, size_t count)
-{
-    const hc_shape *shape = &groups->sketches->shape;
-    if (hc_is_compact(sketch))
-        return false;
-    size_t size = hc_sketch_size(shape, sketch);
-    if (shape->kind == HC_KIND_EXACT && (size > LARGEST_SET_AT_ONCE || groups->has_spilled))
-        return false;
-    /* A multiset only appends them to a list. */
-    return shape->counts_rows || count >= HC_MIN(size / HC_CACHE_LINE, ALWAYS_AT_ONCE);
-}
-
-/* Starts and ends as the owner, but lets others in while it hashes. Groups move, but keep their places. */
-static hc_status hash_and_add(hc_partitioned_groups *groups, partition *part, thread_room *room, size_t place,
-                              size_t column, hc_view counters, hc_error *error)
-{
-    const hc_shape *shape = &groups->sketches->shape;
-    cell_at(part, place, column)->values += counters.size / sizeof(uint64_t);
-    room->hashed += counters.size / sizeof(uint64_t);
-    while (counters.size) {
-        size_t count = HC_MIN(counters.size / sizeof(uint64_t), HASHED_AT_ONCE);
-        hc_filter filter = hc_sketch_filter(shape, &cell_at(part, place, column)->sketch);
-        pthread_mutex_unlock(&part->owner);
-        size_t passed = hc_hash_and_filter(groups->isa, counters.data, count, shape->seed, filter, room->runs->hashes);
-        pthread_mutex_lock(&part->owner);
-        /* A sample may be sorted meanwhile. The other kinds take too little time for others to turn away. */
-        part->is_busy = shape->kind == HC_KIND_KMV;
-        hc_status status =
-            hc_sketch_add(shape, &cell_at(part, place, column)->sketch, room->runs->hashes, passed, error);
-        part->is_busy = false;
-        HC_TRY(status);
-        counters = hc_view_from(counters, count * sizeof(uint64_t));
-    }
-    return HC_OK;
-}
-
-static hc_status add_to_own(const hc_partitioned_groups *groups, thread_room *room, hc_cell *cell,
-                            const uint8_t *counters, size_t count, hc_error *error)
-{
-    const hc_shape *shape = &groups->sketches->shape;
-    uint64_t *hashes = room->runs->hashes;
-    cell->values += count;
-    room->hashed += count;
-    for (size_t done = 0; done < count; done += HASHED_AT_ONCE) {
-        size_t passed =
-            hc_hash_and_filter(groups->isa, counters + done * sizeof *hashes, HC_MIN(count - done, HASHED_AT_ONCE),
-                               shape->seed, hc_sketch_filter(shape, &cell->sketch), hashes);
-        HC_TRY(hc_sketch_add(shape, &cell->sketch, hashes, passed, error));
-    }
-    return HC_OK;
-}
-
-hc_status hc_partition_add_at_once(hc_partitioned_groups *groups, size_t thread, uint64_t cell_code,
-                                   const void *counters, size_t count, bool *added, hc_error *error)
-{
-    unsigned cell_bits = groups->codes->cell_bits;
-    partition *part = &groups->partitions[hc_partition_of(cell_code, cell_bits)];
-    thread_room *room = &groups->threads[thread];
-    hc_own_cell *own = room->runs ? hc_own_slot_of(&room->runs->own, cell_code) : NULL;
-    if ((*added = own && !hc_own_slot_is_free(own)))
-        return add_to_own(groups, room, &own->cell, counters, count, error);
-    if (count < groups->least_at_once || !part->groups_size || part->is_busy ||
-        groups->sketches->shape.profile != HC_HASH_PHILOX)
-        return HC_OK;
-    if (!room->runs)
-        HC_TRY_ALLOC(room->runs = calloc(1, sizeof *room->runs), error);
-    uint64_t group_code = cell_code >> cell_bits << cell_bits;
-    size_t column = (cell_code - group_code) >> HC_KIND_BITS;
-    size_t place;
-    hc_status status = HC_OK;
-    pthread_mutex_lock(&part->owner);
-    *added = find_group(&part->combined, group_code, count, &place) &&
-             suits_adding_at_once(groups, &cell_at(part, place, column)->sketch, count);
-    if (*added)
-        status = hash_and_add(groups, part, room, place, column, (hc_view){counters, count * sizeof(uint64_t)}, error);
-    if (*added && status == HC_OK)
-        status =
-            hc_own_cells_offer(&room->runs->own, &groups->sketches->shape, cell_code,
-                               &cell_at(part, place, column)->sketch, hc_thread_buffer_size(groups->sketches), error);
-    pthread_mutex_unlock(&part->owner);
-    HC_TRY(status);
-    return spill_if_due(groups, thread, error);
+    return hc_spill_if_due(groups, thread, error);
 }
 
 /* Counting a spilled set means reading it. The pieces of one are counted here side by side, and remember the result. */
@@ -420,23 +256,11 @@ static hc_status combine_last(void *context, size_t index, size_t thread, hc_err
     return has_pieces ? count_pieces(sketches, part, error) : HC_OK;
 }
 
-static hc_status hand_in_own_cells(hc_partitioned_groups *groups, size_t thread, hc_error *error)
-{
-    room_for_runs *runs = groups->threads[thread].runs;
-    for (size_t at = 0; runs && at < HC_OWN_SLOTS; at++) {
-        hc_own_cell *slot = &runs->own.slots[at];
-        if (!hc_own_slot_is_free(slot))
-            HC_TRY(hc_partition_receive_bytes(groups, thread, slot->code, HC_CONTENT_CELL,
-                                              (hc_view){(const uint8_t *)&slot->cell, sizeof slot->cell}, error));
-    }
-    return HC_OK;
-}
-
 hc_status hc_partitioned_groups_finish(hc_partitioned_groups *groups, uint64_t *hashed, hc_error *error)
 {
     hc_sketches *sketches = groups->sketches;
     for (size_t thread = 0; thread < sketches->threads; thread++)
-        HC_TRY(hand_in_own_cells(groups, thread, error));
+        HC_TRY(hc_hand_in_own_cells(groups, thread, error));
     size_t size = groups->has_spilled ? LEAST_BYTES_FOR_THREADS : 0;
     hc_group_list *lists[HC_PARTITIONS];
     for (size_t i = 0; i < HC_PARTITIONS; i++) {
