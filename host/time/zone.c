@@ -324,9 +324,10 @@ hc_status hc_zone_load(const char *name, hc_zone **zone, hc_error *error)
     }
     HC_SCOPED(hc_buffer) path = {0};
     HC_SCOPED(hc_buffer) bytes = {0};
-    HC_TRY(read_file(name, &path, &bytes, error));
-    return hc_at(hc_zone_parse(hc_buffer_view(&bytes), zone, error), error,
-                 "the time zone '%s': ", hc_show_name(name).text);
+    hc_status status = read_file(name, &path, &bytes, error);
+    if (status == HC_OK)
+        status = hc_zone_parse(hc_buffer_view(&bytes), zone, error);
+    return hc_at(status, error, "the time zone '%s': ", hc_show_name(name).text);
 }
 
 void hc_zone_destroy(hc_zone *zone)

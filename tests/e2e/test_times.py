@@ -101,7 +101,9 @@ def test_a_store_forgets_by_its_own_zone(headcount):
 
 @pytest.mark.parametrize("name", ["Europe/Olso", "../UTC", "Europe", "+5:30", "", "right/Europe/Oslo"])
 def test_an_unknown_zone_is_a_usage_error(headcount, name):
-    assert "Europe/Oslo" in headcount.refusal("count", "a.csv", f"--time-zone={name}", status=2)
+    message = headcount.refusal("count", "a.csv", f"--time-zone={name}", status=2)
+    assert "Europe/Oslo" in message
+    assert f"'{name}'" in message
 
 
 def test_quarters_and_years(headcount):

@@ -98,6 +98,7 @@ class ReportOptions(TypedDict, total=False):
     data_zone: str | None
     time_format: Sequence[str] | Mapping[str, str] | None
     decimal: str | None
+    allow_rounded: bool
     backend: Literal["auto", "cuda", "opencl", "cpu"] | None
     device: int | None
     isa: Literal["avx512", "avx2", "portable"] | None

@@ -59,7 +59,7 @@ HC_ALWAYS_INLINE bool number_if_room(hc_group_numbers *table, uint64_t code, uin
 
 static hc_status grow(hc_group_numbers *table, hc_error *error)
 {
-    if (table->slot_bits == MOST_SLOT_BITS)
+    if (table->slot_bits >= MOST_SLOT_BITS)
         return hc_fail(error, HC_OUT_OF_MEMORY, "one thread can number at most 2^31 groups");
     unsigned bits = HC_MAX(table->slot_bits + 1, LEAST_SLOT_BITS);
     void *block;

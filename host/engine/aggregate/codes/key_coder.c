@@ -392,10 +392,10 @@ static hc_column with_dictionary(hc_key_coder *coder, hc_column column)
     return column;
 }
 
-hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *given, size_t rows, uint64_t *space,
+hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *values, size_t rows, uint64_t *space,
                             hc_row_codes *coded, hc_error *error)
 {
-    hc_column column = with_dictionary(coder, *given);
+    hc_column column = with_dictionary(coder, *values);
     if (column.new_dictionary)
         coder->entry_codes.size = 0;
     *coded = (hc_row_codes){space, .is_constant = !column.present};
@@ -414,7 +414,9 @@ hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *given, size_t 
         }
         hc_gather_words(coder->entry_codes.data, column.indices, coded->is_constant ? 1 : column.present, space);
     } else {
-        HC_TRY(code_values(coder, column.values, space, error));
+        coded->is_constant = is_full && all_are_equal(column.values.data, rows, column.values.type.width);
+        HC_TRY(code_values(coder, coded->is_constant ? hc_values_slice(&column.values, 0, 1) : column.values, space,
+                           error));
     }
     /* Different values, such as the times of one day, may share a code. */
     coded->is_constant = coded->is_constant || (is_full && all_are_equal(space, rows, sizeof *space));

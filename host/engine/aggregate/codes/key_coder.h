@@ -18,7 +18,7 @@ hc_identifier *hc_key_coder_identifier(hc_key_coder *coder);
 
 /* Must see every batch, to learn of new dictionaries. The codes lie in `space`, or else are a list that lasts until the
  * next call. */
-hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *column, size_t rows, uint64_t *space,
+hc_status hc_key_coder_code(hc_key_coder *coder, const hc_column *values, size_t rows, uint64_t *space,
                             hc_row_codes *coded, hc_error *error);
 /* The error for a row that got HC_CODE_FAULT. */
 hc_status hc_key_coder_explain(hc_key_coder *coder, const hc_column *column, size_t row, hc_error *error);
