@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/machine.h"
+#include "base/parallel.h"
 
 enum {
     PROGRESS_NANOSECONDS = 100000000,
@@ -276,7 +277,7 @@ hc_status hc_run_workers(const hc_input_queue *inputs, hc_executor_job *job, con
     while (started < threads && !crew.stopping) {
         worker *next = &crew.workers[started];
         next->crew = &crew;
-        if (pthread_create(&next->handle, NULL, work_on_new_thread, next) == 0)
+        if (hc_start_thread(&next->handle, work_on_new_thread, next))
             started++;
         else
             record_failure(&crew, HC_OUT_OF_MEMORY, SIZE_MAX, &(hc_error){"cannot start a thread\n  Lower --threads"});
