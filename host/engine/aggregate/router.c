@@ -130,12 +130,17 @@ hc_status hc_router_add_uuids(hc_router *router, uint64_t code, const hc_packed_
                               hc_error *error)
 {
     size_t ends[HC_PARTITIONS] = {0};
-    uint64_t *pieces = router->codes;
+    uint32_t *places = (uint32_t *)router->codes;
+    uint64_t piece_count = router->pieces;
     for (size_t i = 0; i < count; i++)
-        ends[pieces[i] = piece_of(uuids[i].words[0] * HC_SPREAD + uuids[i].words[1], router->pieces)]++;
-    hc_sizes_to_starts(ends, router->pieces);
+        places[i] = (uint32_t)piece_of(uuids[i].words[0] * HC_SPREAD + uuids[i].words[1], piece_count);
+    hc_count_buckets((hc_sort_key){places}, NULL, count, ends);
+    hc_sizes_to_starts(ends, piece_count);
+    /* In two passes, for the reason that base/counting_sort.h gives. */
     for (size_t i = 0; i < count; i++)
-        router->uuids[ends[pieces[i]]++] = uuids[i];
+        places[i] = (uint32_t)ends[places[i]]++;
+    for (size_t i = 0; i < count; i++)
+        router->uuids[places[i]] = uuids[i];
     for (size_t piece = 0, start = 0; piece < router->pieces; start = ends[piece++])
         HC_TRY(hc_scatter_uuids(&router->scatter, code | piece << router->scatter.cell_bits, router->uuids + start,
                                 ends[piece] - start, error));
