@@ -148,3 +148,15 @@ void *hc_put_heap_on_huge_pages(void)
     void *filler = realloc(heap, on_small_pages + 1);
     return filler ? filler : heap;
 }
+
+void hc_move_off_this_core(pthread_t thread)
+{
+    cpu_set_t allowed;
+    int core = sched_getcpu();
+    if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR(core, &others);
+    pthread_setaffinity_np(thread, sizeof others, &others);
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}

@@ -2,6 +2,7 @@
 #ifndef HC_BASE_MACHINE_H
 #define HC_BASE_MACHINE_H
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,5 +22,9 @@ size_t hc_default_threads(void);
  * Only for a process that is ours. Returns an untouched block that fills the small pages before them, to be freed when
  * the thread is done. */
 void *hc_put_heap_on_huge_pages(void);
+
+/* Linux often queues the threads of a young process behind their creator, and moves them only some milliseconds later.
+ * This moves one at once, and leaves it free to go anywhere. In a process that has run for long, it only does harm. */
+void hc_move_off_this_core(pthread_t thread);
 
 #endif

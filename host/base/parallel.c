@@ -1,25 +1,9 @@
 #include "base/parallel.h"
 
-#include <sched.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/isa.h"
-
-/* Linux often queues a new thread behind its creator, and moves it only some milliseconds later. */
-bool hc_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    if (pthread_create(thread, NULL, run, argument) != 0)
-        return false;
-    cpu_set_t allowed;
-    int core = sched_getcpu();
-    if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return true;
-    cpu_set_t others = allowed;
-    CPU_CLR(core, &others);
-    pthread_setaffinity_np(*thread, sizeof others, &others);
-    pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
-    return true;
-}
 
 typedef struct {
     hc_task *task;
@@ -91,7 +75,7 @@ hc_status hc_parallel_in_order(size_t threads, size_t count, hc_task *task, hc_t
     pthread_t *helpers = threads > 1 ? calloc(threads - 1, sizeof *helpers) : NULL;
     size_t started = 0;
     /* With fewer threads than were asked for, the work only takes longer. */
-    while (helpers && started < threads - 1 && hc_start_thread(&helpers[started], work, &self))
+    while (helpers && started < threads - 1 && pthread_create(&helpers[started], NULL, work, &self) == 0)
         started++;
     work(&self);
     while (started)

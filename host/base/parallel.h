@@ -2,12 +2,7 @@
 #ifndef HC_BASE_PARALLEL_H
 #define HC_BASE_PARALLEL_H
 
-#include <pthread.h>
-
 #include "base/error.h"
-
-/* For work beside the caller's: it starts on another core, and may then move to any. False if it cannot start. */
-bool hc_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* `thread` is below the number of threads asked for, and runs one task at a time. */
 typedef hc_status hc_task(void *context, size_t index, size_t thread, hc_error *error);

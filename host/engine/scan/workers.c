@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/machine.h"
-#include "base/parallel.h"
 
 enum {
     PROGRESS_NANOSECONDS = 100000000,
@@ -277,10 +276,13 @@ hc_status hc_run_workers(const hc_input_queue *inputs, hc_executor_job *job, con
     while (started < threads && !crew.stopping) {
         worker *next = &crew.workers[started];
         next->crew = &crew;
-        if (hc_start_thread(&next->handle, work_on_new_thread, next))
+        if (pthread_create(&next->handle, NULL, work_on_new_thread, next) == 0) {
+            if (crew.plan->may_map)
+                hc_move_off_this_core(next->handle);
             started++;
-        else
+        } else {
             record_failure(&crew, HC_OUT_OF_MEMORY, SIZE_MAX, &(hc_error){"cannot start a thread\n  Lower --threads"});
+        }
     }
     crew.running = started;
     watch_progress(&crew);
