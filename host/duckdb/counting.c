@@ -6,7 +6,7 @@
 #include "duckdb/ids.h"
 
 enum {
-    ROWS_AHEAD = 16 /* how far to prefetch, since the states of many groups lie anywhere in memory */
+    ROWS_AHEAD = 32 /* how far to prefetch, since the states of many groups lie anywhere in memory */
 };
 
 static hc_sql_group *group_of(duckdb_aggregate_state state)
@@ -95,6 +95,11 @@ HC_ALWAYS_INLINE hc_status add_each(const duckdb_aggregate_state *states, const 
         const uint8_t *later = (const uint8_t *)states[i + ROWS_AHEAD];
         __builtin_prefetch(later, 1);
         __builtin_prefetch(later + sizeof(hc_sql_group) - 1, 1);
+        const hc_sql_group *soon = group_of(states[i + ROWS_AHEAD / 2]);
+        if (soon->few_count == HC_SQL_HAS_REGISTERS)
+            __builtin_prefetch(soon->registers.ranks + hc_register_of(hashes[HC_MIN(i + ROWS_AHEAD / 2, count - 1)],
+                                                                      soon->registers.precision),
+                               1);
         HC_TRY(hc_sql_group_add(group_of(states[i]), hashes[i], error));
     }
     return HC_OK;
