@@ -60,7 +60,6 @@ def test_a_header_is_found_although_no_column_is_named(headcount, above):
 FOOTERS = [
     "Total,,26\n",
     "Average,,6.5\n",
-    "TOTAL (EUR),,26\n",
     "Total,,26\nCount,,4\nMax.,,9\n合計,,26\n",
     '"Subtotal",,"1,200"\r\nGrand Total:,,26\r\n,,\r\n',
     "\n(4 rows affected)\n\nCompletion time: 2026-01-31T08:15\n",
@@ -128,9 +127,7 @@ def test_a_total_among_names_is_known_by_its_sum(headcount, rows, below):
     assert counts(headcount, text, "-c", "id") == (1, rows, 0)
 
 
-@pytest.mark.parametrize(
-    "label", ["Average", "AVERAGE", "DE Average", "2026-01-31 Total", "Итого", "mean", "Total FR", "total 2026"]
-)
+@pytest.mark.parametrize("label", ["Average", "AVERAGE", "DE Average", "2026-01-31 Total", "Итого", "mean"])
 def test_any_summary_between_the_rows_stops_the_run(headcount, label):
     assert "looks like a total" in headcount.refusal("count", write("t", f"{LONG}{label},,6\n5,FR,1\n"), "-c", "id")
 

@@ -131,18 +131,9 @@ static bool is_statistic(hc_view value)
                      "promedio", "平均");
 }
 
-/* "Total users", "TOTAL (EUR)". */
-static bool starts_with_total(hc_view value)
-{
-    const uint8_t *space = memchr(value.data, ' ', value.size);
-    return space && IS_ANY_OF(without_last_mark((hc_view){value.data, (size_t)(space - value.data)}), hc_loosely_equals,
-                              "total", "totals", "subtotal");
-}
-
 bool hc_is_total_word(hc_view value)
 {
-    return starts_with_total(value) ||
-           (!hc_has_digit(last_word(value, " -")) && (hc_is_sum_word(value) || is_statistic(value)));
+    return !hc_has_digit(last_word(value, " -")) && (hc_is_sum_word(value) || is_statistic(value));
 }
 
 bool hc_is_type_name(hc_view value)

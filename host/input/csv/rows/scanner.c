@@ -62,7 +62,7 @@ static void note_signs(hc_csv_scanner *scanner)
                  {HC_CSV_SIGN_OF_NA, "Nn", "Aaen"},
                  {HC_CSV_SIGN_OF_REMARK, "#(", NULL},
                  {HC_CSV_SIGN_OF_TOTAL, NULL, "gGlLmnNoOsStvVxXyY:."},
-                 {HC_CSV_SIGN_OF_SUM, "AGIMRSTVZgmstvz", NULL},
+                 {HC_CSV_SIGN_OF_SUM, "AGIMRSTVZagmstvz", "aAeEMT"},
                  {HC_CSV_SIGN_OF_WORD, NULL, "aAeEMT"}};
     for (size_t i = 0; i < HC_LENGTH(signs); i++) {
         add_sign(scanner->signs_of_first, signs[i].sign, signs[i].firsts);
@@ -71,7 +71,7 @@ static void note_signs(hc_csv_scanner *scanner)
     for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
         if (byte >= 0x80) {
             scanner->signs_of_first[byte] |= HC_CSV_SIGN_OF_SUM;
-            scanner->signs_of_last[byte] |= HC_CSV_SIGN_OF_WORD;
+            scanner->signs_of_last[byte] |= HC_CSV_SIGN_OF_SUM | HC_CSV_SIGN_OF_WORD;
         }
         if (dialect->classes[byte] == HC_CSV_TEXT)
             continue;

@@ -14,8 +14,8 @@ enum {
     HC_CSV_SIGN_OF_NA = 1 << 3,
     HC_CSV_SIGN_OF_REMARK = 1 << 4,
     HC_CSV_SIGN_OF_TOTAL = 1 << 5,
-    HC_CSV_SIGN_OF_SUM = 1 << 6,  /* a total that is known by its first letter */
-    HC_CSV_SIGN_OF_WORD = 1 << 7, /* one whose last letter also ends UUIDs, in a column of other values */
+    HC_CSV_SIGN_OF_SUM = 1 << 6,  /* a total whose last letter also ends UUIDs and clocks */
+    HC_CSV_SIGN_OF_WORD = 1 << 7, /* the same after other words, in a column whose own values end otherwise */
 
     HC_CSV_SPECIAL = HC_CSV_SPECIAL_START | HC_CSV_SPECIAL_END,
     HC_CSV_SIGNS_OF_TOTAL = HC_CSV_SIGN_OF_TOTAL | HC_CSV_SIGN_OF_SUM | HC_CSV_SIGN_OF_WORD
